@@ -1,0 +1,149 @@
+"""Reading small files whole, and writing files so that they are complete or absent."""
+
+import codecs
+import os
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import BinaryIO, TypeAlias
+
+from vocable import limits
+from vocable.errors import FileError, FormatError, MissingFileError, VocableError, WrongTypeError, shown
+
+StrPath: TypeAlias = "str | os.PathLike[str]"
+
+
+def file_error(error: OSError, path: StrPath, *, action: str) -> FileError:
+    """Return the FileError that says `path` could not be read or written (`action`), and why."""
+    kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
+    made = kind(f"{os.fspath(path)}: cannot {action}: {error.strerror or error}")
+    made.errno = error.errno
+    return made
+
+
+def read_stream(stream: BinaryIO, *, where: str) -> bytes:
+    """Return the rest of a binary stream. Raises LimitError past `limits.MODEL_BYTES`."""
+    parts, size = [], 0
+    while part := stream.read(1 << 24):
+        if not isinstance(part, bytes):
+            raise WrongTypeError(f"{where}: the stream gives text. Open it in binary mode, with 'rb'.")
+        size += len(part)
+        limits.check(size, limits.MODEL_BYTES, what="the size in bytes so far", where=where)
+        parts.append(part)
+    return b"".join(parts)
+
+
+def read_bytes(path: StrPath) -> bytes:
+    """Return the content of a model-sized file. Raises FileError or LimitError, naming the file."""
+    where = os.fspath(path)
+    if "\0" in where:
+        raise MissingFileError(f"{shown(where)}: cannot read: no file can have this name")
+    try:
+        with open(path, "rb") as file:
+            limits.check(os.fstat(file.fileno()).st_size, limits.MODEL_BYTES, what="the size in bytes", where=where)
+            return read_stream(file, where=where)
+    except OSError as error:
+        raise file_error(error, path, action="read") from None
+
+
+def decode_text(data: bytes, *, where: str) -> str:
+    """Return `data` as text: UTF-8, or UTF-16 if it starts with that byte order mark. The mark is dropped.
+
+    Raises FormatError with the line of the first bad byte.
+
+    >>> decode_text("\\ufeffa 0".encode("utf-16-le"), where="units.txt")
+    'a 0'
+    """
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding, data = ("UTF-16", data) if wide else ("UTF-8", data.removeprefix(codecs.BOM_UTF8))
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise FormatError(
+            f"{where}:{line}: the byte 0x{data[error.start]:02X} is not valid {encoding}. Save the file as UTF-8."
+        ) from None
+
+
+def split_lines(text: str) -> list[str]:
+    """Return the lines of `text`, cut at LF or CRLF (or CR, if there is no LF), never at U+2028 or U+0085.
+
+    >>> split_lines("a\\r\\nb\\u2028c\\n")
+    ['a', 'b\\u2028c']
+    """
+    lines = text.replace("\r\n", "\n").split("\n") if "\n" in text else text.split("\r")
+    return lines if lines[-1] else lines[:-1]
+
+
+def read_lines(path: StrPath) -> list[str]:
+    """Return the lines of a model-sized text file, as `decode_text` and `split_lines` read them."""
+    return split_lines(decode_text(read_bytes(path), where=os.fspath(path)))
+
+
+@contextmanager
+def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
+    """Yield a binary file that replaces `path` only if the block ends without an exception.
+
+    A link is followed, an existing file keeps its permissions, and a device or pipe is written in place.
+    Raises FileError naming `path`; one that cannot be created fails on entry, before any work is done.
+    """
+    temporary = None
+    try:
+        mode = os.stat(path).st_mode if os.path.exists(path) else None
+        if mode is not None and not stat.S_ISREG(mode):
+            with open(path, "wb") as file:
+                yield file
+            return
+        target = os.path.realpath(path)
+        folder, name = os.path.split(target)
+        temporary = os.path.join(folder, f".{name[:50]}.{os.urandom(4).hex()}.part")
+        with open(temporary, "xb") as file:
+            if mode is not None:
+                os.chmod(temporary, stat.S_IMODE(mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, target)
+    except (VocableError, BrokenPipeError):
+        raise
+    except OSError as error:
+        raise file_error(error, path, action="write") from None
+    finally:
+        if temporary is not None:
+            with suppress(OSError):
+                os.unlink(temporary)
+
+
+def write_bytes(target: "StrPath | BinaryIO", data: bytes) -> None:
+    """Write `data` to a path, atomically, or to a binary stream, which stays open."""
+    if isinstance(target, str | os.PathLike):
+        with atomic_write(target) as file:
+            file.write(data)
+        return
+    try:
+        target.write(data)
+    except (AttributeError, TypeError):
+        raise WrongTypeError(f"expected a path or a binary stream to write to, not {shown(target)}") from None
+
+
+def write_folder(folder: StrPath, contents: Mapping[str, bytes]) -> None:
+    """Write each named file into `folder`, which is made if missing. Other files in it stay.
+
+    No file is replaced until all are written. Raises FileError.
+    """
+    is_new = not os.path.isdir(folder)
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise file_error(error, folder, action="make the folder") from None
+    try:
+        with ExitStack() as stack:
+            for name, data in contents.items():
+                file = stack.enter_context(atomic_write(os.path.join(folder, name)))
+                file.write(data)
+                file.flush()
+    except BaseException:
+        if is_new:
+            with suppress(OSError):
+                os.rmdir(folder)
+        raise

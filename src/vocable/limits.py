@@ -1,0 +1,27 @@
+"""Limits far above real use, so that a hostile or damaged file fails quickly. See docs/limits.md."""
+
+from vocable.errors import LimitError
+
+MODEL_BYTES = 256 << 20
+ID_LIMIT = (1 << 21) - 1  # ids are below this; the core packs two of them and a rank into 64 bits
+MERGES = (1 << 22) - 2
+TOKEN_BYTES = 8000
+STEPS = 64
+NESTING = 64
+YAML_BYTES = 4 << 20
+YAML_ALIASES = 1000
+LINE_BYTES = 256 << 20
+REGEX_CHARS = 10_000
+REGEX_REPEATS = 1_000_000
+REGEX_SECONDS = 5.0  # for one span, and as much again for each megabyte of it
+
+
+def check(amount: float, limit: float, *, what: str, where: str) -> None:
+    """Raise LimitError, starting with `where`, if `amount` is over `limit`.
+
+    >>> check(9, 8, what="the number of legs", where="spider.txt")
+    Traceback (most recent call last):
+    vocable.errors.LimitError: spider.txt: the number of legs is 9, over the limit of 8
+    """
+    if amount > limit:
+        raise LimitError(f"{where}: {what} is {amount:,}, over the limit of {limit:,}")

@@ -1,0 +1,121 @@
+"""Split patterns: the ones with a native scanner, and the `regex` package for any other."""
+
+from collections.abc import Callable
+
+from vocable import limits
+from vocable.errors import FormatError, LimitError, shown
+from vocable.spec import Ranges
+
+GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+LLAMA3 = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
+    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+QWEN = LLAMA3.replace(r"\p{N}{1,3}", r"\p{N}")
+# As LLAMA3, except that whitespace at the end of the text is one span, line ends and all.
+CL100K = LLAMA3.replace(r"|\s*[\r\n]+", r"|\s+\z|\s*[\r\n]+")
+O200K = (
+    r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+DEEPSEEK_NUMBERS = r"\p{N}{1,3}"
+DEEPSEEK_CJK = "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+"
+DEEPSEEK = (
+    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"""
+    r"| ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+WHITESPACE = r"\s+"
+PYTHON_WHITESPACE = r"[\s\x1c-\x1f]+"
+SPACE_RUNS = r" {2,}"
+DLIB_BLANKS = r"[ \t\r\n]"
+DIGIT = r"\p{Number}"  # Hugging Face's Digits, which knows a newer Unicode than its \p{N}
+PUNCTUATION = r"[\p{P}!-/:-@\[-`{-~]"
+BERT = PUNCTUATION + r"|[^\s\p{P}!-/:-@\[-`{-~]+"  # keep the matches, drop the rest
+WORDS = r"\w+|[^\w\s]+"  # the same
+BRACKETS = r"\[[^\[\]]+\]|<[^<>]+>|\{[^{}]+\}"  # WeNet's non-language symbols
+
+NAMED = {"gpt2": GPT2, "cl100k": CL100K, "o200k": O200K}
+
+HAN: Ranges = ((0x4E00, 0x9FFF),)  # WeNet's idea of CJK
+WIDE_CJK: Ranges = (  # icefall's
+    (0x1100, 0x11FF),
+    (0x2E80, 0xA4CF),
+    (0xA840, 0xD7AF),
+    (0xF900, 0xFAFF),
+    (0xFE30, 0xFE4F),
+    (0xFF65, 0xFFDC),
+    (0x20000, 0x2FFFF),
+)
+BERT_CJK: Ranges = (  # as tokenizers has them, where the sixth range starts 0x100 too late
+    (0x3400, 0x4DBF),
+    (0x4E00, 0x9FFF),
+    (0xF900, 0xFAFF),
+    (0x20000, 0x2A6DF),
+    (0x2A700, 0x2B81F),
+    (0x2B920, 0x2CEAF),
+    (0x2F800, 0x2FA1F),
+)
+
+_SCANNERS = {
+    GPT2: "gpt2",
+    LLAMA3: "llama3",
+    QWEN: "qwen",
+    CL100K: "cl100k",
+    O200K: "o200k",
+    DEEPSEEK_NUMBERS: "three_numbers",
+    DEEPSEEK_CJK: "han_and_kana",
+    DEEPSEEK: "deepseek",
+    WHITESPACE: "whitespace",
+    PYTHON_WHITESPACE: "python_whitespace",
+    SPACE_RUNS: "space_runs",
+    DLIB_BLANKS: "ascii_blank",
+    DIGIT: "digit",
+    PUNCTUATION: "punctuation",
+    BERT: "bert",
+    WORDS: "words",
+    BRACKETS: "brackets",
+    # Other spellings of the same patterns: tiktoken's, and those with real line ends in the JSON.
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s": "gpt2",
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+": "gpt2",
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+"
+    r"|\s++$|\s*[\r\n]|\s+(?!\S)|\s": "cl100k",
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*"
+    r"|\s*[\r\n]|\s+(?!\S)|\s+": "llama3",
+    DEEPSEEK.replace(r"\r\n", "\r\n"): "deepseek",
+}
+
+
+def scanner_for(pattern: str) -> str | None:
+    """Return the name of the native scanner that matches exactly what `pattern` does, if there is one."""
+    return _SCANNERS.get(pattern)
+
+
+def regex_matcher(pattern: str) -> Callable[[str], list[tuple[int, int]]]:
+    """Return a function from a text to the (start, end) of each match of `pattern`, in characters.
+
+    Raises FormatError for a bad pattern and LimitError for a huge one. The function raises LimitError
+    when matching takes too long.
+    """
+    import regex
+
+    where = f"the pattern {shown(pattern)}"
+    limits.check(len(pattern), limits.REGEX_CHARS, what="its length", where=where)
+    # The compiler unrolls the least count of each repeat, so nested ones could take all memory.
+    unrolled = 1
+    for count in regex.findall(r"(?<!\\[xuNpP])\{\s*(\d+)", pattern):
+        unrolled *= max(int(count[:10]), 1)
+        limits.check(unrolled, limits.REGEX_REPEATS, what="the product of its repeat counts", where=where)
+    try:
+        compiled = regex.compile(pattern)
+    except Exception as error:  # not only regex.error: odd flags and deep nesting raise built-in kinds
+        raise FormatError(f"{where} is not a valid regex: {error}") from None
+
+    def matches(text: str) -> list[tuple[int, int]]:
+        seconds = limits.REGEX_SECONDS * (1 + len(text) / 1e6)
+        try:
+            return [match.span() for match in compiled.finditer(text, timeout=seconds)]
+        except (TimeoutError, MemoryError):
+            raise LimitError(f"{where} ran past its limit of {seconds:.0f} s, or of memory, on {shown(text)}") from None
+
+    return matches

@@ -1,0 +1,302 @@
+"""What a tokenizer does.
+
+The methods under "Above this layer" are the one seam where imports point the other way.
+"""
+
+import operator
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
+
+from vocable import engine
+from vocable.batch import Batch, Loss
+from vocable.decoding import Decoding, Ids, Spacing, Stream
+from vocable.errors import UsageError, WrongTypeError, shown
+from vocable.spec import NO_ID, Bpe, Spec, Unigram
+from vocable.vocabulary import Kind, spell
+
+if TYPE_CHECKING:
+    from vocable.files import StrPath
+
+
+class Token(NamedTuple):
+    """One token of a text."""
+
+    text: str  # as the vocabulary spells it; unknown text keeps its own spelling
+    id: int | None  # None where the text was dropped
+    start: int  # in characters of the original text
+    end: int
+    loss: Literal["unknown", "dropped"] | None
+
+
+def thread_count(threads: int | None) -> int:
+    """Return `threads`, or for None the cores that this process may use. Raises UsageError under 1."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not isinstance(threads, int) or threads < 1:
+        raise UsageError(f"threads must be 1 or more, or None for all cores, not {shown(threads)}")
+    return min(threads, 1024)
+
+
+class Tokenizer:
+    """Turns text into ids and back. Get one from `vocable.load` or `vocable.train`.
+
+    It never changes, may be shared by threads, survives fork, and pickles as its Spec.
+    Wherever text is taken, a lone surrogate is read as U+FFFD, and anything but `str` raises WrongTypeError.
+    Wherever ids are taken, they may be a sequence, a numpy array or a CPU tensor; a bad one raises IdError.
+    """
+
+    def __init__(self, spec: Spec, replaces: Mapping[int, Sequence[int]] | None = None) -> None:
+        """Compile `spec`. Raises FormatError if it contradicts itself, and LimitError past a limit."""
+        self._spec = spec
+        self._replaces = {new: list(old) for new, old in (replaces or {}).items()}
+        self._encoder, decoder = engine.compile_spec(spec)
+        self._decoding = Decoding(spec, decoder)
+        # The native callables shadow the methods, so that a call on one utterance runs no Python frame.
+        for name, native in (("encode", self._encoder.caller()), ("decode", self._decoding.caller())):
+            if getattr(type(self), name) is getattr(Tokenizer, name):
+                vars(self)[name] = native
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._spec, self._replaces)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer: {self._spec.family}, {self.vocab_size()} tokens>"
+
+    # What it is
+
+    @property
+    def spec(self) -> Spec:
+        """All that this tokenizer is, as plain data."""
+        return self._spec
+
+    @property
+    def replaces(self) -> dict[int, list[int]]:
+        """For a result of `extend`: each new id, and the old ids that its text had. Otherwise empty."""
+        return self._replaces
+
+    @property
+    def unknown_id(self) -> int | None:
+        """The id that unknown text gets, if the vocabulary has one."""
+        return None if self._spec.unknown.id == NO_ID else self._spec.unknown.id
+
+    @cached_property
+    def symbol_table(self) -> dict[str, int]:
+        """{token: id}. A spelling that two ids share maps to the one that encoding gives."""
+        vocabulary = self._spec.vocabulary
+        table: dict[str, int] = {}
+        for token_id, (token, kind) in enumerate(zip(self._spelled, vocabulary.kinds, strict=True)):
+            if kind != Kind.GAP and not (kind == Kind.UNUSED and token in table):
+                table[token] = token_id
+        return table
+
+    @cached_property
+    def special_ids(self) -> dict[str, int]:
+        """{token: id} for the tokens that `skip_special=True` drops."""
+        return {self._spec.vocabulary.token(token_id): token_id for token_id in self._spec.special}
+
+    @cached_property
+    def _spelled(self) -> list[str]:
+        return self._spec.vocabulary.spelled()
+
+    def vocab_size(self) -> int:
+        """Return the number of tokens. Where ids have gaps, `id_limit` is larger."""
+        return self.id_limit() - self._spec.vocabulary.kinds.count(Kind.GAP)
+
+    def id_limit(self) -> int:
+        """Return the highest id plus one: the rows that an embedding table needs."""
+        return len(self._spec.vocabulary)
+
+    # Text to ids
+
+    def encode(self, text: str, *, allow_special: bool = False, add_special: bool = False) -> list[int]:
+        """Return the ids of `text`: the same that the file's own tool gives.
+
+        With `allow_special`, special tokens spelled in the text become their ids. With `add_special`,
+        the file's template goes around them. Raises UnsupportedError for a table that only decodes.
+        """
+        return self._encoder.caller()(text, allow_special=allow_special, add_special=add_special)
+
+    def encode_batch(
+        self,
+        texts: Iterable[str],
+        *,
+        threads: int | None = None,
+        allow_special: bool = False,
+        add_special: bool = False,
+        loss: bool = False,
+    ) -> Batch:
+        """Return `encode` of each text, worked out on `threads` cores (all, by default) without the GIL.
+
+        With `loss`, the result's `.loss` says which text became unknown or was dropped.
+        """
+        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+            raise WrongTypeError(f"encode_batch needs a list of str, not {shown(texts)}. For one text, use encode.")
+        rows, lost = self._encoder.encode_batch(tuple(texts), thread_count(threads), allow_special, add_special, loss)
+        return Batch(rows, lost and Loss(*lost))
+
+    def encode_lines(
+        self,
+        data: bytes,
+        *,
+        threads: int | None = None,
+        allow_special: bool = False,
+        add_special: bool = False,
+        loss: bool = False,
+    ) -> Batch:
+        """Return `encode_batch` of the lines of `data`, without making a `str` of each.
+
+        Lines end at LF or CRLF; the last may have neither. Raises FormatError, with the line, for invalid UTF-8.
+        """
+        if not isinstance(data, bytes):
+            raise WrongTypeError(f"encode_lines needs bytes, not {shown(data)}")
+        rows, lost = self._encoder.encode_lines(data, thread_count(threads), allow_special, add_special, loss)
+        return Batch(rows, lost and Loss(*lost))
+
+    def explain(self, text: str, *, allow_special: bool = False, add_special: bool = False) -> list[Token]:
+        """Return each token of `text` with its spelling, id, place and loss. Dropped text is listed too."""
+        spelled, spelling = self._spelled, self._spec.vocabulary.spelling
+        return [
+            Token(spelled[token_id], token_id, start, end, None)
+            if lost is None
+            else Token(spell(lost, spelling), token_id, start, end, "unknown")
+            if token_id != NO_ID
+            else Token(spell(lost, spelling), None, start, end, "dropped")
+            for token_id, start, end, lost in self._encoder.trace(text, allow_special, add_special)
+        ]
+
+    def encode_with_offsets(
+        self, text: str, *, allow_special: bool = False, add_special: bool = False
+    ) -> tuple[list[int], list[tuple[int, int]]]:
+        """Return the ids, and for each the (start, end) in characters of `text` that it came from.
+
+        Tokens that share a character each span all of it. A token that stands for no text is empty.
+        """
+        kept = [token for token in self._encoder.trace(text, allow_special, add_special) if token[0] != NO_ID]
+        return [token[0] for token in kept], [token[1:3] for token in kept]
+
+    def sample(self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None) -> list[int]:
+        """Return a random segmentation of `text`, the same for the same seed.
+
+        A unigram model draws a path with a chance in proportion to its probability to the power `alpha`
+        (0.1 by default). BPE skips each merge with the chance `dropout` (0.1 by default). Other families
+        have one segmentation, and give it. Raises UsageError for an option that the family does not have.
+        """
+        return self._encoder.sample(text, *self._sampling(seed, alpha, dropout))[0]
+
+    def sample_tokens(
+        self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None
+    ) -> list[str]:
+        """Return what `sample` draws, spelled as `text2tokens` spells it."""
+        ids, lost = self._encoder.sample(text, *self._sampling(seed, alpha, dropout))
+        return self._spell(ids, lost)
+
+    def _sampling(self, seed: int, alpha: float | None, dropout: float | None) -> tuple[int, float]:
+        segmenter = self._spec.segmenter
+        for name, value, owner, most in (("alpha", alpha, Unigram, 1e6), ("dropout", dropout, Bpe, 1)):
+            if value is not None and not isinstance(segmenter, owner):
+                raise UsageError(f"{name} is for {owner.__name__} models, and this is {type(segmenter).__name__}")
+            if value is not None and not (hasattr(value, "__float__") and 0 <= value <= most):
+                raise UsageError(f"{name} must be a number from 0 to {most:g}, not {shown(value)}")
+        if not hasattr(seed, "__index__"):
+            raise WrongTypeError(f"seed must be an integer, not {shown(seed)}")
+        return operator.index(seed) % 2**64, float(next(v for v in (alpha, dropout, 0.1) if v is not None))
+
+    def spans(self, text: str, *, allow_special: bool = False) -> list[str]:
+        """Return `text` as the segmenter gets it: normalized and split, with protected tokens in their places."""
+        return self._encoder.spans(text, allow_special)
+
+    # Ids to text
+
+    def decode(
+        self, ids: Ids, *, skip_special: bool = False, errors: str | None = None, spacing: Spacing | None = None
+    ) -> str:
+        """Return the text of `ids`: the same that the file's own tool gives.
+
+        `errors` names a Python error handler for bytes that are not UTF-8, in place of the family's rule.
+        `spacing="natural"` drops the spaces that tokenizing put between CJK characters, and reads `▁` as a space.
+        """
+        return self._decoding.decode(ids, skip_special=skip_special, errors=errors, spacing=spacing)
+
+    def decode_bytes(self, ids: Ids, *, skip_special: bool = False) -> bytes:
+        """Return the bytes that `decode` reads as UTF-8, broken ones included."""
+        return self._decoding.decode_bytes(ids, skip_special=skip_special)
+
+    def decode_batch(
+        self,
+        rows: Batch | Iterable[Ids],
+        *,
+        skip_special: bool = False,
+        errors: str | None = None,
+        spacing: Spacing | None = None,
+    ) -> list[str]:
+        """Return `decode` of each row of a Batch, a list of lists or a 2-D array."""
+        if not isinstance(rows, Iterable):
+            raise WrongTypeError(f"decode_batch needs rows of ids, not {shown(rows)}")
+        if errors is None and spacing is None and not skip_special:
+            return list(map(self.decode, rows))
+        return [self.decode(row, skip_special=skip_special, errors=errors, spacing=spacing) for row in rows]
+
+    def stream(
+        self, prompt: Ids = (), *, skip_special: bool = False, errors: str | None = None, spacing: Spacing | None = None
+    ) -> Stream:
+        """Return a Stream that decodes ids as they come, after those of `prompt`, with `decode`'s options."""
+        return self._decoding.stream(prompt, skip_special=skip_special, errors=errors, spacing=spacing)
+
+    def token_bytes(self, ids: Ids, *, skip_special: bool = False) -> list[bytes]:
+        """Return what each id adds to the decoded bytes where it stands, separators and broken bytes included.
+
+        Nothing is stripped from the ends, and Paraformer's tokens come as they are spelled.
+        """
+        return self._decoding.token_bytes(ids, skip_special=skip_special)
+
+    # WeNet's members
+
+    def tokenize(self, text: str) -> tuple[list[str], list[int]]:
+        """Return (tokens, ids). Unknown text keeps its spelling in `tokens`, even where it gives no id."""
+        return self._encoder.tokenize(text, self._spelled, self._spell_lost)
+
+    def detokenize(self, ids: Ids) -> tuple[str, list[str]]:
+        """Return (text, tokens)."""
+        ids = self._decoding.checked(ids)
+        return self.decode(ids), self.ids2tokens(ids)
+
+    def text2tokens(self, text: str) -> list[str]:
+        """Return the tokens of `text`. Unknown text keeps its spelling."""
+        return self.tokenize(text)[0]
+
+    def tokens2text(self, tokens: Iterable[str]) -> str:
+        """Return `tokens` joined as `decode` joins them. One that is not in the vocabulary keeps its spelling."""
+        table = self.symbol_table
+        return self._decoding.decode_tokens([table.get(token, token) for token in _strings(tokens)])
+
+    def tokens2ids(self, tokens: Iterable[str]) -> list[int]:
+        """Return the id of each token, or the unknown id. With no unknown id, the token is left out, as in WeNet."""
+        table, unknown = self.symbol_table, self._spec.unknown.id
+        return [token_id for token in _strings(tokens) if (token_id := table.get(token, unknown)) != NO_ID]
+
+    def ids2tokens(self, ids: Ids) -> list[str]:
+        """Return each token as the vocabulary spells it."""
+        spelled = self._spelled
+        return [spelled[token_id] for token_id in self._decoding.checked(ids)]
+
+    def _spell_lost(self, data: bytes) -> str:
+        return spell(data, self._spec.vocabulary.spelling)
+
+    # Above this layer
+
+    def save(self, target: "StrPath | BinaryIO") -> None:
+        """Write vocable's own JSON to a path, atomically, or to a binary stream. Raises FileError."""
+        from vocable.files import write_bytes
+        from vocable.formats import stored
+
+        write_bytes(target, stored.write(self._spec))
+
+
+def _strings(tokens: Iterable[str]) -> list[str]:
+    listed: list[Any] = list(tokens) if isinstance(tokens, Iterable) else [tokens]
+    for token in listed:
+        if not isinstance(token, str):
+            raise WrongTypeError(f"a token must be a str, not {shown(token)}")
+    return listed
