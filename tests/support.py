@@ -1,0 +1,32 @@
+"""Helpers that tests share."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+
+
+def shared(relative):
+    """Return a path under ../shared/data, or skip the test if it is not there."""
+    path = SHARED / "data" / relative
+    if not path.exists():
+        pytest.skip(f"needs ../shared/data/{relative}")
+    return path
+
+
+def write(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def cli(*args, stdin=b"", **options):
+    """Run the command in a new process and return (status, stdout, stderr). No outcome may show a traceback."""
+    command = [sys.executable, "-m", "vocable", *map(str, args)]
+    stdin = stdin.encode() if isinstance(stdin, str) else stdin
+    done = subprocess.run(command, input=stdin, capture_output=True, timeout=300, **options)
+    assert b"Traceback" not in done.stderr, done.stderr.decode()
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
