@@ -1,0 +1,61 @@
+"""What `load`'s options change in a Spec: the case step, and where ids come from."""
+
+from dataclasses import replace
+from typing import Literal
+
+from vocable.errors import FormatError, shown
+from vocable.formats.symbols import Table
+from vocable.spec import NO_ID, Case, Protect, Spec
+from vocable.vocabulary import Kind
+
+
+def with_case(spec: Spec, case: Literal["upper", "lower", "keep"]) -> Spec:
+    """Return `spec` with this case step in place of its own. A new one goes after the tokens protected first."""
+    steps = [step for step in spec.steps if not isinstance(step, Case)]
+    if case != "keep":
+        own = [i for i, step in enumerate(spec.steps) if isinstance(step, Case)]
+        first = next((i for i, step in enumerate(steps) if not isinstance(step, Protect)), len(steps))
+        steps.insert(own[0] if own else first, Case(case))
+    return replace(spec, steps=tuple(steps))
+
+
+def with_table(spec: Spec, table: Table, *, where: str) -> Spec:
+    """Return `spec` with each token's id taken from `table`. A token that the table lacks is unknown.
+
+    Raises FormatError if the table lacks a token of the template, or shares no ordinary token with `spec`.
+    """
+    own = spec.vocabulary
+    spelled = own.spelled()
+    if list(table.tokens) == spelled or list((table := table.without_fst_symbols()).tokens) == spelled:
+        return spec
+    kinds = {token: kind for token, kind in zip(spelled, own.kinds, strict=True) if kind != Kind.GAP}
+    if not any(kinds.get(token) == Kind.NORMAL for token in table.ids):
+        raise FormatError(f"{where}: none of the model's pieces is in this table")
+
+    def moved(token_id: int) -> int:
+        return NO_ID if token_id == NO_ID else table.ids.get(spelled[token_id], NO_ID)
+
+    for token_id in (*spec.before, *spec.after):
+        if moved(token_id) == NO_ID:
+            raise FormatError(f"{where}: the table lacks {shown(spelled[token_id])}, which the model's template adds")
+    steps = tuple(
+        replace(step, tokens=tuple(replace(token, id=moved(token.id)) for token in step.tokens))
+        if isinstance(step, Protect)
+        else step
+        for step in spec.steps
+    )
+    unknown = moved(spec.unknown.id)
+    respell = tuple((moved(i), text) for i, text in spec.decoder.respell if moved(i) != NO_ID)
+    return replace(
+        spec,
+        family=f"{spec.family} with a symbol table",
+        vocabulary=replace(table, scores=()).vocabulary(own.spelling, kinds),
+        pieces=own if spec.pieces is None else spec.pieces,
+        steps=steps,
+        unknown=replace(spec.unknown, id=table.ids.get("<unk>", NO_ID) if unknown == NO_ID else unknown),
+        decoder=replace(spec.decoder, respell=respell),
+        special=table.special(spelled[token_id] for token_id in spec.special),
+        before=tuple(map(moved, spec.before)),
+        after=tuple(map(moved, spec.after)),
+        roles=tuple((role, moved(i)) for role, i in spec.roles if moved(i) != NO_ID),
+    )

@@ -1,0 +1,71 @@
+"""The shape of a SentencePiece model as a Spec, apart from any file."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal, TypeAlias
+
+from vocable.spec import (
+    NO_ID,
+    Bpe,
+    Characters,
+    Decoder,
+    PieceNormalize,
+    Segmenter,
+    Spec,
+    Split,
+    Unigram,
+    Unknown,
+    Words,
+)
+from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
+
+ModelType: TypeAlias = Literal["unigram", "bpe", "word", "char"]
+SEGMENTERS: dict[ModelType, Segmenter] = {
+    "unigram": Unigram(),
+    "bpe": Bpe("scores"),
+    "word": Words(),
+    "char": Characters(),
+}
+UNKNOWN_SURFACE = " ⁇ "
+ROLE_PIECES = {"bos": "<s>", "eos": "</s>", "pad": "<pad>"}
+BEFORE_MARKS = Split(SPACE_MARK, "merged_with_next", is_regex=False)
+_SPECIAL_IF_USER_DEFINED = ("<blk>", "<blank>", "<sos/eos>")
+_IDENTITY = PieceNormalize()
+
+
+def build(
+    vocabulary: Vocabulary,
+    model_type: ModelType = "unigram",
+    normalizer: PieceNormalize = _IDENTITY,
+    *,
+    unknown_text: str = UNKNOWN_SURFACE,
+    role_pieces: Mapping[str, str] = ROLE_PIECES,
+    denormalizer: PieceNormalize | None = None,
+) -> Spec:
+    """Return the Spec that runs `vocabulary` as SentencePiece would.
+
+    The kinds say the rest: the unknown piece, byte fallback, the special ids, and what the normalizer keeps.
+    `role_pieces` names the control pieces that are "bos", "eos" and "pad".
+    """
+    user_defined = {vocabulary.token(i): i for i in vocabulary.ids_of_kind(Kind.USER_DEFINED)}
+    control = {vocabulary.token(i): i for i in vocabulary.ids_of_kind(Kind.CONTROL)}
+    unknown = vocabulary.ids_of_kind(Kind.UNKNOWN)
+    blanks = [user_defined[name] for name in _SPECIAL_IF_USER_DEFINED if name in user_defined]
+    normalizer = replace(normalizer, keep=tuple(user_defined))
+    decoder = Decoder(
+        ((SPACE_MARK, " "),),
+        lead="marks" if normalizer.remove_extra_whitespaces else "one_mark" if normalizer.add_dummy_prefix else "keep",
+        broken="each",
+        unknown_text=unknown_text,
+        denormalize=denormalizer,
+    )
+    return Spec(
+        f"SentencePiece {'BPE' if model_type == 'bpe' else model_type}",
+        vocabulary,
+        (normalizer, BEFORE_MARKS) if model_type == "word" else (normalizer,),
+        SEGMENTERS[model_type],
+        Unknown(unknown[0] if unknown else NO_ID, fuse=True, byte_fallback=Kind.BYTE in vocabulary.kinds),
+        decoder,
+        special=tuple(sorted([*unknown, *control.values(), *blanks])),
+        roles=tuple((role, control[piece]) for role, piece in role_pieces.items() if piece in control),
+    )

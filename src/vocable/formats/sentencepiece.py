@@ -1,0 +1,117 @@
+"""SentencePiece's `.model` files."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from vocable import limits
+from vocable.errors import FormatError, UnsupportedError, shown
+from vocable.formats import icefall, model_proto, pieces
+from vocable.spec import PieceNormalize, Spec
+from vocable.vocabulary import Kind, Vocabulary
+
+MODEL_TYPES: dict[int, pieces.ModelType] = {1: "unigram", 2: "bpe", 3: "word", 4: "char"}
+
+
+def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
+    """Return the Spec of a model file. `byte_bpe` settles whether it is icefall's byte BPE.
+
+    Raises FormatError for a file that is damaged or that SentencePiece would refuse.
+    """
+    try:
+        model = model_proto.message("Model", data)
+        tokens, scores, kinds = model_proto.columns(data)
+    except DecodeError:
+        raise FormatError(f"{where}: the SentencePiece model is cut short or damaged{_damage(data)}") from None
+    limits.check(len(tokens), limits.ID_LIMIT, what="the number of pieces", where=where)
+    # The settings follow the pieces, so a file cut between two fields would parse, and give other ids.
+    if not tokens or not model.HasField("normalizer"):
+        raise FormatError(f"{where}: the SentencePiece model is cut short: it has {len(tokens)} pieces, no normalizer")
+    trainer = model.trainer
+    if trainer.model_type not in MODEL_TYPES:
+        raise UnsupportedError(f"{where}: SentencePiece's model type {trainer.model_type} is not known")
+    if trainer.byte_fallback and b"\0" in tokens:  # some converters add it, and SentencePiece ignores it
+        at = tokens.index(b"\0")
+        kinds = kinds[:at] + bytes([Kind.UNUSED]) + kinds[at + 1 :]
+    vocabulary = Vocabulary.of(tokens, kinds, scores)
+    _check_pieces(tokens, scores, kinds, where)
+    _check_fallback(vocabulary, trainer.byte_fallback, where)
+    model_type = MODEL_TYPES[trainer.model_type]
+    spec = pieces.build(
+        vocabulary,
+        model_type,
+        replace(_normalizer(model.normalizer), whitespace_as_suffix=trainer.treat_whitespace_as_suffix),
+        unknown_text=trainer.unk_surface.decode(errors="replace"),
+        role_pieces={
+            role: getattr(trainer, f"{role}_piece").decode(errors="replace") or piece
+            for role, piece in pieces.ROLE_PIECES.items()
+        },
+        denormalizer=_normalizer(model.denormalizer) if model.denormalizer.precompiled_charsmap else None,
+    )
+    if icefall.is_byte_bpe(vocabulary.tokens.blob.decode()) if byte_bpe is None else byte_bpe:
+        return icefall.from_letters(spec, model_type, where=where)
+    return spec
+
+
+def _normalizer(message: Any) -> PieceNormalize:
+    return PieceNormalize(
+        message.precompiled_charsmap,
+        message.name.decode(errors="replace"),
+        add_dummy_prefix=message.add_dummy_prefix,
+        remove_extra_whitespaces=message.remove_extra_whitespaces,
+        escape_whitespaces=message.escape_whitespaces,
+    )
+
+
+def _damage(data: bytes) -> str:
+    """Return where the first field that runs past the end starts. Protobuf's own error does not say."""
+    at = 0
+    while at < len(data) and data[at] & 7 == 2:
+        start, length = at, 0
+        for shift, byte in enumerate(data[at + 1 : at + 11]):
+            at, length = at + 1, length | (byte & 0x7F) << 7 * shift
+            if byte < 0x80:
+                break
+        if (at := at + 1 + length) > len(data):
+            return f": the field at byte {start:,} has a length of {length:,}, but the file ends at byte {len(data):,}"
+    return ""
+
+
+def _check_pieces(tokens: list[bytes], scores: list[float], kinds: bytes, where: str) -> None:
+    def refuse(token_id: int, cause: str) -> FormatError:
+        return FormatError(f"{where}: piece {token_id}, {shown(tokens[token_id].decode(errors='replace'))}, {cause}")
+
+    joined = b"\n".join(tokens)
+    try:
+        joined.decode()
+    except UnicodeDecodeError:
+        bad = next(i for i, token in enumerate(tokens) if token.decode(errors="ignore").encode() != token)
+        raise refuse(bad, "is not UTF-8") from None
+    if bad_kinds := kinds.translate(None, bytes(range(Kind.NORMAL, Kind.BYTE + 1))):
+        raise refuse(kinds.index(bad_kinds[0]), "has no valid type")
+    if not math.isfinite(sum(scores)):
+        raise refuse(next(i for i, score in enumerate(scores) if not math.isfinite(score)), "has no finite score")
+    distinct = set(tokens)
+    if b"" in distinct:
+        raise refuse(tokens.index(b""), "is empty")
+    if len(distinct) < len(tokens):
+        # SentencePiece keeps reserved pieces apart, so one of them may be spelled like an ordinary piece.
+        keys = [
+            (token, kind in (Kind.UNKNOWN, Kind.CONTROL, Kind.BYTE)) for token, kind in zip(tokens, kinds, strict=True)
+        ]
+        key, count = Counter(keys).most_common(1)[0]
+        if count > 1:
+            raise refuse(keys.index(key, keys.index(key) + 1), f"repeats piece {keys.index(key)}")
+
+
+def _check_fallback(vocabulary: Vocabulary, byte_fallback: bool, where: str) -> None:
+    unknown = vocabulary.kinds.count(Kind.UNKNOWN)
+    if unknown > 1 or not (unknown or byte_fallback):
+        raise FormatError(f"{where}: a model needs one unknown piece, but this one has {unknown}")
+    found = {vocabulary.token(token_id) for token_id in vocabulary.ids_of_kind(Kind.BYTE)}
+    if found != {f"<0x{byte:02X}>" for byte in range(256 * byte_fallback)}:
+        needs = "the 256 byte pieces <0x00> to <0xFF>" if byte_fallback else "no byte pieces"
+        raise FormatError(f"{where}: byte_fallback is {byte_fallback}, which needs {needs}, but there are {len(found)}")

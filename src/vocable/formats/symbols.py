@@ -1,0 +1,185 @@
+"""Symbol tables as they are written: `symbol id` a line, `piece<TAB>score` a line, or a bare list."""
+
+import math
+import os
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from vocable import limits
+from vocable.errors import FormatError, UnsupportedError, VocableWarning, WrongTypeError, shown
+from vocable.files import StrPath, decode_text, read_bytes, split_lines
+from vocable.vocabulary import LITERAL_KINDS, Kind, Spelling, Vocabulary, unspell
+
+TableSource: TypeAlias = "StrPath | Mapping[str, int]"
+SPECIAL = ("<blank>", "<blk>", "<eps>", "<unk>", "<sos/eos>", "<sos>", "<eos>", "<s>", "</s>", "<pad>")
+BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
+
+# Not \s: U+3000 and U+00A0 can be tokens.
+_ENTRY = re.compile(r"[ \t]*(?:([^ \t]+)[ \t]+)?([0-9]+)")
+_SCORED = re.compile(r"([^\t]+)\t(0|-[0-9.]+(?:[eE][-+]?[0-9]+)?|[0-9]+\.[0-9]+)")
+
+
+@dataclass(frozen=True)
+class Table:
+    """The symbols of a table."""
+
+    tokens: Sequence[str | None]  # by id; None is a gap
+    ids: Mapping[str, int]  # a symbol that is listed twice has its last id
+    scores: Sequence[float] = field(default=())
+
+    @classmethod
+    def of(cls, tokens: Sequence[str], scores: Sequence[float] = ()) -> "Table":
+        """Return the table that numbers `tokens` from 0."""
+        return cls(tokens, dict(zip(tokens, range(len(tokens)), strict=True)), scores)
+
+    def vocabulary(self, spelling: Spelling = "text", kinds: Mapping[str, int] | None = None) -> Vocabulary:
+        """Return the symbols as a Vocabulary. A symbol is NORMAL unless `kinds` says otherwise.
+
+        One that `spelling` cannot hold is ADDED, and the shadowed one of a pair is UNUSED.
+        """
+        tokens, found = [], []
+        for token_id, token in enumerate(self.tokens):
+            if token is None:
+                tokens.append(b"")
+                found.append(int(Kind.GAP))
+                continue
+            kind = (kinds or {}).get(token, Kind.NORMAL) if token and self.ids[token] == token_id else Kind.UNUSED
+            data = unspell(token, "text" if kind in LITERAL_KINDS else spelling)
+            tokens.append(token.encode() if data is None else data)
+            found.append(Kind.ADDED if data is None else kind)
+        return Vocabulary.of(tokens, found, self.scores, spelling=spelling)
+
+    def special(self, more: Iterable[object] = ()) -> tuple[int, ...]:
+        """Return the ids of the usual special symbols, and of those in `more`."""
+        return tuple(sorted({self.ids[name] for name in (*SPECIAL, *more) if name in self.ids}))  # type: ignore[index]
+
+    def without_fst_symbols(self) -> "Table":
+        """Return the table without the `#0`, `#1` ... at its end, which no model emits.
+
+        >>> Table.of(["a", "#0", "#1"]).without_fst_symbols().tokens
+        ['a']
+        """
+        start = self.ids.get("#0", 0)
+        if not start or any(token != f"#{i}" for i, token in enumerate(self.tokens[start:])):
+            return self
+        # A symbol may be a real token as well, with a lower id.
+        ids = {token: i for i, token in enumerate(self.tokens[:start]) if token is not None}
+        ids |= {token: i for token, i in self.ids.items() if i < start}
+        return Table(self.tokens[: max(ids.values(), default=0) + 1], ids, self.scores[:start])
+
+
+def load(source: TableSource) -> Table:
+    """Return the table in a file, or in a {symbol: id} mapping. Raises FileError, FormatError or LimitError."""
+    if isinstance(source, Mapping):
+        return from_mapping(source, where="the symbol table")
+    if not isinstance(source, str | os.PathLike):
+        raise WrongTypeError(f"a symbol table must be a path or a dict, not {shown(source)}")
+    return parse(read_bytes(source), where=os.fspath(source))
+
+
+def from_mapping(ids: Mapping[str, int], *, where: str) -> Table:
+    """Return the table for {symbol: id}. Raises FormatError or LimitError."""
+    for token, token_id in ids.items():
+        is_text = isinstance(token, str) and unspell(token, "text") is not None
+        if not is_text or isinstance(token_id, bool) or not hasattr(token_id, "__index__") or token_id < 0:
+            raise FormatError(f"{where}: expected a token and its id, but found {shown(token)}: {shown(token_id)}")
+    return _collect(((token, int(token_id), where) for token, token_id in ids.items()), where)
+
+
+def parse(data: bytes, *, where: str) -> Table:
+    """Return the table in a file of any of the three layouts.
+
+    Warns of a symbol that is listed twice. Raises FormatError with the line, or LimitError.
+
+    >>> parse(b"<blk> 0\\n  1\\nb\\t3\\n", where="tokens.txt").tokens
+    ['<blk>', ' ', None, 'b']
+    """
+    lines = split_lines(decode_text(data, where=where))
+    limits.check(len(lines), 2 * limits.ID_LIMIT, what="the number of lines", where=where)
+    rows = [(row, f"{where}:{n}") for n, line in enumerate(lines, 1) if (row := line.rstrip(" \t\r"))]
+    if rows and all(_SCORED.fullmatch(row) for row, _ in rows[:1000]) and len(rows) > 1:
+        return _scored(rows, where)
+    if 2 * sum(" " in row or "\t" in row for row, _ in rows) < len(rows):
+        return _bare(lines, where)
+    return _collect((_entry(row, here) for row, here in rows), where)
+
+
+def _entry(row: str, here: str) -> tuple[str, int, str]:
+    if match := _ENTRY.fullmatch(row):
+        return match[1] or " ", int(match[2].lstrip("0")[:20] or 0), here
+    raise FormatError(f"{here}: expected a token and an id, like '<blk> 0', but found {shown(row)}")
+
+
+def _scored(rows: Sequence[tuple[str, str]], where: str) -> Table:
+    scores = []
+    for row, here in rows:
+        piece, _, score = row.rpartition("\t")
+        try:
+            scores.append(float(score))
+        except ValueError:
+            piece = ""
+        if not piece or not math.isfinite(scores[-1]):
+            raise FormatError(f"{here}: expected a piece, a tab and a score, but found {shown(row)}")
+    table = _collect(((row.rpartition("\t")[0], i, here) for i, (row, here) in enumerate(rows)), where)
+    return Table(table.tokens, table.ids, scores)
+
+
+def _bare(lines: list[str], where: str) -> Table:
+    while not lines[-1]:
+        lines.pop()
+    entries = [(line.rstrip(" \t\r") or line[:1], i, f"{where}:{i + 1}") for i, line in enumerate(lines)]
+    for token, _, here in entries:
+        if not token:
+            raise FormatError(f"{here}: the line is blank. Tokens are numbered by line here, so remove it or add ids.")
+        if len(token) > 1 and (" " in token or "\t" in token):
+            raise FormatError(f"{here}: expected one token, as on most lines of this file, but found {shown(token)}")
+    if len(entries) > 1 and all(re.search(r".[,;][0-9]+$", token) for token, _, _ in entries[1:]):
+        raise FormatError(f"{where}:2: found {shown(entries[1][0])}. Put a space or a tab between a token and its id.")
+    return _collect(entries, where)
+
+
+def _collect(entries: Iterable[tuple[str, int, str]], where: str) -> Table:
+    by_id: dict[int, str] = {}
+    ids: dict[str, int] = {}
+    for token, token_id, here in entries:
+        if token_id >= limits.ID_LIMIT or len(token) > limits.TOKEN_BYTES // 4:
+            limits.check(min(token_id, 10**20), limits.ID_LIMIT - 1, what=f"the id of {shown(token)}", where=here)
+            limits.check(len(token.encode()), limits.TOKEN_BYTES, what="the token's length in bytes", where=here)
+        if by_id.setdefault(token_id, token) != token:
+            raise FormatError(f"{here}: the id {token_id} is given to both {shown(by_id[token_id])} and {shown(token)}")
+        ids[token] = token_id
+    if not ids:
+        raise FormatError(f"{where}: the table is empty")
+    if len(ids) < len(by_id):
+        twice = [shown(token) for token, count in Counter(by_id.values()).items() if count > 1]
+        listed = ", ".join(twice[:5]) + (f" and {len(twice) - 5} more" if len(twice) > 5 else "")
+        message = f"{where}: listed more than once: {listed}. Each id decodes; encoding gives the last, as in WeNet."
+        warnings.warn(message, VocableWarning, stacklevel=2)
+    return Table(list(map(by_id.get, range(max(by_id) + 1))), ids)
+
+
+def write(vocabulary: Vocabulary, *, scores: bool = False) -> bytes:
+    """Return `symbol id` lines, or with `scores` SentencePiece's `piece<TAB>score` lines.
+
+    Raises UnsupportedError for a token that a line cannot hold.
+
+    >>> write(Vocabulary.of([b"a", b" "]))
+    b'a 0\\n  1\\n'
+    """
+    if scores and Kind.GAP in vocabulary.kinds:
+        raise UnsupportedError(f"ids go by line, but no token has the id {vocabulary.kinds.index(Kind.GAP)}")
+    values = vocabulary.score_list()
+    unwritable = re.compile(r"[\t\r\n]" if scores else r"[\t\r\n]|. | .", re.DOTALL)
+    lines = []
+    for token_id, token in enumerate(vocabulary.spelled()):
+        if vocabulary.kinds[token_id] == Kind.GAP:
+            continue
+        if not token or unwritable.search(token):
+            raise UnsupportedError(f"token {token_id} is {shown(token)}, which a line of a table cannot hold")
+        # Nine digits give a float32 back exactly.
+        lines.append(f"{token}\t{values[token_id]:.9g}\n" if scores else f"{token} {token_id}\n")
+    return "".join(lines).encode()

@@ -1,0 +1,120 @@
+"""A symbol table alone: what its units are, and so how it decodes and whether it encodes."""
+
+import math
+import re
+from dataclasses import replace
+
+from vocable import patterns
+from vocable.formats import icefall
+from vocable.formats.symbols import BYTE_TOKENS, Table
+from vocable.spec import (
+    NO_ID,
+    Bpe,
+    Characters,
+    DecodeOnly,
+    Decoder,
+    PieceNormalize,
+    ProtectCharacters,
+    Replace,
+    Spec,
+    Split,
+    Step,
+    Strip,
+    Unigram,
+    Unknown,
+    WordPiece,
+    Words,
+)
+from vocable.vocabulary import SPACE_MARK, Kind, unspell
+
+_UNKNOWN = ("<unk>", "<UNK>", "[UNK]")
+_NO_UNIT = re.compile(r"<.+>|\[.+\]|\{.+\}|#[0-9]+|!SIL")
+_BYTE_KINDS = dict.fromkeys(BYTE_TOKENS, Kind.BYTE)
+_AT_WHITESPACE = Split(patterns.PYTHON_WHITESPACE, "removed")
+
+
+def build(table: Table, *, where: str, byte_bpe: bool | None = None, approximate: bool = False) -> Spec:
+    """Return the Spec of a table that has no model beside it.
+
+    It encodes if the units are characters, and otherwise only with `approximate`.
+    `byte_bpe` settles whether the symbols are in icefall's byte letters.
+    """
+    table = table.without_fst_symbols()
+    units = [token for token in table.ids if not _NO_UNIT.fullmatch(token)]
+    longer = [unit for unit in units if len(unit) > 1]
+    if icefall.is_byte_bpe("".join(table.ids)) if byte_bpe is None else byte_bpe:
+        spec = _byte_pieces(table)
+    elif not longer:
+        return characters(table)
+    else:
+        spec = _subwords(table, units, longer)
+    if approximate:
+        return replace(spec, family=f"{spec.family}, approximate")
+    reason = (
+        f"{where} lists subwords or words, so it decodes but does not say how text is cut. Load the model file that "
+        "it was made from, or its folder or config. Or pass approximate=True, for ids that may differ from the model's."
+    )
+    unguessed = spec.vocabulary if table.scores else replace(spec.vocabulary, scores=b"")
+    return replace(spec, steps=(), segmenter=DecodeOnly(reason), vocabulary=unguessed)
+
+
+def characters(table: Table, *, unk: str | None = None, steps: tuple[Step, ...] = ()) -> Spec:
+    """Return the Spec of a table of characters, with `steps` run first.
+
+    A space is the table's space token, or else `▁`. With all 256 byte tokens, they stand in for unknown text.
+    """
+    mark: tuple[Step, ...] = () if " " in table.ids else (Replace(" ", SPACE_MARK),)
+    spec = _plain(table, "character table", unk)
+    decoder = replace(spec.decoder, replace=((SPACE_MARK, " "),), lead="marks") if mark else spec.decoder
+    return replace(spec, steps=(*steps, Strip(), *mark), decoder=decoder)
+
+
+def _plain(table: Table, family: str, unk: str | None = None) -> Spec:
+    unknown = next((table.ids[name] for name in ((unk,) if unk else _UNKNOWN) if name in table.ids), NO_ID)
+    return Spec(
+        family,
+        table.vocabulary(kinds=_BYTE_KINDS),
+        (),
+        Characters(),
+        Unknown(unknown, byte_fallback=all(token in table.ids for token in BYTE_TOKENS)),
+        Decoder(broken="each"),
+        special=table.special([table.tokens[unknown]] if unknown != NO_ID else []),
+    )
+
+
+def _subwords(table: Table, units: list[str], longer: list[str]) -> Spec:
+    spec = _plain(table, "subword table")
+    if any(SPACE_MARK in unit for unit in units):
+        return replace(
+            spec,
+            vocabulary=_with_scores(table).vocabulary(kinds=_BYTE_KINDS),
+            steps=(PieceNormalize(),),
+            segmenter=Unigram(),
+            unknown=replace(spec.unknown, fuse=True),
+            decoder=Decoder(((SPACE_MARK, " "),), lead="marks", broken="each"),
+        )
+    if any(unit.endswith("@@") for unit in longer):
+        steps: tuple[Step, ...] = (ProtectCharacters(patterns.HAN), _AT_WHITESPACE)
+        return replace(spec, steps=steps, segmenter=Words(), decoder=Decoder(paraformer=True))
+    if any(unit.startswith("##") and unit.strip("#") for unit in longer):
+        steps = (ProtectCharacters(patterns.HAN), Split(patterns.BERT, "removed", invert=True))
+        return replace(spec, steps=steps, segmenter=WordPiece(), decoder=Decoder(continuation="##"))
+    if "Ġ" in table.ids and all(unspell(unit, "gpt2") is not None for unit in longer):
+        vocabulary = table.vocabulary("gpt2")
+        return Spec("byte-level table", vocabulary, (Split(patterns.GPT2),), Bpe("ids"), special=spec.special)
+    if "<eps>" in table.ids or 2 * len(longer) > len(units):
+        return replace(
+            spec, family="word table", steps=(_AT_WHITESPACE,), segmenter=Words(), decoder=Decoder(separator=" ")
+        )
+    scored = _with_scores(table).vocabulary(kinds=_BYTE_KINDS)
+    return replace(characters(table), family="subword table", vocabulary=scored, segmenter=Unigram())
+
+
+def _byte_pieces(table: Table) -> Spec:
+    vocabulary = _with_scores(table).vocabulary("icefall", {"<unk>": Kind.UNKNOWN})
+    return replace(icefall.build(vocabulary), family="byte BPE table", special=table.special())
+
+
+def _with_scores(table: Table) -> Table:
+    # Trainers list pieces from the most frequent down, so Zipf's law gives a fair guess.
+    return table if table.scores else replace(table, scores=[-math.log(10 * i + 10) for i in range(len(table.tokens))])

@@ -1,0 +1,101 @@
+"""tiktoken's rank files: a token in base64 and its id on each line."""
+
+import re
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Mapping, Sequence
+
+from vocable import limits, patterns
+from vocable.errors import FormatError, UsageError, shown
+from vocable.files import decode_text, split_lines
+from vocable.formats import byte_level, whisper
+from vocable.spec import Bpe, Spec, Split
+from vocable.vocabulary import Kind, Vocabulary
+
+RANKS = Bpe("ids", whole_spans=True)
+_LINE = re.compile(r"[ \t]*(=|(?:[\w+/]{4})*(?:[\w+/]{4}|[\w+/]{3}=|[\w+/]{2}==))[ \t]+([0-9]+)\s*", re.ASCII)
+
+
+def read(
+    data: bytes,
+    *,
+    where: str,
+    pattern: str | None = None,
+    num_languages: int = 99,
+    special_tokens: Mapping[str, int] | None = None,
+) -> Spec:
+    """Return the Spec of a rank file. Whisper's two are recognised, and get their pattern and special tokens.
+
+    Raises FormatError with the line, LimitError, or UsageError for another file without `pattern`.
+    """
+    tokens = parse(data, where=where)
+    family = whisper.family(tokens)
+    if pattern is None and family is None:
+        raise UsageError(
+            f"{where}: a rank file does not say how text is split. "
+            'Give pattern= (or --pattern): "gpt2", "cl100k", "o200k" or a regex.'
+        )
+    if special_tokens is None:
+        special_tokens = whisper.special_tokens(len(tokens), num_languages) if family else {}
+    return build(tokens, pattern or "gpt2", special_tokens, family=family or "tiktoken", where=where)
+
+
+def build(tokens: Sequence[bytes | None], pattern: str, special: Mapping[str, int], *, family: str, where: str) -> Spec:
+    """Return the Spec that runs `tokens` as tiktoken would. `pattern` is a regex or the name of one."""
+    if pattern not in patterns.NAMED and re.fullmatch(r"\w*", pattern):
+        raise UsageError(f"pattern must be {', '.join(patterns.NAMED)} or a regex, not {shown(pattern)}")
+    split = Split(patterns.NAMED.get(pattern, pattern), "removed", invert=True)
+    return byte_level.build(family, tokens, [split], RANKS, special, where=where)
+
+
+def parse(data: bytes, *, where: str) -> Sequence[bytes | None]:
+    """Return the tokens of a rank file by id, with None for a gap. Raises FormatError or LimitError.
+
+    >>> parse(b"YQ== 0\\nYg== 2\\n", where="ranks")
+    [b'a', None, b'b']
+    """
+    lines = split_lines(decode_text(data, where=where))
+    limits.check(len(lines), 2 * limits.ID_LIMIT, what="the number of lines", where=where)
+    return _in_order(data, len(lines)) or _line_by_line(lines, where)
+
+
+def _in_order(data: bytes, count: int) -> list[bytes] | None:
+    """Return the tokens of a file just as tiktoken writes it, by bulk operations. For any other, return None."""
+    fields = data.split()
+    if re.search(rb"[^A-Za-z0-9+/= \n]|=[^= ]", data) or fields[1::2] != [b"%d" % i for i in range(count)]:
+        return None
+    try:
+        tokens = list(map(a2b_base64, fields[::2]))
+    except ValueError:
+        return None
+    return tokens if len(set(tokens)) == len(tokens) == count else None
+
+
+def _line_by_line(lines: list[str], where: str) -> list[bytes | None]:
+    by_id: dict[int, bytes] = {}
+    seen: set[bytes] = set()
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        here = f"{where}:{number}"
+        match = _LINE.fullmatch(line)
+        if match is None or "_" in line:
+            raise FormatError(f"{here}: expected base64 and an id, like 'IQ== 0', but found {shown(line)}")
+        token, token_id = a2b_base64(match[1]), int(match[2].lstrip("0")[:20] or 0)
+        limits.check(token_id, limits.ID_LIMIT - 1, what="the id", where=here)
+        if token_id in by_id or token in seen:
+            repeated = f"the id {token_id}" if token_id in by_id else f"the token {shown(token)}"
+            raise FormatError(f"{here}: {repeated} is listed twice")
+        by_id[token_id] = token
+        seen.add(token)
+    if not by_id:
+        raise FormatError(f"{where}: the file is empty")
+    return list(map(by_id.get, range(max(by_id) + 1)))
+
+
+def write(vocabulary: Vocabulary, without: frozenset[int] = frozenset()) -> bytes:
+    """Return the rank file for the tokens of a vocabulary of bytes, less the added ones and the ids in `without`."""
+    return b"".join(
+        b"%s %d\n" % (b2a_base64(token, newline=False) or b"=", token_id)
+        for token_id, (token, kind) in enumerate(zip(vocabulary.tokens, vocabulary.kinds, strict=True))
+        if kind not in (Kind.GAP, Kind.ADDED) and token_id not in without
+    )

@@ -1,0 +1,201 @@
+"""WeNet's tokenizers, from their files or from a training config."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from vocable import patterns
+from vocable.errors import FormatError, MissingFileError, UnsupportedError, WrongTypeError, shown
+from vocable.files import StrPath, read_bytes, read_lines
+from vocable.formats import recognition, symbols
+from vocable.formats.documents import Fields
+from vocable.formats.symbols import Table, TableSource
+from vocable.spec import (
+    NO_ID,
+    Case,
+    Characters,
+    DecodeOnly,
+    Decoder,
+    DropBlank,
+    Protect,
+    ProtectCharacters,
+    ProtectedToken,
+    Replace,
+    Spec,
+    Split,
+    Step,
+    Strip,
+    Unknown,
+    Words,
+)
+from vocable.vocabulary import SPACE_MARK, Column, unspell
+
+Symbols: TypeAlias = "StrPath | Iterable[str] | None"
+AT_SPACES = Split(" ", "fields", is_regex=False)
+
+
+def char(
+    symbol_table: "TableSource | Table",
+    non_lang_syms: Symbols = None,
+    split_with_space: bool = False,
+    connect_symbol: str = "",
+    unk: str = "<unk>",
+) -> Spec:
+    """Return the Spec of WeNet's CharTokenizer. Raises FileError, FormatError or LimitError."""
+    table = _table(symbol_table)
+    steps: list[Step] = [Strip()]
+    if non_lang_syms is not None:
+        steps += [Case("upper"), Split(patterns.BRACKETS), Strip(), _protect(non_lang_syms, table)]
+    return Spec(
+        "WeNet word" if split_with_space else "WeNet char",
+        table.vocabulary(),
+        (*steps, AT_SPACES if split_with_space else Replace(" ", SPACE_MARK)),
+        Words() if split_with_space else Characters(),
+        Unknown(table.ids.get(unk, NO_ID)),
+        Decoder(separator=connect_symbol),
+        special=table.special([unk]),
+    )
+
+
+def bpe(
+    bpe_model: "StrPath | Spec",
+    symbol_table: "TableSource | Table",
+    non_lang_syms: Symbols = None,
+    connect_symbol: str = "",
+    unk: str = "<unk>",
+) -> Spec:
+    """Return the Spec of WeNet's BpeTokenizer, on which `split_with_space` has no effect. Raises as `char` does."""
+    table = _table(symbol_table)
+    model = bpe_model if isinstance(bpe_model, Spec) else sentencepiece(bpe_model)
+    steps: list[Step] = [Strip(), Case("upper")]
+    if non_lang_syms is not None:
+        steps += [Split(patterns.BRACKETS), DropBlank(), _protect(non_lang_syms, table)]
+    return Spec(
+        "WeNet BPE",
+        table.vocabulary(),
+        (*steps, ProtectCharacters(patterns.HAN), DropBlank(), *model.steps),
+        model.segmenter,
+        replace(model.unknown, id=table.ids.get(unk, NO_ID)),
+        Decoder(((SPACE_MARK, " "),), separator=connect_symbol.replace(SPACE_MARK, " "), strip=True),
+        pieces=model.vocabulary,
+        special=table.special([unk]),
+    )
+
+
+def paraformer(
+    symbol_table: "TableSource | Table", seg_dict: "StrPath | Mapping[str, str] | None" = None, unk: str = "<unk>"
+) -> Spec:
+    """Return the Spec of WeNet's ParaformerTokenizer. Without `seg_dict` it only decodes. Raises as `char` does."""
+    table = _table(symbol_table)
+    spec = Spec(
+        "Paraformer",
+        table.vocabulary(),
+        (ProtectCharacters(patterns.HAN), Split(patterns.PYTHON_WHITESPACE, "removed")),
+        DecodeOnly("a Paraformer tokenizer needs its seg_dict to encode"),
+        Unknown(table.ids.get(unk, NO_ID)),
+        Decoder(paraformer=True),
+        special=table.special([unk]),
+    )
+    if seg_dict is None:
+        return spec
+    entries = seg_dict if isinstance(seg_dict, Mapping) else _read_seg_dict(seg_dict)
+    words, pieces = (Column.of([text.encode() for text in _texts(side)]) for side in (entries, entries.values()))
+    return replace(spec, segmenter=Words(words, pieces))
+
+
+def sentencepiece(model_path: StrPath) -> Spec:
+    """Return the Spec of a SentencePiece model as WeNet runs it, which is never as byte BPE."""
+    from vocable.formats.sentencepiece import read
+
+    where = os.fspath(model_path)
+    return read(recognition.content(read_bytes(model_path), where=where), where=where, byte_bpe=False)
+
+
+def from_config(config: object, *, where: str, folder: str = "", table: "TableSource | None" = None) -> Spec:
+    """Return the Spec that a training config describes. `table` stands in for its symbol table.
+
+    Paths are tried from the working folder, then from `folder`. Raises FormatError for a bad or missing key,
+    UnsupportedError for an unknown tokenizer, and whatever reading its files raises.
+    """
+    whole = Fields(dict(config) if isinstance(config, Mapping) else config, where)
+    if not whole.has("tokenizer_conf"):
+        raise FormatError(f"{where}: a WeNet config needs 'tokenizer_conf', with the paths of the tokenizer's files")
+    kind, conf = whole.get("tokenizer", "char"), whole.child("tokenizer_conf")
+
+    def source(key: str, *, needed: bool = True, inline: type | tuple[()] = ()) -> Any:
+        value = conf.values.get(key)
+        if isinstance(value, inline) or (value is None and not needed):
+            return value
+        path = os.fspath(value) if isinstance(value, os.PathLike) else conf.need(key, str)
+        return _find(path, folder, where=f"{conf.where}: {key}")
+
+    if kind == "whisper":
+        from vocable.formats import hub
+
+        return hub.whisper(conf.need("is_multilingual", bool), num_languages=conf.get("num_languages", 99))
+    if kind == "sentencepiece":
+        return sentencepiece(source("model_path"))
+    if kind not in ("char", "bpe", "paraformer"):
+        raise UnsupportedError(
+            f"{where}: tokenizer: {shown(kind)} is not char, bpe, paraformer, whisper or sentencepiece"
+        )
+    units = symbols.load(source("symbol_table_path", inline=Mapping) if table is None else table)
+    if kind == "paraformer":
+        spec = paraformer(units, source("seg_dict_path", needed=False, inline=Mapping))
+    elif kind == "bpe":
+        spec = bpe(source("bpe_path"), units, source("non_lang_syms_path", needed=False, inline=list))
+    else:
+        listed = source("non_lang_syms_path", needed=False, inline=list)
+        spec = char(units, listed, conf.get("split_with_space", False), conf.get("connect_symbol", ""))
+    return replace(spec, special=units.special(conf.get("special_tokens", {})))
+
+
+def _find(path: str, folder: str, *, where: str) -> str:
+    # A downloaded model has its files beside a config that still names the recipe's folders.
+    for candidate in (path, os.path.join(folder, path), os.path.join(folder, os.path.basename(path))):
+        if os.path.exists(candidate):
+            return candidate
+    places = "the working folder" + (f" or in {folder}" if folder else "")
+    raise MissingFileError(f"{where}: there is no {shown(path, 200)} in {places}")
+
+
+def _table(source: "TableSource | Table") -> Table:
+    return source if isinstance(source, Table) else symbols.load(source)
+
+
+def _texts(values: Iterable[object]) -> list[str]:
+    for value in values:
+        if not isinstance(value, str) or unspell(value, "text") is None:
+            raise WrongTypeError(f"symbols and the entries of a seg_dict must be text, not {shown(value)}")
+    return list(values)  # type: ignore[arg-type]
+
+
+def _protect(source: "StrPath | Iterable[str]", table: Table) -> Protect:
+    listed = read_symbols(source) if isinstance(source, str | os.PathLike) else _texts(list(source))
+    tokens = (ProtectedToken(symbol, table.ids.get(symbol, NO_ID)) for symbol in dict.fromkeys(listed) if symbol)
+    return Protect(tuple(tokens), whole=True)
+
+
+def read_symbols(path: StrPath) -> list[str]:
+    """Return the non-language symbols in a file. Raises FormatError for a line of another shape."""
+    listed = [line.strip() for line in read_lines(path)]
+    for number, symbol in enumerate(listed, 1):
+        if symbol and not re.fullmatch(patterns.BRACKETS, symbol):
+            raise FormatError(
+                f"{os.fspath(path)}:{number}: {shown(symbol)} is no non-language symbol. "
+                "Write it as [NOISE], <NOISE> or {NOISE}."
+            )
+    return [symbol for symbol in listed if symbol]
+
+
+def _read_seg_dict(path: StrPath) -> dict[str, str]:
+    entries = {}
+    for number, line in enumerate(read_lines(path), 1):
+        fields = line.strip().split("\t") if "\t" in line.strip() else line.strip().split(None, 1)
+        if len(fields) == 2:
+            entries[fields[0]] = fields[1]
+        elif fields:
+            raise FormatError(f"{os.fspath(path)}:{number}: expected a word, a tab and pieces, but found {shown(line)}")
+    return entries
