@@ -11,6 +11,7 @@ NESTING = 64
 YAML_BYTES = 4 << 20
 YAML_ALIASES = 1000
 LINE_BYTES = 256 << 20
+SPOOL_BYTES = 16 << 30  # of parquet that is piped or compressed, and so must first be copied to a temporary file
 REGEX_CHARS = 10_000
 REGEX_REPEATS = 1_000_000
 REGEX_SECONDS = 5.0  # for one span, and as much again for each megabyte of it

@@ -1,0 +1,5 @@
+"""The command line: one module a command, each of which parses, calls and prints."""
+
+from vocable.cli.frame import main
+
+__all__ = ["main"]

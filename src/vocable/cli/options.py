@@ -1,0 +1,146 @@
+"""The options that several commands share."""
+
+import functools
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
+
+import click
+
+import vocable
+from vocable.cli import console
+from vocable.corpus import FORMATS, Corpus, Monitor
+from vocable.display import counted
+from vocable.errors import UsageError
+
+if TYPE_CHECKING:
+    from vocable.tokenizer import Tokenizer
+
+Command: TypeAlias = Callable[..., Any]
+PATH = click.Path(readable=False, allow_dash=True)  # checks nothing, but lets the shell complete file names
+
+
+@dataclass(frozen=True)
+class Loading:
+    """The values of `model_options`."""
+
+    model_format: str | None
+    table: str | None
+    case: str | None
+    pattern: str | None
+    num_languages: int
+    approximate: bool
+
+    def load(self, model: str) -> "Tokenizer":
+        """Return the tokenizer that a MODEL argument names."""
+        options: dict[str, Any] = dict(vars(self))
+        return vocable.load(model, format=options.pop("model_format"), **options)
+
+
+class _StderrMonitor(Monitor):
+    def __init__(self, *, bar: bool) -> None:
+        self._bar = bar
+
+    def note(self, message: str) -> None:
+        console.say(message)
+
+    def skipped(self, message: str) -> None:
+        console.say(f"skipped {message}")
+
+    def skipped_in_all(self, count: int, first: Sequence[str]) -> None:
+        console.warn(f"skipped {counted(count, 'bad record')}")
+
+    def progress(self, total: int | None) -> AbstractContextManager[Callable[[float], None]]:
+        return console.progress("reading", total, in_bytes=True) if self._bar else super().progress(total)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The values of `corpus_options`. Pass `jobs` and `scheduler` on as `jobs=` and `client=`."""
+
+    input_format: str | None = None
+    field: str | None = None
+    encoding: str | None = None
+    skip_bad: bool = False
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def open(self, sources: str | Iterable[str], *, output: str | None = None, bar: bool = True) -> Corpus:
+        """Return the corpus in these files, folders and globs; "-" or none at all is stdin.
+
+        It names its format, lists bad records and shows progress (with `bar`) on stderr.
+        Raises UsageError if `output`, or stdout, is one of its files.
+        """
+        corpus = Corpus.of_paths(
+            [sources] if isinstance(sources, str) else list(sources) or ["-"],
+            format=self.input_format,
+            field=self.field,
+            encoding=self.encoding,
+            skip_bad=self.skip_bad,
+            monitor=_StderrMonitor(bar=bar),
+        )
+        refuse_overwrite(output, corpus.paths)
+        return corpus
+
+
+def refuse_overwrite(output: str | None, inputs: Iterable[str | None]) -> None:
+    """Raise UsageError if the file `output` (None or "-": stdout) is one of `inputs` ("-": stdin) by any name."""
+    written = _identity(output or "-", sys.stdout)
+    for path in inputs:
+        if written and path and _identity(path, sys.stdin) == written:
+            name = "stdin" if path == "-" else path
+            raise UsageError(f"{name} is both an input and the output, and would be lost. Name another output file.")
+
+
+def _identity(path: str, dash: TextIO) -> tuple[int, int] | None:
+    try:
+        status = os.fstat(dash.fileno()) if path == "-" else os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _bundle(name: str, kind: type[Any], *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Return a decorator that adds `options`, and passes their values as one `kind` in the argument `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def bundled(**values: Any) -> Any:
+            bundle = kind(**{field.name: values.pop(field.name) for field in fields(kind)})
+            return command(**values, **{name: bundle})
+
+        decorated: Command = bundled
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+# Gives the command `loading: Loading`.
+model_options = _bundle(
+    "loading",
+    Loading,
+    click.option("--model-format", metavar="NAME", help="What MODEL is, if its content does not settle that."),
+    click.option("--table", type=PATH, metavar="FILE", help="Take each piece's id from this symbol table."),
+    click.option("--case", type=click.Choice(["upper", "lower", "keep"]), help="Override the model's case step."),
+    click.option("--pattern", metavar="REGEX", help="How a .tiktoken file splits: gpt2, cl100k, o200k or a regex."),
+    click.option("--num-languages", type=int, default=99, metavar="N", help="Whisper's languages: 99, or 100 for v3."),
+    click.option("--approximate", is_flag=True, help="Encode with a subword table alone; ids may differ."),
+)
+
+# Gives the command `reading: Reading`.
+corpus_options = _bundle(
+    "reading",
+    Reading,
+    click.option("--input-format", type=click.Choice(FORMATS), help="The corpus's format. Detected by default."),
+    click.option("--field", metavar="NAME", help="The field or column with the text; a number if there is no header."),
+    click.option("--encoding", metavar="NAME", help="The corpus's encoding, such as gbk. UTF-8 or UTF-16 by default."),
+    click.option("--skip-bad", is_flag=True, help="List bad records and go on, instead of stopping at the first."),
+    click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use. All by default."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead of local cores."),
+)

@@ -1,0 +1,123 @@
+"""A run of utterances, stored so that native code can take them all at once."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from vocable.errors import FormatError
+
+if TYPE_CHECKING:
+    from vocable.batch import Batch
+    from vocable.tokenizer import Tokenizer
+
+
+class Utterance(NamedTuple):
+    """One text of a corpus, and what its manifest says about it."""
+
+    text: str
+    key: str | None
+    duration: float | None  # seconds
+    source: str  # the file's name
+    line: int  # from 1; the row, in parquet and in an iterable
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive utterances of one file.
+
+    `data` is valid UTF-8 with an LF after every text. If some text itself holds an LF or ends with a CR,
+    the lines of `data` are not the texts, and `multiline` holds them instead.
+    """
+
+    source: str
+    data: bytes = field(repr=False)
+    lines: Sequence[int] = field(repr=False)  # where each utterance starts in the file
+    keys: Sequence[str | None] | None = field(default=None, repr=False)
+    durations: Sequence[float | None] | None = field(default=None, repr=False)
+    multiline: Sequence[str] | None = field(default=None, repr=False)
+    skipped: Sequence[str] = field(default=(), repr=False)  # the place and fault of each bad record left out
+
+    @classmethod
+    def of(
+        cls,
+        texts: Sequence[str],
+        *,
+        source: str,
+        lines: Sequence[int],
+        keys: Sequence[str | None] = (),
+        durations: Sequence[float | None] = (),
+        skipped: Sequence[str] = (),
+    ) -> "Block":
+        """Return the block of `texts`. A lone surrogate becomes U+FFFD.
+
+        >>> Block.of(["a", "", "b"], source="list", lines=range(1, 4)).data
+        b'a\\n\\nb\\n'
+        """
+        try:
+            data = "\n".join([*texts, ""]).encode()
+        except UnicodeEncodeError:
+            texts = [well_formed(text) for text in texts]
+            data = "\n".join([*texts, ""]).encode()
+        return cls(
+            source,
+            data,
+            lines,
+            keys if keys.count(None) < len(keys) else None,
+            durations if durations.count(None) < len(durations) else None,
+            texts if data.count(b"\n") != len(texts) or (b"\r" in data and b"\r\n" in data) else None,
+            skipped,
+        )
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def texts(self) -> Sequence[str]:
+        """Return each text."""
+        return self.data.decode().split("\n")[:-1] if self.multiline is None else self.multiline
+
+    def utterances(self) -> Iterator[Utterance]:
+        """Yield each text with its key, duration and place."""
+        absent = [None] * len(self)
+        columns = zip(self.texts(), self.keys or absent, self.durations or absent, self.lines, strict=True)
+        return (Utterance(text, key, duration, self.source, line) for text, key, duration, line in columns)
+
+    def encode(self, tokenizer: "Tokenizer", *, threads: int | None = 1, **options: bool) -> "Batch":
+        """Return `tokenizer.encode_batch` of the texts, with its options."""
+        if self.multiline is None:
+            return tokenizer.encode_lines(self.data, threads=threads, **options)
+        return tokenizer.encode_batch(self.multiline, threads=threads, **options)
+
+
+def well_formed(text: str) -> str:
+    """Return `text` with surrogate pairs joined, and each lone surrogate as U+FFFD."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+class BlockBuilder:
+    """Gathers a file's records, good and bad, into blocks."""
+
+    def __init__(self, source: str, *, skip_bad: bool) -> None:
+        self._source, self._skip_bad = source, skip_bad
+        self._rows: list[tuple[str, int, str | None, float | None]] = []
+        self._skipped: list[tuple[int, str]] = []
+        self.size = 0  # roughly, the bytes held
+
+    def add(self, text: str, line: int, key: str | None = None, duration: float | None = None) -> None:
+        """Take one utterance."""
+        self._rows.append((text, line, key, duration))
+        self.size += len(text) + 64
+
+    def reject(self, line: int, fault: str) -> None:
+        """Note a bad record, or without `skip_bad` raise FormatError for it. `fault` is one or more sentences."""
+        message = f"{self._source}:{line}: {fault}"
+        if not self._skip_bad:
+            raise FormatError(f"{message} To go on without such records, pass --skip-bad.")
+        self._skipped.append((line, message))
+        self.size += len(message)
+
+    def take(self) -> Block:
+        """Return all that was gathered, and start afresh."""
+        texts, lines, keys, durations = zip(*self._rows, strict=True) if self._rows else ((), (), (), ())
+        skipped = [message for _, message in sorted(self._skipped)]
+        self._rows, self._skipped, self.size = [], [], 0
+        return Block.of(texts, source=self._source, lines=lines, keys=keys, durations=durations, skipped=skipped)

@@ -1,0 +1,114 @@
+"""JSON lines: WeNet's data.list, NeMo's manifests, and Lhotse's supervisions and cuts."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from vocable.corpus.block import BlockBuilder, well_formed
+from vocable.corpus.layout import KEY_NAMES, SECONDS_IN, TEXT_NAMES, Layout, find_name, folded, seconds, text_field
+from vocable.errors import shown
+
+_TOOLKITS = {"txt": "WeNet", "audio_filepath": "NeMo", "recording_id": "Lhotse supervisions"}
+
+
+class _Silence(dict[str, Any]):
+    """Stands for a cut without supervisions, which keeps its place as an empty transcript."""
+
+
+class _BadRecord(Exception):
+    """Its argument says what is wrong."""
+
+
+def jsonl_layout(lines: list[str], name: str, field: str | None) -> Layout:
+    """Return the layout that a file's first `lines` show. Raises FormatError if no record has a field for the text."""
+    records = []
+    for number, line in enumerate(lines[:200], 1):
+        try:
+            record = _load(line)
+            records += [(number, part, part is not record) for part in _parts(record) if type(part) is dict]
+        except _BadRecord:
+            continue  # reported when it is parsed, and the last line here may just be cut short
+    if not records or (field and "." in field):
+        return Layout("jsonl", "JSON lines" + (f", field {shown(field)}" if field else ""), field or "")
+    wanted = TEXT_NAMES if field is None else [field]
+    number, record, is_cut = next((entry for entry in records if find_name(entry[1], wanted)), records[0])
+    found = text_field(list(record), field, where=f"{name}:{number}")
+    toolkit = "Lhotse cuts" if is_cut else next((_TOOLKITS[sign] for sign in _TOOLKITS if sign in record), None)
+    return Layout("jsonl", f"JSON lines{f' ({toolkit})' if toolkit else ''}, field {shown(found)}", found)
+
+
+def parse_jsonl(lines: Iterable[tuple[int, str]], layout: Layout, block: BlockBuilder) -> None:
+    """Add the utterances of these numbered lines to `block`: one for a record, or for each supervision of a cut."""
+    for number, line in lines:
+        if not line or line.isspace():
+            continue
+        try:
+            found = [_utterance(part, layout.field) for part in _parts(_load(line))]
+        except _BadRecord as fault:
+            block.reject(number, str(fault))
+            continue
+        for text, key, duration in found:
+            block.add(text, number, key, duration)
+
+
+def _load(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        raise _BadRecord(f"not valid JSON ({error.msg}, column {error.colno}): {shown(line)}.") from None
+    except (ValueError, RecursionError):
+        raise _BadRecord("the JSON is nested too deeply, or holds too long a number.") from None
+    if not isinstance(record, dict):
+        raise _BadRecord(f"expected a JSON object, but found {shown(line)}.")
+    return record
+
+
+def _parts(record: dict[str, Any]) -> list[dict[str, Any]]:
+    if "supervisions" not in record and not ("tracks" in record and record.get("type") == "MixedCut"):
+        return [record]
+    return list(_supervisions(record)) or [_Silence(id=record.get("id"), duration=record.get("duration"))]
+
+
+def _supervisions(cut: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    waiting = [cut]
+    while waiting:
+        cut = waiting.pop()
+        yield from _objects(cut.get("supervisions", []), "supervisions")
+        waiting += reversed(_objects([track.get("cut") for track in _objects(cut.get("tracks", []), "tracks")], "cuts"))
+
+
+def _objects(value: Any, name: str) -> list[dict[str, Any]]:
+    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
+        return value
+    raise _BadRecord(f"{name} should be a list of objects.")
+
+
+@lru_cache(256)
+def _fields(names: tuple[str, ...], field: str) -> tuple[str | None, list[str], str | None, float]:
+    """Return the fields for the text, the key (in order of preference) and the duration, and its unit."""
+    duration = find_name(names, SECONDS_IN)
+    keys = [found for name in KEY_NAMES if (found := find_name(names, [name]))]
+    text = find_name(names, [field] if field else TEXT_NAMES)
+    return text, keys, duration, SECONDS_IN[folded(duration)] if duration else 1.0
+
+
+def _utterance(record: dict[str, Any], field: str) -> tuple[str, str | None, float | None]:
+    text_name, key_names, duration_name, unit = _fields(tuple(record), field)
+    text = record[text_name] if text_name else "" if type(record) is _Silence else _nested(record, field or "text")
+    if not isinstance(text, str):
+        found = "null" if text is None else f"a {type(text).__name__}" if isinstance(text, list | dict) else shown(text)
+        raise _BadRecord(f"the field {shown(text_name or field)} should be a string, but is {found}.")
+    duration = seconds(record[duration_name], unit) if duration_name else None
+    for name in key_names:
+        if isinstance(key := record[name], str | int) and key != "":
+            return text, well_formed(str(key)), duration
+    return text, None, duration
+
+
+def _nested(record: Any, path: str) -> object:
+    for name in path.split("."):
+        if not isinstance(record, dict) or name not in record:
+            raise _BadRecord(f"the record has no field {shown(path)}.")
+        record = record[name]
+    return record

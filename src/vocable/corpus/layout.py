@@ -1,0 +1,74 @@
+"""How a file holds its utterances, and the names that manifests give their fields."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from vocable.errors import FormatError, shown
+
+FORMATS = ("plain", "kaldi", "jsonl", "tsv", "csv", "parquet")
+
+# In order of preference, as `folded` spells them.
+TEXT_NAMES = ("txt", "text", "sentence", "transcript", "transcription", "normalized_text", "wrd", "words", "raw_text")
+KEY_NAMES = (
+    *("key", "id", "utt_id", "uttid", "utt", "utterance_id", "audio_id", "segment_id"),
+    *("path", "audio_filepath", "file_name", "filename", "wav_filename", "file", "wav", "audio"),
+)
+SECONDS_IN = {"duration": 1.0, "duration_s": 1.0, "dur": 1.0, "duration_ms": 0.001, "duration[ms]": 0.001}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that is needed to parse any part of one file."""
+
+    format: str  # one of FORMATS
+    label: str  # for people
+    field: str = ""  # with the text, as the file spells it
+    is_guess: bool = False  # Kaldi text was detected, so each first word must look like a key
+    header_line: int = 0  # records start after it
+    separator: str = ""
+    columns: tuple[str, ...] = ()
+    is_spaced: bool = False  # a space follows each separator
+
+
+def folded(name: str) -> str:
+    """Return a field's name without the differences that people do not mean.
+
+    >>> folded(" Utt-ID ")
+    'utt_id'
+    """
+    return name.strip().lower().replace(" ", "_").replace("-", "_")
+
+
+def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
+    """Return the one of `names` that matches the earliest of `wanted`: exactly if it can, else once folded."""
+    names = list(names)
+    by_fold = {folded(name): name for name in reversed(names)}
+    return next((want if want in names else by_fold[folded(want)] for want in wanted if folded(want) in by_fold), None)
+
+
+def text_field(names: Sequence[str], field: str | None, *, where: str) -> str:
+    """Return the one of `names` that is `field`, or else has a usual name for text. Raises FormatError if none."""
+    if (found := find_name(names, TEXT_NAMES if field is None else [field])) is not None:
+        return found
+    listed = ", ".join(shown(name, 30) for name in names[:20]) or "no fields"
+    wanted = "field with a usual name for text" if field is None else f"field {shown(field)}"
+    raise FormatError(f"{where}: there is no {wanted}; found {listed}. Name the one with the text, with --field.")
+
+
+def seconds(value: object, unit: float = 1.0) -> float | None:
+    """Return a manifest's duration in seconds, or None if it is no positive number.
+
+    >>> seconds("2,5"), seconds(1500, 0.001), seconds("n/a")
+    (2.5, 1.5, None)
+    """
+    if value is None or isinstance(value, bool):
+        return None
+    if isinstance(value, str):
+        # A comma groups thousands of milliseconds, and is a decimal point in seconds.
+        value = value.replace(",", "" if unit < 1 or "." in value else ".")
+    try:
+        number = float(value) * unit  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if 0 < number < math.inf else None

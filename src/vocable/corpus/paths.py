@@ -1,0 +1,97 @@
+"""Which files a path, folder or glob stands for."""
+
+import errno
+import os
+from collections.abc import Callable, Iterator, Sequence
+
+from vocable.display import counted
+from vocable.errors import MissingFileError
+from vocable.files import file_error
+
+STDIN = "-"
+COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
+SUFFIXES = (".txt", ".text", ".jsonl", ".ndjson", ".json", ".list", ".tsv", ".csv", ".parquet")
+_KALDI_FILES = frozenset({"wav.scp", "feats.scp", "utt2spk", "segments"})
+
+
+def bare_name(path: str) -> str:
+    """Return the file's name in lower case, without a suffix for compression.
+
+    >>> bare_name("data/Train.TSV.gz")
+    'train.tsv'
+    """
+    name = os.path.basename(path).lower()
+    return os.path.splitext(name)[0] if name.endswith(COMPRESSED) else name
+
+
+def are_paths(items: Sequence[object]) -> bool:
+    """Return whether a list names files rather than holding texts.
+
+    It does if any item is a Path, or if each exists or is one word with a corpus file's suffix.
+    A mistyped name is then an error, and never a corpus of one line.
+
+    >>> are_paths(["no/such/file.txt"]), are_paths(["open the file.txt"]), are_paths(["."])
+    (True, False, False)
+    """
+    if items and isinstance(items[0], os.PathLike):
+        return True
+    return bool(items) and all(isinstance(item, os.PathLike) or _is_path(item) for item in items)
+
+
+def _is_path(item: object) -> bool:
+    if not isinstance(item, str) or len(item) > 4096 or not item.strip("./\\"):
+        return False
+    if os.path.exists(item):
+        return True
+    is_named_so = item.lower().endswith(SUFFIXES + COMPRESSED) or item.endswith(("/text", "/*"))
+    return is_named_so and len(item.split()) == 1 and "://" not in item
+
+
+def expand(path: str, note: Callable[[str], None]) -> list[str]:
+    """Return the files that `path` stands for, in a fixed order. Raises FileError if there are none."""
+    if path == STDIN or (os.path.exists(path) and not os.path.isdir(path)):
+        return [path]
+    if os.path.isdir(path):
+        return _files_in(path, note)
+    if any(mark in path for mark in "*?[") and "\0" not in path:
+        import glob
+
+        if matches := sorted(glob.glob(path, recursive=True)):
+            # `**` finds a folder and also what is in it.
+            files = [match for match in matches if not os.path.isdir(match)] if "**" in path else []
+            return files or [file for match in matches if os.path.exists(match) for file in expand(match, note)]
+        raise MissingFileError(f"{path}: no file matches")
+    raise file_error(FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT)), path, action="read")
+
+
+def _files_in(folder: str, note: Callable[[str], None]) -> list[str]:
+    files: list[str] = []
+    others: list[str] = []
+    for path, is_corpus in _walk(folder, set()):
+        (files if is_corpus else others).append(path)
+    if not files:
+        raise MissingFileError(f"{folder}: no corpus file in this folder. Name the files, or use a glob.")
+    if others:
+        note(f"{folder}: reading {counted(len(files), 'file')}, and leaving out {len(others):,} such as {others[0]}")
+    return files
+
+
+def _walk(folder: str, seen: set[str]) -> Iterator[tuple[str, bool]]:
+    if (real := os.path.realpath(folder)) in seen:  # links can form a loop
+        return
+    seen.add(real)
+    try:
+        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except OSError as error:
+        raise file_error(error, folder, action="read") from None
+    # In a Kaldi data folder, the other files hold no transcripts and the subfolders repeat them.
+    is_kaldi = "text" in map(bare_name, names) and not _KALDI_FILES.isdisjoint(names)
+    for name in names:
+        path, bare = os.path.join(folder, name), bare_name(name)
+        if is_kaldi:
+            yield path, bare == "text"
+        elif os.path.isdir(path):
+            yield from _walk(path, seen)
+        else:
+            is_about = bare.startswith(("readme", "license", "_success"))
+            yield path, not is_about and (bare.endswith(SUFFIXES) or "." not in bare)
