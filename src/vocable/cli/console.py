@@ -26,6 +26,11 @@ def prepare_streams() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
+def is_terminal() -> bool:
+    """Return whether stdout is a terminal, where a progress bar would run through the data."""
+    return sys.stdout.isatty()
+
+
 def say(message: str) -> None:
     """Print `message` on stderr, with anything that a terminal would obey written as an escape."""
     print(printable(message, keep="\n"), file=sys.stderr, flush=True)
@@ -57,7 +62,7 @@ def output(path: str | None) -> Iterator[BinaryIO]:
             yield file
         return
     try:
-        yield _TerminalSafe() if sys.stdout.isatty() else sys.stdout.buffer  # type: ignore[misc]
+        yield _TerminalSafe() if is_terminal() else sys.stdout.buffer  # type: ignore[misc]
         sys.stdout.flush()
     except OSError as error:
         if type(error) is not OSError:  # a closed pipe, or an error that already names its file

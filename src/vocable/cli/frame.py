@@ -15,7 +15,10 @@ from vocable.cli import console
 from vocable.errors import UsageError, VocableError, VocableWarning
 
 # Each is the module vocable.cli.NAME, which defines `command` and is imported only when needed.
-COMMANDS: list[str] = []
+COMMANDS: list[str] = [
+    "encode",
+    "decode",
+]
 
 BAD_DATA, BAD_USAGE = 1, 2
 SIGNALLED = 128  # plus the signal's number, as shells report it

@@ -42,11 +42,12 @@ class Loading:
 
 
 class _StderrMonitor(Monitor):
-    def __init__(self, *, bar: bool) -> None:
-        self._bar = bar
+    def __init__(self, *, bar: bool, notes: bool) -> None:
+        self._bar, self._notes = bar, notes
 
     def note(self, message: str) -> None:
-        console.say(message)
+        if self._notes:
+            console.say(message)
 
     def skipped(self, message: str) -> None:
         console.say(f"skipped {message}")
@@ -69,10 +70,12 @@ class Reading:
     jobs: int | None = None
     scheduler: str | None = None
 
-    def open(self, sources: str | Iterable[str], *, output: str | None = None, bar: bool = True) -> Corpus:
+    def open(
+        self, sources: str | Iterable[str], *, output: str | None = None, bar: bool = True, notes: bool = True
+    ) -> Corpus:
         """Return the corpus in these files, folders and globs; "-" or none at all is stdin.
 
-        It names its format, lists bad records and shows progress (with `bar`) on stderr.
+        It names its format (with `notes`), lists bad records and shows progress (with `bar`) on stderr.
         Raises UsageError if `output`, or stdout, is one of its files.
         """
         corpus = Corpus.of_paths(
@@ -81,7 +84,7 @@ class Reading:
             field=self.field,
             encoding=self.encoding,
             skip_bad=self.skip_bad,
-            monitor=_StderrMonitor(bar=bar),
+            monitor=_StderrMonitor(bar=bar, notes=notes),
         )
         refuse_overwrite(output, corpus.paths)
         return corpus
@@ -104,14 +107,14 @@ def _identity(path: str, dash: TextIO) -> tuple[int, int] | None:
     return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
-def _bundle(name: str, kind: type[Any], *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def bundle(name: str, kind: type[Any], *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     """Return a decorator that adds `options`, and passes their values as one `kind` in the argument `name`."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def bundled(**values: Any) -> Any:
-            bundle = kind(**{field.name: values.pop(field.name) for field in fields(kind)})
-            return command(**values, **{name: bundle})
+            bundled_values = kind(**{field.name: values.pop(field.name) for field in fields(kind)})
+            return command(**values, **{name: bundled_values})
 
         decorated: Command = bundled
         for option in reversed(options):
@@ -122,7 +125,7 @@ def _bundle(name: str, kind: type[Any], *options: Callable[[Command], Command]) 
 
 
 # Gives the command `loading: Loading`.
-model_options = _bundle(
+model_options = bundle(
     "loading",
     Loading,
     click.option("--model-format", metavar="NAME", help="What MODEL is, if its content does not settle that."),
@@ -134,7 +137,7 @@ model_options = _bundle(
 )
 
 # Gives the command `reading: Reading`.
-corpus_options = _bundle(
+corpus_options = bundle(
     "reading",
     Reading,
     click.option("--input-format", type=click.Choice(FORMATS), help="The corpus's format. Detected by default."),

@@ -1,0 +1,57 @@
+"""vocable encode"""
+
+from contextlib import nullcontext
+
+import click
+
+from vocable.cli import console
+from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options, refuse_overwrite
+from vocable.display import counted
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("sources", metavar="[INPUT]...", nargs=-1, type=PATH)
+@click.option("-o", "--output", type=PATH, metavar="OUT", help="Write here instead of to stdout.")
+@click.option(
+    "--output-format",
+    type=click.Choice(["text", "jsonl", "parquet", "npy"]),
+    help="By default, what the suffix of OUT says, or else text.",
+)
+@click.option("--tokens", is_flag=True, help="Write tokens: instead of ids in text, beside them elsewhere.")
+@click.option("--allow-special", is_flag=True, help="Turn special tokens spelled in the text into their ids.")
+@click.option("--add-special", is_flag=True, help="Put the model's template, such as [CLS] ... [SEP], around each.")
+@model_options
+@corpus_options
+def command(
+    model: str,
+    sources: tuple[str, ...],
+    output: str | None,
+    output_format: str | None,
+    loading: Loading,
+    reading: Reading,
+    **options: bool,
+) -> None:
+    """Turn each transcript into ids.
+
+    INPUT is plain lines or a manifest: files, folders, globs, or stdin by default. Keys, order and empty
+    transcripts are kept. Text that became unknown or was dropped is reported at the end.
+    """
+    from vocable.corpus.encoding import encode_corpus
+
+    path = None if output == "-" else output
+    refuse_overwrite(path, [model, loading.table])
+    if path is None and console.is_terminal() and output_format == "parquet":
+        raise click.UsageError("parquet is not for a terminal. Name a file with -o.")
+    tokenizer = loading.load(model)
+    corpus = reading.open(sources, output=path, bar=path is not None or not console.is_terminal())
+    with console.output(None) if path is None else nullcontext(path) as target:
+        done = encode_corpus(
+            tokenizer, corpus, target, format=output_format, jobs=reading.jobs, client=reading.scheduler, **options
+        )
+    if path is not None:
+        console.say(f"{path}: wrote {counted(done.lines, 'line')} and {counted(done.tokens, 'token')}")
+    for sentence in done.loss.sentences():
+        console.warn(sentence)
+    if done.loss.lines:
+        console.say(f"Text was lost in {done.loss.lines:,} of {counted(done.lines, 'line')}. See: vocable audit")

@@ -1,0 +1,143 @@
+"""Encoding a whole corpus to a file."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from vocable.corpus import writers
+from vocable.corpus.block import Block
+from vocable.corpus.loss import CorpusLoss
+from vocable.corpus.mapping import map_blocks
+from vocable.corpus.paths import bare_name
+from vocable.corpus.reading import CorpusLike, as_corpus
+from vocable.errors import UsageError, VocableWarning, WrongTypeError, shown
+from vocable.files import StrPath, atomic_write
+
+if TYPE_CHECKING:
+    from vocable.batch import Batch
+    from vocable.tokenizer import Tokenizer
+
+_RENDERERS: dict[str, Callable[[writers.Rows], Any]] = {
+    "text": writers.render_text,
+    "jsonl": writers.render_jsonl,
+    "parquet": writers.render_parquet,
+    "npy": writers.render_npy,
+}
+_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet", ".npy": "npy"}
+
+
+@dataclass
+class Encoded:
+    """What `encode_corpus` wrote."""
+
+    lines: int = 0
+    tokens: int = 0
+    loss: CorpusLoss = field(default_factory=CorpusLoss)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    format: str
+    tokens: bool
+    options: dict[str, bool]
+    compress: Callable[[bytes], bytes] | None
+
+
+def encode_corpus(
+    tokenizer: "Tokenizer",
+    corpus: CorpusLike,
+    target: "StrPath | BinaryIO",
+    *,
+    format: str | None = None,
+    tokens: bool = False,
+    allow_special: bool = False,
+    add_special: bool = False,
+    jobs: int | None = None,
+    client: object = None,
+) -> Encoded:
+    """Write the ids of every utterance, empty ones too, in order and with their keys, in constant memory.
+
+    `target` is a path, written atomically, or a binary stream. `format` is "text", "jsonl", "parquet" or "npy";
+    by default the suffix says which, and a further .gz, .xz, .bz2 or .zst compresses the first two. With `tokens`,
+    text holds tokens instead of ids, and JSON lines and parquet hold both. The bytes written do not depend on
+    `jobs` or `client`, which are as for `map_blocks`. Raises UsageError if `target` is one of the corpus's files.
+    """
+    corpus = as_corpus(corpus)
+    path = os.fspath(target) if isinstance(target, str | os.PathLike) else None
+    if path is None and not hasattr(target, "write"):
+        raise WrongTypeError(f"expected a path or a binary stream to write to, not {shown(target)}")
+    plan = _plan(path, format, tokens, {"allow_special": allow_special, "add_special": add_special})
+    for written in () if path is None else writers.npy_paths(path) if plan.format == "npy" else [path]:
+        _refuse_overwrite(written, corpus.paths)
+    tokenizer.encode("")  # a table that only decodes says so now, even for an empty corpus
+    total, has_warned = Encoded(), False
+    parts = map_blocks(_encode_block, corpus, tokenizer, plan, jobs=jobs, client=client)
+    with _writer(target, plan) as write, closing(parts):
+        for part, done, spaced_key in parts:
+            write(part)
+            total.lines += done.lines
+            total.tokens += done.tokens
+            total.loss.add(done.loss)
+            if spaced_key and not has_warned:
+                message = f"blanks in keys such as {shown(spaced_key)} are written as %20. JSON lines would keep them."
+                warnings.warn(message, VocableWarning, stacklevel=2)
+                has_warned = True
+        if plan.compress and not total.lines:
+            write(plan.compress(b""))
+    return total
+
+
+def _plan(path: str | None, format: str | None, tokens: bool, options: dict[str, bool]) -> _Plan:
+    format = format or _SUFFIXES.get(os.path.splitext(bare_name(path or ""))[1], "text")
+    compress = writers.compressor(path or "")
+    if format not in _RENDERERS:
+        raise UsageError(f"the output format must be one of {', '.join(_RENDERERS)}, not {shown(format)}")
+    if compress and format in ("npy", "parquet"):
+        raise UsageError(f"{path}: only text and JSON lines can be written compressed")
+    if format == "npy" and (path is None or (os.path.exists(path) and not os.path.isfile(path))):
+        raise UsageError("npy output is several files, so it needs a file's name, as in -o ids.npy")
+    if format == "npy" and tokens:
+        raise UsageError("npy holds ids only. For tokens, write text, JSON lines or parquet.")
+    return _Plan(format, tokens, options, compress)
+
+
+def _refuse_overwrite(written: str, inputs: list[str]) -> None:
+    if os.path.isfile(written) and any(os.path.isfile(path) and os.path.samefile(path, written) for path in inputs):
+        raise UsageError(f"{written} is both an input and the output, and would be lost. Name another output file.")
+
+
+@contextmanager
+def _writer(target: "StrPath | BinaryIO", plan: _Plan) -> Iterator[writers.Write]:
+    if isinstance(target, str | os.PathLike) and plan.format == "npy":
+        with writers.npy_writer(os.fspath(target)) as write:
+            yield write
+        return
+    with atomic_write(target) if isinstance(target, str | os.PathLike) else nullcontext(target) as file:
+        if plan.format == "parquet":
+            with writers.parquet_writer(file, has_tokens=plan.tokens) as write:
+                yield write
+        else:
+            yield file.write
+
+
+def _encode_block(block: Block, tokenizer: "Tokenizer", plan: _Plan) -> tuple[Any, Encoded, str | None]:
+    batch = block.encode(tokenizer, loss=True, **plan.options)
+    tokens = _tokens(block, batch, tokenizer, plan) if plan.tokens else None
+    part = _RENDERERS[plan.format](writers.Rows(batch, block.keys, tokens))
+    keys = list(filter(None, block.keys or ())) if plan.format in ("text", "npy") else []
+    spaced_key = next(filter(writers.BLANK.search, keys)) if writers.BLANK.search("".join(keys)) else None
+    done = Encoded(len(batch), len(batch.ids), CorpusLoss.of(block, batch, tokenizer.spec))
+    return plan.compress(part) if plan.compress else part, done, spaced_key
+
+
+def _tokens(block: Block, batch: "Batch", tokenizer: "Tokenizer", plan: _Plan) -> list[list[str]]:
+    """Return each row's tokens. Unknown text keeps its spelling; dropped text is left out, as in the ids."""
+    rows = list(map(tokenizer.ids2tokens, batch))
+    if batch.loss and batch.loss.unknown:
+        texts = block.texts()
+        for row in batch.loss.rows:
+            rows[row] = [token.text for token in tokenizer.explain(texts[row], **plan.options) if token.id is not None]
+    return rows

@@ -1,0 +1,92 @@
+"""What ids leave out of a corpus, counted in bounded memory."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from vocable.corpus.block import Block
+from vocable.display import counted
+from vocable.errors import shown
+from vocable.spec import Case, Protect, SpaceAround, Spec
+
+if TYPE_CHECKING:
+    from vocable.batch import Batch
+
+MOST_TEXTS = 100_000  # distinct lost texts that are remembered; totals stay exact past it
+_HANGUL_GAP = rb"[\xea-\xed][\x80-\xbf]{2} +(?=[\xea-\xed])"  # a syllable, and spaces before another
+
+
+@dataclass
+class CorpusLoss:
+    """Text that ids do not hold."""
+
+    unknown: Counter[str] = field(default_factory=Counter)  # what became the unknown token, and how often
+    dropped: Counter[str] = field(default_factory=Counter)  # what gave no id at all
+    other: Counter[str] = field(default_factory=Counter)  # a description of what the pipeline erases, and how often
+    unknown_tokens: int = 0
+    dropped_tokens: int = 0
+    lines: int = 0  # with unknown or dropped text
+
+    @classmethod
+    def of(cls, block: Block, batch: "Batch", spec: Spec) -> "CorpusLoss":
+        """Return the loss in `batch`, which is `block` encoded with `loss=True`."""
+        assert batch.loss is not None
+        unknown, dropped = Counter(batch.loss.unknown), Counter(batch.loss.dropped)
+        return cls(unknown, dropped, _erased(block.data, spec), unknown.total(), dropped.total(), len(batch.loss.rows))
+
+    def __bool__(self) -> bool:
+        return bool(self.lines or self.other)
+
+    def add(self, later: "CorpusLoss") -> None:
+        """Count the next block's loss too. Past MOST_TEXTS distinct texts, the rarest are forgotten."""
+        self.unknown.update(later.unknown)
+        self.dropped.update(later.dropped)
+        self.other.update(later.other)
+        self.unknown_tokens += later.unknown_tokens
+        self.dropped_tokens += later.dropped_tokens
+        self.lines += later.lines
+        if len(self.unknown) > 2 * MOST_TEXTS:
+            self.unknown = Counter(by_count(self.unknown, MOST_TEXTS))
+        if len(self.dropped) > 2 * MOST_TEXTS:
+            self.dropped = Counter(by_count(self.dropped, MOST_TEXTS))
+
+    def sentences(self, most: int = 5) -> list[str]:
+        """Return a sentence for each kind of loss, with its `most` frequent texts.
+
+        >>> CorpusLoss(Counter({"吗": 2, "呢": 1}), unknown_tokens=3, lines=2).sentences()
+        ["text became the unknown token 3 times; most often '吗' (2), '呢' (1)"]
+        """
+        kinds = (
+            ("became the unknown token", self.unknown_tokens, self.unknown),
+            ("was dropped, for want of an unknown token,", self.dropped_tokens, self.dropped),
+        )
+        return [
+            f"text {fate} {counted(total, 'time')}; most often "
+            + ", ".join(f"{shown(text, 30)} ({count:,})" for text, count in by_count(texts, most).items())
+            for fate, total, texts in kinds
+            if total
+        ] + [f"{what}: {counted(count, 'time')}" for what, count in by_count(self.other).items()]
+
+
+def by_count(counts: Counter[str], most: int | None = None) -> dict[str, int]:
+    """Return the `most` frequent of `counts`, with equals in the order of their text."""
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most])
+
+
+def _erased(data: bytes, spec: Spec) -> Counter[str]:
+    """Count the losses that leave no unknown token behind."""
+    found: Counter[str] = Counter()
+    case = None
+    for step in spec.steps:
+        if isinstance(step, Case):
+            case = str.upper if step.to == "upper" else str.lower
+        elif isinstance(step, Protect) and case:
+            for text in (token.text for token in step.tokens if case(token.text) != token.text):
+                if count := data.count(text.encode()):
+                    found[f"the symbol {shown(text)} cannot match, because case is changed first"] = count
+        elif isinstance(step, SpaceAround) and any(low <= ord("한") <= high for low, high in step.ranges):
+            has_hangul = any(lead in data for lead in b"\xea\xeb\xec\xed")
+            if has_hangul and (count := len(re.findall(_HANGUL_GAP, data))):
+                found["a space between Korean words was lost, because every syllable is spaced out"] = count
+    return found

@@ -1,0 +1,176 @@
+"""The files that ids are written to. A worker renders each block; one writer joins the parts in order."""
+
+import json
+import os
+import re
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
+
+from vocable.extras import require
+from vocable.files import atomic_write
+
+if TYPE_CHECKING:
+    from vocable.batch import Batch
+
+Write: TypeAlias = Callable[[Any], object]
+BLANK = re.compile(r"[ \t\n\r\f\v]")
+
+
+class Rows(NamedTuple):
+    """One block, encoded."""
+
+    batch: "Batch"
+    keys: Sequence[str | None] | None
+    tokens: list[list[str]] | None
+
+
+def _one_word(key: str | None) -> str:
+    return BLANK.sub(lambda blank: f"%{ord(blank[0]):02X}", key) if key else ""
+
+
+def _keys_as_words(keys: Sequence[str | None]) -> list[bytes]:
+    if None in keys or BLANK.search("".join(keys)):  # type: ignore[arg-type]
+        keys = list(map(_one_word, keys))
+    return "\n".join(keys).encode().split(b"\n")  # type: ignore[arg-type]
+
+
+# Text and JSON lines
+
+
+def render_text(rows: Rows) -> bytes:
+    """Return a line for each row: its key if it has one, then its ids or tokens, with spaces between."""
+    if rows.tokens is None:
+        data = rows.batch.to_lines()
+    else:
+        data = "".join(f"{_token_line(tokens)}\n" for tokens in rows.tokens).encode()
+    if rows.keys is None:
+        return data
+    pairs = zip(_keys_as_words(rows.keys), data.split(b"\n"), strict=False)
+    return b"".join([b"%s %s\n" % pair if all(pair) else b"%s%s\n" % pair for pair in pairs])
+
+
+def _token_line(tokens: list[str]) -> str:
+    if BLANK.search("".join(tokens)):
+        tokens = [BLANK.sub(lambda blank: f"<0x{ord(blank[0]):02X}>", token) for token in tokens]
+    return " ".join(tokens)
+
+
+def render_jsonl(rows: Rows) -> bytes:
+    """Return an object for each row, with "key" if it has one, "ids", and "tokens" if they were asked for."""
+    quote = json.JSONEncoder(ensure_ascii=False).encode
+    absent = [""] * len(rows.batch)
+    heads = absent if rows.keys is None else ["" if key is None else f'"key": {quote(key)}, ' for key in rows.keys]
+    tails = absent if rows.tokens is None else [f', "tokens": {quote(tokens)}' for tokens in rows.tokens]
+    ids = rows.batch.to_lines().decode().replace(" ", ", ").split("\n")
+    lines = [f'{{{head}"ids": [{row}]{tail}}}\n' for head, row, tail in zip(heads, ids, tails, strict=False)]
+    return "".join(lines).encode()
+
+
+def compressor(path: str) -> Callable[[bytes], bytes] | None:
+    """Return the compression that the suffix of `path` asks for. Its outputs, end to end, are one valid file."""
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix == ".zst":
+        return partial(require("zstandard", extra="zstd", purpose=f"writing {path}").compress)
+    if suffix == ".gz":
+        return partial(import_module("gzip").compress, compresslevel=6, mtime=0)
+    return partial(import_module("lzma" if suffix == ".xz" else "bz2").compress) if suffix in (".xz", ".bz2") else None
+
+
+# Parquet
+
+
+def _arrow() -> Any:
+    return require("pyarrow", extra="parquet", purpose="writing parquet")
+
+
+def _schema(has_tokens: bool) -> Any:
+    arrow = _arrow()
+    columns = [("key", arrow.string()), ("ids", arrow.list_(arrow.int32())), ("tokens", arrow.list_(arrow.string()))]
+    return arrow.schema(columns[: 2 + has_tokens])
+
+
+def render_parquet(rows: Rows) -> Any:
+    """Return the rows as an Arrow table."""
+    arrow = _arrow()
+    ids = arrow.ListArray.from_arrays(rows.batch.offsets.astype("int32"), rows.batch.ids)
+    columns = [rows.keys or [None] * len(ids), ids] + ([] if rows.tokens is None else [rows.tokens])
+    return arrow.table(columns, schema=_schema(rows.tokens is not None))
+
+
+@contextmanager
+def parquet_writer(file: BinaryIO, *, has_tokens: bool) -> Iterator[Write]:
+    """Yield a function that writes each table as a row group."""
+    writer = require("pyarrow.parquet", extra="parquet", purpose="writing parquet").ParquetWriter(
+        file, _schema(has_tokens)
+    )
+    try:
+        yield writer.write_table
+    except BaseException:
+        with suppress(Exception):  # or it would close when collected, and complain of a closed file
+            writer.close()
+        raise
+    writer.close()
+
+
+# Flat arrays
+
+
+def npy_paths(path: str) -> tuple[str, str, str]:
+    """Return the files for the ids, the offsets and the keys.
+
+    >>> npy_paths("train.npy")
+    ('train.npy', 'train.offsets.npy', 'train.keys.txt')
+    """
+    stem = path[:-4] if path.lower().endswith(".npy") else path
+    return path, f"{stem}.offsets.npy", f"{stem}.keys.txt"
+
+
+def render_npy(rows: Rows) -> tuple["Batch", bytes | None]:
+    """Return the batch, and a line for each key."""
+    return rows.batch, None if rows.keys is None else b"\n".join([*_keys_as_words(rows.keys), b""])
+
+
+def _npy_header(dtype: str, length: int) -> bytes:
+    # Always 128 bytes, so that it can be written again once the length is known.
+    text = f"{{'descr': '{dtype}', 'fortran_order': False, 'shape': ({length},), }}".ljust(117) + "\n"
+    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(text)) + text.encode()
+
+
+@contextmanager
+def npy_writer(path: str) -> Iterator[Write]:
+    """Yield a function that appends to the files of `npy_paths`. None is replaced until all are on disk."""
+    ids_path, offsets_path, keys_path = npy_paths(path)
+    keys: BinaryIO | None = None
+    tokens = rows = 0
+
+    def write(part: tuple["Batch", bytes | None]) -> None:
+        nonlocal keys, tokens, rows
+        batch, key_lines = part
+        ids.write(batch.ids.astype("<i4", copy=False).data)
+        offsets.write((batch.offsets[1:] + tokens).astype("<i8", copy=False).data)
+        if keys is None and key_lines is not None:
+            keys = stack.enter_context(atomic_write(keys_path))
+            for start in range(0, rows, 1 << 20):
+                keys.write(b"\n" * min(rows - start, 1 << 20))
+        if keys is not None:
+            keys.write(key_lines or b"\n" * len(batch))
+        tokens, rows = tokens + len(batch.ids), rows + len(batch)
+
+    with ExitStack() as stack:
+        ids, offsets = (stack.enter_context(atomic_write(name)) for name in (ids_path, offsets_path))
+        ids.write(_npy_header("<i4", 0))
+        offsets.write(_npy_header("<i8", 0) + bytes(8))
+        yield write
+        for file, header in ((ids, _npy_header("<i4", tokens)), (offsets, _npy_header("<i8", rows + 1))):
+            file.seek(0)
+            file.write(header)
+        for file in filter(None, (ids, offsets, keys)):
+            file.flush()
+            os.fsync(file.fileno())
+    if keys is None:
+        with suppress(FileNotFoundError):
+            os.unlink(keys_path)  # an earlier run's, which would now label the wrong rows
