@@ -5,13 +5,13 @@ from typing import Literal
 
 from vocable.errors import FormatError, shown
 from vocable.formats.symbols import Table
-from vocable.spec import NO_ID, Case, Protect, Spec
+from vocable.spec import NO_ID, Case, Protect, Spec, Step
 from vocable.vocabulary import Kind
 
 
 def with_case(spec: Spec, case: Literal["upper", "lower", "keep"]) -> Spec:
     """Return `spec` with this case step in place of its own. A new one goes after the tokens protected first."""
-    steps = [step for step in spec.steps if not isinstance(step, Case)]
+    steps: list[Step] = [step for step in spec.steps if not isinstance(step, Case)]
     if case != "keep":
         own = [i for i, step in enumerate(spec.steps) if isinstance(step, Case)]
         first = next((i for i, step in enumerate(steps) if not isinstance(step, Protect)), len(steps))

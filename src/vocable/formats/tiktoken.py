@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from vocable import limits, patterns
 from vocable.errors import FormatError, UsageError, shown
 from vocable.files import decode_text, split_lines
-from vocable.formats import byte_level, whisper
+from vocable.formats import byte_level, regexes, whisper
 from vocable.spec import Bpe, Spec, Split
 from vocable.vocabulary import Kind, Vocabulary
 
@@ -43,7 +43,8 @@ def build(tokens: Sequence[bytes | None], pattern: str, special: Mapping[str, in
     """Return the Spec that runs `tokens` as tiktoken would. `pattern` is a regex or the name of one."""
     if pattern not in patterns.NAMED and re.fullmatch(r"\w*", pattern):
         raise UsageError(f"pattern must be {', '.join(patterns.NAMED)} or a regex, not {shown(pattern)}")
-    split = Split(patterns.NAMED.get(pattern, pattern), "removed", invert=True)
+    regex = patterns.NAMED.get(pattern) or regexes.translate(pattern, "fancy_regex", where=where)
+    split = Split(regex, "removed", invert=True)
     return byte_level.build(family, tokens, [split], RANKS, special, where=where)
 
 

@@ -1,0 +1,104 @@
+"""Added tokens: their ids, their places in the vocabulary, and the steps that find them."""
+
+import warnings
+from array import array
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from vocable import engine, limits
+from vocable.errors import FormatError, VocableWarning, shown
+from vocable.formats.documents import Fields
+from vocable.spec import Protect, ProtectedToken, Spec, Step
+from vocable.vocabulary import Column, Kind, Vocabulary
+
+FLAGS = ("special", "lstrip", "rstrip", "single_word")
+
+
+@dataclass(frozen=True)
+class AddedToken:
+    """An added token as its file gives it."""
+
+    token: ProtectedToken
+    normalized: bool  # matched after the normalizer, in its normalized form
+
+
+def read(entries: Sequence[Fields], ids: Mapping[str, int], *, as_declared: bool) -> list[AddedToken]:
+    """Return the added tokens of a model whose own tokens have `ids`.
+
+    tokenizers ignores the ids in the file, and numbers new tokens on from the model's. So does this, with
+    a warning where that differs, unless `as_declared`. Raises FormatError for an id that is given twice.
+    """
+    found: dict[str, AddedToken] = {}
+    declared: dict[int, str] = {}
+    next_id = len(ids)
+    renumbered = []
+    for entry in entries:
+        text, listed_id = entry.need("content", str), entry.need("id", int)
+        if listed_id < 0 or declared.setdefault(listed_id, text) != text:
+            raise FormatError(f"{entry.where}: {shown(text)} has the id {shown(listed_id)}, which is taken or negative")
+        limits.check(min(listed_id, 10**20), limits.ID_LIMIT - 1, what="the id", where=entry.where)
+        if not text:
+            continue
+        if text in found or text in ids:
+            token_id = found[text].token.id if text in found else ids[text]
+        elif as_declared or listed_id < len(ids):  # with a low id it fills a gap, or contradicts the model
+            token_id = listed_id
+        else:
+            token_id, next_id = next_id, next_id + 1
+        if token_id != listed_id:
+            renumbered.append(f"{entry.where}: {shown(text)} is listed with the id {listed_id}, but gets {token_id}")
+        flags = {flag: entry.get(flag, False) for flag in FLAGS}
+        found[text] = AddedToken(ProtectedToken(text, token_id, **flags), entry.get("normalized", not flags["special"]))
+    if renumbered:
+        warnings.warn(f"{renumbered[0]}, as it does in tokenizers", VocableWarning, stacklevel=2)
+    return list(found.values())
+
+
+def attach(
+    spec: Spec, added: Sequence[AddedToken], normalizers: Sequence[Step], ids: Mapping[str, int], *, where: str
+) -> Spec:
+    """Return `spec` with the added tokens, and with `normalizers` between the two steps that find them.
+
+    `ids` are those of the tokens that `spec` has already. Raises FormatError if a new token's id is taken.
+    """
+    new = {entry.token.id: entry.token.text for entry in added if entry.token.text not in ids}
+    raw = tuple(entry.token for entry in added if not entry.normalized)
+    normalized: dict[str, ProtectedToken] = {}
+    respell = list(spec.decoder.respell)
+    for token in sorted((entry.token for entry in added if entry.normalized), key=lambda token: token.id):
+        text = engine.normalize(tuple(normalizers), token.text) if normalizers else token.text
+        normalized.setdefault(text, token if text == token.text else replace(token, text=text))
+        # tokenizers decodes the form that it matches, except for the model's own tokens over bytes.
+        if text != token.text and (token.id in new or spec.vocabulary.spelling == "text"):
+            respell.append((token.id, text))
+    normalized.pop("", None)
+    first, second = ([Protect(tokens)] if tokens else [] for tokens in (raw, tuple(normalized.values())))
+    return replace(
+        spec,
+        vocabulary=_with_tokens(spec.vocabulary, new, where),
+        steps=(*first, *normalizers, *second, *spec.steps),
+        decoder=replace(spec.decoder, respell=tuple(respell)),
+        special=tuple(sorted({*spec.special, *(entry.token.id for entry in added if entry.token.special)})),
+    )
+
+
+def _with_tokens(vocabulary: Vocabulary, new: Mapping[int, str], where: str) -> Vocabulary:
+    if not new:
+        return vocabulary
+    size = max(len(vocabulary), max(new) + 1)
+    kinds = bytearray(vocabulary.kinds.ljust(size, bytes([Kind.GAP])))
+    for token_id, text in new.items():
+        if kinds[token_id] != Kind.GAP:
+            taken = shown(vocabulary.token(token_id))
+            raise FormatError(f"{where}: the id {token_id} is given to both {taken} and the added token {shown(text)}")
+        kinds[token_id] = Kind.ADDED
+    # The tokens below the first new one stay packed.
+    kept = min(len(vocabulary), *new)
+    offsets = array("I", vocabulary.tokens.offsets)[: kept + 1]
+    parts = [vocabulary.tokens.blob[: offsets[-1]]]
+    for token_id in range(kept, size):
+        old = vocabulary.tokens[token_id] if token_id < len(vocabulary) else b""
+        parts.append(new[token_id].encode() if token_id in new else old)
+        offsets.append(offsets[-1] + len(parts[-1]))
+    scores = vocabulary.scores and vocabulary.scores.ljust(8 * size, b"\0")
+    return Vocabulary(Column(b"".join(parts), offsets.tobytes()), bytes(kinds), scores, vocabulary.spelling)

@@ -1,0 +1,47 @@
+"""A parsed tokenizer.json as a Spec."""
+
+from dataclasses import replace
+from itertools import chain
+
+from vocable.errors import UnsupportedError, shown
+from vocable.formats.documents import Fields
+from vocable.formats.huggingface import added, components, decoders, models
+from vocable.spec import Decoder, Spec
+
+ROLES = ("bos", "eos", "pad")
+_KNOWN_KEYS = {"version", "truncation", "padding", "added_tokens", "model", "role_to_token"}
+_KNOWN_KEYS |= {"normalizer", "piece_normalizer", "pre_tokenizer", "post_processor", "decoder"}
+
+
+def from_json(value: object, *, where: str, ids_as_declared: bool = False) -> Spec:
+    """Return the Spec of a tokenizer.json, of version 1.0 or 2.0. Its padding and truncation are left out.
+
+    `ids_as_declared` is for `added.read`. Raises FormatError with the place, UnsupportedError with the name of
+    a component that cannot be reproduced, or LimitError.
+    """
+    top = Fields(value, where)
+    if (version := top.get("version", "1.0")) not in ("1.0", "2.0"):
+        raise UnsupportedError(f"{where}: vocable reads tokenizer.json of versions 1.0 and 2.0, not {shown(version)}")
+    if others := [key for key in top.values if key not in _KNOWN_KEYS and top.has(key)]:
+        raise UnsupportedError(f"{where}: vocable does not know the component {shown(others[0])}")
+    normalizers = components.normalizer_steps(top)
+    splits, on_bytes = components.pre_tokenizer_steps(top)
+    model = models.read(top.child("model"), on_bytes=on_bytes)
+    entries = top.children("added_tokens") if top.has("added_tokens") else []
+    extra = added.read(entries, model.table.ids, as_declared=ids_as_declared)
+    # Over bytes, tokenizers joins the bytes and never runs the file's decoder.
+    texts = chain(model.table.ids, (entry.token.text for entry in extra))
+    decoder = Decoder() if on_bytes else decoders.decoder(top, texts)
+    byte_tokens = not on_bytes and (model.unknown.byte_fallback or decoder.byte_tokens)
+    vocabulary = models.vocabulary(model.table, on_bytes=on_bytes, byte_tokens=byte_tokens)
+    spec = Spec(f"Hugging Face {model.name}", vocabulary, tuple(splits), model.segmenter, model.unknown, decoder)
+    spec = added.attach(spec, extra, normalizers, model.table.ids, where=where)
+    before, after = decoders.template(top, len(spec.vocabulary))
+    named = Fields(top.get("role_to_token", {}), f"{where}: role_to_token")
+    added_ids = {entry.token.text: entry.token.id for entry in extra}
+    roles = []
+    for role in ROLES:
+        token = named.get(f"{role}_token", named.get(role, ""))
+        if token and (token_id := added_ids.get(token, model.table.ids.get(token))) is not None:
+            roles.append((role, token_id))
+    return replace(spec, before=before, after=after, roles=tuple(roles))

@@ -1,0 +1,83 @@
+"""What a snapshot's small JSON files say about its tokenizer: the class, the options and the added tokens."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from vocable.errors import FormatError, shown
+from vocable.files import read_bytes
+from vocable.formats import recognition
+from vocable.formats.documents import Fields, expect, parse_json
+
+FILES = ("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "config.json")
+_ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
+
+
+def read_json(folder: str, name: str) -> Fields:
+    """Return the mapping in a file of `folder`; an empty one if there is no such file."""
+    path = os.path.join(folder, name)
+    if not os.path.lexists(path):
+        return Fields({}, path)
+    return Fields(parse_json(recognition.content(read_bytes(path), where=path), where=path), path)
+
+
+class Settings:
+    """The settings in a folder. Raises FileError or FormatError."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.options, self._special, self._added, model = (read_json(folder, name) for name in FILES)
+        self.class_name = (
+            self.options.get("tokenizer_class", "") or model.get("tokenizer_class", "") or model.get("model_type", "")
+        )
+        # "GPT2TokenizerFast" and the model type "gpt2" name the same family.
+        name = self.class_name.lower().removesuffix("fast").removesuffix("tokenizer")
+        self.family = name.replace("-", "").replace("_", "")
+
+    def _entry(self, key: str) -> object:
+        # Newer snapshots repeat in the first file all that the second holds.
+        newer = self.options.has("added_tokens_decoder")
+        files = (self.options, self._special) if newer else (self._special, self.options)
+        return next((file.values[key] for file in files if key in file.values), ...)
+
+    def _token(self, value: object) -> dict[str, Any]:
+        if isinstance(value, str):
+            return {"content": value}
+        fields = Fields(value, f"{self.folder}: a special token")
+        return fields.values | {"content": fields.need("content", str)}
+
+    def role(self, role: str, defaults: Mapping[str, str]) -> str | None:
+        """Return the token that has a role such as "unk", or the class's own in `defaults`."""
+        value = self._entry(f"{role}_token")
+        return defaults.get(role) if value is ... else None if value is None else self._token(value)["content"]
+
+    def added_tokens(self, ids: Mapping[str, int], defaults: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+        """Return each added and special token by its text, as tokenizer.json would list it.
+
+        A special token that the files name but do not number gets the next id, as in transformers.
+        """
+        tokens: dict[str, dict[str, Any]] = {}
+        for text, token_id in self._added.values.items():
+            tokens[text] = {"content": text, "id": expect(token_id, int, where=f"{self._added.where}: {shown(text)}")}
+        numbered = set()
+        for key, value in self.options.get("added_tokens_decoder", dict[str, Any]()).items():
+            if not (key.isascii() and key.isdigit() and len(key) < 20):
+                raise FormatError(f"{self.options.where}: added_tokens_decoder: expected an id, not {shown(key)}")
+            token = {**self._token(value), "id": int(key)}
+            tokens[token["content"]] = token
+            numbered.add(token["content"])
+        special = [self._entry(f"{role}_token") for role in _ROLES]
+        for i, role in enumerate(_ROLES):
+            if special[i] is ...:
+                special[i] = defaults.get(role) if defaults.get(role) in ids.keys() | tokens.keys() else None
+        if (more := self._entry("additional_special_tokens")) not in (..., None):
+            special += expect(more, list, where=f"{self.folder}: additional_special_tokens")
+        next_id = 1 + max([*ids.values(), *(token["id"] for token in tokens.values())])
+        for token in (self._token(value) for value in special if value):
+            text = token["content"]
+            if text not in numbered:
+                token_id = tokens[text]["id"] if text in tokens else ids.get(text, next_id)
+                next_id += token_id == next_id
+                tokens[text] = token | {"id": token_id}
+            tokens[text]["special"] = True
+        return tokens

@@ -1,0 +1,236 @@
+"""Snapshots with no tokenizer.json, read as the tokenizer classes of transformers read them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from vocable import patterns
+from vocable.errors import FormatError, UnsupportedError, shown
+from vocable.files import read_lines
+from vocable.formats import pieces, symbols
+from vocable.formats.documents import Fields
+from vocable.formats.huggingface import added, reader
+from vocable.formats.huggingface.settings import Settings, read_json
+from vocable.spec import NO_ID, Case, Characters, Decoder, MarkSpaces, PieceNormalize, Replace, Spec, Step, Unknown
+from vocable.vocabulary import Kind, Vocabulary
+
+PIECE_MODELS = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
+VOCABULARIES = ("vocab.json", "merges.txt", "vocab.txt", *PIECE_MODELS)
+
+_END_OF_TEXT = dict.fromkeys(("bos", "eos", "unk"), "<|endoftext|>")
+_ANGLED = {"bos": "<s>", "eos": "</s>", "unk": "<unk>", "pad": "<pad>"}
+_ROBERTA = _ANGLED | {"cls": "<s>", "sep": "</s>", "mask": "<mask>"}
+_BERT = {role: f"[{role.upper()}]" for role in ("unk", "sep", "pad", "cls", "mask")}
+
+# For each kind of vocabulary, the families that it can be read for, and their default special tokens.
+_MERGED = dict.fromkeys(("", "gpt2", "gptj", "gptneo", "opt", "codegen", "whisper", "qwen2"), _END_OF_TEXT)
+_MERGED |= dict.fromkeys(("roberta", "bart", "longformer", "led"), _ROBERTA)
+_LISTED = dict.fromkeys(("", "bert", "distilbert", "electra", "mobilebert", "convbert", "squeezebert"), _BERT)
+_LISTED |= {"mpnet": _ROBERTA | {"unk": "[UNK]"}}
+_SPELLED = dict.fromkeys(("", "wav2vec2", "wav2vec2ctc", "wav2vec2conformer", "hubert", "wavlm"), _ANGLED)
+_PIECES = dict.fromkeys(("", "t5", "mt5", "llama", "mistral"), _ANGLED) | {"xlmroberta": _ROBERTA}
+_PIECES |= {"gemma": _ANGLED | {"bos": "<bos>", "eos": "<eos>"}}
+
+
+def read(folder: str, names: Sequence[str]) -> Spec | None:
+    """Return the Spec of the snapshot in `folder`, whose files are `names`, or None if it is not one.
+
+    Raises UnsupportedError for a tokenizer class that vocable does not reproduce, and FormatError for a bad file.
+    """
+    has_settings = "tokenizer_config.json" in names or "config.json" in names
+    if "vocab.json" in names and "merges.txt" in names:
+        return _merged(Settings(folder))
+    if has_settings and (model := next((name for name in PIECE_MODELS if name in names), None)):
+        return _pieces(Settings(folder), os.path.join(folder, model))
+    if "vocab.txt" in names and (has_settings or "[UNK]" in read_lines(os.path.join(folder, "vocab.txt"))):
+        return _listed(Settings(folder))
+    return _spelled(Settings(folder)) if "vocab.json" in names else None
+
+
+def _defaults(settings: Settings, families: Mapping[str, Mapping[str, str]], files: str) -> Mapping[str, str]:
+    if settings.family not in families:
+        raise UnsupportedError(
+            f"{settings.folder}: vocable cannot reproduce {shown(settings.class_name)} from {files}. "
+            "Load the model's tokenizer.json, if it has one."
+        )
+    return families[settings.family]
+
+
+def _added_tokens(settings: Settings, ids: Mapping[str, int], defaults: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    tokens = settings.added_tokens(ids, defaults)
+    if defaults.get("mask") == "<mask>" and (mask := settings.role("mask", defaults)) in tokens:
+        tokens[mask].setdefault("lstrip", True)  # it stands for a word, with the space before it
+    return tokens
+
+
+def _finished(
+    spec: Spec, settings: Settings, defaults: Mapping[str, str], before: Sequence[str], after: Sequence[str]
+) -> Spec:
+    """Return `spec` with its roles and its template, whose entries are roles or tokens."""
+    ids = {spec.vocabulary.token(token_id): token_id for token_id in spec.special}
+
+    def id_of(entry: str) -> int:
+        token = settings.role(entry, defaults) if entry.isalpha() else entry
+        if token is None or token not in ids:
+            raise FormatError(f"{settings.folder}: the template needs the special token {shown(token or entry)}")
+        return ids[token]
+
+    roles = tuple((role, id_of(role)) for role in reader.ROLES if settings.role(role, defaults) in ids)
+    return replace(spec, before=tuple(map(id_of, before)), after=tuple(map(id_of, after)), roles=roles)
+
+
+def _bos_and_eos(settings: Settings, *, bos: bool) -> tuple[list[str], list[str]]:
+    return ["bos"] * settings.options.get("add_bos_token", bos), ["eos"] * settings.options.get("add_eos_token", False)
+
+
+def _merged(settings: Settings) -> Spec:
+    defaults = _defaults(settings, _MERGED, "vocab.json and merges.txt")
+    vocab = read_json(settings.folder, "vocab.json")
+    ids = symbols.from_mapping(vocab.values, where=vocab.where).ids
+    if any(token.endswith("</w>") for token in ids) and "Ġ" not in ids:
+        raise UnsupportedError(f"{vocab.where}: its words end in </w>, and nothing says how text is split into them")
+    merges = [line for line in read_lines(os.path.join(settings.folder, "merges.txt")) if line.strip()]
+    byte_level = {"type": "ByteLevel", "add_prefix_space": settings.options.get("add_prefix_space", False)}
+    document: dict[str, Any] = {
+        "added_tokens": list(_added_tokens(settings, ids, defaults).values()),
+        "pre_tokenizer": byte_level,
+        "model": {"type": "BPE", "vocab": vocab.values, "merges": [line.strip(" \t") for line in merges]},
+    }
+    before, after = (["cls"], ["sep"]) if defaults is _ROBERTA else _bos_and_eos(settings, bos=False)
+    if settings.family == "qwen2":
+        split = {"type": "Split", "pattern": {"Regex": patterns.QWEN}}
+        document["normalizer"] = {"type": "NFC"}
+        document["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [split, byte_level | {"use_regex": False}]}
+    elif settings.family == "whisper":
+        for option in ("language", "task", "predict_timestamps"):
+            if settings.options.values.get(option):
+                raise UnsupportedError(f"{settings.options.where}: vocable builds no template from {option!r}")
+        before, after = ["<|startoftranscript|>", "<|notimestamps|>"], ["eos"]
+    spec = reader.from_json(document, where=settings.folder, ids_as_declared=True)
+    return _finished(spec, settings, defaults, before, after)
+
+
+def _listed(settings: Settings) -> Spec:
+    defaults, options = _defaults(settings, _LISTED, "vocab.txt"), settings.options
+    if options.values.get("never_split") or not options.get("do_basic_tokenize", True):
+        raise UnsupportedError(
+            f"{options.where}: vocable cannot reproduce never_split, or do_basic_tokenize turned off"
+        )
+    path = os.path.join(settings.folder, "vocab.txt")
+    if not (ids := {token: token_id for token_id, token in enumerate(read_lines(path))}):
+        raise FormatError(f"{path}: the file is empty")
+    document = {
+        "added_tokens": list(_added_tokens(settings, ids, defaults).values()),
+        "normalizer": {
+            "type": "BertNormalizer",
+            "handle_chinese_chars": options.get("tokenize_chinese_chars", True),
+            "strip_accents": options.values.get("strip_accents"),
+            "lowercase": options.get("do_lower_case", True),
+        },
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "decoder": {"type": "WordPiece"},
+        "model": {
+            "type": "WordPiece",
+            "vocab": ids,
+            "unk_token": settings.role("unk", defaults),
+            "max_input_chars_per_word": 100,
+        },
+    }
+    return _finished(reader.from_json(document, where=path, ids_as_declared=True), settings, defaults, ["cls"], ["sep"])
+
+
+def _attached(spec: Spec, tokens: Mapping[str, Any], ids: Mapping[str, int], where: str) -> Spec:
+    entries = [Fields(token | {"normalized": False}, f"{where}: an added token") for token in tokens.values()]
+    return added.attach(spec, added.read(entries, ids, as_declared=True), (), ids, where=where)
+
+
+def _spelled(settings: Settings) -> Spec:
+    """Return wav2vec2's tokenizer. Its ids are labels, so decoding keeps repeats, as `group_tokens=False` does."""
+    defaults, options = _defaults(settings, _SPELLED, "vocab.json alone"), settings.options
+    vocab = read_json(settings.folder, "vocab.json")
+    if options.has("target_lang"):
+        vocab = vocab.child(options.need("target_lang", str))
+    table = symbols.from_mapping(vocab.values, where=vocab.where)
+    tokens = _added_tokens(settings, table.ids, defaults)
+    if not settings.family and 2 * sum(len(token) > 1 and token not in tokens for token in table.ids) > len(table.ids):
+        raise FormatError(f"{settings.folder}: vocab.json holds subwords, so it needs merges.txt beside it")
+    for token, token_id in table.ids.items():
+        if len(token) > 1:
+            tokens[token] = {"content": token, "id": token_id, "lstrip": True, "rstrip": True} | tokens.get(token, {})
+    delimiter = settings.role("word_delimiter", {"word_delimiter": "|"}) or " "
+    steps: tuple[Step, ...] = (Replace(" ", delimiter),)
+    respell = {settings.role("pad", defaults): "", delimiter: options.get("replace_word_delimiter_char", " ")}
+    if options.get("do_lower_case", False):  # the labels are in upper case, and the text is not
+        steps = (Case("upper"), *steps)
+        respell = {token: token.lower() for token in table.ids if token != token.lower()} | respell
+    ids = {text: token["id"] for text, token in tokens.items()} | dict(table.ids)
+    spec = Spec(
+        "Hugging Face wav2vec2",
+        table.vocabulary(),
+        steps,
+        Characters(),
+        Unknown(ids.get(settings.role("unk", defaults) or "", NO_ID)),
+        Decoder(respell=tuple((ids[token], text) for token, text in respell.items() if token in ids), strip=True),
+    )
+    return _finished(_attached(spec, tokens, table.ids, settings.folder), settings, defaults, [], [])
+
+
+def _pieces(settings: Settings, path: str) -> Spec:
+    from vocable.formats import wenet
+
+    defaults = _defaults(settings, _PIECES, "a SentencePiece model")
+    family, options, spec = settings.family, settings.options, wenet.sentencepiece(path)
+    if family == "xlmroberta":
+        spec = _with_fairseq_ids(spec, path)
+    ids = {token: token_id for token_id, token in enumerate(spec.vocabulary.spelled())}
+    implied = ["<mask>"] if family == "xlmroberta" else []
+    if family in ("t5", "mt5"):
+        count = min(options.get("extra_ids", 100), 10_000)
+        implied = [f"<extra_id_{i}>" for i in reversed(range(count))]
+    beyond = {text: token_id for token_id, text in enumerate((t for t in implied if t not in ids), len(ids))}
+    tokens = {text: {"content": text, "id": (beyond.get(text) or ids[text]), "special": True} for text in implied}
+    tokens |= _added_tokens(settings, ids | beyond, defaults)
+    # transformers shows these tokens when it decodes, where SentencePiece hides them.
+    kinds = bytearray(spec.vocabulary.kinds)
+    for token_id in (ids[text] for text in tokens if text in ids):
+        kinds[token_id] = Kind.ADDED if kinds[token_id] == Kind.CONTROL else kinds[token_id]
+    spec = replace(
+        spec,
+        family=f"Hugging Face {spec.family}",
+        vocabulary=replace(spec.vocabulary, kinds=bytes(kinds)),
+        steps=_prefixed(spec, settings),
+        decoder=replace(spec.decoder, unknown_text=None),
+    )
+    before, after = _bos_and_eos(settings, bos=family in ("llama", "mistral", "gemma"))
+    if family in ("t5", "mt5", "xlmroberta"):
+        before, after = ["cls"] * (family == "xlmroberta"), ["eos"]
+    return _finished(_attached(spec, tokens, ids, settings.folder), settings, defaults, before, after)
+
+
+def _prefixed(spec: Spec, settings: Settings) -> tuple[Step, ...]:
+    """Return the steps of `spec`. With `legacy` off, text that follows an added token gets no marker in front."""
+    normalizer, options = spec.steps[0], settings.options
+    assert isinstance(normalizer, PieceNormalize)
+    if options.get("legacy", True) or not normalizer.add_dummy_prefix:
+        return spec.steps
+    if normalizer.remove_extra_whitespaces:
+        raise UnsupportedError(f"{options.where}: vocable cannot reproduce legacy=false for this model")
+    mark = MarkSpaces(prepend="first" if options.get("add_prefix_space", True) else "never")
+    return (replace(normalizer, add_dummy_prefix=False), mark, *spec.steps[1:])
+
+
+def _with_fairseq_ids(spec: Spec, where: str) -> Spec:
+    """Return XLM-R's numbering: <s>, <pad>, </s>, <unk>, and then every piece one id later than in the model."""
+    old, normalizer = spec.vocabulary, spec.steps[0]
+    assert isinstance(normalizer, PieceNormalize)
+    tokens = list(old.tokens)
+    if tokens[:3] != [b"<unk>", b"<s>", b"</s>"]:
+        raise FormatError(f"{where}: an XLM-R model starts with <unk>, <s> and </s>, and this one does not")
+    vocabulary = Vocabulary.of(
+        [b"<s>", b"<pad>", b"</s>", b"<unk>", *tokens[3:]],
+        [Kind.CONTROL, Kind.CONTROL, Kind.CONTROL, Kind.UNKNOWN, *old.kinds[3:]],
+        [0.0] * 4 + old.score_list()[3:],
+    )
+    renumbered = pieces.build(vocabulary, normalizer=normalizer)
+    return replace(renumbered, family=spec.family, segmenter=spec.segmenter, steps=spec.steps)
