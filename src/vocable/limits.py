@@ -14,6 +14,7 @@ LINE_BYTES = 256 << 20
 SPOOL_BYTES = 16 << 30  # of parquet that is piped or compressed, and so must first be copied to a temporary file
 HUB_SECONDS = 10.0  # for the Hub's first answer
 HUB_FILE_SECONDS = 300.0
+COUNTED_CHARACTERS = 1 << 50  # in a list of words with counts, so that sums of counts fit 64 bits
 REGEX_CHARS = 10_000
 REGEX_REPEATS = 1_000_000
 REGEX_SECONDS = 5.0  # for one span, and as much again for each megabyte of it

@@ -1,0 +1,261 @@
+// Every occurrence of a pair appears in the one step that makes the newer of its two symbols. After that its
+// count only falls. So its positions are a fixed list, checked when used, and a pair that is born rarer than
+// the floor can be forgotten: when no pair above the floor is left, all are counted afresh.
+#include "training/bpe_trainer.h"
+
+#include <memory>
+#include <mutex>
+
+#include "training/pacer.h"
+#include "training/pair_map.h"
+
+namespace vocable::training {
+namespace {
+
+constexpr Symbol kInside = kEnd - 1;
+constexpr std::size_t kLookAhead = 12;  // positions to prefetch
+
+// The greater rank merges first.
+struct Rank {
+  Count count = 0;
+  Symbol left = 0, right = 0;
+
+  bool operator<(const Rank& other) const {
+    return count != other.count ? count < other.count : left != other.left ? left > other.left : right > other.right;
+  }
+};
+
+struct Pair {
+  Rank rank;
+  std::unique_ptr<Position[]> positions;  // where the left symbol starts, ascending
+  std::uint32_t size;
+};
+
+// Sorts the occurrences of one symbol by their neighbour on one side.
+class Neighbours {
+ public:
+  void reset(std::size_t symbols) { groups_.resize(symbols); }
+
+  void add(Symbol neighbour, Position at, Count count) {
+    Group& group = groups_[neighbour];
+    if (group.size++ == 0) seen_.push_back(neighbour);
+    group.count += count;
+    occurrences_.push_back({neighbour, at});
+  }
+
+  // Calls place(neighbour, count, size) for each neighbour, and writes its positions where that says, if anywhere.
+  template <class Place>
+  void drain(Place place) {
+    for (const Symbol neighbour : seen_) {
+      Group& group = groups_[neighbour];
+      group.out = place(neighbour, group.count, group.size);
+    }
+    for (const auto [neighbour, at] : occurrences_) {
+      if (Position*& out = groups_[neighbour].out) *out++ = at;
+    }
+    for (const Symbol neighbour : seen_) groups_[neighbour] = {};
+    seen_.clear();
+    occurrences_.clear();
+  }
+
+ private:
+  struct Group {
+    Count count = 0;
+    Position* out = nullptr;
+    std::uint32_t size = 0;
+  };
+  struct Occurrence {
+    Symbol neighbour;
+    Position at;
+  };
+
+  std::vector<Group> groups_;
+  Buffer<Symbol> seen_;
+  Buffer<Occurrence> occurrences_;
+};
+
+// A symbol that spans several positions is written at its first and its last, so both neighbours can find it.
+class Trainer {
+ public:
+  Trainer(Words words, std::vector<std::string> texts, std::vector<std::uint32_t> lengths, const Goal& goal,
+          std::size_t tracked, Interrupt& interrupt)
+      : words_(std::move(words)),
+        texts_(std::move(texts)),
+        lengths_(std::move(lengths)),
+        widths_(texts_.size(), 1),
+        goal_(goal),
+        tracked_(std::max<std::size_t>(tracked, 1)),
+        interrupt_(interrupt) {}
+
+  std::vector<Merge> run() {
+    std::vector<Merge> merges;
+    for (count_all(); merges.size() < goal_.pieces;) {
+      if (heap_.empty()) {
+        if (floor_.count == 0) break;
+        count_all();
+        continue;
+      }
+      std::pop_heap(heap_.begin(), heap_.end());
+      const Rank queued = heap_.back();
+      heap_.pop_back();
+      Pair& pair = pairs_[index_.find(queued.left, queued.right)];
+      if (pair.rank.count != queued.count && floor_ < pair.rank) {
+        push(pair.rank);
+        continue;
+      }
+      const Pair taken = std::exchange(pair, {{0, queued.left, queued.right}, nullptr, 0});
+      if (taken.rank.count != queued.count) continue;
+      std::string text = texts_[queued.left] + texts_[queued.right];
+      if (goal_.reserved.contains(text)) {
+        banned_.insert(queued.left, queued.right, 0);
+        continue;
+      }
+      texts_.push_back(std::move(text));
+      merge(taken);
+      merges.push_back({queued.left, queued.right});
+      if (pairs_.size() > 2 * tracked_) {
+        raise_floor();
+        index_pairs();
+      }
+      if (merges.size() % 256 == 0) goal_.progress(double(merges.size()) / double(goal_.pieces));
+      interrupt_.poll();
+    }
+    return merges;
+  }
+
+ private:
+  void push(const Rank& rank) {
+    heap_.push_back(rank);
+    std::push_heap(heap_.begin(), heap_.end());
+  }
+
+  // Returns room for the pair's positions, or null if it is not worth following.
+  Position* follow(const Rank& rank, std::uint32_t size, const Rank& floor, std::vector<Pair>& pairs) const {
+    if (!(floor < rank) || lengths_[rank.left] + lengths_[rank.right] > goal_.longest) return nullptr;
+    pairs.push_back({rank, std::unique_ptr<Position[]>(new Position[size]), size});
+    return pairs.back().positions.get();
+  }
+
+  void count_all() {
+    pairs_.clear();
+    floor_ = {};
+    const SymbolIndex index(words_, widths_, interrupt_);
+    std::vector<Neighbours> scratch(goal_.threads);
+    std::mutex mutex;
+    parallel_for(widths_.size(), goal_.threads, interrupt_, [&](std::size_t task, unsigned thread) {
+      const auto left = Symbol(task);
+      const auto positions = index.of(left);
+      if (positions.empty()) return;
+      Neighbours& after = scratch[thread];
+      after.reset(widths_.size());
+      CountCursor counts(words_);
+      const Symbol* next = words_.symbols.data() + widths_[left];
+      for (std::size_t i = 0; i < positions.size(); ++i) {
+        if (i + kLookAhead < positions.size()) prefetch(next + positions[i + kLookAhead]);
+        after.add(next[positions[i]], positions[i], counts.at(positions[i]));
+      }
+      std::unique_lock lock(mutex);
+      const Rank floor = floor_;
+      lock.unlock();
+      std::vector<Pair> found;
+      after.drain([&](Symbol right, Count count, std::uint32_t size) {
+        return banned_.find(left, right) == 0 ? nullptr : follow({count, left, right}, size, floor, found);
+      });
+      interrupt_.poll();
+      lock.lock();
+      std::move(found.begin(), found.end(), std::back_inserter(pairs_));
+      if (pairs_.size() > 2 * tracked_) raise_floor();
+    });
+    raise_floor();
+    index_pairs();
+  }
+
+  void raise_floor() {
+    if (pairs_.size() > tracked_) {
+      const auto first_out = pairs_.begin() + std::ptrdiff_t(tracked_);
+      std::nth_element(pairs_.begin(), first_out, pairs_.end(), [](auto& a, auto& b) { return b.rank < a.rank; });
+      floor_ = std::max(floor_, first_out->rank);
+    }
+    std::erase_if(pairs_, [&](const Pair& pair) { return !(floor_ < pair.rank); });
+  }
+
+  void index_pairs() {
+    index_ = {};
+    heap_.clear();
+    for (const Pair& pair : pairs_) {
+      index_.insert(pair.rank.left, pair.rank.right, std::uint32_t(heap_.size()));
+      heap_.push_back(pair.rank);
+    }
+    std::make_heap(heap_.begin(), heap_.end());
+  }
+
+  void merge(const Pair& pair) {
+    const Symbol left = pair.rank.left, right = pair.rank.right, joined = Symbol(widths_.size());
+    const std::uint32_t left_width = widths_[left], width = left_width + widths_[right];
+    widths_.push_back(width);
+    lengths_.push_back(lengths_[left] + lengths_[right]);
+    before_.reset(widths_.size());
+    after_.reset(widths_.size());
+
+    CountCursor counts(words_);
+    Pacer pacer(interrupt_);
+    Symbol* symbols = words_.symbols.data();
+    const auto holds_pair = [&](Position at) { return symbols[at] == left && symbols[at + left_width] == right; };
+    for (std::size_t i = 0; i < std::min<std::size_t>(kLookAhead, pair.size); ++i) prefetch(symbols + pair.positions[i]);
+    for (std::size_t i = 0; i < pair.size; ++i) {
+      if (i + kLookAhead < pair.size) prefetch(symbols + pair.positions[i + kLookAhead]);
+      const Position at = pair.positions[i];
+      if (!holds_pair(at)) continue;
+      symbols[at + left_width] = kInside;
+      symbols[at] = symbols[at + width - 1] = joined;
+      const Count count = counts.at(at);
+      if (const Symbol previous = symbols[at - 1]; previous != kEnd) before_.add(previous, at - widths_[previous], count);
+      // If the same pair comes next, it will find this one before it.
+      if (symbols[at + width] != kEnd && !holds_pair(at + width)) after_.add(symbols[at + width], at, count);
+      pacer.step();
+    }
+
+    before_.drain([&](Symbol previous, Count count, std::uint32_t size) {
+      return move_count({count, previous == joined ? right : previous, left}, {count, previous, joined}, size);
+    });
+    after_.drain([&](Symbol next, Count count, std::uint32_t size) {
+      return move_count({count, right, next}, {count, joined, next}, size);
+    });
+  }
+
+  Position* move_count(const Rank& from, const Rank& to, std::uint32_t size) {
+    if (const std::uint32_t found = index_.find(from.left, from.right); found != PairMap::kAbsent) {
+      Pair& old = pairs_[found];
+      old.rank.count -= std::min(from.count, old.rank.count);  // a pair that was taken is at 0 already
+      if (!(floor_ < old.rank)) old.positions.reset();
+    }
+    Position* positions = follow(to, size, floor_, pairs_);
+    if (positions != nullptr) {
+      index_.insert(to.left, to.right, std::uint32_t(pairs_.size() - 1));
+      push(to);
+    }
+    return positions;
+  }
+
+  Words words_;
+  std::vector<std::string> texts_;
+  std::vector<std::uint32_t> lengths_, widths_;  // widths count positions
+  const Goal& goal_;
+  std::size_t tracked_;
+  Interrupt& interrupt_;
+
+  Rank floor_;  // no pair outside `pairs_` ranks higher
+  std::vector<Pair> pairs_;
+  PairMap index_, banned_;
+  std::vector<Rank> heap_;  // a count here may be too high, never too low
+  Neighbours before_, after_;
+};
+
+}  // namespace
+
+std::vector<Merge> train_bpe(Words words, std::vector<std::string> texts, std::vector<std::uint32_t> lengths,
+                             const Goal& goal, std::size_t tracked, Interrupt& interrupt) {
+  return Trainer(std::move(words), std::move(texts), std::move(lengths), goal, tracked, interrupt).run();
+}
+
+}  // namespace vocable::training

@@ -1,0 +1,66 @@
+// Every way to cut the words into pieces, in four bytes for each symbol.
+//
+// The pieces that match at a position are all prefixes of the longest one. So a position holds only that piece,
+// and each piece links to its longest prefix that is a piece too. Pruning relinks, and never searches again.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "training/words.h"
+
+namespace vocable::training {
+
+using PieceId = std::uint32_t;
+
+class Lattice {
+ public:
+  struct Split {
+    double score;
+    std::vector<PieceId> pieces;
+  };
+
+  // `pieces` holds distinct pieces, each followed by kEnd. Every symbol that is used must be a piece by itself.
+  Lattice(Words words, Buffer<Symbol> pieces, unsigned threads, Interrupt& interrupt);
+
+  std::size_t size() const { return pieces_.size(); }
+  std::uint32_t length(PieceId piece) const { return pieces_[piece].length; }
+  std::span<const Symbol> symbols(PieceId piece) const { return spellings_.view().subspan(starts_[piece], length(piece)); }
+
+  double score(PieceId piece) const { return scores_[piece]; }
+  void set_score(PieceId piece, double log_probability);
+
+  // The E-step: how often each piece is used, over all ways to cut each word, weighted by their probability.
+  // The sums are in fixed point, so the threads' shares of the work cannot change them.
+  std::vector<double> expected_counts() const;
+  // The best way to write a piece of two symbols or more without it.
+  void best_split(PieceId piece, Split& split) const;
+  // Drops the other pieces, never a single symbol, and renumbers the rest in order.
+  void keep(const std::vector<bool>& kept);
+
+ private:
+  static constexpr PieceId kNone = kEnd;
+  struct Piece {
+    double probability;
+    PieceId prefix;
+    std::uint32_t length;
+  };
+  struct Sums;
+
+  void match_all();
+  void each_chunk(const std::function<void(Position begin, Position end, unsigned thread)>& work) const;
+  bool add_word(std::span<const PieceId> word, double weight, Sums& sums) const;
+  void add_unlikely_word(std::span<const PieceId> word, double weight, Sums& sums) const;
+
+  Words words_;  // with each symbol replaced by the longest piece that starts there
+  std::vector<Position> chunks_;
+  Buffer<Symbol> spellings_;
+  Buffer<PieceId> inner_;  // the same as `words_`, for `spellings_`
+  std::vector<Position> starts_;
+  std::vector<Piece> pieces_;
+  std::vector<double> scores_;
+  unsigned threads_;
+  Interrupt& interrupt_;
+};
+
+}  // namespace vocable::training

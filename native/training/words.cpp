@@ -1,0 +1,79 @@
+#include "training/words.h"
+
+#include <numeric>
+
+#include "training/pacer.h"
+#include "utf8.h"
+
+namespace vocable::training {
+
+Alphabet::Alphabet(std::vector<std::string> texts, bool bytes) : texts_(std::move(texts)), bytes_(bytes) {
+  symbols_.resize(256, kEnd);
+  for (Symbol symbol = 0; symbol < texts_.size(); ++symbol) {
+    const std::string& text = texts_[symbol];
+    if (text.empty() || text.size() != (bytes ? 1 : valid_char_size(text))) {
+      throw FormatError("each symbol of an alphabet must be one character or byte");
+    }
+    const char32_t code = bytes ? Byte(text[0]) : read_char(text.data()).code;
+    if (code >= symbols_.size()) symbols_.resize(code + 1, kEnd);
+    symbols_[code] = symbol;
+  }
+}
+
+void Alphabet::spell(std::string_view text, Buffer<Symbol>& out) const {
+  Symbol* end = out.room(text.size());
+  if (bytes_) {
+    for (const char byte : text) *end++ = symbols_[Byte(byte)];
+  } else {
+    while (!text.empty()) {
+      const std::uint32_t size = valid_char_size(text);
+      const char32_t code = size == 0 ? kEnd : read_char(text.data()).code;
+      *end++ = code < symbols_.size() ? symbols_[code] : kEnd;
+      text.remove_prefix(std::max(size, 1u));
+    }
+  }
+  out.grow_to(end);
+}
+
+Words Words::gather(std::vector<std::pair<Count, std::size_t>> counts, Interrupt& interrupt,
+                    const std::function<void(std::size_t, Buffer<Symbol>&)>& spell) {
+  Pacer pacer(interrupt);
+  // Most words occur once, and need no sorting.
+  const auto once = std::partition(counts.begin(), counts.end(), [](auto& word) { return word.first > 1; });
+  std::sort(counts.begin(), once, [&](auto& a, auto& b) {
+    pacer.step();
+    return a.first > b.first;
+  });
+  Words words;
+  words.symbols.push_back(kEnd);
+  for (const auto& [count, index] : counts) {
+    spell(index, words.symbols);
+    words.symbols.push_back(kEnd);
+    if (words.symbols.size() >= kEnd / 2) throw LimitError("the corpus has too many distinct words: set a memory cap");
+    if (words.runs.empty() || words.runs.back().count != count) words.runs.push_back({0, count});
+    words.runs.back().end = Position(words.symbols.size());
+    pacer.step();
+  }
+  return words;
+}
+
+SymbolIndex::SymbolIndex(const Words& words, std::span<const std::uint32_t> widths, Interrupt& interrupt)
+    : starts_(widths.size() + 2) {
+  const auto each = [&](auto visit) {
+    Pacer pacer(interrupt);
+    const Symbol* symbols = words.symbols.data();
+    const bool narrow = std::all_of(widths.begin(), widths.end(), [](std::uint32_t width) { return width == 1; });
+    for (Position at = 0, next, size = Position(words.symbols.size()); at < size; at = next) {
+      // With `narrow` the next step does not wait for this one's loads.
+      next = narrow || symbols[at] == kEnd ? at + 1 : at + widths[symbols[at]];
+      if (symbols[at] != kEnd && symbols[next] != kEnd) visit(symbols[at], at);
+      pacer.step();
+    }
+  };
+  each([&](Symbol symbol, Position) { ++starts_[symbol + 2]; });
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  Position* positions = positions_.resize(starts_.back());
+  each([&](Symbol symbol, Position at) { positions[starts_[symbol + 1]++] = at; });
+}
+
+}  // namespace vocable::training

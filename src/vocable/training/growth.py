@@ -1,0 +1,115 @@
+"""A Spec that gains tokens, each after all the old ones."""
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vocable import limits
+from vocable.formats.byte_level import pack_merges
+from vocable.spec import NO_ID, Bpe, PieceNormalize, Protect, ProtectedToken, Spec, Step, Unigram
+from vocable.training.learning import float32
+from vocable.training.model import Cutter, own_pieces
+from vocable.vocabulary import Kind, Vocabulary
+
+
+class Tokens:
+    """A vocabulary's columns as lists."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.texts, self.kinds = list(vocabulary.tokens), bytearray(vocabulary.kinds)
+        self.scores, self._spelling = vocabulary.score_list(), vocabulary.spelling
+        # Where a text has two ids, the ordinary one counts.
+        order = sorted(range(len(self.texts)), key=lambda i: self.kinds[i] == Kind.NORMAL)
+        self.ids = {self.texts[i]: i for i in order if self.kinds[i] != Kind.GAP}
+
+    def append(self, text: bytes, kind: Kind, score: float) -> int:
+        """Add a token, and return its id."""
+        limits.check(len(self.texts) + 1, limits.ID_LIMIT, what="the number of ids", where="the extended vocabulary")
+        self.ids[text] = len(self.texts)
+        self.texts.append(text)
+        self.kinds.append(kind)
+        self.scores += [score] if self.scores else []
+        return self.ids[text]
+
+    def is_normal(self, text: bytes) -> bool:
+        """Return whether `text` is an ordinary token."""
+        return text in self.ids and self.kinds[self.ids[text]] == Kind.NORMAL
+
+    def vocabulary(self) -> Vocabulary:
+        """Return the tokens, packed."""
+        return Vocabulary.of(self.texts, self.kinds, self.scores, spelling=self._spelling)
+
+
+class Growth:
+    """The tokens added to a Spec so far. `model` is the segmenter's pieces, and `table` gives the ids.
+
+    They are one object unless the Spec has a symbol table beside its model.
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        self.old = spec
+        self.model = Tokens(own_pieces(spec))
+        self.table = self.model if spec.pieces is None else Tokens(spec.vocabulary)
+        self.replaces: dict[int, list[int]] = {}
+        self._old_cutter = Cutter(spec)
+        self._merges: list[tuple[int, int, int]] = []
+        self._protected: list[ProtectedToken] = []
+        self._user_defined: list[str] = []
+        ordinary = (
+            score for score, kind in zip(self.model.scores, self.model.kinds, strict=False) if kind == Kind.NORMAL
+        )
+        self.lowest_score = min(ordinary, default=0.0)
+
+    def add(self, text: bytes, score: float | None = None, kind: Kind = Kind.NORMAL) -> None:
+        """Make `text` a token wherever it is not one yet. Without a score, it ranks last."""
+        if text not in self.model.ids:
+            self.model.append(text, kind, self._last_score() if score is None else score)
+            self._user_defined += [text.decode()] if kind == Kind.USER_DEFINED else []
+            if self.table is self.model:
+                self.replaces[self.table.ids[text]] = self._old_ids(text)
+        if text not in self.table.ids:
+            self.replaces[self.table.append(text, Kind.NORMAL, 0.0)] = self._old_ids(text)
+
+    def merge(self, left: bytes, right: bytes) -> None:
+        """Add the BPE merge of two tokens, after all others."""
+        self.add(left + right)
+        ids = self.model.ids
+        self._merges.append((ids[left], ids[right], ids[left + right]))
+
+    def protect(self, text: str, old_ids: Sequence[int]) -> None:
+        """Add a token that is matched whole, before anything else happens to the text."""
+        token_id = self.table.append(text.encode(), Kind.ADDED, 0.0)
+        self._protected.append(ProtectedToken(text, token_id))
+        self.replaces[token_id] = list(old_ids)
+
+    def spec(self) -> Spec:
+        """Return the Spec with all that was added."""
+        segmenter, steps = self.old.segmenter, [self._keeping(step) for step in self.old.steps]
+        if isinstance(segmenter, Bpe) and segmenter.rank == "merges":
+            segmenter = replace(segmenter, merges=segmenter.merges + pack_merges(self._merges))
+        if self._protected:
+            first = steps[0] if steps else None
+            own = steps.pop(0).tokens if isinstance(first, Protect) and not first.whole else ()  # type: ignore[union-attr]
+            steps.insert(0, Protect((*own, *self._protected)))
+        pieces = None if self.table is self.model else self.model.vocabulary()
+        vocabulary = self.table.vocabulary()
+        return replace(self.old, vocabulary=vocabulary, pieces=pieces, steps=tuple(steps), segmenter=segmenter)
+
+    def _keeping(self, step: Step) -> Step:
+        is_model = isinstance(step, PieceNormalize) and step.escape_whitespaces
+        return replace(step, keep=(*step.keep, *self._user_defined)) if is_model else step  # type: ignore[call-arg, union-attr]
+
+    def _last_score(self) -> float:
+        if not isinstance(self.old.segmenter, Unigram):
+            # Far from zero, a step of 1 is lost in float32. The next bit pattern is the next number down.
+            bits = array("I", array("f", [min(self.lowest_score, -1)]).tobytes())[0]
+            self.lowest_score = min(float32(self.lowest_score - 1), array("f", array("I", [bits + 1]).tobytes())[0])
+        return self.lowest_score
+
+    def _old_ids(self, text: bytes) -> list[int]:
+        ids = self._old_cutter.cut(text)
+        if self.table is self.model:
+            return ids
+        found = (self.table.ids.get(self.model.texts[i], len(self.table.texts)) for i in ids)
+        old = (i if i < len(self.old.vocabulary) else self.old.unknown.id for i in found)
+        return [i for i in old if i != NO_ID]

@@ -1,0 +1,113 @@
+"""Which tokens have their ids before any is learned, and how many that leaves room for."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from vocable.errors import UsageError, VocableError, shown
+from vocable.formats.symbols import BYTE_TOKENS
+from vocable.training.options import Options
+from vocable.vocabulary import Kind
+
+_BLANK_FIRST = {"icefall": ("<blk>", "<sos/eos>", "<unk>"), "wenet": ("<blank>", "<unk>", "<sos/eos>")}
+
+
+class SizeError(VocableError, ValueError):
+    """The corpus cannot give a vocabulary of the size asked for. The message has the nearest size that works."""
+
+
+class Entry(NamedTuple):
+    """One token of a vocabulary."""
+
+    data: bytes
+    kind: Kind = Kind.NORMAL
+    score: float = 0.0
+
+
+class Layout:
+    """The special, user-defined and byte tokens, with their ids. Learned tokens take the ids that are left.
+
+    Raises UsageError if they cannot all have their ids.
+    """
+
+    def __init__(self, options: Options) -> None:
+        self._size, self._exact = options.vocab_size, options.exact_size
+        self._goes_last = options.kind == "bytelevel"
+        preset = options.preset or {"bbpe": "icefall", "char": "wenet"}.get(options.kind)
+        unknown = None if self._goes_last else options.unk_token
+        usual = () if self._goes_last else _BLANK_FIRST.get(preset or "", ("<unk>", "<s>", "</s>"))
+        named = [unknown if token == "<unk>" else token for token in usual]
+        special = dict.fromkeys(filter(None, named)) if options.special_tokens is None else options.special_tokens
+        matched = options.user_defined_symbols
+        if preset == "icefall" and options.kind != "char":
+            matched = (*(token for token in usual[:2] if token in special), *matched)
+        if unknown in matched:
+            raise UsageError(f"{shown(unknown)} is the unknown token, so it cannot be a user-defined symbol")
+        if unknown is None and not options.byte_fallback and options.kind not in ("char", "bytelevel"):
+            raise UsageError("a SentencePiece model needs an unknown token, or byte_fallback")
+
+        self.kinds = dict.fromkeys(special, Kind.CONTROL)
+        self.kinds |= {unknown: Kind.UNKNOWN} if unknown else {}
+        self.kinds |= dict.fromkeys(matched, Kind.USER_DEFINED)
+        self.symbols = tuple(self.kinds)  # what the counting leaves out of the text
+        self.special = tuple(token for token in self.kinds if token in special or token == unknown)
+        if options.byte_fallback:
+            if clash := next((token for token in BYTE_TOKENS if token in self.kinds), None):
+                raise UsageError(f"{clash} is a token of byte_fallback, so it cannot be given as well")
+            self.kinds |= dict.fromkeys(BYTE_TOKENS, Kind.BYTE)
+        self._ids = {token: token_id for token, token_id in special.items() if token_id is not None}
+        self._fixed(self._size or 2 * max(map(abs, self._ids.values()), default=0) + 1)
+
+    def room(self, alphabet: int, *, advice: str = "") -> int:
+        """Return how many tokens may be learned beside an alphabet of that size. Raises SizeError if it cannot fit."""
+        assert self._size is not None
+        least = len(self.kinds) + alphabet
+        if self._size < least:
+            raise SizeError(
+                f"a size of {self._size} is too small: the least that works is {least}, for an alphabet of "
+                f"{alphabet} and {len(self.kinds)} other tokens. {advice}".strip()
+            )
+        return self._size - least
+
+    def arrange(self, learned: Sequence[Entry]) -> list[Entry]:
+        """Return every token by id. Raises SizeError if there are fewer than the size asked for, and that is exact."""
+        size = len(self.kinds) + len(learned)
+        if self._exact and self._size is not None and size < self._size:
+            raise SizeError(
+                f"a size of {self._size} is too large: the most that this corpus gives is {size}. "
+                "To take what there is, pass exact_size=False (--at-most)."
+            )
+        fixed = self._fixed(size)
+        free = [self._entry(token) for token in self.kinds if token not in self._ids]
+        rest = iter([*learned, *free] if self._goes_last else [*free, *learned])
+        return [self._entry(fixed[token_id]) if token_id in fixed else next(rest) for token_id in range(size)]
+
+    def _entry(self, token: str) -> Entry:
+        return Entry(token.encode(), self.kinds[token])
+
+    def _fixed(self, size: int) -> dict[int, str]:
+        fixed: dict[int, str] = {}
+        for token, token_id in self._ids.items():
+            if not -size <= token_id < size:
+                raise UsageError(f"{shown(token)} cannot have the id {token_id} in a vocabulary of {size} tokens")
+            if (other := fixed.setdefault(token_id % size, token)) != token:
+                raise UsageError(f"{shown(other)} and {shown(token)} cannot both have the id {token_id % size}")
+        return fixed
+
+
+def choose_alphabet(counts: Mapping[str, int], options: Options, barred: Mapping[str, object] | set[str]) -> list[str]:
+    """Return the required characters, then the most frequent up to the coverage and the least count.
+
+    >>> choose_alphabet({"a": 90, "b": 9, "c": 1}, Options("char", character_coverage=0.99), set())
+    ['a', 'b']
+    """
+    required = set(options.required_characters)
+    chosen, covered, total = [], 0, sum(counts.values())
+    for character in sorted(required | set(counts), key=lambda c: (c not in required, -counts.get(c, 0), c)):
+        count = counts.get(character, 0)
+        is_enough = options.character_coverage < 1 and covered / total >= options.character_coverage
+        if character not in required and (is_enough or count < options.min_count):
+            break
+        covered += count
+        if character not in barred:
+            chosen.append(character)
+    return chosen

@@ -1,0 +1,59 @@
+"""The native trainers, with their results as plain data."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+
+from vocable import _core
+from vocable.training.counting import Job
+
+_LEAST_SEEDS = 100_000
+_CAP_BYTES_PER_SEED = 2000  # a seed takes far less; the rest of the cap is for the words
+
+
+def learn_merges(
+    job: Job, words: _core.TrainingWords, lengths: Sequence[int], count: int, longest: int, reserved: Iterable[bytes]
+) -> list[tuple[int, int]]:
+    """Return up to `count` merges as (left, right). Merge n makes the symbol len(lengths) + n.
+
+    `lengths` has each symbol's length, as `longest` counts it. No merge makes a text in `reserved`.
+    """
+    tracked = max(3 * count, 20_000)
+    symbols = array("I", words.train_bpe(lengths, tracked, count, longest, list(reserved), job.threads, job.progress))
+    return list(zip(symbols[::2], symbols[1::2], strict=True))
+
+
+def merged_texts(alphabet: Sequence[bytes], merges: Iterable[tuple[int, int]]) -> list[bytes]:
+    """Return the text of each symbol: the alphabet's, then the merges'.
+
+    >>> merged_texts([b"a", b"b"], [(0, 1), (2, 2)])
+    [b'a', b'b', b'ab', b'abab']
+    """
+    texts = list(alphabet)
+    for left, right in merges:
+        texts.append(texts[left] + texts[right])
+    return texts
+
+
+def learn_pieces(
+    job: Job,
+    words: _core.TrainingWords,
+    count: int,
+    longest: int,
+    reserved: Iterable[bytes],
+    fixed: Sequence[tuple[bytes, float]] = (),
+) -> list[tuple[bytes, float]]:
+    """Return the alphabet and up to `count` longer pieces, with their log probabilities, the likeliest first.
+
+    The `fixed` pieces take part with the scores they have, and are not returned.
+    """
+    seeds = max(8 * count, _LEAST_SEEDS)
+    if job.memory is not None:
+        seeds = min(seeds, max(job.memory // _CAP_BYTES_PER_SEED, 2 * count, _LEAST_SEEDS))
+    learned = words.train_unigram(fixed, seeds, count, longest, list(reserved), job.threads, job.progress)
+    rounded = [(piece, float32(score)) for piece, score in learned]
+    return sorted(rounded, key=lambda pair: (-pair[1], pair[0]))
+
+
+def float32(value: float) -> float:
+    """Return `value` as a .model stores it."""
+    return array("f", [value])[0]

@@ -1,0 +1,81 @@
+"""A Spec's own segmenter, apart from its steps: what extending and pruning both need to know."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from vocable.errors import UnsupportedError
+from vocable.formats.byte_level import unpack_merges
+from vocable.spec import NO_ID, Bpe, DecodeOnly, Spec
+from vocable.tokenizer import Tokenizer
+from vocable.vocabulary import Column, Kind, Vocabulary
+
+
+def own_pieces(spec: Spec) -> Vocabulary:
+    """Return the vocabulary that the segmenter works with. Raises UnsupportedError if there is no segmenter."""
+    if isinstance(spec.segmenter, DecodeOnly):
+        raise UnsupportedError(spec.segmenter.reason)
+    return spec.vocabulary if spec.pieces is None else spec.pieces
+
+
+def units(data: bytes, vocabulary: Vocabulary) -> list[bytes]:
+    """Return the characters or bytes that a segmenter starts from."""
+    if vocabulary.spelling == "text":
+        return [character.encode() for character in data.decode()]
+    return [data[at : at + 1] for at in range(len(data))]
+
+
+class Cutter:
+    """Runs only the segmenter, on any bytes that a token could hold. Ids are those of `own_pieces`."""
+
+    def __init__(self, spec: Spec) -> None:
+        vocabulary = own_pieces(spec)
+        # The core takes only valid text, and a piece may be part of a character. So each byte poses as one.
+        self._encoding = "utf-8" if vocabulary.spelling == "text" else "latin-1"
+        if vocabulary.spelling != "text":
+            posing = Column.of([token.decode("latin-1").encode() for token in vocabulary.tokens])
+            vocabulary = replace(vocabulary, tokens=posing, spelling="text")
+        unknown = spec.unknown
+        if spec.pieces is not None:
+            unknown = replace(unknown, id=next(iter(vocabulary.ids_of_kind(Kind.UNKNOWN)), NO_ID))
+        self.tokenizer = Tokenizer(Spec(spec.family, vocabulary, (), spec.segmenter, unknown))
+
+    def text(self, data: bytes) -> str:
+        """Return what to give `tokenizer` for these bytes."""
+        return data.decode(self._encoding)
+
+    def cut(self, data: bytes) -> list[int]:
+        """Return the ids of one span."""
+        return self.tokenizer.encode(self.text(data))
+
+
+class Merges:
+    """A BPE model's order of merges, by the texts of tokens, in a form that can grow."""
+
+    def __init__(self, vocabulary: Vocabulary, segmenter: Bpe) -> None:
+        tokens, self._by_pair = list(vocabulary.tokens), segmenter.rank == "merges"
+        self._ranks: dict[object, float] = {}
+        if self._by_pair:
+            for rank, (left, right, _) in enumerate(unpack_merges(segmenter.merges)):
+                self._ranks.setdefault((tokens[left], tokens[right]), rank)
+        else:
+            ranks = range(len(tokens)) if segmenter.rank == "ids" else [-score for score in vocabulary.score_list()]
+            for token, kind, rank_of_token in zip(tokens, vocabulary.kinds, ranks, strict=True):
+                if kind in (Kind.NORMAL, Kind.UNUSED):
+                    self._ranks[token] = rank_of_token
+        self._last = max(self._ranks.values(), default=0)
+
+    def append(self, left: bytes, right: bytes) -> None:
+        """Add a merge that goes after all others."""
+        self._last += 1
+        self._ranks.setdefault((left, right) if self._by_pair else left + right, self._last)
+
+    def run(self, parts: list[bytes]) -> Iterator[tuple[bytes, bytes]]:
+        """Merge `parts` in place as the segmenter would, and yield each pair as it is merged."""
+        while ranked := [(rank, at) for at, rank in enumerate(self._ranks_of(parts)) if rank is not None]:
+            at = min(ranked)[1]
+            yield parts[at], parts[at + 1]
+            parts[at : at + 2] = [parts[at] + parts[at + 1]]
+
+    def _ranks_of(self, parts: Sequence[bytes]) -> Iterator[float | None]:
+        return map(self._ranks.get, pairwise(parts) if self._by_pair else map(b"".join, pairwise(parts)))

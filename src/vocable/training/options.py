@@ -1,0 +1,150 @@
+"""The options of `train`: which kinds have them, and which values can work."""
+
+import operator
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple
+
+from vocable import limits
+from vocable.errors import UsageError, WrongTypeError, shown
+from vocable.vocabulary import unspell
+
+KINDS = ("char", "unigram", "bpe", "bbpe", "bytelevel", "dlib", "sp-char", "sp-word")
+PRESETS = ("icefall", "wenet")
+_LONGEST_PIECE = 512  # SentencePiece's own limit
+
+_SUBWORDS = ("unigram", "bpe", "bbpe")
+_TEXT_MODELS = ("unigram", "bpe", "sp-char", "sp-word")
+_MODELS = (*_TEXT_MODELS, "bbpe")
+# The options that each group of kinds has. The rest have all but dlib, which takes only a size.
+_OWNERS = {
+    ("char", *_SUBWORDS): ("preset",),
+    ("char", *_MODELS): ("unk_token",),
+    ("char", *_TEXT_MODELS): ("character_coverage", "min_count", "required_characters", "byte_fallback"),
+    _MODELS: ("roles", "add_dummy_prefix", "remove_extra_whitespaces"),
+    (*_SUBWORDS, "bytelevel"): ("max_piece_length", "split_digits"),
+    _SUBWORDS: (
+        "whitespace_as_suffix",
+        "split_by_script",
+        "split_by_number",
+        "split_by_whitespace",
+        "whitespace_pieces",
+    ),
+    ("bbpe",): ("keep_korean_spaces",),
+    ("bytelevel",): ("pattern",),
+    KINDS: ("kind", "vocab_size", "exact_size"),
+}
+
+
+class Options(NamedTuple):
+    """What decides the vocabulary, beside the corpus and the memory cap. The fields are `train`'s arguments."""
+
+    kind: str
+    vocab_size: int | None = None
+    exact_size: bool = True
+    preset: str | None = None
+    special_tokens: Mapping[str, int | None] | None = None
+    user_defined_symbols: tuple[str, ...] = ()
+    unk_token: str | None = "<unk>"
+    roles: Mapping[str, str] | None = None
+    character_coverage: float = 1.0
+    min_count: int = 1
+    required_characters: str = ""
+    byte_fallback: bool = False
+    normalization: str | Mapping[str, str] | None = None
+    case: Literal["upper", "lower", "keep"] | None = None
+    add_dummy_prefix: bool = True
+    remove_extra_whitespaces: bool = True
+    whitespace_as_suffix: bool = False
+    max_piece_length: int | None = None
+    split_digits: bool = False
+    split_by_script: bool = True
+    split_by_number: bool = True
+    split_by_whitespace: bool = True
+    whitespace_pieces: bool = False
+    keep_korean_spaces: bool = False
+    pattern: str | None = None
+
+    @classmethod
+    def names(cls) -> tuple[str, ...]:
+        """Return the name of each option."""
+        return cls._fields
+
+    @classmethod
+    def checked(cls, values: dict[str, Any]) -> "Options":
+        """Return the options with these values. Raises UsageError or WrongTypeError for one that cannot work."""
+        kind = values["kind"]
+        _choice("kind", kind, KINDS)
+        _choice("preset", values["preset"], (None, *PRESETS))
+        _choice("case", values["case"], (None, "upper", "lower", "keep"))
+        for name, most in (("vocab_size", limits.ID_LIMIT), ("max_piece_length", _LONGEST_PIECE)):
+            values[name] = None if values[name] is None else whole_number(name, values[name], 1, most)
+        values["min_count"] = whole_number("min_count", values["min_count"], 1, limits.COUNTED_CHARACTERS)
+        values["special_tokens"] = _special_tokens(values["special_tokens"])
+        values["user_defined_symbols"] = token_list("user_defined_symbols", values["user_defined_symbols"] or ())
+        for name in ("unk_token", "pattern", "required_characters"):
+            if values[name] not in (None, cls._field_defaults[name]):
+                _text(name, values[name])
+        coverage = values["character_coverage"]
+        if not (hasattr(coverage, "__float__") and 0 < coverage <= 1):
+            raise UsageError(f"character_coverage must be over 0 and at most 1, like 0.9995, not {shown(coverage)}")
+        roles = values["roles"]
+        if roles is not None and not (isinstance(roles, Mapping) and set(roles) <= {"bos", "eos", "pad"}):
+            raise UsageError(f"roles must give the tokens for 'bos', 'eos' and 'pad', not {shown(roles)}")
+        if values["vocab_size"] is None and kind not in ("char", "sp-char", "sp-word"):
+            raise UsageError(f"a {kind} vocabulary needs a size: pass vocab_size (--vocab-size)")
+        for name, default in cls._field_defaults.items():
+            owners = next((kinds for kinds, names in _OWNERS.items() if name in names), set(KINDS) - {"dlib"})
+            changes_nothing = name in ("normalization", "case") and values[name] in ("identity", "keep")
+            if kind not in owners and values[name] != default and not changes_nothing:
+                listed = ", ".join(other for other in KINDS if other in owners)
+                raise UsageError(f"{kind} has no option {name}. It is for {listed}.")
+            if isinstance(default, bool):
+                values[name] = bool(values[name])
+        return cls(**values)
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    """Return `value` as an int. Raises WrongTypeError if it is none, and UsageError if it is out of range."""
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise WrongTypeError(f"{name} must be a whole number, not {shown(value)}")
+    if not least <= value <= most:
+        raise UsageError(f"{name} must be from {least:,} to {most:,}, not {shown(value)}")
+    return operator.index(value)
+
+
+def token_list(name: str, tokens: object, *, distinct: bool = True) -> tuple[str, ...]:
+    """Return `tokens` as a tuple. Raises WrongTypeError, UsageError or LimitError unless each can be a token."""
+    if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
+        raise WrongTypeError(f"{name} must be a list of str, not {shown(tokens)}")
+    seen: dict[str, None] = {}
+    # A set has no order that lasts from one run to the next.
+    for token in sorted(tokens, key=repr) if isinstance(tokens, set | frozenset) else tokens:
+        size = len(_text(f"each of {name}", token))
+        limits.check(size, limits.TOKEN_BYTES, what=f"the length in bytes of {shown(token)}", where=name)
+        if token in seen and distinct:
+            raise UsageError(f"{name} holds {shown(token)} twice")
+        seen[token] = None
+    return tuple(seen)
+
+
+def _text(name: str, value: object) -> bytes:
+    if not isinstance(value, str):
+        raise WrongTypeError(f"{name} must be a str, not {shown(value)}")
+    if not (data := unspell(value, "text")):
+        raise UsageError(f"{name} must be valid text and not empty, but is {shown(value)}")
+    return data
+
+
+def _choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
+    if value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(filter(None, choices))}, not {shown(value)}")
+
+
+def _special_tokens(tokens: object) -> dict[str, int | None] | None:
+    if tokens is None:
+        return None
+    ids: dict[str, int | None] = dict.fromkeys(token_list("special_tokens", tokens))
+    for token, token_id in tokens.items() if isinstance(tokens, Mapping) else ():
+        if token_id is not None:
+            ids[token] = whole_number(f"the id of {shown(token)}", token_id, -limits.ID_LIMIT, limits.ID_LIMIT - 1)
+    return ids
