@@ -32,6 +32,7 @@ class Buffer {
   T* begin() const { return data_; }
   T* end() const { return data_ + size_; }
   std::size_t size() const { return size_; }
+  std::size_t capacity() const { return capacity_; }
   bool empty() const { return size_ == 0; }
   T& operator[](std::size_t index) const { return data_[index]; }
   T& back() const { return data_[size_ - 1]; }

@@ -5,14 +5,17 @@
 
 namespace vocable {
 
-struct FormatError : std::runtime_error {
+struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
-struct LimitError : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct FormatError : Error {
+  using Error::Error;
 };
-struct UnsupportedError : std::runtime_error {
-  using std::runtime_error::runtime_error;
+struct LimitError : Error {
+  using Error::Error;
+};
+struct UnsupportedError : Error {
+  using Error::Error;
 };
 
 }  // namespace vocable

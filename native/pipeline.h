@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,7 +18,7 @@ using Id = std::int32_t;
 inline constexpr Id kNoId = -1;
 inline constexpr std::size_t kMaxTextBytes = 0x7FFFFF00;  // of one text, at any step
 
-// Bytes, from `begin` up to `end`.
+// From `begin` up to `end`, in bytes unless it says otherwise.
 struct Range {
   std::uint32_t begin, end;
 };
@@ -25,7 +26,7 @@ struct Range {
 // Valid UTF-8, with kPadding readable bytes after it.
 struct Span {
   std::string_view text;
-  const Range* origins;  // for each byte, where in the original text it came from; null unless tracing
+  const Range* origins;  // for each byte, the characters of the original text it came from; null unless tracing
   bool opens_text;       // nothing was split off before it
 
   Span slice(std::size_t begin, std::size_t end) const {
@@ -49,7 +50,9 @@ class Sink {
 struct StepScratch {
   Buffer<char> text;
   Buffer<Range> origins;
+  Buffer<Range> matches;
   Buffer<Range> ranges;
+  std::size_t budget;  // bytes that the step may still write for this text, so that rewriting cannot explode
 };
 
 // One thread's working memory for one Pipeline. Keep it between calls.
@@ -94,20 +97,30 @@ class Step {
  public:
   virtual ~Step() = default;
   virtual void run(const Span& span, const Next& next) const = 0;
-  // Whether an empty text still reaches this step: "".split(" ") has one field.
-  virtual bool takes_empty() const { return false; }
+  // Whether a text that is empty, or became so, is one unknown token: "".split(" ") has one field.
+  virtual bool keeps_empty_text() const { return false; }
+  // Whether it may cut a span in parts, of which empty ones are dropped.
+  virtual bool cuts() const { return false; }
 };
 
 // Immutable once built, so threads may share it.
 class Pipeline {
  public:
-  void add(std::unique_ptr<Step> step) { steps_.push_back(std::move(step)); }
+  Pipeline() = default;
+  Pipeline(const Pipeline&) = delete;
+
+  void add(std::unique_ptr<Step> step);
 
   // Runs the steps on one text, which needs no padding. Throws LimitError past kMaxTextBytes.
   void run(const Text& text, const RunOptions& options, PipelineScratch& scratch, Sink& sink) const;
 
  private:
   std::vector<std::unique_ptr<Step>> steps_;
+  bool cuts_ = false;
+  bool keeps_empty_text_ = false;
 };
+
+// The spans that the steps leave of `text`, protected ones too.
+std::vector<std::string> collect_spans(const Pipeline& pipeline, const Text& text, const RunOptions& options);
 
 }  // namespace vocable

@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <string>
 #include <string_view>
 
 #include "parallel.h"
@@ -21,7 +22,40 @@ Text text_of(nb::handle object);
 
 inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
+// `repr`, cut short, for a message.
+std::string shown(nb::handle object);
+
+// Takes ownership of a new reference, or throws the error that its absence stands for.
+inline nb::object checked(PyObject* made) {
+  if (made == nullptr) throw nb::python_error();
+  return nb::steal(made);
+}
+
 // For Interrupt: takes the GIL and throws if a signal handler raises, as Ctrl-C's does.
 void check_signals();
+
+// Sets the Python error for the exception being handled.
+void set_error() noexcept;
+
+// The calls that are made once for each utterance bypass nanobind's dispatch, which would be a tenth of their time.
+template <class Self, nb::object (Self::*kMethod)(PyObject* const*, Py_ssize_t, PyObject*)>
+PyMethodDef fast_method(const char* name, const char* doc) {
+  PyObject* (*const call)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*) =
+      [](PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) noexcept -> PyObject* {
+    try {
+      if (!nb::inst_ready(self)) raise("UsageError", "this object was never set up");
+      return (nb::inst_ptr<Self>(self)->*kMethod)(arguments, count, keywords).release().ptr();
+    } catch (...) {
+      set_error();
+      return nullptr;
+    }
+  };
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)), METH_FASTCALL | METH_KEYWORDS, doc};
+}
+
+void bind_steps(nb::module_& module);
+void bind_rows(nb::module_& module);
+void bind_encoder(nb::module_& module);
+void bind_decoder(nb::module_& module);
 
 }  // namespace vocable::binding

@@ -23,12 +23,13 @@ class Loss:
 
 
 class Batch:
-    """Rows of ids. Row `i` is `ids[offsets[i] : offsets[i + 1]]`. It never changes, and pickles."""
+    """Rows of ids. Row `i` is `ids[offsets[i] : offsets[i + 1]]`. It pickles."""
 
-    __slots__ = ("loss", "native")
+    __slots__ = ("_offsets", "loss", "native")
 
     def __init__(self, native: _core.Rows, loss: Loss | None = None) -> None:
         self.native = native
+        self._offsets: NDArray[np.int64] | None = None
         self.loss = loss  # None unless the batch was made with loss=True
 
     @property
@@ -39,7 +40,9 @@ class Batch:
     @property
     def offsets(self) -> "NDArray[np.int64]":
         """Where each row starts in `ids`, and where the last one ends."""
-        return self.native.offsets()
+        if self._offsets is None:
+            self._offsets = self.native.offsets()
+        return self._offsets
 
     def __len__(self) -> int:
         return len(self.native)

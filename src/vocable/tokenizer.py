@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
-from vocable import engine
+from vocable import _core, engine
 from vocable.batch import Batch, Loss
 from vocable.decoding import Decoding, Ids, Spacing, Stream
 from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.spec import NO_ID, Bpe, Spec, Unigram
-from vocable.vocabulary import Kind, spell
+from vocable.vocabulary import Kind
 
 if TYPE_CHECKING:
     from vocable.files import StrPath
@@ -54,7 +54,9 @@ class Tokenizer:
         self._encoder, decoder = engine.compile_spec(spec)
         self._decoding = Decoding(spec, decoder)
         # The native callables shadow the methods, so that a call on one utterance runs no Python frame.
-        for name, native in (("encode", self._encoder.caller()), ("decode", self._decoding.caller())):
+        self._encoder.pickles_as = pickles_as = (Tokenizer, (spec,))
+        decode = self._decoding.native_call(pickles_as)
+        for name, native in {"encode": self._encoder.encode, "tokenize": self._encoder.tokenize, "decode": decode}.items():
             if getattr(type(self), name) is getattr(Tokenizer, name):
                 vars(self)[name] = native
 
@@ -100,6 +102,10 @@ class Tokenizer:
     def _spelled(self) -> list[str]:
         return self._spec.vocabulary.spelled()
 
+    @cached_property
+    def _pipeline(self) -> _core.Pipeline:
+        return engine.compile_steps(self._spec.steps)
+
     def vocab_size(self) -> int:
         """Return the number of tokens. Where ids have gaps, `id_limit` is larger."""
         return self.id_limit() - self._spec.vocabulary.kinds.count(Kind.GAP)
@@ -116,7 +122,7 @@ class Tokenizer:
         With `allow_special`, special tokens spelled in the text become their ids. With `add_special`,
         the file's template goes around them. Raises UnsupportedError for a table that only decodes.
         """
-        return self._encoder.caller()(text, allow_special=allow_special, add_special=add_special)
+        return self._encoder.encode(text, allow_special=allow_special, add_special=add_special)
 
     def encode_batch(
         self,
@@ -133,8 +139,9 @@ class Tokenizer:
         """
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             raise WrongTypeError(f"encode_batch needs a list of str, not {shown(texts)}. For one text, use encode.")
-        rows, lost = self._encoder.encode_batch(tuple(texts), thread_count(threads), allow_special, add_special, loss)
-        return Batch(rows, lost and Loss(*lost))
+        options = bool(allow_special), bool(add_special), bool(loss)
+        rows, lost = self._encoder.encode_batch(tuple(texts), thread_count(threads), *options)
+        return Batch(rows, Loss(*lost) if lost else None)
 
     def encode_lines(
         self,
@@ -151,19 +158,20 @@ class Tokenizer:
         """
         if not isinstance(data, bytes):
             raise WrongTypeError(f"encode_lines needs bytes, not {shown(data)}")
-        rows, lost = self._encoder.encode_lines(data, thread_count(threads), allow_special, add_special, loss)
-        return Batch(rows, lost and Loss(*lost))
+        options = bool(allow_special), bool(add_special), bool(loss)
+        rows, lost = self._encoder.encode_lines(data, thread_count(threads), *options)
+        return Batch(rows, Loss(*lost) if lost else None)
 
     def explain(self, text: str, *, allow_special: bool = False, add_special: bool = False) -> list[Token]:
         """Return each token of `text` with its spelling, id, place and loss. Dropped text is listed too."""
-        spelled, spelling = self._spelled, self._spec.vocabulary.spelling
+        spelled = self._spelled
         return [
             Token(spelled[token_id], token_id, start, end, None)
             if lost is None
-            else Token(spell(lost, spelling), token_id, start, end, "unknown")
+            else Token(lost, token_id, start, end, "unknown")
             if token_id != NO_ID
-            else Token(spell(lost, spelling), None, start, end, "dropped")
-            for token_id, start, end, lost in self._encoder.trace(text, allow_special, add_special)
+            else Token(lost, None, start, end, "dropped")
+            for token_id, start, end, lost in self._encoder.trace(text, bool(allow_special), bool(add_special))
         ]
 
     def encode_with_offsets(
@@ -173,7 +181,7 @@ class Tokenizer:
 
         Tokens that share a character each span all of it. A token that stands for no text is empty.
         """
-        kept = [token for token in self._encoder.trace(text, allow_special, add_special) if token[0] != NO_ID]
+        kept = [token for token in self._encoder.trace(text, bool(allow_special), bool(add_special)) if token[0] != NO_ID]
         return [token[0] for token in kept], [token[1:3] for token in kept]
 
     def sample(self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None) -> list[int]:
@@ -183,14 +191,13 @@ class Tokenizer:
         (0.1 by default). BPE skips each merge with the chance `dropout` (0.1 by default). Other families
         have one segmentation, and give it. Raises UsageError for an option that the family does not have.
         """
-        return self._encoder.sample(text, *self._sampling(seed, alpha, dropout))[0]
+        return self._encoder.sample(text, *self._sampling(seed, alpha, dropout))[1]
 
     def sample_tokens(
         self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None
     ) -> list[str]:
         """Return what `sample` draws, spelled as `text2tokens` spells it."""
-        ids, lost = self._encoder.sample(text, *self._sampling(seed, alpha, dropout))
-        return self._spell(ids, lost)
+        return self._encoder.sample(text, *self._sampling(seed, alpha, dropout))[0]
 
     def _sampling(self, seed: int, alpha: float | None, dropout: float | None) -> tuple[int, float]:
         segmenter = self._spec.segmenter
@@ -205,7 +212,7 @@ class Tokenizer:
 
     def spans(self, text: str, *, allow_special: bool = False) -> list[str]:
         """Return `text` as the segmenter gets it: normalized and split, with protected tokens in their places."""
-        return self._encoder.spans(text, allow_special)
+        return self._pipeline.spans(text, bool(allow_special))
 
     # Ids to text
 
@@ -214,7 +221,7 @@ class Tokenizer:
     ) -> str:
         """Return the text of `ids`: the same that the file's own tool gives.
 
-        `errors` names a Python error handler for bytes that are not UTF-8, in place of the family's rule.
+        `errors` names one of Python's error handlers for bytes that are not UTF-8, in place of the family's rule.
         `spacing="natural"` drops the spaces that tokenizing put between CJK characters, and reads `▁` as a space.
         """
         return self._decoding.decode(ids, skip_special=skip_special, errors=errors, spacing=spacing)
@@ -255,7 +262,7 @@ class Tokenizer:
 
     def tokenize(self, text: str) -> tuple[list[str], list[int]]:
         """Return (tokens, ids). Unknown text keeps its spelling in `tokens`, even where it gives no id."""
-        return self._encoder.tokenize(text, self._spelled, self._spell_lost)
+        return self._encoder.tokenize(text)
 
     def detokenize(self, ids: Ids) -> tuple[str, list[str]]:
         """Return (text, tokens)."""
@@ -280,9 +287,6 @@ class Tokenizer:
         """Return each token as the vocabulary spells it."""
         spelled = self._spelled
         return [spelled[token_id] for token_id in self._decoding.checked(ids)]
-
-    def _spell_lost(self, data: bytes) -> str:
-        return spell(data, self._spec.vocabulary.spelling)
 
     # Above this layer
 

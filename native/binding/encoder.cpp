@@ -1,0 +1,243 @@
+// Encoding, as Python calls it.
+#include "encoder.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "batch.h"
+#include "binding/objects.h"
+#include "errors.h"
+
+namespace vocable::binding {
+
+namespace {
+
+// Below this many characters, letting go of the GIL and winning it back costs more than the work.
+constexpr std::size_t kLongText = 1 << 13;
+
+// A Model, until an Encoder takes it.
+struct OwnedModel {
+  std::unique_ptr<Model> model;
+};
+
+struct EncoderParts {
+  std::shared_ptr<const Pipeline> pipeline;
+  SharedVocabulary vocabulary;
+  UnknownOptions unknown;
+  bool swapped, by_spelling, presplit, needs_gil;
+  std::vector<Id> before, after;
+};
+
+class PythonEncoder {
+ public:
+  PythonEncoder(const EncoderParts& parts, std::unique_ptr<Model> model, nb::callable spell_token, nb::object spell_lost, std::string refusal)
+      : encoder_(parts.pipeline, Segmenter(std::move(model), parts.vocabulary, parts.unknown, parts.swapped, parts.by_spelling),
+                 parts.presplit, parts.before, parts.after),
+        needs_gil_(parts.needs_gil),
+        ints_(std::size_t(parts.vocabulary->size())),
+        tokens_(std::size_t(parts.vocabulary->size())),
+        spell_token_(std::move(spell_token)),
+        spell_lost_(std::move(spell_lost)),
+        refusal_(std::move(refusal)) {}
+
+  nb::object encode(PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+    EncodeOptions options;
+    const nb::handle text = read_arguments(arguments, count, keywords, &options);
+    const Encoder::Loan scratch(encoder_);
+    return ints_.ints(run(text, options, *scratch));
+  }
+
+  nb::object tokenize(PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+    return tokens_and_ids(read_arguments(arguments, count, keywords, nullptr), {});
+  }
+
+  nb::object sample(nb::handle text, std::uint64_t seed, double strength) {
+    Sampler sampler(seed, strength);
+    return tokens_and_ids(text, {.sampler = &sampler});
+  }
+
+  nb::list trace(nb::handle object, bool allow_special, bool add_special) {
+    const Text text = checked_text(object);
+    std::vector<TracedToken> tokens;
+    const Encoder::Loan scratch(encoder_);
+    EncodeOptions options{allow_special, add_special};
+    run_for(text, options, [&] { tokens = encoder_.trace(text, options, *scratch); });
+    nb::list listed;
+    for (const auto& [id, origin, lost] : tokens) listed.append(nb::make_tuple(id, origin.begin, origin.end, lost ? spelled(*lost) : nb::none()));
+    return listed;
+  }
+
+  // The tuple keeps each string alive, whatever other threads do to the list that it was made from.
+  nb::tuple encode_batch(const nb::tuple& objects, unsigned threads, bool allow_special, bool add_special, bool wants_loss) {
+    refuse_if_decode_only();
+    std::vector<Text> texts;
+    texts.reserve(objects.size());
+    for (const nb::handle object : objects) {
+      if (!PyUnicode_Check(object.ptr())) raise("WrongTypeError", "text " + std::to_string(texts.size()) + " must be a str, not " + shown(object));
+      texts.push_back(text_of(object));
+    }
+    return run_batch([&] { return std::move(texts); }, threads, {allow_special, add_special}, wants_loss);
+  }
+
+  nb::tuple encode_lines(const nb::bytes& data, unsigned threads, bool allow_special, bool add_special, bool wants_loss) {
+    refuse_if_decode_only();
+    return run_batch([lines = view_of(data)] { return split_lines(lines); }, threads, {allow_special, add_special}, wants_loss);
+  }
+
+  nb::object pickles_as;  // so that `tok.encode` can be sent to a worker
+
+ private:
+  static nb::handle read_arguments(PyObject* const* arguments, Py_ssize_t count, PyObject* keywords, EncodeOptions* options) {
+    PyObject* text = count == 1 ? arguments[0] : nullptr;
+    for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
+      PyObject* const name = PyTuple_GET_ITEM(keywords, i);
+      const auto is = [name](const char* wanted) { return PyUnicode_CompareWithASCIIString(name, wanted) == 0; };
+      bool* flag = !options ? nullptr : is("allow_special") ? &options->allow_special : is("add_special") ? &options->add_special : nullptr;
+      if (flag) {
+        const int truth = PyObject_IsTrue(arguments[count + i]);
+        if (truth < 0) throw nb::python_error();
+        *flag = truth;
+      } else if (is("text") && count == 0) {
+        text = arguments[i];
+      } else {
+        raise("WrongTypeError", "unexpected argument " + shown(name));
+      }
+    }
+    if (!text) raise("WrongTypeError", "expected one text, and any options by keyword");
+    return text;
+  }
+
+  void refuse_if_decode_only() const {
+    if (!refusal_.empty()) [[unlikely]] throw UnsupportedError(refusal_);
+  }
+
+  Text checked_text(nb::handle object) const {
+    refuse_if_decode_only();
+    return text_of(object);
+  }
+
+  template <class Work>
+  static void run_for(const Text& text, EncodeOptions& options, Work work) {
+    if (text.size < kLongText) [[likely]] return work();
+    Interrupt interrupt(check_signals);
+    options.interrupt = &interrupt;
+    const nb::gil_scoped_release no_gil;
+    work();
+  }
+
+  std::span<const Id> run(nb::handle object, EncodeOptions options, Scratch& scratch) const {
+    const Text text = checked_text(object);
+    scratch.ids.clear();
+    run_for(text, options, [&] { encoder_.encode(text, options, scratch, scratch.ids); });
+    return scratch.ids.view();
+  }
+
+  nb::object spelled(std::string_view lost) const {
+    return spell_lost_.is_none() ? checked(PyUnicode_DecodeUTF8(lost.data(), Py_ssize_t(lost.size()), "replace"))
+                                 : spell_lost_(nb::bytes(lost.data(), lost.size()));
+  }
+
+  nb::object tokens_and_ids(nb::handle text, EncodeOptions options) {
+    const Encoder::Loan scratch(encoder_);
+    std::vector<Loss>& losses = *(options.losses = &scratch->losses);
+    losses.clear();
+    const std::span<const Id> ids = run(text, options, *scratch);
+    nb::object tokens = tokens_.list(ids, [&](Id id) { return spell_token_(id); });
+    if (encoder_.segmenter().unknown_id() != kNoId) {
+      for (const Loss& loss : losses) PyList_SetItem(tokens.ptr(), Py_ssize_t(loss.position), spelled(loss.text).release().ptr());
+    } else if (!losses.empty()) {
+      nb::list all;
+      auto loss = losses.begin();
+      for (std::size_t i = 0; i <= ids.size(); ++i) {
+        for (; loss != losses.end() && loss->position == i; ++loss) all.append(spelled(loss->text));
+        if (i < ids.size()) all.append(tokens[i]);
+      }
+      tokens = std::move(all);
+    }
+    return checked(PyTuple_Pack(2, tokens.ptr(), ints_.ints(ids).ptr()));
+  }
+
+  template <class Texts>
+  nb::tuple run_batch(Texts texts, unsigned threads, EncodeOptions options, bool wants_loss) const {
+    Interrupt interrupt(check_signals);
+    options.interrupt = &interrupt;
+    LossReport report;
+    Rows rows;
+    {
+      const nb::gil_scoped_release no_gil;
+      rows = vocable::encode_batch(encoder_, texts(), options, needs_gil_ ? 1 : std::max(threads, 1u), wants_loss ? &report : nullptr);
+    }
+    if (!wants_loss) return nb::make_tuple(std::move(rows), nb::none());
+    nb::dict counts, none;
+    for (const auto& [text, count] : report.counts) counts[spelled(text)] = count;
+    const bool drops = encoder_.segmenter().unknown_id() == kNoId;
+    return nb::make_tuple(std::move(rows), nb::make_tuple(drops ? none : counts, drops ? counts : none, report.rows));
+  }
+
+  Encoder encoder_;
+  bool needs_gil_;
+  ObjectsById ints_, tokens_;
+  nb::callable spell_token_;
+  nb::object spell_lost_;  // None where lost text is spelled as itself
+  std::string refusal_;
+};
+
+void bind_models(nb::module_& module) {
+  using Shared = std::shared_ptr<Vocabulary>;
+  nb::class_<OwnedModel>(module, "Model")
+      .def_static("bpe",
+                  [](Shared pieces, unsigned rank, const nb::bytes& merges, bool whole_spans, std::string prefix, std::string suffix,
+                     Id unknown, bool fuse, bool byte_fallback) {
+                    const auto by = BpeOptions::Rank(std::min<unsigned>(rank, BpeOptions::kScores));
+                    return OwnedModel{make_bpe(pieces, {by, view_of(merges), whole_spans, prefix, suffix, {unknown, fuse, byte_fallback}})};
+                  })
+      .def_static("unigram",
+                  [](Shared pieces, bool as_sentencepiece, const std::vector<std::pair<Id, double>>& rescored) {
+                    return OwnedModel{make_unigram(pieces, as_sentencepiece, rescored)};
+                  })
+      .def_static("wordpiece",
+                  [](Shared pieces, const std::string& prefix, std::size_t most) { return OwnedModel{make_wordpiece(pieces, prefix, most)}; })
+      .def_static("words", [](Shared pieces, const nb::bytes& words, const nb::bytes& word_offsets, const nb::bytes& spellings,
+                              const nb::bytes& spelling_offsets, std::string starts_word) {
+        return OwnedModel{make_words(pieces, {view_of(words), view_of(word_offsets)}, {view_of(spellings), view_of(spelling_offsets)}, starts_word)};
+      });
+}
+
+}  // namespace
+
+void bind_encoder(nb::module_& module) {
+  using namespace nb::literals;
+  bind_models(module);
+  static PyMethodDef methods[] = {
+      fast_method<PythonEncoder, &PythonEncoder::encode>(
+          "encode", "encode($self, text, *, allow_special=False, add_special=False)\n--\n\nReturn the ids of `text`. See Tokenizer.encode."),
+      fast_method<PythonEncoder, &PythonEncoder::tokenize>("tokenize", "tokenize($self, text)\n--\n\nReturn (tokens, ids). See Tokenizer.tokenize."),
+      {}};
+  static PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
+  nb::class_<PythonEncoder>(module, "Encoder", nb::type_slots(slots))
+      .def(
+          "__init__",
+          [](PythonEncoder* self, std::shared_ptr<Pipeline> pipeline, OwnedModel& model, std::shared_ptr<Vocabulary> vocabulary, Id unknown,
+             bool fuse, bool byte_fallback, bool swapped, bool by_spelling, bool presplit, bool needs_gil, std::vector<Id> before,
+             std::vector<Id> after, nb::callable spell_token, nb::object spell_lost, std::string refusal) {
+            if (!model.model) throw FormatError("a model serves one encoder");
+            for (const auto* ids : {&before, &after}) {
+              for (const Id id : *ids) vocabulary->check(id, "the template");
+            }
+            const EncoderParts parts{pipeline, vocabulary, {unknown, fuse, byte_fallback}, swapped, by_spelling, presplit, needs_gil, before, after};
+            new (self) PythonEncoder(parts, std::move(model.model), std::move(spell_token), std::move(spell_lost), std::move(refusal));
+          },
+          "pipeline"_a, "model"_a, "vocabulary"_a, "unknown"_a, "fuse"_a, "byte_fallback"_a, "swapped"_a, "by_spelling"_a, "presplit"_a,
+          "needs_gil"_a, "before"_a, "after"_a, "spell_token"_a, "spell_lost"_a.none(), "refusal"_a)
+      .def("sample", &PythonEncoder::sample, nb::arg().none(), nb::arg(), nb::arg())
+      .def("trace", &PythonEncoder::trace, nb::arg().none(), nb::arg(), nb::arg())
+      .def("encode_batch", &PythonEncoder::encode_batch)
+      .def("encode_lines", &PythonEncoder::encode_lines)
+      .def_rw("pickles_as", &PythonEncoder::pickles_as)
+      .def("__reduce__", [](const PythonEncoder& self) { return self.pickles_as; });
+}
+
+}  // namespace vocable::binding

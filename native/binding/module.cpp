@@ -1,0 +1,18 @@
+#include "binding/common.h"
+#include "errors.h"
+
+NB_MODULE(_core, module) {
+  using namespace vocable::binding;
+  nb::set_leak_warnings(false);  // a tokenizer in a module's globals rightly outlives the check
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const vocable::Error&) {
+      set_error();
+    }
+  });
+  bind_steps(module);
+  bind_rows(module);
+  bind_encoder(module);
+  bind_decoder(module);
+}

@@ -1,0 +1,68 @@
+// The result of a batch.
+#include <nanobind/ndarray.h>
+
+#include <algorithm>
+
+#include "batch.h"
+#include "binding/common.h"
+#include "errors.h"
+
+namespace vocable::binding {
+
+namespace {
+
+template <class T>
+nb::bytes bytes_of(const Buffer<T>& values) {
+  return nb::bytes(values.empty() ? "" : reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+}
+
+template <class T>
+Buffer<T> buffer_of(const nb::bytes& bytes) {
+  Buffer<T> values;
+  const std::size_t count = bytes.size() / sizeof(T);
+  std::memcpy(values.resize(count), bytes.c_str(), count * sizeof(T));
+  return values;
+}
+
+template <class T>
+auto array_of(const Buffer<T>& values, nb::handle owner) {
+  return nb::ndarray<nb::numpy, T, nb::ndim<1>>(values.data(), {values.size()}, owner);
+}
+
+}  // namespace
+
+void bind_rows(nb::module_& module) {
+  nb::class_<Rows>(module, "Rows")
+      .def("__len__", &Rows::size)
+      .def("row",
+           [](const Rows& self, std::size_t row) {
+             if (row >= self.size()) throw nb::index_error();
+             const std::span<const Id> ids = self[row];
+             nb::object list = checked(PyList_New(Py_ssize_t(ids.size())));
+             for (std::size_t i = 0; i < ids.size(); ++i) PyList_SET_ITEM(list.ptr(), Py_ssize_t(i), checked(PyLong_FromLong(ids[i])).release().ptr());
+             return list;
+           })
+      // Writable, because torch takes no other kind without a copy. Nothing here indexes by an id.
+      .def("ids", [](nb::pointer_and_handle<Rows> self) { return array_of(self.p->ids, self.h); })
+      // Rows are found by these, so the caller gets a copy.
+      .def("offsets", [](const Rows& self) { return array_of(self.offsets, nb::handle()).cast(nb::rv_policy::copy); })
+      .def("to_lines",
+           [](const Rows& self) {
+             Buffer<char> text;
+             {
+               const nb::gil_scoped_release no_gil;
+               text = format_rows(self);
+             }
+             return bytes_of(text);
+           })
+      .def("to_bytes", [](const Rows& self) { return nb::make_tuple(bytes_of(self.ids), bytes_of(self.offsets)); })
+      .def_static("from_bytes", [](const nb::bytes& ids, const nb::bytes& offsets) {
+        Rows rows{buffer_of<Id>(ids), buffer_of<std::int64_t>(offsets)};
+        if (rows.offsets.empty() || rows.offsets[0] != 0 || rows.offsets.back() != std::int64_t(rows.ids.size()) || !std::ranges::is_sorted(rows.offsets)) {
+          throw FormatError("a batch's offsets do not run in order over its ids");
+        }
+        return rows;
+      });
+}
+
+}  // namespace vocable::binding

@@ -1,0 +1,88 @@
+// Decode: ids to bytes, by one table of text and flags for each id, and the rules of vocable.spec.Decoder.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "segment/model.h"
+#include "vocabulary.h"
+
+namespace vocable {
+
+struct DecodeRules {
+  enum class Lead { kKeep, kMarks, kOneMark, kFirstToken, kOneSpace };
+  enum class Repair { kNone, kEach, kRun };
+
+  std::vector<std::pair<std::string, std::string>> replace;
+  std::string separator;
+  std::optional<std::string> continuation;
+  std::string word_end;
+  Lead lead;
+  Repair repair;
+  bool byte_tokens;
+  std::optional<std::string> unknown_text;
+  std::unordered_map<Id, std::string> respell;
+  bool collapse_repeats;
+};
+
+class Decoder {
+ public:
+  Decoder(SharedVocabulary vocabulary, DecodeRules rules, const std::vector<Id>& special);
+
+  std::size_t size() const { return table_.size(); }
+  bool has(std::int64_t id) const { return std::uint64_t(id) < table_.size() && !(table_[std::size_t(id)].flags & kGap); }
+
+ private:
+  friend class Joiner;
+
+  enum Flag : std::uint8_t { kAny = 1, kGap = 2, kSpecial = 4, kByte = 8, kHidden = 16, kEndsWord = 32, kLeadingMark = 64 };
+  struct Entry {
+    std::uint32_t offset;  // into texts_: the token's text after another, separator included
+    std::uint16_t size;
+    std::uint8_t flags;
+  };
+
+  // Appends the token's text, and returns its flags.
+  std::uint8_t rewrite(std::string_view token, bool is_first, std::string& out) const;
+  std::uint8_t rewrite(Id id, bool is_first, std::string& out) const;
+
+  SharedVocabulary vocabulary_;
+  DecodeRules rules_;
+  std::vector<Entry> table_;
+  std::string texts_;
+};
+
+// One run of decoding, which can be fed in parts and copied.
+class Joiner {
+ public:
+  // Without `repair`, broken bytes are passed on as they are.
+  Joiner(const Decoder& decoder, bool skip_special, bool repair)
+      : decoder_(&decoder), skip_special_(skip_special), repair_(repair ? decoder.rules_.repair : DecodeRules::Repair::kNone) {}
+
+  // Each appends to `out` what has become certain. Every id must be one that the decoder has.
+  void push(std::span<const Id> ids, Buffer<char>& out);
+  void push_spelled(std::string_view token, Buffer<char>& out);  // one that is not in the vocabulary
+  void finish(Buffer<char>& out) { release_bytes(true, out); }
+
+ private:
+  std::uint8_t attention() const;
+  void push_one(Id id, Buffer<char>& out);
+  void write_token(std::string_view text, std::uint8_t flags, Buffer<char>& out);
+  void write(std::string_view text, Buffer<char>& out);
+  void release_bytes(bool run_ended, Buffer<char>& out);
+
+  const Decoder* decoder_;
+  bool skip_special_;
+  DecodeRules::Repair repair_;
+  bool is_first_ = true;  // no token yet
+  bool is_blank_ = true;  // no text yet
+  bool owes_space_ = false;
+  Id previous_ = kNoId;
+  std::string bytes_;  // of byte tokens, not yet known to be valid
+};
+
+}  // namespace vocable

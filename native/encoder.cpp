@@ -1,0 +1,264 @@
+#include "encoder.h"
+
+#include <bit>
+
+#include "normalize/writer.h"
+#include "simd.h"
+
+namespace vocable {
+
+namespace {
+
+// Segments a span with no cut and no cache.
+void segment_plainly(const Model& model, std::string_view span, Sampler* sampler, Work& work) {
+  const bool samples = sampler && (sampler->strength() != 0 || !model.takes_whole_spans());
+  if (samples) return model.sample(span, *sampler, work);
+  if (const Id id = model.whole(span); id != kNoId) {
+    *work.pieces.resize(1) = {id, 0, std::uint32_t(span.size())};
+    return;
+  }
+  Progress progress;
+  model.segment_in_place(span, 0, progress, work);
+}
+
+// The fast way. A span is cut into words, and a word that the cache lacks into parts; the model only sees
+// what neither the cache nor the table of lone characters knows.
+class IdSink final : public Sink {
+ public:
+  IdSink(const Segmenter& segmenter, bool cut_at_spaces, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids)
+      : segmenter_(segmenter), model_(segmenter.model()), cut_at_spaces_(cut_at_spaces), options_(options), scratch_(scratch), ids_(ids) {}
+
+  void token(Id id, const Span& matched) override { id != kNoId ? ids_.push_back(id) : lose(matched.text); }
+
+  void spans(const Span& whole, std::span<const Range> ranges) override {
+    if (!options_.sampler && !cut_at_spaces_) return words(whole.text.data(), ranges, false);
+    for (const Range range : ranges) {
+      const std::string_view span(whole.text.data() + range.begin, range.end - range.begin);
+      if (options_.sampler) {
+        segment_plainly(model_, span, options_.sampler, scratch_.work);
+        append_pieces(span);
+      } else {
+        cut_into_words(span);
+      }
+    }
+  }
+
+ private:
+  void lose(std::string_view text) {
+    lossy_ = true;
+    if (options_.losses) options_.losses->push_back({std::string(text), ids_.size()});
+    if (segmenter_.unknown_id() != kNoId) ids_.push_back(segmenter_.unknown_id());
+  }
+
+  void append_pieces(std::string_view text) {
+    segmenter_.resolve(
+        text, scratch_.work.pieces.view(), [&](Id id, std::uint32_t, std::uint32_t) { ids_.push_back(id); },
+        [&](std::string_view lost, std::uint32_t, std::uint32_t) { lose(lost); });
+  }
+
+  void cut_into_words(std::string_view span) {
+    constexpr std::size_t kStride = 4096;  // bytes
+    const Cuts& cuts = *model_.cuts();
+    progress_ = {};
+    std::uint32_t begin = 0;
+    for (std::size_t at = 1;;) {
+      Range* const first = scratch_.words.resize(kStride + 1);
+      Range* out = first;
+      for (const std::size_t stop = std::min(span.size(), at + kStride); at < stop; at += 64) {
+        for (std::uint64_t spaces = Block(&span[at]).equal(' ') & low_bits(span.size() - at); spaces != 0; spaces &= spaces - 1) {
+          const auto end = std::uint32_t(at + std::countr_zero(spaces));
+          if (!cuts.before_space(span[end - 1])) [[unlikely]] continue;
+          *out++ = {begin, end};
+          begin = end;
+        }
+      }
+      if (at >= span.size()) *out++ = {begin, std::uint32_t(span.size())};
+      words(span.data(), {first, out}, true);
+      if (at >= span.size()) return;
+      if (options_.interrupt) options_.interrupt->poll();
+    }
+  }
+
+  // With `one_span`, the ranges are the words of the span at `text`; otherwise each is a span of its own.
+  void words(const char* text, std::span<const Range> ranges, bool one_span) {
+    const WordCache& cache = scratch_.cache;
+    const bool wants_losses = options_.losses != nullptr;
+    for (const Range* range = ranges.data(), *const last = range + ranges.size(); range != last;) {
+      Id* out = ids_.room(std::size_t(last - range) * 4 + WordCache::kMaxIds);
+      const Id* const full = out + (last - range) * 4;
+      for (; range != last && out < full; ++range) {
+        const std::string_view word(text + range->begin, range->end - range->begin);
+        if (word.size() > WordCache::kMaxWordBytes) break;
+        const WordCache::Entry* entry = cache.find(WordCache::key_of(word, 0), word);
+        if (!entry || (one_span ? range->end : word.size()) >> entry->reach() != 0 || (wants_losses && entry->is_lossy())) break;
+        out = cache.copy_ids(*entry, out);
+      }
+      ids_.grow_to(out);
+      if (range == last || out >= full) continue;
+      if (!one_span) progress_ = {};
+      const std::uint32_t span_begin = one_span ? 0 : range->begin;
+      missed_word({text + span_begin, range->end - span_begin}, range->begin - span_begin);
+      ++range;
+    }
+  }
+
+  // The word from `begin` to the end of `text`, which is its span so far.
+  void missed_word(std::string_view text, std::uint32_t begin) {
+    const std::string_view word = text.substr(begin);
+    const bool fits = word.size() <= WordCache::kMaxWordBytes;
+    const WordCache::Key key = fits ? WordCache::key_of(word, 0) : WordCache::Key{};
+    const std::size_t first = ids_.size();
+    Reach reach = kAnywhere;
+    bool worth_keeping = fits;
+    lossy_ = false;
+    if (const Id id = model_.whole(word); id != kNoId) {
+      *scratch_.work.pieces.resize(1) = {id, 0, std::uint32_t(word.size())};
+      append_pieces(word);
+    } else if (model_.cuts() && model_.cuts()->anywhere() && segmenter_.cuts_hold(word)) {
+      // Many short parts are unspaced text, whose runs seldom come twice.
+      worth_keeping &= cut_into_parts(word) * 6 <= std::max<std::size_t>(word.size(), 24);
+    } else {
+      // Solving a long word alone is wasted if its margin then turns out too thin.
+      reach = fits || (begin != progress_.done && word.size() < 4 * WordCache::kMaxWordBytes) ? model_.segment(word, scratch_.work) : 0;
+      if (text.size() >> reach != 0) {
+        model_.segment_in_place(text, begin, progress_, scratch_.work);
+        worth_keeping = false;
+      }
+      append_pieces(word);
+    }
+    if (worth_keeping && !(lossy_ && options_.losses)) scratch_.cache.insert(key, word, ids_.view().subspan(first), reach, lossy_);
+  }
+
+  // Returns how many there were.
+  std::size_t cut_into_parts(std::string_view word) {
+    const Cuts& cuts = *model_.cuts();
+    std::size_t count = 1, begin = 0;
+    Char left = read_char(word.data());
+    for (std::size_t at = left.size; at < word.size();) {
+      const Char right = read_char(&word[at]);
+      if (segmenter_.may_cut(cuts, left.code, right.code, &word[at])) {
+        part({&word[begin], at - begin}, left, true);
+        begin = at;
+        scratch_.work.poll_at(++count);
+      }
+      left = right;
+      at += right.size;
+    }
+    part(word.substr(begin), left, begin != 0);
+    return count;
+  }
+
+  void part(std::string_view text, Char last, bool use_cache) {
+    if (const Id id = segmenter_.alone(last.code); text.size() == last.size && id != kNoId) return ids_.push_back(id);
+    use_cache = use_cache && text.size() <= WordCache::kMaxWordBytes;
+    // A whole span may be taken at once where the same text as a part must be merged.
+    const WordCache::Key key = use_cache ? WordCache::key_of(text, model_.takes_whole_spans()) : WordCache::Key{};
+    const WordCache::Entry* entry = use_cache ? scratch_.cache.find(key, text) : nullptr;
+    if (entry && !(options_.losses && entry->is_lossy())) {
+      lossy_ |= entry->is_lossy();
+      return ids_.grow_to(scratch_.cache.copy_ids(*entry, ids_.room(WordCache::kMaxIds)));
+    }
+    const std::size_t first = ids_.size();
+    const bool was_lossy = std::exchange(lossy_, false);
+    model_.segment(text, scratch_.work);
+    append_pieces(text);
+    if (use_cache && !entry) scratch_.cache.insert(key, text, ids_.view().subspan(first), kAnywhere, lossy_);
+    lossy_ |= was_lossy;
+  }
+
+  const Segmenter& segmenter_;
+  const Model& model_;
+  bool cut_at_spaces_;
+  const EncodeOptions& options_;
+  Scratch& scratch_;
+  Buffer<Id>& ids_;
+  Progress progress_;
+  bool lossy_ = false;
+};
+
+class TraceSink final : public Sink {
+ public:
+  TraceSink(const Segmenter& segmenter, Work& work, std::vector<TracedToken>& tokens) : segmenter_(segmenter), work_(work), tokens_(tokens) {}
+
+  void token(Id id, const Span& matched) override {
+    if (id != kNoId) return tokens_.push_back({id, origin_of(matched), std::nullopt});
+    tokens_.push_back({segmenter_.unknown_id(), origin_of(matched), std::string(matched.text)});
+  }
+
+  void spans(const Span& whole, std::span<const Range> ranges) override {
+    for (const Range range : ranges) {
+      const Span span = whole.slice(range.begin, range.end);
+      segment_plainly(segmenter_.model(), span.text, nullptr, work_);
+      segmenter_.resolve(
+          span.text, work_.pieces.view(), [&](Id id, std::uint32_t begin, std::uint32_t end) { token(id, span.slice(begin, end)); },
+          [&](std::string_view lost, std::uint32_t begin, std::uint32_t end) {
+            tokens_.push_back({segmenter_.unknown_id(), origin_of(span.slice(begin, end)), std::string(lost)});
+          });
+    }
+  }
+
+ private:
+  const Segmenter& segmenter_;
+  Work& work_;
+  std::vector<TracedToken>& tokens_;
+};
+
+}  // namespace
+
+void Scratch::trim() {
+  constexpr std::size_t kKeptBytes = 1 << 18;
+  if (pipeline.input.capacity() <= kKeptBytes && ids.capacity() <= kKeptBytes) return;
+  pipeline = {};
+  work = {};
+  ids = {};
+  losses = std::vector<Loss>();
+}
+
+Encoder::Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, bool presplit, std::vector<Id> before, std::vector<Id> after)
+    : pipeline_(std::move(pipeline)), segmenter_(std::move(segmenter)), before_(std::move(before)), after_(std::move(after)) {
+  const Model& model = segmenter_.model();
+  cut_at_spaces_ = !presplit && model.cuts() && model.cuts()->at_spaces() && segmenter_.cuts_always_hold() && !model.takes_whole_spans();
+}
+
+Encoder::~Encoder() {
+  for (auto& slot : idle_) delete slot.load();
+}
+
+Encoder::Loan::Loan(const Encoder& encoder) : encoder_(encoder) {
+  for (auto& slot : encoder.idle_) {
+    if (slot.load(std::memory_order_relaxed) && (scratch_ = slot.exchange(nullptr, std::memory_order_acquire))) return;
+  }
+  scratch_ = new Scratch;
+}
+
+Encoder::Loan::~Loan() {
+  scratch_->trim();
+  for (auto& slot : encoder_.idle_) {
+    Scratch* empty = nullptr;
+    if (!slot.load(std::memory_order_relaxed) && slot.compare_exchange_strong(empty, scratch_, std::memory_order_release)) return;
+  }
+  delete scratch_;
+}
+
+void Encoder::encode(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
+  if (options.add_special) ids.append(before_.data(), before_.size());
+  scratch.work.interrupt = options.interrupt;
+  IdSink sink(segmenter_, cut_at_spaces_, options, scratch, ids);
+  pipeline_->run(text, {options.allow_special, false, options.interrupt}, scratch.pipeline, sink);
+  if (options.add_special) ids.append(after_.data(), after_.size());
+}
+
+std::vector<TracedToken> Encoder::trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const {
+  std::vector<TracedToken> tokens;
+  const auto add_template = [&](const std::vector<Id>& ids, std::size_t at) {
+    for (std::size_t i = 0; options.add_special && i < ids.size(); ++i) tokens.push_back({ids[i], {std::uint32_t(at), std::uint32_t(at)}, std::nullopt});
+  };
+  add_template(before_, 0);
+  scratch.work.interrupt = options.interrupt;
+  TraceSink sink(segmenter_, scratch.work, tokens);
+  pipeline_->run(text, {options.allow_special, true, options.interrupt}, scratch.pipeline, sink);
+  add_template(after_, text.size);
+  return tokens;
+}
+
+}  // namespace vocable

@@ -1,0 +1,85 @@
+// Text to ids: a pipeline, a segmenter, and the working memory that threads borrow.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline.h"
+#include "segment/cache.h"
+#include "segment/segmenter.h"
+
+namespace vocable {
+
+// Text that got the unknown id, or none.
+struct Loss {
+  std::string text;
+  std::size_t position;  // among the ids: of the unknown id, or of the id after the dropped text
+};
+
+struct TracedToken {
+  Id id;
+  Range origin;  // in characters
+  std::optional<std::string> lost;
+};
+
+struct EncodeOptions {
+  bool allow_special = false;
+  bool add_special = false;
+  Interrupt* interrupt = nullptr;
+  std::vector<Loss>* losses = nullptr;  // appended to
+  Sampler* sampler = nullptr;
+};
+
+struct Scratch {
+  PipelineScratch pipeline;
+  Work work;
+  WordCache cache;
+  Buffer<Range> words;
+  Buffer<Id> ids;  // these two are free for the caller's use
+  std::vector<Loss> losses;
+
+  void trim();  // gives back what one huge text made it take
+};
+
+// Safe to share between threads, and across fork(): nothing in it is ever locked.
+class Encoder {
+ public:
+  // `presplit`: the pipeline leaves single words, so it is no use looking for spaces in them.
+  Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, bool presplit, std::vector<Id> before, std::vector<Id> after);
+  ~Encoder();
+
+  // A Scratch on loan. Its cache is kept for the next borrower.
+  class Loan {
+   public:
+    explicit Loan(const Encoder& encoder);
+    Loan(const Loan&) = delete;
+    ~Loan();
+    Scratch& operator*() const { return *scratch_; }
+    Scratch* operator->() const { return scratch_; }
+
+   private:
+    const Encoder& encoder_;
+    Scratch* scratch_;
+  };
+
+  // Appends the ids of `text` to `ids`.
+  void encode(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const;
+  // The same ids with their origins, worked out with no cut and no cache.
+  std::vector<TracedToken> trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const;
+
+  const Pipeline& pipeline() const { return *pipeline_; }
+  const Segmenter& segmenter() const { return segmenter_; }
+
+ private:
+  std::shared_ptr<const Pipeline> pipeline_;
+  Segmenter segmenter_;
+  bool cut_at_spaces_;
+  std::vector<Id> before_, after_;
+  mutable std::array<std::atomic<Scratch*>, 128> idle_{};
+};
+
+}  // namespace vocable

@@ -1,0 +1,178 @@
+// The two ways a character map is applied: SentencePiece's, and that of tokenizers.
+#include "normalize/charsmap.h"
+
+#include <array>
+
+#include "normalize/normalize.h"
+#include "normalize/writer.h"
+#include "trie.h"
+#include "unicode.h"
+
+namespace vocable {
+
+namespace {
+
+// The pairs of bytes at which a rule may apply. Text between them is copied unseen.
+class Stops {
+ public:
+  void add(unsigned first, unsigned second) {
+    if (!is_continuation(char(first))) pairs_[first | second << 8] = true;
+  }
+  void add(std::string_view opening) {
+    for (unsigned second = 0; second < 256 && !opening.empty(); ++second) {
+      if (opening.size() == 1 || second == Byte(opening[1])) add(Byte(opening[0]), second);
+    }
+  }
+
+  // The first stop at or after `at`, or the end.
+  std::size_t next(std::string_view text, std::size_t at) const {
+    const auto is_stop = [&](std::size_t i) { return pairs_[load<std::uint16_t>(text.data() + i)]; };
+    while (at < text.size() && !(is_stop(at) | is_stop(at + 1) | is_stop(at + 2) | is_stop(at + 3))) at += 4;
+    while (at < text.size() && !is_stop(at)) ++at;
+    return std::min(at, text.size());
+  }
+
+ private:
+  std::array<std::uint8_t, 1 << 16> pairs_{};
+};
+
+std::vector<Trie::Entry> entries_of(const std::vector<std::string>& keys) {
+  std::vector<Trie::Entry> entries;
+  for (const std::string& key : keys) entries.push_back({key, 0});
+  return entries;
+}
+
+class PieceNormalize final : public Step {
+ public:
+  PieceNormalize(std::string_view charsmap, PieceOptions options)
+      : map_(charsmap), options_(std::move(options)), keep_(entries_of(options_.keep), true) {
+    options_.swapped = options_.swapped && options_.escape_whitespaces;
+    space_ = options_.escape_whitespaces && !options_.swapped ? kSpaceMark : " ";
+    map_.for_each_opening([&](unsigned first, unsigned second) { stops_.add(first, second); });
+    for (const std::string& kept : options_.keep) stops_.add(kept);
+    if (space_ != " ") stops_.add(" ");
+    if (options_.remove_extra_whitespaces) stops_.add("  ");
+    if (options_.swapped) stops_.add(kSpaceMark);
+  }
+
+  void run(const Span& span, const Next& next) const override {
+    const std::string_view text = span.text;
+    const bool squeeze = options_.remove_extra_whitespaces;
+    std::size_t at = 0;
+    for (CharsMap::Match first; squeeze && at < text.size() && (first = piece_at(text, at)).replacement == " ";) at += first.size;
+    if (at == text.size()) return;
+
+    Writer writer(span, next);
+    if (options_.add_dummy_prefix && !options_.whitespace_as_suffix) writer.put(space_, at, at);
+    bool drop_space = squeeze;
+    while (at < text.size()) {
+      const std::size_t plain = drop_space && text[at] == ' ' ? at : skip_unchanged(text, at);
+      if (plain != at) {
+        writer.copy(at, plain);
+        drop_space = squeeze && text[plain - 1] == ' ';
+        if ((at = plain) == text.size()) break;
+      }
+      auto [piece, size] = piece_at(text, at);
+      while (drop_space && piece.starts_with(' ')) piece.remove_prefix(1);
+      if (!piece.empty()) drop_space = squeeze && piece.back() == ' ';
+      write_escaped(piece, text, at, at + size, writer);
+      at += size;
+    }
+    while (squeeze && writer.text().ends_with(space_)) writer.drop_last(space_.size());
+    if (options_.add_dummy_prefix && options_.whitespace_as_suffix) writer.put(space_, at, at);
+    writer.finish();
+  }
+
+ private:
+  CharsMap::Match rule_at(std::string_view text, std::size_t at) const {
+    text.remove_prefix(at);
+    const std::size_t kept = options_.keep.empty() ? 0 : keep_.longest(text).size;
+    return kept != 0 ? CharsMap::Match{text.substr(0, kept), kept} : map_.find(text, true);
+  }
+
+  CharsMap::Match piece_at(std::string_view text, std::size_t at) const {
+    const CharsMap::Match match = rule_at(text, at);
+    return match.size != 0 ? match : CharsMap::Match{text.substr(at, char_size(text[at])), char_size(text[at])};
+  }
+
+  // Many stops are letters that a mark could follow, but none does.
+  std::size_t skip_unchanged(std::string_view text, std::size_t at) const {
+    while ((at = stops_.next(text, at)) < text.size()) {
+      if (text[at] == ' ' || (text[at] == kSpaceMark[0] && text[at + 1] == kSpaceMark[1]) || rule_at(text, at).size != 0) break;
+      at += char_size(text[at]);
+    }
+    return at;
+  }
+
+  void write_escaped(std::string_view piece, std::string_view text, std::size_t begin, std::size_t end, Writer& writer) const {
+    // A kept piece is its own source, so each of its characters keeps its own origin.
+    const bool is_kept = piece.data() + piece.size() == text.data() + end;
+    while (!piece.empty()) {
+      const std::string_view c = piece.substr(0, char_size(piece[0]));
+      const std::size_t from = is_kept ? end - piece.size() : begin;
+      writer.put(c == " " || (options_.swapped && c == kSpaceMark) ? space_ : c, from, is_kept ? from + c.size() : end);
+      piece.remove_prefix(c.size());
+    }
+  }
+
+  CharsMap map_;
+  PieceOptions options_;
+  Trie keep_;
+  std::string_view space_;
+  Stops stops_;
+};
+
+// tokenizers looks up a whole grapheme of under six bytes, and replaces all of it if a key merely starts it.
+// Any other grapheme it looks up a character at a time.
+class GraphemeMap final : public Step {
+ public:
+  explicit GraphemeMap(std::string_view charsmap) : map_(charsmap) {
+    map_.for_each_opening([&](unsigned first, unsigned second) { stops_.add(first, second); });
+  }
+
+  void run(const Span& span, const Next& next) const override {
+    const std::string_view text = span.text;
+    Writer writer(span, next);
+    std::size_t done = 0;
+    const auto replaced = [&](std::size_t begin, std::size_t size) {
+      const CharsMap::Match match = map_.find(text.substr(begin, size), false);
+      if (match.size == 0) return false;
+      writer.copy(done, begin);
+      writer.put(match.replacement, begin, done = begin + size);
+      return true;
+    };
+    // Graphemes are found only around a key, from the last place that must be the start of one.
+    std::size_t boundary = 0;
+    for (std::size_t at = 0; (at = stops_.next(text, at)) < text.size();) {
+      if (map_.find(text.substr(at), false).size == 0) {
+        at += char_size(text[at]);
+        continue;
+      }
+      std::size_t begin = at;
+      while (begin > boundary && (Byte(text[begin - 1]) >= 0x80 || Byte(text[begin]) >= 0x80 || text[begin] == '\n')) --begin;
+      while ((boundary = begin + unicode::grapheme_size(text.substr(begin))) <= at) begin = boundary;
+      if (boundary - begin >= 6 || !replaced(begin, boundary - begin)) {
+        for (at = begin; at < boundary; at += char_size(text[at])) replaced(at, char_size(text[at]));
+      }
+      at = boundary;
+      next.poll();
+    }
+    if (done == 0) return next.span(span);
+    writer.copy(done, text.size());
+    writer.finish();
+  }
+
+ private:
+  CharsMap map_;
+  Stops stops_;
+};
+
+}  // namespace
+
+std::unique_ptr<Step> make_piece_normalize(std::string_view charsmap, PieceOptions options) {
+  return std::make_unique<PieceNormalize>(charsmap, std::move(options));
+}
+
+std::unique_ptr<Step> make_grapheme_map(std::string_view charsmap) { return std::make_unique<GraphemeMap>(charsmap); }
+
+}  // namespace vocable

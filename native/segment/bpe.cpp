@@ -1,0 +1,240 @@
+// BPE in its three dialects, and plain characters as BPE with no merges. Each dialect's merges become one
+// table of pairs; they differ in how a span starts out as symbols, and in what becomes of unknown ones.
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <unordered_map>
+
+#include "errors.h"
+#include "segment/cuts.h"
+#include "segment/merges.h"
+#include "trie.h"
+
+namespace vocable {
+
+namespace {
+
+constexpr Kinds kMergeable{Kind::kNormal, Kind::kUnused};
+constexpr int kMaxUnusedDepth = 100;  // sentencepiece stops taking unused pieces apart here
+
+// Orders scores as sentencepiece does, which tells -0 from +0.
+std::int64_t score_order(double score) {
+  const auto bits = std::bit_cast<std::int64_t>(score);
+  return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+class Bpe final : public Model {
+ public:
+  Bpe(SharedVocabulary shared, const BpeOptions& options)
+      : shared_(std::move(shared)),
+        pieces_(*shared_),
+        listed_(options.rank == BpeOptions::kMerges),
+        prefix_(options.prefix),
+        suffix_(options.suffix),
+        unknown_(options.unknown),
+        whole_spans_(options.whole_spans) {
+    if (unknown_.id != kNoId) pieces_.check(unknown_.id, "the unknown token");
+    if (has_affixes() && !listed_) throw FormatError("a prefix or suffix needs listed merges");
+    index_units();
+    if (whole_spans_ || has_affixes()) index_.emplace(pieces_, Kinds{Kind::kNormal, Kind::kByte});
+    if (listed_) read_merges(options.merges);
+    if (options.rank == BpeOptions::kIds || options.rank == BpeOptions::kScores) derive_merges(options.rank == BpeOptions::kScores);
+    if (!listed_) split_unused();
+    if (!has_affixes() && cuts_hold_) cuts_.emplace(pieces_, Kinds{Kind::kNormal, Kind::kUnused, Kind::kUserDefined}, true);
+  }
+
+  const Vocabulary& pieces() const override { return pieces_; }
+  const Cuts* cuts() const override { return cuts_ ? &*cuts_ : nullptr; }
+  bool takes_whole_spans() const override { return whole_spans_; }
+  Id whole(std::string_view span) const override { return whole_spans_ ? index_->find(span) : kNoId; }
+  bool has_byte_fallback() const override { return listed_; }
+  bool joins_across_unknown() const override { return listed_ && unknown_.id == kNoId; }
+
+  Reach segment(std::string_view word, Work& work) const override {
+    run(word, nullptr, work);
+    return kAnywhere;
+  }
+  void sample(std::string_view span, Sampler& sampler, Work& work) const override { run(span, &sampler, work); }
+
+ private:
+  bool has_affixes() const { return !prefix_.empty() || !suffix_.empty(); }
+  Char unit_at(const char* at) const { return pieces_.on_bytes ? Char{Byte(*at), 1} : read_char(at); }
+  bool is_unit(std::string_view text) const { return !text.empty() && unit_at(text.data()).size == text.size(); }
+
+  void index_units() {
+    std::vector<Trie::Entry> user_defined;
+    byte_ids_.fill(kNoId);
+    for (Id id = 0; id < pieces_.size(); ++id) {
+      const Kind kind = pieces_.kinds[id];
+      if (kind == Kind::kUserDefined) user_defined.push_back({pieces_[id], id});
+      if (kind == Kind::kByte) byte_ids_[byte_of(pieces_[id])] = id;
+      if (!kMergeable.has(kind) || !is_unit(pieces_[id])) continue;
+      Id& known = units_.at(unit_at(pieces_[id].data()).code);
+      if (known == kNoSymbol || kind != Kind::kUnused) known = id;
+    }
+    if (!user_defined.empty()) user_defined_.emplace(user_defined, pieces_.on_bytes);
+  }
+
+  void read_merges(std::string_view packed) {
+    constexpr std::size_t kBytes = 3 * sizeof(Id);
+    if (packed.size() % kBytes != 0) throw FormatError("the merges are not whole triples of ids");
+    if (packed.size() / kBytes >= kNoRank) throw LimitError("there are over four million merges");
+    std::vector<PairTable::Pair> pairs(packed.size() / kBytes);
+    std::vector<Id> joined(pairs.size());
+    for (std::uint32_t rank = 0; rank < pairs.size(); ++rank) {
+      const auto ids = load<std::array<Id, 3>>(packed.data() + rank * kBytes);
+      for (const Id id : ids) pieces_.check(id, "a merge");
+      pairs[rank] = {ids[0], ids[1], rank};
+      joined[rank] = ids[2];
+      // Cuts are read off the pieces' text, so each merge must join just that.
+      const std::string_view left = pieces_[ids[0]], right = pieces_[ids[1]], both = pieces_[ids[2]];
+      cuts_hold_ = cuts_hold_ && both.size() == left.size() + right.size() && both.starts_with(left) && both.ends_with(right) &&
+                   std::ranges::all_of(ids, [&](Id id) { return kMergeable.has(pieces_.kinds[id]) && id != unknown_.id; });
+    }
+    merges_ = Merges(pairs, std::move(joined), std::nullopt);
+  }
+
+  // Any two symbols that spell a piece merge to it. A character need not be a piece to be a symbol.
+  void derive_merges(bool by_score) {
+    if (by_score && pieces_.scores.empty()) throw FormatError("merging by score needs scores");
+    Index index(pieces_, kMergeable);
+    std::vector<Id> order;
+    std::vector<bool> has_size(3 * kMaxTokenBytes + 1);  // swapping can triple a token
+    for (Id id = 0; id < pieces_.size(); ++id) {
+      if (!kMergeable.has(pieces_.kinds[id])) continue;
+      order.push_back(id);
+      has_size[pieces_[id].size()] = true;
+    }
+    const auto worth = [&](Id id) { return by_score ? score_order(pieces_.scores[id]) : -id; };
+    std::stable_sort(order.begin(), order.end(), [&](Id a, Id b) { return worth(a) > worth(b); });
+
+    Id spare = pieces_.size();
+    const auto symbol = [&](std::string_view text) {
+      if (!is_unit(text)) return has_size[text.size()] ? index.find(text) : kNoId;
+      Id& id = units_.at(unit_at(text.data()).code);
+      if (id == kNoSymbol && (id = spare++) >= kIdLimit) throw LimitError("the vocabulary and its characters are too many");
+      return id;
+    };
+    std::vector<PairTable::Pair> pairs;
+    std::vector<Id> joined;
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      const bool ties = i != 0 && worth(order[i]) == worth(order[i - 1]);
+      if (ties) joined.back() = kNoId;
+      if (!ties) joined.push_back(order[i]);
+      const std::string_view text = pieces_[order[i]];
+      for (std::size_t at = 0; !text.empty() && (at += unit_at(&text[at]).size) < text.size();) {
+        const Id left = symbol(text.substr(0, at)), right = left == kNoId ? kNoId : symbol(text.substr(at));
+        if (right != kNoId) pairs.push_back({left, right, std::uint32_t(joined.size() - 1)});
+      }
+      if (pairs.size() > 4 * std::size_t{kNoRank}) throw LimitError("the tokens can be merged in over 16 million ways");
+    }
+    const bool any_tie = joined.size() != order.size();
+    merges_ = Merges(pairs, std::move(joined), any_tie ? std::optional(std::move(index)) : std::nullopt);
+  }
+
+  // An unused piece is merged like any other, and then taken apart into the two it was made of.
+  // Which two does not depend on the text around it.
+  void split_unused() {
+    Work work;
+    for (Id id = 0; id < pieces_.size(); ++id) {
+      if (pieces_.kinds[id] != Kind::kUnused || pieces_[id].empty()) continue;
+      has_unused_ = true;
+      start(pieces_[id], work);
+      merges_.apply(pieces_[id], work, 2);
+      if (work.pieces.size() == 2) halves_[id] = {work.pieces[0], work.pieces[1]};
+    }
+  }
+
+  void start(std::string_view text, Work& work) const {
+    work.pieces.clear();
+    Piece* out = work.pieces.room(text.size());
+    for (std::uint32_t at = 0; at < text.size(); at = out++->end) {
+      const Trie::Match match = user_defined_ ? user_defined_->longest(text.substr(at)) : Trie::Match{};
+      const Char c = unit_at(&text[at]);
+      *out = match.id != kNoId ? Piece{match.id, at, at + match.size} : Piece{units_[c.code], at, at + c.size};
+    }
+    work.pieces.grow_to(out);
+  }
+
+  // tokenizers settles unknown characters before it merges: they become bytes or the unknown token, or drop out.
+  void settle_symbols(std::string_view text, Work& work, std::vector<Piece>& dropped) const {
+    const std::vector<Piece> units(work.pieces.begin(), work.pieces.end());
+    work.pieces.clear();
+    bool last_is_unknown = false;
+    const auto push = [&](Id id, const Piece& unit) {
+      if (id == kNoId && unknown_.id == kNoId) return dropped.push_back({kNoId, unit.begin, unit.end});
+      if (id == kNoId && unknown_.fuse && last_is_unknown) {
+        work.pieces.back().end = unit.end;
+      } else {
+        work.pieces.push_back({id == kNoId ? unknown_.id : id, unit.begin, unit.end});
+      }
+      last_is_unknown = id == kNoId;
+    };
+    std::string spelled;
+    for (const Piece& unit : units) {
+      spelled.assign(unit.begin != 0 ? prefix_ : "").append(text.substr(unit.begin, unit.end - unit.begin));
+      if (unit.end == text.size()) spelled += suffix_;
+      const Id id = has_affixes() ? index_->find(spelled) : unit.id == kNoSymbol ? kNoId : unit.id;
+      if (id != kNoId || !unknown_.byte_fallback) {
+        push(id, unit);
+      } else {
+        for (const char byte : spelled) push(byte_ids_[Byte(byte)], unit);
+      }
+    }
+  }
+
+  void append_used(Piece piece, int depth, Buffer<Piece>& out) const {
+    if (piece.id == kNoId || piece.id >= pieces_.size()) return out.push_back({kNoId, piece.begin, piece.end});
+    if (pieces_.kinds[piece.id] != Kind::kUnused || depth > kMaxUnusedDepth) return out.push_back(piece);
+    const auto found = halves_.find(piece.id);
+    if (found == halves_.end()) return out.push_back({kNoId, piece.begin, piece.end});
+    for (const Piece& half : found->second) append_used({half.id, piece.begin + half.begin, piece.begin + half.end}, depth + 1, out);
+  }
+
+  void run(std::string_view text, Sampler* sampler, Work& work) const {
+    const auto merge = [&] { sampler ? merges_.sample(text, *sampler, work) : merges_.apply(text, work); };
+    start(text, work);
+    if (listed_) {
+      if (!has_affixes() && std::ranges::none_of(work.pieces, [](const Piece& p) { return p.id == kNoSymbol; })) return merge();
+      std::vector<Piece> dropped;
+      settle_symbols(text, work, dropped);
+      if (!work.pieces.empty()) merge();
+      for (Piece& piece : work.pieces) {
+        if (piece.id == unknown_.id && text.substr(piece.begin, piece.end - piece.begin) != pieces_[piece.id]) piece.id = kNoId;
+      }
+      work.pieces.append(dropped.data(), dropped.size());
+      std::inplace_merge(work.pieces.begin(), work.pieces.end() - dropped.size(), work.pieces.end(),
+                         [](const Piece& a, const Piece& b) { return a.begin < b.begin; });
+      return;
+    }
+    merge();
+    if (has_unused_) {
+      const std::vector<Piece> merged(work.pieces.begin(), work.pieces.end());
+      work.pieces.clear();
+      for (const Piece& piece : merged) append_used(piece, 0, work.pieces);
+    }
+    for (Piece& piece : work.pieces) piece.id = piece.id < pieces_.size() ? piece.id : kNoId;
+  }
+
+  SharedVocabulary shared_;
+  const Vocabulary& pieces_;
+  bool listed_;
+  std::string prefix_, suffix_;
+  UnknownOptions unknown_;
+  bool whole_spans_;
+  CharTable<Id> units_{kNoSymbol};
+  std::array<Id, 256> byte_ids_{};
+  std::optional<Trie> user_defined_;
+  std::optional<Index> index_;
+  Merges merges_;
+  std::unordered_map<Id, std::array<Piece, 2>> halves_;
+  bool has_unused_ = false;
+  bool cuts_hold_ = true;
+  std::optional<Cuts> cuts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> make_bpe(SharedVocabulary pieces, const BpeOptions& options) { return std::make_unique<Bpe>(std::move(pieces), options); }
+
+}  // namespace vocable

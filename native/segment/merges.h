@@ -1,0 +1,44 @@
+// The merge loop of BPE: join the pair with the lowest rank, leftmost first, until no pair has one.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "segment/model.h"
+#include "segment/pair_table.h"
+
+namespace vocable {
+
+class Merges {
+ public:
+  Merges() = default;
+  // `joined` gives the symbol that each rank makes. Where ranks tie it is kNoId, and `index` finds it by its text.
+  Merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined, std::optional<Index> index)
+      : table_(pairs), joined_(std::move(joined)), index_(std::move(index)) {}
+
+  // Merges the symbols in work.pieces, which lie in `text`, leaving at least `least` of them.
+  void apply(std::string_view text, Work& work, std::size_t least = 1) const {
+    if (work.pieces.size() <= least || joined_.empty()) return;
+    work.pieces.size() <= kShort && least == 1 ? scan(text, work.pieces) : tournament(text, work, nullptr, least);
+  }
+  // The same, but each merge is passed over with the sampler's chance (Provilkov et al., 2020).
+  void sample(std::string_view text, Sampler& sampler, Work& work) const { tournament(text, work, &sampler, 1); }
+
+ private:
+  static constexpr std::size_t kShort = 63;
+
+  void join(std::string_view text, std::uint32_t rank, Piece& left, const Piece& right) const {
+    left.end = right.end;
+    left.id = joined_[rank];
+    if (left.id == kNoId) [[unlikely]] left.id = index_->find(text.substr(left.begin, left.end - left.begin));
+  }
+  void scan(std::string_view text, Buffer<Piece>& pieces) const;
+  void tournament(std::string_view text, Work& work, Sampler* sampler, std::size_t least) const;
+
+  PairTable table_;
+  std::vector<Id> joined_;
+  std::optional<Index> index_;
+};
+
+}  // namespace vocable

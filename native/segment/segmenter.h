@@ -1,0 +1,84 @@
+// A model, and what stands between its pieces and the ids: unknown text, byte fallback, a symbol table.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+
+#include "char_table.h"
+#include "segment/cuts.h"
+#include "segment/model.h"
+
+namespace vocable {
+
+class Segmenter {
+ public:
+  // `swapped`: the model's pieces, and the text that it gets, have `▁` and the space exchanged.
+  // `by_spelling`: its pieces are not the vocabulary's, so each is looked up there.
+  Segmenter(std::unique_ptr<Model> model, SharedVocabulary vocabulary, UnknownOptions unknown, bool swapped, bool by_spelling);
+
+  const Model& model() const { return *model_; }
+  Id unknown_id() const { return unknown_.id; }
+  std::string unswap(std::string_view text) const { return swapped_ ? swap_space_mark(text) : std::string(text); }
+
+  // The id of a character that gives exactly one, with no loss, when it stands alone. Otherwise kNoId.
+  // Only filled in for a model that can be cut anywhere.
+  Id alone(char32_t code) const { return alone_[code]; }
+
+  // Cuts::between, except where a run of unknown text might go on, which must stay in one piece.
+  bool may_cut(const Cuts& cuts, char32_t left, char32_t right, const char* at) const {
+    return cuts.between(left, right, at) && (!fuses_ || alone_[left] != kNoId || alone_[right] != kNoId);
+  }
+
+  // Whether the cuts hold in `text`, which they do unless unknown text would drop out of it.
+  bool cuts_hold(std::string_view text) const;
+  bool cuts_always_hold() const { return !drops_; }
+
+  // Turns the `pieces` of `text` into tokens: known(id, begin, end), or lost(spelling, begin, end) for
+  // one that gets the unknown id, or none.
+  template <class Known, class Lost>
+  void resolve(std::string_view text, std::span<const Piece> pieces, Known known, Lost lost) const {
+    const auto emit = [&](Id piece, std::uint32_t begin, std::uint32_t end) {
+      const Id id = ids_.empty() ? piece : ids_[piece];
+      id != kNoId ? known(id, begin, end) : lost(unswap(model_->pieces()[piece]), begin, end);
+    };
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      auto [piece, begin, end] = pieces[i];
+      if (piece != kNoId) [[likely]] {
+        emit(piece, begin, end);
+        continue;
+      }
+      while (unknown_.fuse && i + 1 < pieces.size() && pieces[i + 1].id == kNoId && pieces[i + 1].begin <= end) end = pieces[++i].end;
+      const std::string_view run = text.substr(begin, end - begin);
+      const std::string spelling = unswap(run);
+      if (falls_back(spelling)) {
+        for (std::uint32_t at = 0, size; at < run.size(); at += size) {
+          size = model_->pieces().on_bytes ? 1 : char_size(run[at]);
+          for (const char byte : unswap(run.substr(at, size))) emit(byte_pieces_[Byte(byte)], begin + at, begin + at + size);
+        }
+      } else if (const Id id = table_ ? table_->find(spelling) : kNoId; id != kNoId) {
+        known(id, begin, end);
+      } else {
+        lost(spelling, begin, end);
+      }
+    }
+  }
+
+ private:
+  bool falls_back(std::string_view text) const {
+    return byte_fallback_ && std::ranges::all_of(text, [&](char byte) { return byte_pieces_[Byte(byte)] != kNoId; });
+  }
+  void find_lone_characters();
+
+  std::unique_ptr<Model> model_;
+  SharedVocabulary vocabulary_;
+  UnknownOptions unknown_;
+  bool swapped_, byte_fallback_, fuses_, drops_ = false;
+  std::optional<Index> table_;
+  std::vector<Id> ids_;  // by piece; empty where they are the same
+  std::array<Id, 256> byte_pieces_;
+  CharTable<Id> alone_{kNoId};
+  std::array<bool, 256> is_piece_{};  // for a model on bytes
+};
+
+}  // namespace vocable

@@ -1,0 +1,93 @@
+// Whole words, and words that a dictionary spells in pieces.
+#include <algorithm>
+#include <unordered_map>
+
+#include "errors.h"
+#include "segment/model.h"
+
+namespace vocable {
+
+namespace {
+
+class Words final : public Model {
+ public:
+  Words(SharedVocabulary vocabulary, Column words, const Column& spellings, std::string starts_word)
+      : vocabulary_(std::move(vocabulary)),
+        index_(*vocabulary_, {Kind::kNormal, Kind::kUserDefined}),
+        words_(std::move(words)),
+        word_index_(words_, std::size_t(words_.size())),
+        starts_word_(std::move(starts_word)) {
+    if (words_.size() != spellings.size()) throw FormatError("the dictionary's columns differ in length");
+    std::unordered_map<std::string_view, Id> strangers;
+    for (Id word = 0; word < words_.size(); ++word) {
+      word_index_.set(word);
+      const std::string_view spelling = spellings[word];
+      if (!is_utf8(spelling)) throw FormatError("entry " + std::to_string(word) + " of the dictionary is not valid UTF-8");
+      for (std::size_t at = 0, end; at <= spelling.size(); at = end + 1) {
+        end = std::min(spelling.find(' ', at), spelling.size());
+        const std::string_view piece = spelling.substr(at, end - at);
+        const Id id = index_.find(piece);
+        entries_.push_back(id != kNoId ? id : stranger(piece, strangers));
+      }
+      entry_ends_.push_back(std::uint32_t(entries_.size()));
+    }
+  }
+
+  const Vocabulary& pieces() const override { return with_strangers_ ? *with_strangers_ : *vocabulary_; }
+
+  Reach segment(std::string_view span, Work& work) const override {
+    work.pieces.clear();
+    for (std::size_t begin = 0, end; begin < span.size(); begin = end) {
+      work.poll_at(work.pieces.size());
+      end = starts_word_.empty() ? span.size() : std::min(span.find(starts_word_, begin + 1), span.size());
+      append(span.substr(begin, end - begin), std::uint32_t(begin), work.pieces);
+    }
+    return kAnywhere;
+  }
+
+ private:
+  // A piece that the vocabulary lacks gets an id past its end, so that it keeps its spelling.
+  Id stranger(std::string_view piece, std::unordered_map<std::string_view, Id>& seen) {
+    if (!with_strangers_) with_strangers_ = *vocabulary_;
+    const auto [entry, is_new] = seen.try_emplace(piece, with_strangers_->size());
+    if (is_new) {
+      with_strangers_->tokens.push_back(piece);
+      with_strangers_->kinds.push_back(Kind::kNormal);
+    }
+    return entry->second;
+  }
+
+  void append(std::string_view word, std::uint32_t begin, Buffer<Piece>& out) const {
+    const auto end = std::uint32_t(begin + word.size());
+    const Id listed = word_index_.find(word);
+    if (listed == kNoId) return out.push_back({index_.find(word), begin, end});
+
+    // Each piece takes as much of the word as it starts with. If that does not add up, each spans all of it.
+    const std::size_t first = out.size();
+    std::uint32_t at = begin;
+    for (std::uint32_t i = entry_ends_[listed]; i < entry_ends_[listed + 1]; ++i) {
+      const std::string_view rest = word.substr(at - begin);
+      const auto shared = std::uint32_t(std::ranges::mismatch(rest, pieces()[entries_[i]]).in1 - rest.begin());
+      out.push_back({entries_[i], at, at + shared});
+      at += shared;
+    }
+    for (std::size_t i = first; i < out.size() && (at != end || out.back().begin == end); ++i) out[i] = {out[i].id, begin, end};
+  }
+
+  SharedVocabulary vocabulary_;
+  std::optional<Vocabulary> with_strangers_;
+  Index index_;
+  Column words_;
+  Index word_index_;
+  std::vector<Id> entries_;
+  std::vector<std::uint32_t> entry_ends_{0};
+  std::string starts_word_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> make_words(SharedVocabulary pieces, Column words, const Column& spellings, std::string starts_word) {
+  return std::make_unique<Words>(std::move(pieces), std::move(words), spellings, std::move(starts_word));
+}
+
+}  // namespace vocable

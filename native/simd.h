@@ -1,0 +1,88 @@
+// 64 bytes classified at once, one bit for each. SSE2 is part of every x86-64; other machines take the loops.
+#pragma once
+
+#include <cstdint>
+
+#if !defined(VOCABLE_PORTABLE) && (defined(__SSE2__) || defined(_M_X64))
+#define VOCABLE_SSE2
+#include <emmintrin.h>
+#endif
+
+#include "hash.h"
+
+namespace vocable {
+
+// The bits below `count`, for any count.
+constexpr std::uint64_t low_bits(std::size_t count) { return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1; }
+
+#ifdef VOCABLE_SSE2
+
+class Block {
+ public:
+  explicit Block(const char* at) {
+    for (int i = 0; i < 4; ++i) parts_[i] = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at) + i);
+  }
+
+  std::uint64_t non_ascii() const {
+    return gather([](__m128i part) { return part; });
+  }
+  std::uint64_t equal(char byte) const {
+    return gather([byte](__m128i part) { return _mm_cmpeq_epi8(part, _mm_set1_epi8(byte)); });
+  }
+  // The bytes that lie from `low` to `high` once the bits of `with` are set in them.
+  std::uint64_t between(unsigned char low, unsigned char high, char with = 0) const {
+    return gather([=](__m128i part) {
+      const __m128i shifted = _mm_add_epi8(_mm_or_si128(part, _mm_set1_epi8(with)), _mm_set1_epi8(char(0x80 - low)));
+      return _mm_cmplt_epi8(shifted, _mm_set1_epi8(char(0x81 + high - low)));
+    });
+  }
+
+ private:
+  template <class Test>
+  std::uint64_t gather(Test test) const {
+    std::uint64_t bits = 0;
+    for (int i = 0; i < 4; ++i) bits |= std::uint64_t(unsigned(_mm_movemask_epi8(test(parts_[i])))) << 16 * i;
+    return bits;
+  }
+
+  __m128i parts_[4];
+};
+
+#else
+
+// Eight bytes to a word; each test leaves its answer in a byte's top bit.
+class Block {
+ public:
+  explicit Block(const char* at) {
+    for (int i = 0; i < 8; ++i) parts_[i] = load<std::uint64_t>(at + 8 * i);
+  }
+
+  std::uint64_t non_ascii() const {
+    return gather([](std::uint64_t part) { return part; });
+  }
+  std::uint64_t equal(char byte) const { return between(static_cast<unsigned char>(byte), static_cast<unsigned char>(byte)); }
+  // `low` and `high` are both ASCII, or neither is.
+  std::uint64_t between(unsigned char low, unsigned char high, char with = 0) const {
+    return gather([=](std::uint64_t part) {
+      part |= kOnes * static_cast<unsigned char>(with);
+      const std::uint64_t rest = part & kOnes * 0x7F;
+      return (rest + kOnes * (0x80u - (low & 0x7Fu))) & ~(rest + kOnes * (0x7Fu - (high & 0x7Fu))) & (low < 0x80 ? ~part : part);
+    });
+  }
+
+ private:
+  static constexpr std::uint64_t kOnes = 0x0101010101010101u;
+
+  template <class Test>
+  std::uint64_t gather(Test test) const {
+    std::uint64_t bits = 0;
+    for (int i = 0; i < 8; ++i) bits |= ((test(parts_[i]) >> 7 & kOnes) * 0x0102040810204080u >> 56) << 8 * i;
+    return bits;
+  }
+
+  std::uint64_t parts_[8];
+};
+
+#endif
+
+}  // namespace vocable

@@ -1,0 +1,93 @@
+#include "utf8.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "hash.h"
+
+namespace vocable {
+
+namespace {
+
+// Writes a character of the Basic Multilingual Plane with no branch: in most scripts, spaces and letters
+// differ in length and alternate beyond prediction.
+char* write_bmp(char* out, std::uint32_t code) {
+  const std::uint32_t two = 0x80C0 | code >> 6 | (code & 0x3F) << 8;
+  const std::uint32_t three = 0x8080E0 | code >> 12 | (code << 2 & 0x3F00) | (code & 0x3F) << 16;
+  const std::uint32_t past_one = 0u - (code >= 0x80), past_two = 0u - (code >= 0x800);
+  const std::uint32_t bytes = (code & ~past_one) | (two & past_one & ~past_two) | (three & past_two);
+  std::memcpy(out, &bytes, 4);
+  return out + (1 - past_one - past_two);
+}
+
+template <class Unit>
+char* write_units(const Unit* at, const Unit* end, char* out) {
+  while (at != end) {
+    if (end - at >= 8) {
+      Unit any = 0;
+      for (int i = 0; i < 8; ++i) any |= at[i];
+      if (any < 0x80) {
+        char narrow[8];
+        for (int i = 0; i < 8; ++i) narrow[i] = char(at[i]);
+        std::memcpy(out, narrow, 8);
+        at += 8;
+        out += 8;
+        continue;
+      }
+    }
+    for (const Unit* stop = at + std::min<std::ptrdiff_t>(end - at, 8); at < stop;) {
+      std::uint32_t code = *at++;
+      if ((code & ~0x7FFu) != 0xD800 && code < 0x10000) [[likely]] {
+        out = write_bmp(out, code);
+        continue;
+      }
+      if (code < 0x10000) {
+        const bool paired = code < 0xDC00 && at != end && (*at & ~0x3FFu) == 0xDC00;
+        code = paired ? 0x10000 + ((code & 0x3FF) << 10 | (*at++ & 0x3FFu)) : 0xFFFD;
+      }
+      out = write_char(out, code);
+    }
+  }
+  return out;
+}
+
+template <class Unit>
+char* write_text(const Text& text, char* out) {
+  const auto* units = static_cast<const Unit*>(text.data);
+  return write_units(units, units + text.size, out);
+}
+
+}  // namespace
+
+char* write_utf8(const Text& text, char* out) {
+  if (text.width == 1) return write_text<std::uint8_t>(text, out);
+  return text.width == 2 ? write_text<std::uint16_t>(text, out) : write_text<std::uint32_t>(text, out);
+}
+
+std::size_t valid_prefix(std::string_view bytes) {
+  std::size_t at = 0;
+  while (at < bytes.size()) {
+    if (bytes.size() - at >= 8 && (load<std::uint64_t>(bytes.data() + at) & 0x8080808080808080u) == 0) {
+      at += 8;
+      continue;
+    }
+    const std::uint32_t size = valid_char_size({bytes.data() + at, bytes.size() - at});
+    if (size == 0) break;
+    at += size;
+  }
+  return at;
+}
+
+std::size_t count_chars(std::string_view text) {
+  return text.size() - std::size_t(std::count_if(text.begin(), text.end(), is_continuation));
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at; (at = text.find(from)) != text.npos; text.remove_prefix(at + from.size())) {
+    result.append(text.substr(0, at)).append(to);
+  }
+  return result.append(text);
+}
+
+}  // namespace vocable

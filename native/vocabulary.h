@@ -1,0 +1,107 @@
+// Tokens by id, and ids by token.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hash.h"
+#include "pipeline.h"
+
+namespace vocable {
+
+inline constexpr Id kIdLimit = (1 << 21) - 1;
+inline constexpr std::size_t kMaxTokenBytes = 8000;
+
+// As vocable.vocabulary.Kind.
+enum class Kind : std::uint8_t { kGap, kNormal, kUnknown, kControl, kUserDefined, kUnused, kByte, kAdded };
+
+class Kinds {
+ public:
+  constexpr Kinds(std::initializer_list<Kind> kinds) {
+    for (const Kind kind : kinds) bits_ |= 1u << unsigned(kind);
+  }
+  constexpr bool has(Kind kind) const { return bits_ >> unsigned(kind) & 1; }
+
+ private:
+  unsigned bits_ = 0;
+};
+
+// Byte strings end to end.
+class Column {
+ public:
+  Column() = default;
+  // `offsets` is packed uint32. Throws FormatError unless they run in order over all of `blob`.
+  Column(std::string_view blob, std::string_view offsets);
+
+  Id size() const { return Id(offsets_.size() - 1); }
+  std::string_view operator[](Id index) const {
+    return {blob_.data() + offsets_[index], offsets_[index + 1] - offsets_[index]};
+  }
+  std::size_t bytes() const { return blob_.size(); }
+  void push_back(std::string_view item) { offsets_.push_back(std::uint32_t(blob_.append(item).size())); }
+
+ private:
+  std::string blob_;
+  std::vector<std::uint32_t> offsets_{0};
+};
+
+struct Vocabulary {
+  Column tokens;
+  std::vector<Kind> kinds;
+  std::vector<double> scores;  // empty, or one for each id
+  bool on_bytes = false;       // the unit of segmenting is a byte; otherwise every token is valid UTF-8
+
+  // Checks all that the segmenters and the decoder rely on. Throws FormatError or LimitError.
+  static Vocabulary from_columns(Column tokens, std::string_view kinds, std::string_view scores, bool on_bytes);
+
+  Vocabulary swapped() const;  // see swap_space_mark()
+
+  Id size() const { return tokens.size(); }
+  std::string_view operator[](Id id) const { return tokens[id]; }
+  void check(Id id, const char* role) const;  // throws FormatError unless `id` is a token's
+};
+
+// Exchanges `▁` and the space. Once spaces are escaped none is left, so the core can carry `▁` as that
+// one byte: normalizing then mostly copies, and more words fit a short cache key.
+std::string swap_space_mark(std::string_view text);
+
+Byte byte_of(std::string_view byte_token);  // of a token of Kind::kByte
+
+// Finds strings in a column, which must outlive it.
+class Index {
+ public:
+  Index(const Column& column, std::size_t expected);
+  // The tokens of these kinds. Of two with one spelling the later wins, unless it is unused.
+  Index(const Vocabulary& vocabulary, Kinds kinds);
+
+  void set(Id id) { slots_[locate((*column_)[id])] = {id, tag_of(hash_bytes((*column_)[id]))}; }
+  Id find(std::string_view text) const { return slots_[locate(text)].id; }
+
+ private:
+  struct Slot {
+    Id id = kNoId;
+    std::uint32_t tag = 0;
+  };
+  static std::uint32_t tag_of(std::uint64_t hash) { return std::uint32_t(hash >> 16); }
+
+  std::size_t locate(std::string_view text) const {
+    const std::uint64_t hash = hash_bytes(text);
+    for (auto at = std::size_t(hash >> shift_);; at = (at + 1) & (slots_.size() - 1)) {
+      const Slot slot = slots_[at];
+      if (slot.id == kNoId || (slot.tag == tag_of(hash) && (*column_)[slot.id] == text)) return at;
+    }
+  }
+
+  const Column* column_;
+  std::vector<Slot> slots_;
+  int shift_;
+};
+
+// What a symbol table answers to.
+inline constexpr Kinds kAnyToken{Kind::kNormal, Kind::kUnknown, Kind::kControl, Kind::kUserDefined,
+                                 Kind::kUnused, Kind::kByte,    Kind::kAdded};
+
+}  // namespace vocable
