@@ -56,7 +56,11 @@ class Tokenizer:
         # The native callables shadow the methods, so that a call on one utterance runs no Python frame.
         self._encoder.pickles_as = pickles_as = (Tokenizer, (spec,))
         decode = self._decoding.native_call(pickles_as)
-        for name, native in {"encode": self._encoder.encode, "tokenize": self._encoder.tokenize, "decode": decode}.items():
+        for name, native in {
+            "encode": self._encoder.encode,
+            "tokenize": self._encoder.tokenize,
+            "decode": decode,
+        }.items():
             if getattr(type(self), name) is getattr(Tokenizer, name):
                 vars(self)[name] = native
 
@@ -181,7 +185,9 @@ class Tokenizer:
 
         Tokens that share a character each span all of it. A token that stands for no text is empty.
         """
-        kept = [token for token in self._encoder.trace(text, bool(allow_special), bool(add_special)) if token[0] != NO_ID]
+        kept = [
+            token for token in self._encoder.trace(text, bool(allow_special), bool(add_special)) if token[0] != NO_ID
+        ]
         return [token[0] for token in kept], [token[1:3] for token in kept]
 
     def sample(self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None) -> list[int]:
