@@ -6,7 +6,17 @@ from functools import lru_cache
 from typing import Any
 
 from vocable.corpus.block import BlockBuilder, well_formed
-from vocable.corpus.layout import KEY_NAMES, SECONDS_IN, TEXT_NAMES, Layout, find_name, folded, seconds, text_field
+from vocable.corpus.layout import (
+    KEY_NAMES,
+    SAMPLE_LINES,
+    SECONDS_IN,
+    TEXT_NAMES,
+    Layout,
+    find_name,
+    folded,
+    seconds,
+    text_field,
+)
 from vocable.errors import shown
 
 _TOOLKITS = {"txt": "WeNet", "audio_filepath": "NeMo", "recording_id": "Lhotse supervisions"}
@@ -23,7 +33,7 @@ class _BadRecord(Exception):
 def jsonl_layout(lines: list[str], name: str, field: str | None) -> Layout:
     """Return the layout that a file's first `lines` show. Raises FormatError if no record has a field for the text."""
     records = []
-    for number, line in enumerate(lines[:200], 1):
+    for number, line in enumerate(lines[:SAMPLE_LINES], 1):
         try:
             record = _load(line)
             records += [(number, part, part is not record) for part in _parts(record) if type(part) is dict]

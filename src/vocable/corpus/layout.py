@@ -1,12 +1,14 @@
 """How a file holds its utterances, and the names that manifests give their fields."""
 
 import math
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from vocable.errors import FormatError, shown
 
 FORMATS = ("plain", "kaldi", "jsonl", "tsv", "csv", "parquet")
+SAMPLE_LINES = 200  # not blank; what a layout is told from
 
 # In order of preference, as `folded` spells them.
 TEXT_NAMES = ("txt", "text", "sentence", "transcript", "transcription", "normalized_text", "wrd", "words", "raw_text")
@@ -29,6 +31,10 @@ class Layout:
     separator: str = ""
     columns: tuple[str, ...] = ()
     is_spaced: bool = False  # a space follows each separator
+    may_quote: bool = False  # TSV whose writer may have quoted the cells that hold a quote
+
+
+PLAIN = Layout("plain", "plain text")
 
 
 def folded(name: str) -> str:
@@ -65,8 +71,10 @@ def seconds(value: object, unit: float = 1.0) -> float | None:
     if value is None or isinstance(value, bool):
         return None
     if isinstance(value, str):
-        # A comma groups thousands of milliseconds, and is a decimal point in seconds.
-        value = value.replace(",", "" if unit < 1 or "." in value else ".")
+        value = "".join(unicodedata.normalize("NFKC", value).split())
+        # A comma is the decimal point if it comes last, except that milliseconds have none.
+        is_point = unit == 1 and value.rfind(",") > value.rfind(".")
+        value = value.replace(".", "").replace(",", ".") if is_point else value.replace(",", "")
     try:
         number = float(value) * unit  # type: ignore[arg-type]
     except (TypeError, ValueError, OverflowError):

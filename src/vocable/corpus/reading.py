@@ -9,8 +9,8 @@ from itertools import chain, islice
 from typing import Any, BinaryIO, TypeAlias
 
 from vocable.corpus.block import Block, BlockBuilder, Utterance
-from vocable.corpus.detection import PLAIN, detect
-from vocable.corpus.layout import FORMATS, Layout
+from vocable.corpus.detection import detect
+from vocable.corpus.layout import FORMATS, PLAIN, Layout
 from vocable.corpus.paths import STDIN, are_paths, expand
 from vocable.corpus.shard import Shard
 from vocable.corpus.streams import Source, codec_name

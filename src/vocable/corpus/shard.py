@@ -1,14 +1,12 @@
 """Lines that are not yet parsed: the unit of work that goes to a thread or another machine."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from vocable.corpus.block import Block, BlockBuilder
-from vocable.corpus.detection import is_key
+from vocable.corpus.kaldi import parse_kaldi
 from vocable.corpus.layout import Layout
 from vocable.corpus.streams import encoding_fault, with_lf
-from vocable.errors import shown
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Shard:
 
             parse_jsonl(lines, self.layout, block)
         elif self.layout.format == "kaldi":
-            _parse_kaldi(lines, self.layout, block)
+            parse_kaldi(lines, self.layout, block)
         else:
             for number, line in lines:
                 block.add(line, number)
@@ -52,20 +50,3 @@ class Shard:
                 block.reject(number, fault)
             else:
                 yield number, line.decode()
-
-
-def _parse_kaldi(lines: Iterable[tuple[int, str]], layout: Layout, block: BlockBuilder) -> None:
-    # Not \s: U+3000 and U+00A0 are text. A byte order mark is left wherever files were joined with cat.
-    split = re.compile(r"\ufeff?[ \t]*([^ \t]*)[ \t]*(.*)", re.DOTALL).match
-    for number, line in lines:
-        if number <= layout.header_line or not line or line.isspace():
-            continue
-        key, text = split(line).groups()  # type: ignore[union-attr]
-        if not layout.is_guess or is_key(key):
-            block.add(text.rstrip(" \t"), number, key)
-        elif key:
-            block.reject(
-                number,
-                f"other lines start with an utterance id, but this one with {shown(key)}. "
-                "Settle it with --input-format kaldi or --input-format plain.",
-            )

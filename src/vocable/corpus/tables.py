@@ -67,7 +67,15 @@ def _bare_rows(
     separator = layout.separator
     for number, line in lines:
         cells = line.split(separator)
+        if layout.may_quote and '""' in line:
+            cells = list(map(_unquoted, cells))
         yield number, [cell.removeprefix(" ") for cell in cells] if layout.is_spaced else cells
+
+
+def _unquoted(cell: str) -> str:
+    inside = cell[1:-1]
+    is_quoted = cell[:1] == cell[-1:] == '"' and '""' in inside and '"' not in inside.replace('""', "")
+    return inside.replace('""', '"') if is_quoted else cell
 
 
 def _quoted_rows(
