@@ -18,6 +18,7 @@ from vocable.vocabulary import Kind
 
 if TYPE_CHECKING:
     from vocable.files import StrPath
+    from vocable.formats.exports import Export
 
 
 class Token(NamedTuple):
@@ -302,6 +303,17 @@ class Tokenizer:
         from vocable.formats import stored
 
         write_bytes(target, stored.write(self._spec))
+
+    def export(self, target: "StrPath | BinaryIO", format: str, *, verify: Iterable[str] = ()) -> "Export":
+        """Write this tokenizer for another tool, and return what was proved and which steps are left to the caller.
+
+        `format` is sentencepiece, huggingface, tiktoken, dlib, table, vocab or vocable; or wenet or sherpa-onnx,
+        for which `target` is a folder. The export is read back, and compared on built-in probes and on the
+        lines of `verify`. Raises UnsupportedError, and writes nothing, if the format lacks a part or an id differs.
+        """
+        from vocable.formats.exports import export
+
+        return export(self, target, format, verify=verify)
 
 
 def _strings(tokens: Iterable[str]) -> list[str]:

@@ -18,6 +18,7 @@ from vocable.errors import UsageError, VocableError, VocableWarning
 COMMANDS: list[str] = [
     "encode",
     "decode",
+    "convert",
 ]
 
 BAD_DATA, BAD_USAGE = 1, 2

@@ -2,3 +2,5 @@
 
 Each module is imported only when its format turns up, so that loading one pays for no other.
 """
+
+TARGETS = ("sentencepiece", "huggingface", "tiktoken", "dlib", "table", "vocab", "wenet", "sherpa-onnx", "vocable")

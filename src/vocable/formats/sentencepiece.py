@@ -1,6 +1,7 @@
 """SentencePiece's `.model` files."""
 
 import math
+from array import array
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from google.protobuf.message import DecodeError
 from vocable import limits
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats import icefall, model_proto, pieces
-from vocable.spec import PieceNormalize, Spec
+from vocable.spec import NO_ID, PieceNormalize, Spec
 from vocable.vocabulary import Kind, Vocabulary
 
 MODEL_TYPES: dict[int, pieces.ModelType] = {1: "unigram", 2: "bpe", 3: "word", 4: "char"}
@@ -115,3 +116,50 @@ def _check_fallback(vocabulary: Vocabulary, byte_fallback: bool, where: str) -> 
     if found != {f"<0x{byte:02X}>" for byte in range(256 * byte_fallback)}:
         needs = "the 256 byte pieces <0x00> to <0xFF>" if byte_fallback else "no byte pieces"
         raise FormatError(f"{where}: byte_fallback is {byte_fallback}, which needs {needs}, but there are {len(found)}")
+
+
+def write(spec: Spec) -> bytes:
+    """Return `spec` as a model file. Of its steps, the file holds only the PieceNormalize.
+
+    Byte BPE is written in icefall's letters. Raises UnsupportedError for what a model file cannot hold.
+    """
+    model_type, normalizer = _shape(spec)
+    vocabulary, scores = spec.vocabulary, spec.vocabulary.score_list() or [0.0] * len(spec.vocabulary)
+    model = model_proto.message("Model")
+    for piece, kind, score in zip(vocabulary.spelled(), vocabulary.kinds, array("f", scores), strict=True):
+        if kind in (Kind.GAP, Kind.ADDED) or not piece or "\0" in piece:
+            what = "is a gap" if kind == Kind.GAP else f"is {shown(piece)}, which is outside the model or holds no text"
+            raise UnsupportedError(f"a model file has a piece at every id, but {len(model.pieces)} {what}")
+        model.pieces.add(piece=piece.encode(), score=score, type=None if kind == Kind.NORMAL else kind)
+    trainer = model.trainer
+    trainer.model_type, trainer.vocab_size = model_type, len(vocabulary)
+    trainer.byte_fallback = spec.unknown.byte_fallback
+    trainer.treat_whitespace_as_suffix = normalizer.whitespace_as_suffix
+    for role, token_id in (
+        dict.fromkeys(pieces.ROLE_PIECES, NO_ID) | dict(spec.roles) | {"unk": spec.unknown.id}
+    ).items():
+        if role in ("unk", *pieces.ROLE_PIECES):
+            setattr(trainer, f"{role}_id", token_id)
+            if token_id != NO_ID:
+                setattr(trainer, f"{role}_piece", vocabulary.token(token_id).encode())
+    if vocabulary.spelling == "icefall":
+        normalizer = replace(normalizer, escape_whitespaces=True)
+    elif spec.decoder.unknown_text is not None:
+        trainer.unk_surface = spec.decoder.unknown_text.encode()
+    for message, options in ((model.normalizer, normalizer), (model.denormalizer, spec.decoder.denormalize)):
+        if options is not None:
+            message.name, message.precompiled_charsmap = options.name.encode(), options.charsmap
+            for option in ("add_dummy_prefix", "remove_extra_whitespaces", "escape_whitespaces"):
+                setattr(message, option, getattr(options, option))
+    return bytes(model.SerializeToString())
+
+
+def _shape(spec: Spec) -> tuple[int, PieceNormalize]:
+    if spec.pieces is not None:
+        raise UnsupportedError("its ids come from a separate symbol table, and a model file has ids of its own")
+    normalizer = next((step for step in spec.steps if isinstance(step, PieceNormalize)), None)
+    model_type = next((n for n, name in MODEL_TYPES.items() if pieces.SEGMENTERS[name] == spec.segmenter), None)
+    if normalizer is None or model_type is None or spec.vocabulary.spelling == "gpt2":
+        part = "its way of treating spaces" if model_type and normalizer is None else f"its segmenter, {spec.segmenter}"
+        raise UnsupportedError(f"SentencePiece has nothing like {part}")
+    return model_type, normalizer

@@ -20,7 +20,7 @@ BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 
 # Not \s: U+3000 and U+00A0 can be tokens.
 _ENTRY = re.compile(r"[ \t]*(?:([^ \t]+)[ \t]+)?([0-9]+)")
-_SCORED = re.compile(r"([^\t]+)\t(0|-[0-9.]+(?:[eE][-+]?[0-9]+)?|[0-9]+\.[0-9]+)")
+_SCORED = re.compile(r"([^\t]*)\t(0|-[0-9.]+(?:[eE][-+]?[0-9]+)?|[0-9]+\.[0-9]+)")
 
 
 @dataclass(frozen=True)
@@ -117,12 +117,12 @@ def _entry(row: str, here: str) -> tuple[str, int, str]:
 def _scored(rows: Sequence[tuple[str, str]], where: str) -> Table:
     scores = []
     for row, here in rows:
-        piece, _, score = row.rpartition("\t")
+        _, tab, score = row.rpartition("\t")
         try:
             scores.append(float(score))
         except ValueError:
-            piece = ""
-        if not piece or not math.isfinite(scores[-1]):
+            tab = ""
+        if not tab or not math.isfinite(scores[-1]):
             raise FormatError(f"{here}: expected a piece, a tab and a score, but found {shown(row)}")
     table = _collect(((row.rpartition("\t")[0], i, here) for i, (row, here) in enumerate(rows)), where)
     return Table(table.tokens, table.ids, scores)
@@ -165,21 +165,21 @@ def _collect(entries: Iterable[tuple[str, int, str]], where: str) -> Table:
 def write(vocabulary: Vocabulary, *, scores: bool = False) -> bytes:
     """Return `symbol id` lines, or with `scores` SentencePiece's `piece<TAB>score` lines.
 
-    Raises UnsupportedError for a token that a line cannot hold.
+    In the first, a token with no text is a gap. Raises UnsupportedError for a token that a line cannot hold.
 
     >>> write(Vocabulary.of([b"a", b" "]))
     b'a 0\\n  1\\n'
     """
     if scores and Kind.GAP in vocabulary.kinds:
         raise UnsupportedError(f"ids go by line, but no token has the id {vocabulary.kinds.index(Kind.GAP)}")
-    values = vocabulary.score_list()
+    values = vocabulary.score_list() or [0.0] * len(vocabulary)
     unwritable = re.compile(r"[\t\r\n]" if scores else r"[\t\r\n]|. | .", re.DOTALL)
     lines = []
-    for token_id, token in enumerate(vocabulary.spelled()):
-        if vocabulary.kinds[token_id] == Kind.GAP:
-            continue
-        if not token or unwritable.search(token):
+    for token_id, (token, score) in enumerate(zip(vocabulary.spelled(), values, strict=True)):
+        if unwritable.search(token):
             raise UnsupportedError(f"token {token_id} is {shown(token)}, which a line of a table cannot hold")
-        # Nine digits give a float32 back exactly.
-        lines.append(f"{token}\t{values[token_id]:.9g}\n" if scores else f"{token} {token_id}\n")
+        if scores:  # nine digits give a float32 back exactly; a whole number above 0 would read as an id
+            lines.append(f"{token}\t{score:{'.9f' if score > 0 else '.9g'}}\n")
+        elif token:
+            lines.append(f"{token} {token_id}\n")
     return "".join(lines).encode()

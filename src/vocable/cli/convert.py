@@ -1,0 +1,42 @@
+"""`vocable convert`."""
+
+import sys
+
+import click
+
+from vocable.cli import console
+from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options, refuse_overwrite
+from vocable.display import counted
+from vocable.formats import TARGETS
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("output", metavar="OUT", type=PATH)
+@click.option(
+    "--to",
+    "target",
+    required=True,
+    type=click.Choice(TARGETS),
+    help="The format to write. For wenet and sherpa-onnx, OUT is a folder.",
+)
+@click.option("--verify", type=PATH, metavar="CORPUS", multiple=True, help="Compare the ids on this corpus as well.")
+@model_options
+@corpus_options
+def command(model: str, output: str, target: str, verify: tuple[str, ...], loading: Loading, reading: Reading) -> None:
+    """Write MODEL for another tool, with proof that its ids hold.
+
+    The export is read back and compared with MODEL. If any id differs, nothing is written.
+    """
+    refuse_overwrite(output, [model, loading.table])
+    tok = loading.load(model)
+    corpus = reading.open(verify, output=output) if verify else ()
+    done = tok.export(sys.stdout.buffer if output == "-" else output, target, verify=corpus)
+    if not done.probes:
+        proof = "the same piece at each id" + (", so --verify had nothing to add" if verify else "")
+    else:
+        lines = f" and {counted(done.verified, 'line')}" if verify else ""
+        proof = f"the same ids on {counted(done.probes, 'probe')}{lines}"
+    console.say(f"wrote {'stdout' if output == '-' else output}: read back, it gives {proof}")
+    for step in done.left_to_caller:
+        console.say(f"left to you: {step}")

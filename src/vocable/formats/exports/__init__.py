@@ -1,0 +1,57 @@
+"""Writing a tokenizer for another tool, with proof that its ids hold."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from typing import BinaryIO, NamedTuple
+
+from vocable.errors import UnsupportedError, UsageError, VocableWarning, WrongTypeError, shown
+from vocable.files import StrPath, write_bytes, write_folder
+from vocable.formats import TARGETS
+from vocable.formats.exports import proof, single, speech
+from vocable.tokenizer import Tokenizer
+
+_DRAFTS = {
+    "sentencepiece": single.to_sentencepiece,
+    "huggingface": single.to_huggingface,
+    "tiktoken": single.to_tiktoken,
+    "dlib": single.to_dlib,
+    "table": single.to_table,
+    "vocab": single.to_vocab,
+    "wenet": speech.to_wenet,
+    "sherpa-onnx": speech.to_sherpa_onnx,
+    "vocable": single.to_vocable,
+}
+
+
+class Export(NamedTuple):
+    """What an export proved, and what it leaves to whoever uses the file."""
+
+    probes: int  # built-in texts that gave the same ids; 0 where the proof is the same piece at each id
+    verified: int  # the caller's texts that did
+    left_to_caller: tuple[str, ...]  # steps that the format does not hold; the proof included them
+
+
+def export(tok: Tokenizer, target: "StrPath | BinaryIO", format: str, *, verify: Iterable[str] = ()) -> Export:
+    """Do what `Tokenizer.export` describes."""
+    if format not in TARGETS:
+        raise UsageError(f"format must be one of {', '.join(TARGETS)}, not {shown(format)}")
+    if isinstance(verify, str | bytes) or not isinstance(verify, Iterable):
+        raise WrongTypeError(f"verify needs lines of text, such as a list or a Corpus, not {shown(verify)}")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", VocableWarning)  # about the source, and given when it was loaded
+            draft = _DRAFTS[format](tok.spec)
+            copy = draft.copy and Tokenizer(draft.copy)
+        probes, verified, caveats = proof.same_ids(tok, copy, verify) if copy else (0, 0, [])
+    except UnsupportedError as error:
+        raise UnsupportedError(f"cannot export {tok.spec.family} to {format}: {error}") from None
+    if isinstance(draft.content, bytes):
+        write_bytes(target, draft.content)
+    elif isinstance(target, str | os.PathLike):
+        write_folder(target, draft.content)
+    else:
+        raise UsageError(f"{format} is a folder of files, so it needs a path, not a stream")
+    for caveat in (*draft.caveats, *caveats):
+        warnings.warn(caveat, VocableWarning, stacklevel=3)
+    return Export(probes, verified, draft.left_to_caller)
