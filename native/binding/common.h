@@ -57,5 +57,6 @@ void bind_steps(nb::module_& module);
 void bind_rows(nb::module_& module);
 void bind_encoder(nb::module_& module);
 void bind_decoder(nb::module_& module);
+void bind_reports(nb::module_& module);
 
 }  // namespace vocable::binding

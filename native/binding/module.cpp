@@ -15,4 +15,5 @@ NB_MODULE(_core, module) {
   bind_rows(module);
   bind_encoder(module);
   bind_decoder(module);
+  bind_reports(module);
 }

@@ -144,6 +144,23 @@ class Joiner:
     def push_spelled(self, token: bytes, /) -> bytes: ...
     def finish(self) -> bytes: ...
 
+def count_text(text: bytes, scripts: bytes, /) -> tuple[list[tuple[int, int]], int, list[int]]: ...
+def count_tokens(
+    ids: NDArray[np.int32], rows: NDArray[np.int64], tokens: bytes, starts: NDArray[np.int64], scripts: bytes, /
+) -> list[int]: ...
+def decode_rows(
+    decoder: Decoder, ids: NDArray[np.int32], rows: NDArray[np.int64], strip: bool, scripts: bytes, /
+) -> tuple[bytes, bytes]: ...
+def compare_texts(
+    texts: bytes,
+    starts: NDArray[np.int64],
+    decoded: bytes,
+    decoded_starts: NDArray[np.int64],
+    rewrites: Sequence[tuple[int, str, int]],
+    scripts: bytes,
+    /,
+) -> bytes: ...
+
 class DecodeCall:
     def __init__(
         self,

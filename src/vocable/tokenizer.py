@@ -19,6 +19,7 @@ from vocable.vocabulary import Kind
 if TYPE_CHECKING:
     from vocable.files import StrPath
     from vocable.formats.exports import Export
+    from vocable.reports import Shown
 
 
 class Token(NamedTuple):
@@ -314,6 +315,12 @@ class Tokenizer:
         from vocable.formats.exports import export
 
         return export(self, target, format, verify=verify)
+
+    def show(self, text: str, *, allow_special: bool = False, add_special: bool = False) -> "Shown":
+        """Return `text` cut into tokens, which display in colour in a notebook and with rich, and print as text."""
+        from vocable.reports.showing import show
+
+        return show(self, text, allow_special=allow_special, add_special=add_special)
 
 
 def _strings(tokens: Iterable[str]) -> list[str]:

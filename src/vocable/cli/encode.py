@@ -6,6 +6,7 @@ import click
 
 from vocable.cli import console
 from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options, refuse_overwrite
+from vocable.corpus import encode_corpus
 from vocable.display import counted
 
 
@@ -37,8 +38,6 @@ def command(
     INPUT is plain lines or a manifest: files, folders, globs, or stdin by default. Keys, order and empty
     transcripts are kept. Text that became unknown or was dropped is reported at the end.
     """
-    from vocable.corpus.encoding import encode_corpus
-
     path = None if output == "-" else output
     refuse_overwrite(path, [model, loading.table])
     if path is None and console.is_terminal() and output_format == "parquet":

@@ -19,6 +19,9 @@ COMMANDS: list[str] = [
     "encode",
     "decode",
     "convert",
+    "show",
+    "audit",
+    "compare",
 ]
 
 BAD_DATA, BAD_USAGE = 1, 2

@@ -1,8 +1,20 @@
 """Corpora as people keep them, read in constant memory, and a map over them on local cores or Dask."""
 
 from vocable.corpus.block import Block, Utterance
+from vocable.corpus.encoding import Encoded, encode_corpus
 from vocable.corpus.layout import FORMATS
 from vocable.corpus.mapping import map_blocks
 from vocable.corpus.reading import Corpus, CorpusLike, Monitor, as_corpus
 
-__all__ = ["FORMATS", "Block", "Corpus", "CorpusLike", "Monitor", "Utterance", "as_corpus", "map_blocks"]
+__all__ = [
+    "FORMATS",
+    "Block",
+    "Corpus",
+    "CorpusLike",
+    "Encoded",
+    "Monitor",
+    "Utterance",
+    "as_corpus",
+    "encode_corpus",
+    "map_blocks",
+]

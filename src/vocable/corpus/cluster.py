@@ -29,14 +29,17 @@ def connected(client: object) -> Iterator[Any]:
     if isinstance(client, distributed.Client):
         yield client
         return
-    if not isinstance(client, str):
+    if not isinstance(client, str) or not client:
         raise WrongTypeError(f"client must be a distributed.Client or a scheduler's address, not {shown(client)}")
     try:
-        opened = distributed.Client(client or "tcp://", set_as_default=False)
-    except OSError as error:
-        raise FileError(f"{client}: cannot reach a Dask scheduler there: {error}") from None
-    except (ValueError, TypeError, RuntimeError) as error:
+        # A Client that fails on its address takes a minute to close, so the address is tried first.
+        distributed.comm.get_address_host_port(client)
+    except (ValueError, NotImplementedError) as error:
         raise UsageError(f"{shown(client)} is no scheduler address, such as tcp://127.0.0.1:8786: {error}") from None
+    try:
+        opened = distributed.Client(client, set_as_default=False)
+    except (OSError, RuntimeError, TypeError) as error:
+        raise FileError(f"{client}: cannot reach a Dask scheduler there: {error}") from None
     with opened:
         yield opened
 

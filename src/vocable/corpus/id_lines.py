@@ -21,8 +21,9 @@ def has_keys(block: Block) -> bool | None:
     first = re.search(rb"\S+", block.data)
     if first is None:
         return None
-    is_number = re.fullmatch(rb"[\[,\]]*(-?(0|[1-9][0-9]*)([.e][0-9]*)?[\[,\]]*)*", first[0][:24])
-    return not is_number and re.search(rb"[0-9_./-]", first[0]) is not None
+    word = first[0].translate(_LIST_MARKS).strip().partition(b" ")[0]
+    is_number = re.fullmatch(rb"[-+]?(0|[1-9][0-9]*)([.e][0-9]*)?", word)
+    return not is_number and re.search(rb"[0-9_./-]", word) is not None
 
 
 def decode_block(block: Block, tokenizer: "Tokenizer", *, keys: bool, **options: Any) -> list[str]:

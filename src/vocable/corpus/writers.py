@@ -1,6 +1,5 @@
 """The files that ids are written to. A worker renders each block; one writer joins the parts in order."""
 
-import json
 import os
 import re
 import struct
@@ -61,6 +60,8 @@ def _token_line(tokens: list[str]) -> str:
 
 def render_jsonl(rows: Rows) -> bytes:
     """Return an object for each row, with "key" if it has one, "ids", and "tokens" if they were asked for."""
+    import json
+
     quote = json.JSONEncoder(ensure_ascii=False).encode
     absent = [""] * len(rows.batch)
     heads = absent if rows.keys is None else ["" if key is None else f'"key": {quote(key)}, ' for key in rows.keys]

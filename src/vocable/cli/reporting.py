@@ -1,0 +1,75 @@
+"""What `audit` and `compare` share: their options, and where a report goes."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import click
+
+from vocable.cli import console
+from vocable.cli.options import PATH, bundle, refuse_overwrite
+
+if TYPE_CHECKING:
+    from vocable.reports.document import Document, Report
+
+
+@dataclass(frozen=True)
+class Reporting:
+    """The values of `report_options`."""
+
+    json: bool
+    html: str | None
+    frame_rate: float
+    rare_below: int
+
+    @contextmanager
+    def open(self, inputs: Iterable[str | None]) -> Iterator[Callable[["Report"], None]]:
+        """Yield a function that delivers a report. A page that cannot be written fails now, before the work."""
+        if self.json and self.html == "-":
+            raise click.UsageError("--json and --html cannot both go to stdout. Give --html a file's name.")
+        if self.html is not None:
+            refuse_overwrite(self.html, inputs)
+        reports: list[Report] = []
+        with nullcontext() if self.html is None else console.output(self.html) as page:
+            yield reports.append
+            if page is not None:
+                page.write(reports[0].to_html().encode())
+        if self.json:
+            with console.output(None) as file:
+                file.write(f"{reports[0].to_json()}\n".encode())
+        elif self.html != "-":
+            print_document(reports[0].document())
+
+
+def print_document(document: "Document") -> None:
+    """Print `document` on stdout."""
+    from vocable.reports.terminal_view import write
+
+    with console.output(None):
+        write(document, sys.stdout)
+
+
+report_options = bundle(
+    "reporting",
+    Reporting,
+    click.option("--json", is_flag=True, help="Print everything as JSON instead of a report."),
+    click.option("--html", type=PATH, metavar="FILE", help="Also write one self-contained page."),
+    click.option(
+        "--frame-rate",
+        type=float,
+        default=25,
+        show_default=True,
+        metavar="N",
+        help="Encoder frames a second, for the CTC check.",
+    ),
+    click.option(
+        "--rare-below",
+        type=click.IntRange(1),
+        default=5,
+        show_default=True,
+        metavar="N",
+        help="A token used fewer times is rare.",
+    ),
+)

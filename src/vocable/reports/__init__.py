@@ -1,0 +1,7 @@
+"""What a vocabulary does to a corpus: audits, comparisons and coloured tokens, for terminals, notebooks and pages."""
+
+from vocable.reports.auditing import audit, compare
+from vocable.reports.results import Audit, Comparison
+from vocable.reports.showing import Shown
+
+__all__ = ["Audit", "Comparison", "Shown", "audit", "compare"]

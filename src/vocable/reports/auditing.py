@@ -1,0 +1,88 @@
+"""Auditing one vocabulary on a corpus, or several in one pass."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from vocable.corpus import Block, CorpusLike, as_corpus, map_blocks
+from vocable.errors import UsageError, WrongTypeError, shown
+from vocable.reports.results import Audit, Comparison
+from vocable.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from vocable.reports.tally import Meter, Tally
+
+
+def audit(
+    tokenizer: Tokenizer,
+    corpus: CorpusLike,
+    *,
+    name: str | None = None,
+    frame_rate: float = 25,
+    rare_below: int = 5,
+    jobs: int | None = None,
+    client: object = None,
+) -> Audit:
+    """Return what `tokenizer` loses, changes and spends on `corpus`, which is read once, in bounded memory.
+
+    `name` labels the report. `frame_rate` is the encoder's frames a second, for the CTC check. A token is rare
+    if it is used fewer than `rare_below` times. `jobs` and `client` are as for `vocable.corpus.map_blocks`,
+    and do not change the result. Raises what reading the corpus raises.
+
+    >>> import vocable
+    >>> found = audit(vocable.load(b"<unk> 0\\nA 1\\nB 2\\n"), ["AB", "ab"])
+    >>> found.unknown, found.fixes[0].change
+    ({'a': 1, 'b': 1}, 'upper-casing')
+    """
+    named = [tokenizer] if name is None else {name: tokenizer}
+    return compare(named, corpus, frame_rate=frame_rate, rare_below=rare_below, jobs=jobs, client=client).models[0]
+
+
+def compare(
+    tokenizers: Mapping[str, Tokenizer] | Iterable[Tokenizer],
+    corpus: CorpusLike,
+    *,
+    frame_rate: float = 25,
+    rare_below: int = 5,
+    jobs: int | None = None,
+    client: object = None,
+) -> Comparison:
+    """Return the `audit` of each tokenizer, side by side, from one pass over `corpus`. A mapping gives their names."""
+    from vocable.reports.summary import summarize
+    from vocable.reports.tally import Meter, Tally
+
+    if not (isinstance(frame_rate, int | float) and 0 < frame_rate < math.inf):
+        raise UsageError(f"the frame rate is frames a second, such as 25, and cannot be {shown(frame_rate)}")
+    if not isinstance(rare_below, int) or rare_below < 1:
+        raise UsageError(f"rare_below must be 1 or more, not {shown(rare_below)}")
+    named, corpus = _named(tokenizers), as_corpus(corpus)
+    meters = [Meter(tokenizer, float(frame_rate)) for _, tokenizer in named]
+    totals = [Tally() for _ in meters]
+    for tallies in map_blocks(_measure, corpus, meters, jobs=jobs, client=client):
+        for total, tally in zip(totals, tallies, strict=True):
+            total.add(tally)
+    return Comparison(
+        [
+            summarize(total, meter, name=name, skipped=corpus.skipped, rare_below=rare_below)
+            for (name, _), meter, total in zip(named, meters, totals, strict=True)
+        ]
+    )
+
+
+def _named(tokenizers: Mapping[str, Tokenizer] | Iterable[Tokenizer]) -> list[tuple[str, Tokenizer]]:
+    if not isinstance(tokenizers, Iterable):
+        raise WrongTypeError(f"expected a list or a dict of tokenizers, not {shown(tokenizers)}")
+    pairs = tokenizers.items() if isinstance(tokenizers, Mapping) else ((None, each) for each in tokenizers)
+    named = []
+    for name, tokenizer in pairs:
+        if not isinstance(tokenizer, Tokenizer):
+            raise WrongTypeError(f"expected a Tokenizer, not {shown(tokenizer)}. Get one from vocable.load.")
+        tokenizer.encode("")  # a table that only decodes says so now, even for an empty corpus
+        named.append((f"{tokenizer.spec.family} {tokenizer.vocab_size()}" if name is None else str(name), tokenizer))
+    if not named:
+        raise UsageError("there are no tokenizers to compare")
+    return named
+
+
+def _measure(block: Block, meters: list["Meter"]) -> list["Tally"]:
+    return [meter.measure(block) for meter in meters]

@@ -1,0 +1,46 @@
+"""How reports write numbers and users' text."""
+
+import unicodedata
+
+
+def share(part: float, whole: float = 1) -> str:
+    """Return a percentage that never rounds to none or all unless it is.
+
+    >>> share(1, 4), share(1, 10**6), share(9999, 10000), share(0, 0), share(3, 3)
+    ('25%', '<0.1%', '>99.9%', '0%', '100%')
+    """
+    ratio = part / whole if whole else 0
+    if 0 < ratio < 0.001 or 0.999 < ratio < 1:
+        return "<0.1%" if ratio < 0.5 else ">99.9%"
+    return f"{100 * ratio:.1f}".removesuffix(".0") + "%"
+
+
+def count_and_share(part: int, whole: int) -> str:
+    """Return a count, and its share unless it is zero."""
+    return f"{part:,} ({share(part, whole)})" if part else "0"
+
+
+def ratio(value: float | None) -> str:
+    """Return a number with two decimals, or a dash for None."""
+    return "-" if value is None else f"{value:.2f}"
+
+
+def quoted(text: str, most: int = 100) -> str:
+    """Return `text` in quotes, which show its blanks and keep a spreadsheet from reading a formula.
+
+    >>> print(quoted("=1+1"), quoted("abcdef", 3))
+    '=1+1' 'abc'…
+    """
+    return f"'{text[:most]}'" + ("…" if len(text) > most else "")
+
+
+def code_points(text: str) -> str:
+    """Return what tells look-alikes apart: the code point and name of a single character, and else nothing.
+
+    >>> code_points("，")
+    'U+FF0C fullwidth comma'
+    """
+    if len(text) != 1:
+        return ""
+    name = unicodedata.name(text, "").lower()
+    return f"U+{ord(text):04X}" + ("" if not name or name.startswith("cjk") else f" {name}")
