@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any, TypeVar
 
 from vocable import limits
-from vocable.errors import FormatError, shown
+from vocable.errors import FormatError, LimitError, shown
 from vocable.files import decode_text
 
 T = TypeVar("T")
@@ -77,6 +77,8 @@ def parse_yaml(data: bytes, *, where: str) -> Any:
             raise FormatError(f"{where}: not valid YAML: {shown(str(error), 120)}") from None
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        if "nesting depth" in str(error.problem):  # newer parsers look ahead, and stop by themselves
+            raise LimitError(f"{where}{line}: the depth of nesting is over the limit of {limits.NESTING}") from None
         raise FormatError(f"{where}{line}: not valid YAML: {error.problem}") from None
     except yaml.YAMLError as error:
         raise FormatError(f"{where}: not valid YAML: {str(error).splitlines()[0]}") from None

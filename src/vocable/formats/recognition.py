@@ -14,10 +14,8 @@ _NOT_MODELS = {
     rb"(?i)\s*<(!doctype|html[ >]\s*<|html lang)": "a web page, not a tokenizer. Download the raw file",
     rb"PK\x03\x04": "a zip archive or a PyTorch checkpoint, not a tokenizer",
     rb"\x80[\x02-\x05]": "a pickle. Loading it could run code, so vocable does not",
-    rb"#version: 0\.2\s": "a list of merges. Load the folder that holds it and vocab.json",
 }
-# A piece, whose first field is its text. A table may start with a blank line too, so a score or type must follow.
-_FIRST_PIECE = re.compile(rb"\n[\x80-\xff]?.\n[\x80-\xff]?..{1,8000}?[\x15\x18]", re.DOTALL)
+_YAML_KEY = rb"(?m)^[a-z_]{4,}:(?: +[^0-9\s]\S*)?\r?$"
 
 
 def content(data: bytes, *, where: str) -> bytes:
@@ -58,9 +56,11 @@ def recognise(data: bytes, *, where: str) -> str:
         return "dlib"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = decode_text(data, where=where).encode()
-    elif _FIRST_PIECE.match(data) and not re.match(rb"\n\r?\n[^\x00-\x1f]* [0-9]+\r?\n", data):
+    elif _starts_with_piece(data):
         return "sentencepiece"
     head = data[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
+    if head.startswith(b"#version: 0.2"):
+        raise FormatError(f"{where}: this is a list of merges. Load the folder that holds it and vocab.json.")
     if re.match(rb'\{\s*("[^\n]*"\s*:|\}\s*$)|\[\s*[\[{]\s*[\[{"]', head):
         return "json"
     if len(re.findall(rb"[\x00-\x08\x0e-\x1f]", head)) > max(32, len(head) // 16) or b"\0\0" in head:
@@ -68,9 +68,13 @@ def recognise(data: bytes, *, where: str) -> str:
     if re.match(rb"[A-Za-z0-9+/]+={0,2}[ \t]+[0-9]", head) and re.search(rb"(?m)^[A-Za-z0-9+/]{2}==[ \t]", head):
         return "tiktoken"
     has_key = b"tokenizer_conf" in data and re.search(rb"tokenizer_conf[\"']?[ \t]*:", data)
-    return (
-        "wenet"
-        if has_key
-        or len(re.findall(rb"(?m)^[a-z_]{4,}:(?:[ \t]+[^0-9\s]|[ \t]*\r?$)\S*\r?\n(?: |[a-z_]+: )", head)) > 1
-        else "table"
-    )
+    return "wenet" if has_key or len(re.findall(_YAML_KEY, head)) > 2 else "table"
+
+
+def _starts_with_piece(data: bytes) -> bool:
+    """Return whether `data` opens as a model does: a piece, holding its text and then its score or type."""
+    if len(data) < 5 or data[0] != 0x0A:
+        return False
+    if data[1] >= 0x80:  # a long piece, whose length takes two bytes
+        return data[2] < 0x40 and data[3] == 0x0A
+    return data[2] == 0x0A and data[1] - data[3] in (4, 7, 9) and data[4 + data[3] :][:1] in (b"\x15", b"\x18", b"")

@@ -16,7 +16,7 @@ _WORD_IN_CLASS = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}"
 _WORD = f"[{_WORD_IN_CLASS}²³¹¼-¾]"
 _OUTSIDE: dict[Syntax, dict[str, str]] = {
     "oniguruma": {
-        "^": r"(?<![^\n])",
+        "^": r"(?:\A|(?<=\n)(?!\z))",
         "$": r"(?![^\n])",
         r"\w": _WORD,
         r"\W": f"[^{_WORD[1:]}",

@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError
 from vocable import limits
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats import icefall, model_proto, pieces
+from vocable.formats.wording import described
 from vocable.spec import NO_ID, PieceNormalize, Spec
 from vocable.vocabulary import Kind, Vocabulary
 
@@ -22,6 +23,8 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
 
     Raises FormatError for a file that is damaged or that SentencePiece would refuse.
     """
+    # A piece and its text each start with this byte, which bounds what parsing allocates.
+    limits.check(data.count(b"\n") // 3, limits.ID_LIMIT, what="the number of pieces, roughly,", where=where)
     try:
         model = model_proto.message("Model", data)
         tokens, scores, kinds = model_proto.columns(data)
@@ -160,6 +163,6 @@ def _shape(spec: Spec) -> tuple[int, PieceNormalize]:
     normalizer = next((step for step in spec.steps if isinstance(step, PieceNormalize)), None)
     model_type = next((n for n, name in MODEL_TYPES.items() if pieces.SEGMENTERS[name] == spec.segmenter), None)
     if normalizer is None or model_type is None or spec.vocabulary.spelling == "gpt2":
-        part = "its way of treating spaces" if model_type and normalizer is None else f"its segmenter, {spec.segmenter}"
+        part = "its way of treating spaces" if model_type and normalizer is None else described(spec.segmenter)
         raise UnsupportedError(f"SentencePiece has nothing like {part}")
     return model_type, normalizer

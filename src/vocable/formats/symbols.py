@@ -5,16 +5,18 @@ import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from vocable import limits
 from vocable.errors import FormatError, UnsupportedError, VocableWarning, WrongTypeError, shown
 from vocable.files import StrPath, decode_text, read_bytes, split_lines
+from vocable.formats import recognition
 from vocable.vocabulary import LITERAL_KINDS, Kind, Spelling, Vocabulary, unspell
 
 TableSource: TypeAlias = "StrPath | Mapping[str, int]"
+_Entry: TypeAlias = tuple[str, int, int]  # a token, its id, and its line or 0
 SPECIAL = ("<blank>", "<blk>", "<eps>", "<unk>", "<sos/eos>", "<sos>", "<eos>", "<s>", "</s>", "<pad>")
 BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 
@@ -29,7 +31,7 @@ class Table:
 
     tokens: Sequence[str | None]  # by id; None is a gap
     ids: Mapping[str, int]  # a symbol that is listed twice has its last id
-    scores: Sequence[float] = field(default=())
+    scores: Sequence[float] = ()
 
     @classmethod
     def of(cls, tokens: Sequence[str], scores: Sequence[float] = ()) -> "Table":
@@ -78,7 +80,8 @@ def load(source: TableSource) -> Table:
         return from_mapping(source, where="the symbol table")
     if not isinstance(source, str | os.PathLike):
         raise WrongTypeError(f"a symbol table must be a path or a dict, not {shown(source)}")
-    return parse(read_bytes(source), where=os.fspath(source))
+    where = os.fspath(source)
+    return parse(recognition.content(read_bytes(source), where=where), where=where)
 
 
 def from_mapping(ids: Mapping[str, int], *, where: str) -> Table:
@@ -87,7 +90,7 @@ def from_mapping(ids: Mapping[str, int], *, where: str) -> Table:
         is_text = isinstance(token, str) and unspell(token, "text") is not None
         if not is_text or isinstance(token_id, bool) or not hasattr(token_id, "__index__") or token_id < 0:
             raise FormatError(f"{where}: expected a token and its id, but found {shown(token)}: {shown(token_id)}")
-    return _collect(((token, int(token_id), where) for token, token_id in ids.items()), where)
+    return _collect(((token, int(token_id), 0) for token, token_id in ids.items()), where)
 
 
 def parse(data: bytes, *, where: str) -> Table:
@@ -98,58 +101,70 @@ def parse(data: bytes, *, where: str) -> Table:
     >>> parse(b"<blk> 0\\n  1\\nb\\t3\\n", where="tokens.txt").tokens
     ['<blk>', ' ', None, 'b']
     """
-    lines = split_lines(decode_text(data, where=where))
-    limits.check(len(lines), 2 * limits.ID_LIMIT, what="the number of lines", where=where)
-    rows = [(row, f"{where}:{n}") for n, line in enumerate(lines, 1) if (row := line.rstrip(" \t\r"))]
-    if rows and all(_SCORED.fullmatch(row) for row, _ in rows[:1000]) and len(rows) > 1:
-        return _scored(rows, where)
-    if 2 * sum(" " in row or "\t" in row for row, _ in rows) < len(rows):
-        return _bare(lines, where)
-    return _collect((_entry(row, here) for row, here in rows), where)
+    lines = [line.rstrip(" \t\r") or line[:1] for line in table_lines(data, where=where)]
+    filled = [line for line in lines if line.strip(" \t\r")]
+    if len(filled) > 1 and all(map(_SCORED.fullmatch, filled[:1000])):
+        return _scored(lines, where)
+    if 2 * sum(" " in line or "\t" in line for line in filled) < len(filled):
+        return _collect(_bare(lines, where), where)
+    return _collect(_numbered(lines, where), where)
 
 
-def _entry(row: str, here: str) -> tuple[str, int, str]:
-    if match := _ENTRY.fullmatch(row):
-        return match[1] or " ", int(match[2].lstrip("0")[:20] or 0), here
-    raise FormatError(f"{here}: expected a token and an id, like '<blk> 0', but found {shown(row)}")
+def table_lines(data: bytes, *, where: str) -> list[str]:
+    """Return the lines of a file that has a token on each. Raises FormatError, or LimitError before any is made."""
+    text = decode_text(data, where=where)
+    limits.check(text.count("\n") or text.count("\r"), limits.ID_LIMIT, what="the number of lines", where=where)
+    return split_lines(text)
 
 
-def _scored(rows: Sequence[tuple[str, str]], where: str) -> Table:
+def _numbered(lines: list[str], where: str) -> Iterator[_Entry]:
+    for number, line in enumerate(lines, 1):
+        if match := _ENTRY.fullmatch(line):
+            yield match[1] or " ", int(match[2].lstrip("0")[:20] or 0), number
+        elif line.strip(" \t\r"):
+            raise FormatError(f"{where}:{number}: expected a token and an id, like '<blk> 0', but found {shown(line)}")
+
+
+def _scored(lines: list[str], where: str) -> Table:
+    entries: list[_Entry] = []
     scores = []
-    for row, here in rows:
-        _, tab, score = row.rpartition("\t")
+    for number, line in enumerate(lines, 1):
+        if not line.strip(" \t\r"):
+            continue
+        piece, tab, score = line.rpartition("\t")
         try:
             scores.append(float(score))
         except ValueError:
             tab = ""
         if not tab or not math.isfinite(scores[-1]):
-            raise FormatError(f"{here}: expected a piece, a tab and a score, but found {shown(row)}")
-    table = _collect(((row.rpartition("\t")[0], i, here) for i, (row, here) in enumerate(rows)), where)
-    return Table(table.tokens, table.ids, scores)
+            raise FormatError(f"{where}:{number}: expected a piece, a tab and a score, but found {shown(line)}")
+        entries.append((piece, len(entries), number))
+    return replace(_collect(entries, where), scores=scores)
 
 
-def _bare(lines: list[str], where: str) -> Table:
+def _bare(lines: list[str], where: str) -> Iterator[_Entry]:
     while not lines[-1]:
         lines.pop()
-    entries = [(line.rstrip(" \t\r") or line[:1], i, f"{where}:{i + 1}") for i, line in enumerate(lines)]
-    for token, _, here in entries:
+    if len(lines) > 1 and all(re.search(r".[,;][0-9]+$", line) for line in lines[1:] if line):
+        raise FormatError(f"{where}:2: found {shown(lines[1])}. Put a space or a tab between a token and its id.")
+    for number, token in enumerate(lines, 1):
         if not token:
-            raise FormatError(f"{here}: the line is blank. Tokens are numbered by line here, so remove it or add ids.")
+            raise FormatError(f"{where}:{number}: the line is blank. Ids go by line here, so remove it, or add ids.")
         if len(token) > 1 and (" " in token or "\t" in token):
-            raise FormatError(f"{here}: expected one token, as on most lines of this file, but found {shown(token)}")
-    if len(entries) > 1 and all(re.search(r".[,;][0-9]+$", token) for token, _, _ in entries[1:]):
-        raise FormatError(f"{where}:2: found {shown(entries[1][0])}. Put a space or a tab between a token and its id.")
-    return _collect(entries, where)
+            raise FormatError(f"{where}:{number}: expected one token, as on most lines here, but found {shown(token)}")
+        yield token, number - 1, number
 
 
-def _collect(entries: Iterable[tuple[str, int, str]], where: str) -> Table:
+def _collect(entries: Iterable[_Entry], where: str) -> Table:
     by_id: dict[int, str] = {}
     ids: dict[str, int] = {}
-    for token, token_id, here in entries:
-        if token_id >= limits.ID_LIMIT or len(token) > limits.TOKEN_BYTES // 4:
+    for token, token_id, number in entries:
+        is_taken = by_id.setdefault(token_id, token) != token
+        if is_taken or token_id >= limits.ID_LIMIT or len(token) > limits.TOKEN_BYTES // 4:
+            here = f"{where}:{number}" if number else where
             limits.check(min(token_id, 10**20), limits.ID_LIMIT - 1, what=f"the id of {shown(token)}", where=here)
             limits.check(len(token.encode()), limits.TOKEN_BYTES, what="the token's length in bytes", where=here)
-        if by_id.setdefault(token_id, token) != token:
+        if is_taken:
             raise FormatError(f"{here}: the id {token_id} is given to both {shown(by_id[token_id])} and {shown(token)}")
         ids[token] = token_id
     if not ids:

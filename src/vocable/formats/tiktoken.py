@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from vocable import limits, patterns
 from vocable.errors import FormatError, UsageError, shown
-from vocable.files import decode_text, split_lines
 from vocable.formats import byte_level, regexes, whisper
 from vocable.spec import Bpe, Spec, Split
 from vocable.vocabulary import Kind, Vocabulary
 
 RANKS = Bpe("ids", whole_spans=True)
+_BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
 _LINE = re.compile(r"[ \t]*(=|(?:[\w+/]{4})*(?:[\w+/]{4}|[\w+/]{3}=|[\w+/]{2}==))[ \t]+([0-9]+)\s*", re.ASCII)
 
 
@@ -36,7 +36,9 @@ def read(
         )
     if special_tokens is None:
         special_tokens = whisper.special_tokens(len(tokens), num_languages) if family else {}
-    return build(tokens, pattern or "gpt2", special_tokens, family=family or "tiktoken", where=where)
+    return build(
+        tokens, "gpt2" if pattern is None else pattern, special_tokens, family=family or "tiktoken", where=where
+    )
 
 
 def build(tokens: Sequence[bytes | None], pattern: str, special: Mapping[str, int], *, family: str, where: str) -> Spec:
@@ -54,15 +56,21 @@ def parse(data: bytes, *, where: str) -> Sequence[bytes | None]:
     >>> parse(b"YQ== 0\\nYg== 2\\n", where="ranks")
     [b'a', None, b'b']
     """
-    lines = split_lines(decode_text(data, where=where))
-    limits.check(len(lines), 2 * limits.ID_LIMIT, what="the number of lines", where=where)
-    return _in_order(data, len(lines)) or _line_by_line(lines, where)
+    if (tokens := _in_order(data)) is not None:
+        return tokens
+    from vocable.formats.symbols import table_lines
+
+    return _line_by_line(table_lines(data, where=where), where)
 
 
-def _in_order(data: bytes, count: int) -> list[bytes] | None:
+def _in_order(data: bytes) -> list[bytes] | None:
     """Return the tokens of a file just as tiktoken writes it, by bulk operations. For any other, return None."""
+    count = data.count(b"\n")
+    is_plain = 0 < count <= limits.ID_LIMIT and data.translate(None, _BASE64) == b" \n" * count
+    if not is_plain or data.count(b"=") != data.count(b"= ") + data.count(b"== "):
+        return None
     fields = data.split()
-    if re.search(rb"[^A-Za-z0-9+/= \n]|=[^= ]", data) or fields[1::2] != [b"%d" % i for i in range(count)]:
+    if b" ".join(fields[1::2]) != " ".join(map(str, range(count))).encode():
         return None
     try:
         tokens = list(map(a2b_base64, fields[::2]))

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.spec import Case, Protect, Spec, Step
+from vocable.formats.wording import described
+from vocable.spec import Spec
 from vocable.vocabulary import Vocabulary
 
 WHERE = "the export"
@@ -36,15 +37,6 @@ def same_steps(source: Spec, copy: Spec) -> Spec:
         if step not in copy.steps:
             raise UnsupportedError(f"it has nothing like {described(step)}")
     return copy
-
-
-def described(step: Step) -> str:
-    """Return a step in words, for a message about what a format lacks."""
-    if isinstance(step, Case):
-        return f'the step to {step.to.removesuffix("_each")} case. Load it with case="keep", and change case yourself'
-    if isinstance(step, Protect) and step.tokens:
-        return f"tokens that are matched whole, such as {shown(step.tokens[0].text)}"
-    return f"the step {shown(step, 100)}"
 
 
 def same_pieces(vocabulary: Vocabulary, read_back: Sequence[str | None]) -> None:

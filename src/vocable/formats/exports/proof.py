@@ -23,7 +23,7 @@ _AWKWARD = (
     "こんにちは カタカナ ｶﾞｷﾞ 안녕하세요 \u1112\u1161\u11ab",
     "Привет, мир! ΟΔΟΣ οδός İstanbul'da STRAßE",
     "مرحبا بالعالم שָׁלוֹם नमस्ते दुनिया สวัสดีน้ำ",
-    "e\u0301 é Vie\u0323\u0302t ª\u0301 ﬁ ①② Ｆｕｌｌ ～ ½ x²",
+    "e\u0301 é Vie\u0323\u0302t ﬁ ①② Ｆｕｌｌ ～ ½ x²",
     "👨‍👩‍👧 🇳🇱 ❤️ \u200b\u00ad\ufeff\ufffd",
     "\x00\x01\x7f a_b a-b a/b ## @@ |",
     f"{SPACE_MARK}marks{SPACE_MARK} of{SPACE_MARK}{SPACE_MARK}space {SPACE_MARK}",

@@ -6,8 +6,9 @@ from dataclasses import replace
 from vocable import patterns
 from vocable.errors import UnsupportedError
 from vocable.formats import byte_level, dlib, documents, icefall, stored, symbols, tiktoken, whisper
-from vocable.formats.exports.draft import WHERE, Draft, described, reading_back, same_pieces, same_steps
+from vocable.formats.exports.draft import WHERE, Draft, reading_back, same_pieces, same_steps
 from vocable.formats.huggingface import reader, writer
+from vocable.formats.wording import described
 from vocable.spec import Bpe, Case, PieceNormalize, Protect, SpaceAround, Spec, Split, Squeeze, Step, Unigram
 from vocable.vocabulary import Kind, Vocabulary
 

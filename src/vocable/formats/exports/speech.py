@@ -11,6 +11,7 @@ from vocable.files import write_folder
 from vocable.formats import documents, pieces, tiktoken, wenet, whisper
 from vocable.formats.exports.draft import WHERE, Draft, reading_back, same_steps
 from vocable.formats.exports.single import table_file, to_sentencepiece
+from vocable.formats.wording import described
 from vocable.spec import Characters, DecodeOnly, PieceNormalize, Protect, ProtectCharacters, Spec, Words
 from vocable.vocabulary import SPACE_MARK, Kind
 
@@ -79,7 +80,7 @@ def _wenet_files(spec: Spec, files: dict[str, bytes]) -> tuple[str, dict[str, An
         files["bpe.model"] = _content(to_sentencepiece(replace(model, steps=steps, segmenter=segmenter)))
         return "bpe", conf | {"bpe_path": "bpe.model"}
     if segmenter not in (Characters(), Words()):
-        raise UnsupportedError(f"WeNet has no tokenizer like {segmenter}")
+        raise UnsupportedError(f"WeNet has no tokenizer like {described(segmenter)}")
     return "char", conf | {"connect_symbol": spec.decoder.separator}
 
 

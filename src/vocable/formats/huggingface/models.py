@@ -3,7 +3,7 @@
 import codecs
 import math
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, repeat
 from operator import add, itemgetter
@@ -31,8 +31,11 @@ class Model:
     unknown: Unknown
 
 
-def read(model: Fields, *, on_bytes: bool) -> Model:
-    """Return the model in a file. Raises FormatError with the place, UnsupportedError or LimitError."""
+def read(model: Fields, *, on_bytes: bool, merges_file: str | None = None) -> Model:
+    """Return the model in a file. `merges_file` names the file whose lines the merges are, if they are.
+
+    Raises FormatError with the place, UnsupportedError or LimitError.
+    """
     name = model.get("type", "") or _unnamed_type(model)
     if name not in ("BPE", "Unigram", "WordPiece", "WordLevel"):
         raise unsupported(model)
@@ -42,7 +45,7 @@ def read(model: Fields, *, on_bytes: bool) -> Model:
         return _unigram(model)
     table = _numbered(model.need("vocab", dict), f"{model.where}: vocab")
     if name == "BPE":
-        return _bpe(model, table, on_bytes)
+        return _bpe(model, table, on_bytes, merges_file)
     segmenter: Segmenter = Words()
     if name == "WordPiece":
         longest = min(model.get("max_input_chars_per_word", NO_LIMIT), NO_LIMIT)
@@ -95,13 +98,17 @@ def _scored_columns(rows: list[Any]) -> tuple[list[str], Sequence[float]] | None
     return (tokens, scores) if is_valid else None
 
 
-def _bpe(model: Fields, table: Table, on_bytes: bool) -> Model:
+def _bpe(model: Fields, table: Table, on_bytes: bool, merges_file: str | None) -> Model:
     if model.values.get("dropout"):
         raise unsupported(Fields({"type": "BPE"}, model.where), "with dropout. Remove it, and use `sample`")
     prefix, suffix = model.get("continuing_subword_prefix", ""), model.get("end_of_word_suffix", "")
     if on_bytes and any(unspell(affix, "gpt2") != affix.encode() for affix in (prefix, suffix)):
         raise unsupported(Fields({"type": "BPE"}, model.where), "over bytes with a prefix or suffix that is not ASCII")
-    merges = _merges(model.need("merges", list), table.ids, prefix, f"{model.where}: merges")
+    listed = model.need("merges", list)
+    limits.check(len(listed), limits.MERGES, what="the number of merges", where=model.where)
+    merges = _merges(
+        listed, table.ids, prefix, lambda i: f"{merges_file}:{i + 1}" if merges_file else f"{model.where}: merges[{i}]"
+    )
     # With a token for every byte nothing is unknown, and many files name an unk_token that they lack.
     is_complete = on_bytes and not prefix + suffix and all(letter in table.ids for letter in byte_letters("gpt2"))
     has_unknown = model.has("unk_token") and not (is_complete and model.need("unk_token", str) not in table.ids)
@@ -118,27 +125,30 @@ def _bpe(model: Fields, table: Table, on_bytes: bool) -> Model:
     )
 
 
-def _merges(listed: list[Any], ids: Mapping[str, int], prefix: str, where: str) -> bytes:
-    limits.check(len(listed), limits.MERGES, what="their number", where=where)
-    if not prefix and (packed := _plain_merges(listed, ids)) is not None:
+def _merges(listed: list[Any], ids: Mapping[str, int], prefix: str, place: Callable[[int], str]) -> bytes:
+    if not prefix and (packed := _plain_merges(listed[sum(map(_is_no_merge, listed[:1])) :], ids)) is not None:
         return packed
     merges: dict[tuple[int, int], int] = {}
     for i, merge in enumerate(listed):
-        if isinstance(merge, str) and merge.startswith("#version"):
+        if _is_no_merge(merge):
             continue
         pair = merge.split(" ") if isinstance(merge, str) else merge
         if not isinstance(pair, list) or [type(part) for part in pair] != [str, str]:
-            raise FormatError(f"{where}[{i}]: expected two tokens, but found {shown(merge)}")
+            raise FormatError(f"{place(i)}: expected two tokens, but found {shown(merge)}")
         if not pair[1].startswith(prefix):
-            raise FormatError(f"{where}[{i}]: {shown(pair[1])} lacks the prefix {shown(prefix)}")
+            raise FormatError(f"{place(i)}: {shown(pair[1])} lacks the prefix {shown(prefix)}")
         joined = pair[0] + pair[1].removeprefix(prefix)
         for token in (*pair, joined):
             if token not in ids:
-                raise FormatError(f"{where}[{i}]: {shown(merge)} needs {shown(token)}, which is not in the vocabulary")
+                raise FormatError(f"{place(i)}: {shown(merge)} needs {shown(token)}, which is not in the vocabulary")
         key = ids[pair[0]], ids[pair[1]]
         merges.pop(key, None)  # a pair that is listed twice has its later rank
         merges[key] = ids[joined]
     return byte_level.pack_merges((*pair, joined) for pair, joined in merges.items())
+
+
+def _is_no_merge(line: object) -> bool:
+    return isinstance(line, str) and (not line or line.startswith("#version"))
 
 
 def _plain_merges(listed: list[Any], ids: Mapping[str, int]) -> bytes | None:

@@ -13,11 +13,11 @@ _KNOWN_KEYS = {"version", "truncation", "padding", "added_tokens", "model", "rol
 _KNOWN_KEYS |= {"normalizer", "piece_normalizer", "pre_tokenizer", "post_processor", "decoder"}
 
 
-def from_json(value: object, *, where: str, ids_as_declared: bool = False) -> Spec:
+def from_json(value: object, *, where: str, ids_as_declared: bool = False, merges_file: str | None = None) -> Spec:
     """Return the Spec of a tokenizer.json, of version 1.0 or 2.0. Its padding and truncation are left out.
 
-    `ids_as_declared` is for `added.read`. Raises FormatError with the place, UnsupportedError with the name of
-    a component that cannot be reproduced, or LimitError.
+    `ids_as_declared` and `merges_file` are for a document put together from a snapshot's files. Raises FormatError
+    with the place, UnsupportedError with the name of a component that cannot be reproduced, or LimitError.
     """
     top = Fields(value, where)
     if (version := top.get("version", "1.0")) not in ("1.0", "2.0"):
@@ -26,7 +26,7 @@ def from_json(value: object, *, where: str, ids_as_declared: bool = False) -> Sp
         raise UnsupportedError(f"{where}: vocable does not know the component {shown(others[0])}")
     normalizers = components.normalizer_steps(top)
     splits, on_bytes = components.pre_tokenizer_steps(top)
-    model = models.read(top.child("model"), on_bytes=on_bytes)
+    model = models.read(top.child("model"), on_bytes=on_bytes, merges_file=merges_file)
     entries = top.children("added_tokens") if top.has("added_tokens") else []
     extra = added.read(entries, model.table.ids, as_declared=ids_as_declared)
     # Over bytes, tokenizers joins the bytes and never runs the file's decoder.

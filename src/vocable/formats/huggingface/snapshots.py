@@ -7,8 +7,8 @@ from typing import Any
 
 from vocable import patterns
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.files import read_lines
-from vocable.formats import pieces, symbols
+from vocable.files import read_bytes
+from vocable.formats import pieces, recognition, symbols
 from vocable.formats.documents import Fields
 from vocable.formats.huggingface import added, reader
 from vocable.formats.huggingface.settings import Settings, read_json
@@ -43,9 +43,13 @@ def read(folder: str, names: Sequence[str]) -> Spec | None:
         return _merged(Settings(folder))
     if has_settings and (model := next((name for name in PIECE_MODELS if name in names), None)):
         return _pieces(Settings(folder), os.path.join(folder, model))
-    if "vocab.txt" in names and (has_settings or "[UNK]" in read_lines(os.path.join(folder, "vocab.txt"))):
+    if "vocab.txt" in names and (has_settings or "[UNK]" in _lines(os.path.join(folder, "vocab.txt"))):
         return _listed(Settings(folder))
     return _spelled(Settings(folder)) if "vocab.json" in names else None
+
+
+def _lines(path: str) -> list[str]:
+    return symbols.table_lines(recognition.content(read_bytes(path), where=path), where=path)
 
 
 def _defaults(settings: Settings, families: Mapping[str, Mapping[str, str]], files: str) -> Mapping[str, str]:
@@ -90,12 +94,13 @@ def _merged(settings: Settings) -> Spec:
     ids = symbols.from_mapping(vocab.values, where=vocab.where).ids
     if any(token.endswith("</w>") for token in ids) and "Ġ" not in ids:
         raise UnsupportedError(f"{vocab.where}: its words end in </w>, and nothing says how text is split into them")
-    merges = [line for line in read_lines(os.path.join(settings.folder, "merges.txt")) if line.strip()]
+    merges_file = os.path.join(settings.folder, "merges.txt")
+    merges = [line.strip(" \t") for line in _lines(merges_file)]
     byte_level = {"type": "ByteLevel", "add_prefix_space": settings.options.get("add_prefix_space", False)}
     document: dict[str, Any] = {
         "added_tokens": list(_added_tokens(settings, ids, defaults).values()),
         "pre_tokenizer": byte_level,
-        "model": {"type": "BPE", "vocab": vocab.values, "merges": [line.strip(" \t") for line in merges]},
+        "model": {"type": "BPE", "vocab": vocab.values, "merges": merges},
     }
     before, after = (["cls"], ["sep"]) if defaults is _ROBERTA else _bos_and_eos(settings, bos=False)
     if settings.family == "qwen2":
@@ -107,7 +112,7 @@ def _merged(settings: Settings) -> Spec:
             if settings.options.values.get(option):
                 raise UnsupportedError(f"{settings.options.where}: vocable builds no template from {option!r}")
         before, after = ["<|startoftranscript|>", "<|notimestamps|>"], ["eos"]
-    spec = reader.from_json(document, where=settings.folder, ids_as_declared=True)
+    spec = reader.from_json(document, where=settings.folder, ids_as_declared=True, merges_file=merges_file)
     return _finished(spec, settings, defaults, before, after)
 
 
@@ -118,8 +123,7 @@ def _listed(settings: Settings) -> Spec:
             f"{options.where}: vocable cannot reproduce never_split, or do_basic_tokenize turned off"
         )
     path = os.path.join(settings.folder, "vocab.txt")
-    if not (ids := {token: token_id for token_id, token in enumerate(read_lines(path))}):
-        raise FormatError(f"{path}: the file is empty")
+    ids = {token: token_id for token_id, token in enumerate(_lines(path))}
     document = {
         "added_tokens": list(_added_tokens(settings, ids, defaults).values()),
         "normalizer": {

@@ -9,6 +9,7 @@ from vocable import patterns
 from vocable.errors import UnsupportedError, shown
 from vocable.formats import byte_level
 from vocable.formats.huggingface import added, components, decoders, lowering
+from vocable.formats.wording import described
 from vocable.spec import (
     NO_ID,
     Bpe,
@@ -127,7 +128,7 @@ def _pre_tokenizers(steps: list[Step], on_bytes: bool) -> list[Json]:
         elif isinstance(step, Split) and step.behavior != "fields":
             found.append(_split(step))
         else:
-            raise UnsupportedError(f"tokenizer.json has nothing like the step {shown(step, 100)} at that place")
+            raise UnsupportedError(f"tokenizer.json has nothing like {described(step)}")
     return found + last
 
 

@@ -1,0 +1,27 @@
+"""A tokenizer's parts in words, for the messages that say what a format lacks."""
+
+from vocable.errors import shown
+from vocable.spec import Bpe, Case, DecodeOnly, Protect, Segmenter, Step, Unigram, Words
+
+_BPE = {"merges": "a list of merges", "ids": "the order of its ids", "scores": "the scores of its pieces"}
+
+
+def described(part: Step | Segmenter) -> str:
+    """Return a step or a segmenter as a phrase that can end a sentence.
+
+    >>> described(Bpe("ids"))
+    'BPE by the order of its ids'
+    """
+    if isinstance(part, Case):
+        return f'the step to {part.to.removesuffix("_each")} case. Load it with case="keep", and change case yourself'
+    if isinstance(part, Protect) and part.tokens:
+        return f"tokens that are matched whole, such as {shown(part.tokens[0].text)}"
+    if isinstance(part, Bpe):
+        return f"BPE by {_BPE[part.rank]}"
+    if isinstance(part, Unigram):
+        return f"a unigram model with the arithmetic of {part.arithmetic}"
+    if isinstance(part, Words):
+        return "a dictionary of pieces" if len(part.words) else "a token for each word"
+    if isinstance(part, DecodeOnly):
+        return "a table of subwords without its model"
+    return f"the step {shown(part, 100)}" if isinstance(part, Step) else type(part).__name__

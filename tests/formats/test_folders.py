@@ -1,0 +1,123 @@
+import json
+
+import pytest
+from model_samples import HUGGING_FACE, byte_bpe, piece_model, texts, units, word_pieces
+from support import write
+
+import vocable
+
+
+def folder(path, files):
+    for name, content in files.items():
+        write(path / name, json.dumps(content) if isinstance(content, dict) else content)
+    return path
+
+
+def merged(**files):
+    merges = "#version: 0.2\n" + "".join(f"{left} {right}\n" for left, right in byte_bpe()["merges"])
+    return {"vocab.json": byte_bpe()["vocab"], "merges.txt": merges} | {f"{k}.json": v for k, v in files.items()}
+
+
+def assert_same(tok, reference):
+    for text in texts(200):
+        ids = reference.encode(text, allow_special=True, add_special=True)
+        assert tok.encode(text, allow_special=True, add_special=True) == ids, text
+        assert tok.decode(ids) == reference.decode(ids)
+
+
+def test_a_lang_dir(tmp_path):
+    model = piece_model(letters=True)
+    tok = vocable.load(model)
+    tokens = units([*tok.ids2tokens(range(tok.id_limit())), "#0", "#1"])
+    files = {"bbpe.model": model, "unigram_500.model": model, "tokens.txt": tokens, "words.txt": "<eps> 0\n"}
+    assert vocable.load(folder(tmp_path, files)).spec == tok.spec
+
+
+def test_the_table_beside_a_model_gives_the_ids(tmp_path):
+    assert vocable.load(folder(tmp_path, {"a.model": piece_model(), "tokens.txt": "▁the 7\n"})).encode("the") == [7]
+
+
+def test_units_beside_a_model_warn_of_the_missing_config(tmp_path):
+    with pytest.warns(vocable.VocableWarning, match="train.yaml"):
+        vocable.load(folder(tmp_path, {"a.model": piece_model(), "units.txt": "▁the 7\n"}))
+
+
+def test_format_picks_among_the_files(tmp_path):
+    folder(tmp_path, {"tokenizer.json": HUGGING_FACE["t5"](), "spiece.model": piece_model()})
+    assert vocable.load(tmp_path).spec.family == "Hugging Face Unigram"
+    assert vocable.load(tmp_path, format="sentencepiece").spec.family == "SentencePiece unigram"
+
+
+def test_no_tokenizer_or_two(tmp_path):
+    with pytest.raises(vocable.MissingFileError, match="no tokenizer here"):
+        vocable.load(tmp_path)
+    with pytest.raises(vocable.FormatError, match=r"a\.model, b\.model"):
+        vocable.load(folder(tmp_path, {"a.model": piece_model(), "b.model": piece_model(model_type="bpe")}))
+
+
+@pytest.mark.parametrize(
+    ("family", "files"),
+    [
+        ("gpt2", {"special_tokens_map": {"eos_token": {"content": "<|end|>"}}}),
+        ("qwen", {"config": {"model_type": "qwen2"}, "added_tokens": {"<|end|>": 406}}),
+        (
+            "roberta",
+            {
+                "tokenizer_config": {"tokenizer_class": "RobertaTokenizerFast", "add_prefix_space": True},
+                "added_tokens": {"<s>": 406, "</s>": 407, "<mask>": 408},
+            },
+        ),
+    ],
+)
+def test_vocab_and_merges(tmp_path, family, files):
+    assert_same(vocable.load(folder(tmp_path, merged(**files))), vocable.load(HUGGING_FACE[family]()))
+
+
+def test_a_bad_merge_is_named_by_its_line(tmp_path):
+    with pytest.raises(vocable.FormatError, match=r"merges\.txt:3: .*'qq'"):
+        vocable.load(folder(tmp_path, merged() | {"merges.txt": "#version: 0.2\n\nqq c\n"}))
+
+
+def test_berts_vocab_txt(tmp_path):
+    tokens = list(word_pieces()["vocab"])
+    config = {"added_tokens_decoder": {str(len(tokens)): {"content": "Café", "normalized": True, "special": False}}}
+    folder(tmp_path, {"vocab.txt": "\r\n".join(tokens), "tokenizer_config.json": config})
+    reference = json.loads(HUGGING_FACE["bert"]())
+    reference["model"]["max_input_chars_per_word"] = 100
+    assert_same(vocable.load(tmp_path), vocable.load(json.dumps(reference).encode()))
+    folder(tmp_path, {"tokenizer_config.json": {"do_lower_case": False}})
+    assert vocable.load(tmp_path).text2tokens("Café")[0] != "caf"
+
+
+def test_wav2vec2(tmp_path):
+    vocab = {"<pad>": 0, "<unk>": 1, "|": 2, "A": 3, "L": 4}
+    tok = vocable.load(folder(tmp_path, {"vocab.json": vocab}))
+    assert (tok.encode("ALL Aa"), tok.decode([3, 4, 0, 4, 4, 2, 3, 2])) == ([3, 4, 4, 2, 3, 1], "ALLL A")
+    config = {"do_lower_case": True, "target_lang": "eng"}
+    tok = vocable.load(folder(tmp_path, {"vocab.json": {"eng": vocab}, "tokenizer_config.json": config}))
+    assert (tok.encode("al a"), tok.decode([3, 4, 2, 3])) == ([3, 4, 2, 3], "al a")
+
+
+def test_sentencepiece_with_each_class(tmp_path):
+    plain = vocable.load(piece_model())
+    size, ids = plain.id_limit(), plain.encode("the fox")
+
+    def load(name, **options):
+        config = {"tokenizer_class": name, **options}
+        return vocable.load(folder(tmp_path, {"spiece.model": piece_model(), "tokenizer_config.json": config}))
+
+    t5 = load("T5Tokenizer", extra_ids=2)
+    assert t5.encode("the fox <extra_id_0>", allow_special=True, add_special=True) == [*ids, size + 1, 2]
+    assert t5.decode([*ids, 2]) == "the fox</s>"
+    xlm = load("XLMRobertaTokenizer")
+    assert xlm.encode("the fox<mask>", allow_special=True, add_special=True) == [0, *(i + 1 for i in ids), size + 1, 2]
+    assert load("LlamaTokenizer").encode("the fox", add_special=True) == [1, *ids]
+    with pytest.raises(vocable.UnsupportedError, match="MarianTokenizer"):
+        load("MarianTokenizer")
+
+
+def test_llama_without_legacy_puts_no_marker_after_an_added_token(tmp_path):
+    config = {"tokenizer_class": "LlamaTokenizer", "legacy": False}
+    model = piece_model(model_type="char", remove_extra_whitespaces=False)
+    tok = vocable.load(folder(tmp_path, {"tokenizer.model": model, "tokenizer_config.json": config}))
+    assert tok.ids2tokens(tok.encode("a</s>a", allow_special=True)) == ["▁", "a", "</s>", "a"]

@@ -1,0 +1,135 @@
+"""Loading by name, against a mock Hub on this machine."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from model_samples import part, tokenizer_json
+from support import shared
+
+import vocable
+from vocable.formats import hub
+
+LOAD = """
+import sys, vocable, vocable.limits
+vocable.limits.HUB_SECONDS, vocable.limits.HUB_FILE_SECONDS = eval(sys.argv[3])
+try:
+    print(vocable.load(sys.argv[1], **eval(sys.argv[2])).encode("a"))
+except vocable.VocableError as error:
+    print(type(error).__name__, error)
+"""
+
+
+def word(token_id):
+    return {"tokenizer.json": tokenizer_json(part("WordLevel", vocab={"a": token_id}, unk_token="a"))}
+
+
+REPOS = {
+    ("org/new", "main"): word(1),
+    ("org/new", "v2"): word(2),
+    ("org/private", "main"): word(3),
+    ("org/old", "main"): {"vocab.txt": b"[UNK]\n[CLS]\n[SEP]\nb\na\n", "tokenizer_config.json": b"{}"},
+    ("org/weights", "main"): {},
+}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        if self.command in self.server.stalled:
+            self.server.released.wait()
+            return
+        repo, _, rest = self.path[1:].partition("/resolve/")
+        revision, _, name = rest.partition("/")
+        commits = {hashlib.sha1(repr(key).encode()).hexdigest(): key for key in REPOS}
+        commit = next((c for c, key in commits.items() if key == (repo, revision) or c == revision), "")
+        body = REPOS.get(commits.get(commit), {}).get(name)
+        if (repo, "main") not in REPOS or ("private" in repo and self.headers["Authorization"] != "Bearer made-up"):
+            status, error = 401, "RepoNotFound"
+        else:
+            status, error = (200, "") if body else (404, "EntryNotFound" if commit else "RevisionNotFound")
+        body = body if status == 200 else b""
+        self.send_response(status)
+        headers = {"X-Error-Code": error, "X-Repo-Commit": commit, "ETag": hashlib.sha1(body).hexdigest()}
+        for key, value in (headers | {"Content-Length": str(len(body))}).items():
+            if value:
+                self.send_header(key, value)
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body)
+
+    do_GET = do_HEAD
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def mock(tmp_path):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.stalled, server.released = (), threading.Event()
+    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "HUGGING")) and "proxy" not in k.lower()}
+    env |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path / "home")}
+    env |= {"HF_HUB_ETAG_TIMEOUT": "9999", "HF_HUB_DOWNLOAD_TIMEOUT": "9999", "HF_HUB_DISABLE_TELEMETRY": "1"}
+
+    def load(name, offline=False, seconds=(20, 20), **options):
+        command = [sys.executable, "-c", LOAD, name, repr(options), repr(seconds)]
+        settings = env | {"HF_HUB_OFFLINE": str(int(offline))}
+        done = subprocess.run(command, env=settings, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    server.load = load
+    yield server
+    server.released.set()
+    server.shutdown()
+    server.server_close()
+
+
+def test_revision_and_token(mock):
+    assert mock.load("org/new", revision="v2") == "[2]"
+    assert "no revision 'v3'" in mock.load("org/new", revision="v3")
+    assert mock.load("org/private").startswith("MissingFileError org/private: there is no such file or folder")
+    assert mock.load("org/private", token="made-up") == "[3]"
+
+
+def test_offline_mode_uses_the_cache(mock):
+    assert "offline mode is on" in mock.load("org/old", offline=True)
+    assert mock.load("org/old") == "[4]"
+    mock.stalled = ("HEAD", "GET")
+    assert mock.load("org/old", offline=True) == "[4]"
+
+
+def test_a_model_with_no_tokenizer(mock):
+    assert "has no tokenizer files" in mock.load("org/weights")
+
+
+def test_a_hub_that_stalls_does_not_hang(mock):
+    assert mock.load("org/new") == "[1]"
+    mock.stalled = ("HEAD",)
+    assert mock.load("org/new", seconds=(0.5, 20)) == "[1]"
+    assert mock.load("org/old", seconds=(0.5, 20)).endswith("the Hub cannot be reached: no answer in time")
+    mock.stalled = ("GET",)
+    assert mock.load("org/old", seconds=(20, 0.5)).endswith("the Hub cannot be reached: no answer in time")
+
+
+def test_whisper_comes_from_an_installed_package_before_the_hub(tmp_path, monkeypatch):
+    source = shared("models/whisper/gpt2.tiktoken")
+    (tmp_path / "whisper/assets").mkdir(parents=True)
+    (tmp_path / "whisper/__init__.py").write_text("raise RuntimeError('imported')")
+    (tmp_path / "whisper/assets/gpt2.tiktoken").symlink_to(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(hub, "download", lambda *args: pytest.fail("asked the Hub"))
+    assert vocable.load("whisper.en").spec == vocable.load(source).spec
+
+
+def test_only_whispers_base_tokens_are_taken_from_a_tokenizer_json(tmp_path):
+    source = vocable.load(shared("models/whisper/multilingual.tiktoken"), num_languages=100)
+    source.export(tmp_path / "tokenizer.json", "huggingface")
+    assert hub.whisper(True, vocab=tmp_path).vocabulary.token(50358) == "<|translate|>"
+    with pytest.raises(vocable.UsageError, match="not the vocabulary of Whisper English"):
+        hub.whisper(False, vocab=tmp_path)

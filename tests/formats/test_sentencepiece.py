@@ -1,0 +1,74 @@
+import math
+
+import pytest
+from model_samples import edited, piece_model
+
+import vocable
+from vocable.formats import sentencepiece
+from vocable.vocabulary import Kind
+
+
+def change(index, **fields):
+    return lambda model: [setattr(model.pieces[index], name, value) for name, value in fields.items()]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (change(7, piece=b""), "piece 7, '', is empty"),
+        (change(7, piece=b"\xff"), "piece 7.*not UTF-8"),
+        (change(7, score=math.nan), "piece 7.*finite"),
+        (change(7, type=9), "piece 7.*type"),
+        (change(7, type=300), "piece 7.*type"),
+        (change(7, type=Kind.UNKNOWN), "one unknown piece"),
+        (change(0, type=Kind.NORMAL), "one unknown piece"),
+        (change(7, type=Kind.BYTE), "no byte pieces"),
+        (lambda model: setattr(model.pieces[8], "piece", model.pieces[7].piece), "piece 8.*repeats piece 7"),
+        (lambda model: setattr(model.trainer, "byte_fallback", True), "256 byte pieces"),
+        (lambda model: setattr(model.normalizer, "precompiled_charsmap", b"\xff" * 9), "map"),
+    ],
+)
+def test_a_model_that_contradicts_itself(damage, cause):
+    with pytest.raises(vocable.FormatError, match=f"the data: .*{cause}"):
+        vocable.load(edited(piece_model(), damage))
+
+
+def test_a_model_cut_anywhere_is_refused():
+    model = piece_model(normalization_rule_name="identity")
+    for size in range(10, len(model)):
+        with pytest.raises(vocable.FormatError, match="cut short"):
+            vocable.load(model[:size])
+
+
+def test_a_piece_with_no_score_keeps_the_others_in_place():
+    scores = vocable.load(piece_model()).spec.vocabulary.score_list()
+    model = edited(piece_model(), lambda model: model.pieces[7].ClearField("score"))
+    assert vocable.load(model).spec.vocabulary.score_list() == [*scores[:7], 0, *scores[8:]]
+
+
+def test_special_ids_and_roles():
+    tok = vocable.load(piece_model(user_defined_symbols="<blk>,<sep>", bos_id=-1, eos_piece="<end>", eos_id=1))
+    assert (tok.special_ids, tok.spec.roles) == ({"<unk>": 0, "<end>": 1, "<blk>": 2}, (("eos", 1),))
+
+
+def test_format_settles_byte_bpe():
+    model = piece_model(letters=True)
+    assert vocable.load(model).spec.family == "icefall byte BPE"
+    assert vocable.load(model, format="sentencepiece").spec.family == "SentencePiece unigram"
+    with pytest.raises(vocable.FormatError, match="not in icefall's letters"):
+        vocable.load(piece_model(), format="bbpe")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"normalization_rule_name": "nmt_nfkc_cf"}, "changes the letters"), ({"byte_fallback": True}, "byte fallback")],
+)
+def test_byte_bpe_that_cannot_run_on_bytes_is_refused(options, cause):
+    with pytest.raises(vocable.UnsupportedError, match=cause):
+        vocable.load(piece_model(letters=True, **options), format="bbpe")
+
+
+@pytest.mark.parametrize("options", [{}, {"model_type": "bpe", "byte_fallback": True}, {"letters": True}])
+def test_what_is_written_reads_back_the_same(options):
+    spec = vocable.load(piece_model(**options)).spec
+    assert vocable.load(sentencepiece.write(spec)).spec == spec
