@@ -16,6 +16,7 @@ find_package(Threads REQUIRED)
 if(VOCABLE_SANITIZE)
   add_compile_options(-fsanitize=${VOCABLE_SANITIZE} -fno-sanitize-recover=undefined -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${VOCABLE_SANITIZE})
+  add_compile_definitions(VOCABLE_SANITIZED)
   set(keep_symbols NOSTRIP)
 endif()
 

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kChunkCharacters = 1 << 15;  // a few tenths of a millisecond: worth a thread, and evens out
 constexpr std::size_t kRowOverhead = 8;            // what an empty row costs, in characters
+constexpr std::size_t kRowsAhead = 2;
 
 struct Chunk {
   std::size_t first_row, end_row;
@@ -27,6 +28,12 @@ struct alignas(64) Worker {
   std::unordered_map<std::string, std::uint64_t> counts;
   std::vector<std::size_t> lossy_rows;
 };
+
+// Each string is an allocation of its own, so the hardware cannot foresee the next.
+void prefetch_text(const Text& text) {
+  const std::size_t bytes = std::min<std::size_t>(text.size * std::max(text.width, 1u), 256);
+  for (std::size_t at = 0; at < bytes + 64; at += 64) prefetch(static_cast<const char*>(text.data) + std::min(at, bytes));
+}
 
 std::vector<Chunk> make_chunks(std::span<const Text> texts) {
   std::vector<Chunk> chunks;
@@ -55,6 +62,7 @@ Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const Enc
     own.losses = report ? &worker.losses : nullptr;
     scratch.ids.clear();
     for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row) {
+      if (row + kRowsAhead < texts.size()) prefetch_text(texts[row + kRowsAhead]);
       encoder.encode(texts[row], own, scratch, scratch.ids);
       ends[row] = std::int64_t(scratch.ids.size());
       if (worker.losses.empty()) continue;

@@ -10,6 +10,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "tables.h"
+
 namespace vocable {
 
 // Bytes that may be read past the end of any span of text, and written past the end of any Buffer's room.
@@ -72,6 +74,7 @@ class Buffer {
     const std::size_t capacity = std::max({least, capacity_ * 2, std::size_t{64}});
     void* moved = std::realloc(static_cast<void*>(data_), capacity * sizeof(T) + kPadding);
     if (moved == nullptr) throw std::bad_alloc();
+    advise_huge_pages(moved, capacity * sizeof(T) + kPadding);
     data_ = static_cast<T*>(moved);
     capacity_ = capacity;
   }

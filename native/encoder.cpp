@@ -80,36 +80,44 @@ class IdSink final : public Sink {
   }
 
   // With `one_span`, the ranges are the words of the span at `text`; otherwise each is a span of its own.
+  // A group's entries are all asked for before any is read, so that their cache misses overlap.
   void words(const char* text, std::span<const Range> ranges, bool one_span) {
+    constexpr std::size_t kGroup = 32;
     const WordCache& cache = scratch_.cache;
     const bool wants_losses = options_.losses != nullptr;
-    for (const Range* range = ranges.data(), *const last = range + ranges.size(); range != last;) {
-      Id* out = ids_.room(std::size_t(last - range) * 4 + WordCache::kMaxIds);
-      const Id* const full = out + (last - range) * 4;
-      for (; range != last && out < full; ++range) {
-        const std::string_view word(text + range->begin, range->end - range->begin);
-        if (word.size() > WordCache::kMaxWordBytes) break;
-        const WordCache::Entry* entry = cache.find(WordCache::key_of(word, 0), word);
-        if (!entry || (one_span ? range->end : word.size()) >> entry->reach() != 0 || (wants_losses && entry->is_lossy())) break;
-        out = cache.copy_ids(*entry, out);
+    const auto word_at = [text](Range range) { return std::string_view(text + range.begin, range.end - range.begin); };
+    WordCache::Key keys[kGroup];
+    for (std::size_t count; (count = std::min(ranges.size(), kGroup)) != 0; ranges = ranges.subspan(count)) {
+      for (std::size_t i = 0; i < count; ++i) {
+        const WordCache::Key key = keys[i] = WordCache::key_of(word_at(ranges[i]), 0);
+        prefetch(&cache.home(key));
       }
-      ids_.grow_to(out);
-      if (range == last || out >= full) continue;
-      if (!one_span) progress_ = {};
-      const std::uint32_t span_begin = one_span ? 0 : range->begin;
-      missed_word({text + span_begin, range->end - span_begin}, range->begin - span_begin);
-      ++range;
+      for (std::size_t i = 0; i < count; ++i) {
+        Id* out = ids_.room(kGroup * 8);
+        for (; i < count; ++i) {
+          const WordCache::Entry& entry = cache.home(keys[i]);
+          const std::uint32_t end = ranges[i].end - (one_span ? 0 : ranges[i].begin);
+          if (!(entry.key == keys[i]) || (end >> entry.reach | entry.in_arena | (wants_losses & entry.is_lossy)) != 0) break;
+          out = WordCache::copy_inline(entry, out);
+        }
+        ids_.grow_to(out);
+        if (i == count) break;
+        if (!one_span) progress_ = {};
+        const std::uint32_t span_begin = one_span ? 0 : ranges[i].begin;
+        word(word_at({span_begin, ranges[i].end}), ranges[i].begin - span_begin, keys[i]);
+      }
     }
   }
 
   // The word from `begin` to the end of `text`, which is its span so far.
-  void missed_word(std::string_view text, std::uint32_t begin) {
+  void word(std::string_view text, std::uint32_t begin, const WordCache::Key& key) {
     const std::string_view word = text.substr(begin);
     const bool fits = word.size() <= WordCache::kMaxWordBytes;
-    const WordCache::Key key = fits ? WordCache::key_of(word, 0) : WordCache::Key{};
+    const WordCache::Entry* entry = fits ? scratch_.cache.find(key, word) : nullptr;
+    if (entry && text.size() >> entry->reach == 0 && !(options_.losses && entry->is_lossy)) return scratch_.cache.append_ids(*entry, ids_);
     const std::size_t first = ids_.size();
     Reach reach = kAnywhere;
-    bool worth_keeping = fits;
+    bool worth_keeping = !entry;
     lossy_ = false;
     if (const Id id = model_.whole(word); id != kNoId) {
       *scratch_.work.pieces.resize(1) = {id, 0, std::uint32_t(word.size())};
@@ -126,7 +134,7 @@ class IdSink final : public Sink {
       }
       append_pieces(word);
     }
-    if (worth_keeping && !(lossy_ && options_.losses)) scratch_.cache.insert(key, word, ids_.view().subspan(first), reach, lossy_);
+    if (worth_keeping) scratch_.cache.insert(key, word, ids_.view().subspan(first), reach, lossy_);
   }
 
   // Returns how many there were.
@@ -150,13 +158,12 @@ class IdSink final : public Sink {
 
   void part(std::string_view text, Char last, bool use_cache) {
     if (const Id id = segmenter_.alone(last.code); text.size() == last.size && id != kNoId) return ids_.push_back(id);
-    use_cache = use_cache && text.size() <= WordCache::kMaxWordBytes;
     // A whole span may be taken at once where the same text as a part must be merged.
     const WordCache::Key key = use_cache ? WordCache::key_of(text, model_.takes_whole_spans()) : WordCache::Key{};
     const WordCache::Entry* entry = use_cache ? scratch_.cache.find(key, text) : nullptr;
-    if (entry && !(options_.losses && entry->is_lossy())) {
-      lossy_ |= entry->is_lossy();
-      return ids_.grow_to(scratch_.cache.copy_ids(*entry, ids_.room(WordCache::kMaxIds)));
+    if (entry && !(options_.losses && entry->is_lossy)) {
+      lossy_ |= entry->is_lossy;
+      return scratch_.cache.append_ids(*entry, ids_);
     }
     const std::size_t first = ids_.size();
     const bool was_lossy = std::exchange(lossy_, false);

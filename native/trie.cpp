@@ -82,7 +82,8 @@ void Trie::assign_labels(const std::vector<Entry>& entries) {
   for (std::uint32_t i = 0; i < seen.size(); ++i) labels_.at(seen[i]) = i + 1;
 }
 
-Trie::Trie(const std::vector<Entry>& entries, bool on_bytes) : on_bytes_(on_bytes), nodes_(1) {
+Trie::Trie(const std::vector<Entry>& entries, bool on_bytes) : on_bytes_(on_bytes) {
+  std::vector<Node> nodes(1);
   assign_labels(entries);
   const std::vector<std::uint32_t> order = sorted_order(entries);
   struct Family {
@@ -95,8 +96,8 @@ Trie::Trie(const std::vector<Entry>& entries, bool on_bytes) : on_bytes_(on_byte
     auto [node, at, end, depth] = pending.back();
     pending.pop_back();
     for (; at < end && entries[order[at]].key.size() == depth; ++at) {
-      nodes_[node].id = entries[order[at]].id;
-      nodes_[node].score = entries[order[at]].score;
+      nodes[node].id = entries[order[at]].id;
+      nodes[node].score = entries[order[at]].score;
     }
     labels.clear();
     for (; at < end; ++at) {
@@ -108,13 +109,16 @@ Trie::Trie(const std::vector<Entry>& entries, bool on_bytes) : on_bytes_(on_byte
       ++pending.back().end;
     }
     if (labels.empty()) continue;
-    const std::uint32_t base = nodes_[node].base = slots.take(labels);
-    if (nodes_.size() < slots.end()) nodes_.resize(slots.end());
+    const std::uint32_t base = nodes[node].base = slots.take(labels);
+    if (nodes.size() < slots.end()) nodes.resize(slots.end());
     for (std::size_t i = 0; i < labels.size(); ++i) {
-      nodes_[base + labels[i]].parent = node;
+      nodes[base + labels[i]].parent = node;
       pending[pending.size() - labels.size() + i].node = base + labels[i];
     }
   }
+  last_slot_ = std::uint32_t(nodes.size());
+  nodes.emplace_back();
+  nodes_.assign(nodes.begin(), nodes.end());
 }
 
 std::uint32_t Trie::walk(std::string_view text) const {

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string_view>
 #include <vector>
 
 #include "char_table.h"
 #include "pipeline.h"
+#include "tables.h"
 
 namespace vocable {
 
@@ -21,7 +23,7 @@ class Trie {
     std::uint32_t base = 0;
     std::uint32_t parent = kNone;
     Id id = kNoId;
-    float score = 0;
+    float score = -std::numeric_limits<float>::infinity();  // so that a path never ends where no key does
   };
   struct Unit {
     std::uint32_t label;
@@ -43,9 +45,14 @@ class Trie {
   }
 
   std::uint32_t child(std::uint32_t node, std::uint32_t label) const {
-    const std::uint32_t slot = nodes_[node].base + label;  // may wrap, by design
-    return slot < nodes_.size() && nodes_[slot].parent == node ? slot : kNone;
+    const std::uint32_t found = slot(node, label);
+    return nodes_[found].parent == node ? found : kNone;
   }
+  // Where that child would be. It is one if its parent is `node`.
+  std::uint32_t slot(std::uint32_t node, std::uint32_t label) const {
+    return std::min(nodes_[node].base + label, last_slot_);  // the sum may wrap, by design
+  }
+  std::uint32_t nowhere() const { return last_slot_; }  // a node with no key and no child
   const Node& operator[](std::uint32_t node) const { return nodes_[node]; }
 
   // The node that `text` leads to, or kNone.
@@ -68,7 +75,8 @@ class Trie {
 
   bool on_bytes_;
   CharTable<std::uint32_t> labels_{0};  // no child has the label 0
-  std::vector<Node> nodes_;
+  Table<Node> nodes_;
+  std::uint32_t last_slot_ = 0;
 };
 
 }  // namespace vocable

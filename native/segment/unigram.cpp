@@ -89,6 +89,13 @@ class Unigram final : public Model {
  private:
   static constexpr std::size_t kStretch = 4096;  // bytes; keeps the lattice in cache
 
+  static constexpr std::uint32_t kWindow = 32, kMostDepth = 24;  // units
+
+  struct Edge {
+    Id id;
+    float score;
+    std::uint8_t begin, size;  // units
+  };
   struct Steps {
     std::uint32_t* labels;   // of each unit, then 0
     std::uint32_t* offsets;  // bytes before each unit, then the size
@@ -153,26 +160,75 @@ class Unigram final : public Model {
     }
   }
 
+  // What for_each_edge() gives for the first `count` units, in its order, and between them the prefixes that are
+  // no piece, with no score. The walks advance together a unit at a time, with no branch on what they find,
+  // so their cache misses overlap. Returns 0 if one is deeper than kMostDepth.
+  std::size_t find_edges(const std::uint32_t* labels, std::uint32_t count, Edge* edges) const {
+    struct Walk {
+      std::uint32_t node, begin;
+    };
+    Walk walks[kWindow * kMostDepth + 1];
+    std::uint32_t places[kWindow + 1];
+    std::size_t done = 0, total = 0;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      const std::uint32_t slot = trie_.slot(Trie::kRoot, labels[i]);
+      walks[total++] = {trie_[slot].parent == Trie::kRoot ? slot : trie_.nowhere(), i};
+      places[i + 1] = 1;
+    }
+    for (std::uint32_t depth = 1; done != total; ++depth) {
+      if (depth == kMostDepth) return 0;
+      for (const std::size_t level_end = total; done != level_end; ++done) {
+        const Walk walk = walks[done];
+        const std::uint32_t slot = trie_.slot(walk.node, labels[walk.begin + depth]);
+        const bool goes_on = trie_[slot].parent == walk.node;
+        walks[total] = {slot, walk.begin};
+        total += goes_on;
+        places[walk.begin + 1] += goes_on;
+      }
+    }
+    std::uint8_t sizes[kWindow] = {};
+    places[0] = 0;
+    for (std::uint32_t i = 0; i < count; ++i) places[i + 1] += places[i];
+    for (const Walk walk : std::span(walks, total)) {
+      const Trie::Node& node = trie_[walk.node];
+      const std::uint8_t size = ++sizes[walk.begin];
+      edges[places[walk.begin] + size - 1] = {node.id, node.score, std::uint8_t(walk.begin), size};
+    }
+    return total;
+  }
+
   Path viterbi(std::string_view text, Real start, Work& work) const {
     const Steps steps = read_units(text, work);
     static_assert(sizeof(Best) % sizeof(double) == 0);
     Best* const best = reinterpret_cast<Best*>(work.reals.resize((steps.count + 1) * (sizeof(Best) / sizeof(double))));
     std::uninitialized_fill_n(best, steps.count + 1, Best{kLowest, kLowest, kNoId, 0});
     best[0].total = start;
-    for (std::uint32_t i = 0; i < steps.count; ++i) {
-      work.poll_at(i);
-      if (kAsSentencePiece && std::abs(best[i].total) > kResetBeyond) [[unlikely]] reset(best + i, steps.count - i);
-      const Real so_far = best[i].total;
-      for_each_edge(steps, i, [&](std::uint32_t end, Id id, Real score) {
-        Best& target = best[end];
-        const Real total = score + so_far;
-        // Masks, not a branch: which path wins cannot be predicted. On a tie the earlier start stays.
-        const std::uint32_t wins = 0u - std::uint32_t(total > target.total);
-        target.runner_up = std::max(target.runner_up, std::min(target.total, total));
-        target.total = std::max(target.total, total);
-        target.id = Id((std::uint32_t(id) & wins) | (std::uint32_t(target.id) & ~wins));
-        target.from = (i & wins) | (target.from & ~wins);
-      });
+    const auto relax = [best](std::uint32_t begin, std::uint32_t end, Id id, Real score) {
+      Best& target = best[end];
+      const Real total = score + best[begin].total;
+      // Masks, not a branch: which path wins cannot be predicted. On a tie the earlier start stays.
+      const std::uint32_t wins = 0u - std::uint32_t(total > target.total);
+      const Real higher = total > target.total ? total : target.total, lower = total < target.total ? total : target.total;
+      target.runner_up = lower > target.runner_up ? lower : target.runner_up;
+      target.total = higher;
+      target.id = Id((std::uint32_t(id) & wins) | (std::uint32_t(target.id) & ~wins));
+      target.from = (begin & wins) | (target.from & ~wins);
+    };
+    for (std::uint32_t first = 0; first < steps.count; first += kWindow) {
+      work.poll_at(first);
+      const std::uint32_t count = std::min(steps.count - first, kWindow);
+      const bool may_reset = kAsSentencePiece && std::abs(best[first].total) + 2 * steepest_ * double(count + longest_) > kResetBeyond;
+      Edge edges[kWindow * kMostDepth];
+      const std::size_t found = may_reset ? 0 : find_edges(steps.labels + first, count, edges);
+      for (const Edge& edge : std::span(edges, found)) {
+        const bool is_unknown = edge.size == 1 && edge.id == kNoId;
+        const Real score = is_unknown ? unknown_score_ : kAsSentencePiece || edge.id == kNoId ? edge.score : Real(wide_scores_[edge.id]);
+        relax(first + edge.begin, first + edge.begin + edge.size, edge.id, score);
+      }
+      for (std::uint32_t i = first; found == 0 && i < first + count; ++i) {
+        if (kAsSentencePiece && std::abs(best[i].total) > kResetBeyond) reset(best + i, steps.count - i);
+        for_each_edge(steps, i, [&](std::uint32_t end, Id id, Real score) { relax(i, end, id, score); });
+      }
     }
     Path path{best[steps.count].total, std::numeric_limits<double>::infinity(), steps.count};
     work.pieces.clear();
