@@ -86,7 +86,7 @@ def test_unknown_text_has_an_example_line(tmp_path):
     found = audit(characters("你好再"), path, rare_below=2)
     assert (found.unknown, found.unknown_tokens, found.lines_with_unknown) == ({"吗": 2, "呢": 1}, 3, 2)
     example = found.loss_examples["吗"]
-    assert (example.line, "好吗好" in example.text, len(example.text)) == (2, True, 60)
+    assert (example.line, "好吗好" in example.text, len(example.text)) == (2, True, 20)
     assert (found.unused, found.rare) == (["再"], {"你": 1})
 
 
@@ -129,6 +129,14 @@ def test_korean_word_boundaries_are_a_loss_where_syllables_are_spaced_out():
     found = audit(MODELS["upper"][0](), ["한국 말 하나", "好 好"])
     assert (found.has_loss, found.unknown_tokens, list(found.other_loss.values())) == (True, 0, [2])
     assert not audit(byte_model(), ["한국 말"]).has_loss
+
+
+def test_a_lost_byte_is_reported_as_the_character_it_is_part_of():
+    tokens = [bytes([byte]) for byte in range(256) if byte != "한".encode()[0]]
+    tok = Tokenizer(steps.Spec("bytes", Vocabulary.of(tokens, spelling="gpt2"), (), steps.Bpe("ids")))
+    found = audit(tok, ["a 好", "한a한"])
+    assert (found.dropped, found.dropped_tokens, found.loss_examples["한"].line) == ({"한": 2}, 2, 2)
+    assert [token.text for token in found.samples[0].tokens] == ["a", "▁", "好", "·", "·"]
 
 
 def test_compare_reads_once_and_gives_each_audit():

@@ -129,7 +129,7 @@ def _encode_block(block: Block, tokenizer: "Tokenizer", plan: _Plan) -> tuple[An
     part = _RENDERERS[plan.format](writers.Rows(batch, block.keys, tokens))
     keys = list(filter(None, block.keys or ())) if plan.format in ("text", "npy") else []
     spaced_key = next(filter(writers.BLANK.search, keys)) if writers.BLANK.search("".join(keys)) else None
-    done = Encoded(len(batch), len(batch.ids), CorpusLoss.of(block, batch, tokenizer.spec))
+    done = Encoded(len(batch), len(batch.ids), CorpusLoss.of(block, batch, tokenizer))
     return plan.compress(part) if plan.compress else part, done, spaced_key
 
 

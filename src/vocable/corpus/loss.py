@@ -12,6 +12,7 @@ from vocable.spec import Case, Protect, SpaceAround, Spec
 
 if TYPE_CHECKING:
     from vocable.batch import Batch
+    from vocable.tokenizer import Tokenizer
 
 MOST_TEXTS = 100_000  # distinct lost texts that are remembered; totals stay exact past it
 _HANGUL_GAP = rb"[\xea-\xed][\x80-\xbf]{2} +(?=[\xea-\xed])"  # a syllable, and spaces before another
@@ -29,11 +30,14 @@ class CorpusLoss:
     lines: int = 0  # with unknown or dropped text
 
     @classmethod
-    def of(cls, block: Block, batch: "Batch", spec: Spec) -> "CorpusLoss":
+    def of(cls, block: Block, batch: "Batch", tokenizer: "Tokenizer") -> "CorpusLoss":
         """Return the loss in `batch`, which is `block` encoded with `loss=True`."""
         assert batch.loss is not None
         unknown, dropped = Counter(batch.loss.unknown), Counter(batch.loss.dropped)
-        return cls(unknown, dropped, _erased(block.data, spec), unknown.total(), dropped.total(), len(batch.loss.rows))
+        totals = unknown.total(), dropped.total(), len(batch.loss.rows)
+        if batch.loss.rows and tokenizer.spec.vocabulary.spelling != "text":
+            unknown, dropped = _characters_with_lost_bytes(block.data, tokenizer)
+        return cls(unknown, dropped, _erased(block.data, tokenizer.spec), *totals)
 
     def __bool__(self) -> bool:
         return bool(self.lines or self.other)
@@ -72,6 +76,21 @@ class CorpusLoss:
 def by_count(counts: Counter[str], most: int | None = None) -> dict[str, int]:
     """Return the `most` frequent of `counts`, with equals in the order of their text."""
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most])
+
+
+def _characters_with_lost_bytes(data: bytes, tokenizer: "Tokenizer") -> tuple[Counter[str], Counter[str]]:
+    """Count unknown and dropped tokens by the character they are part of, since a lone byte tells a user nothing."""
+    from vocable import _core
+
+    counts = {chr(code): count for code, count in _core.count_text(data, b"")[0] if code != ord("\n")}
+    characters = list(counts)
+    loss = tokenizer.encode_batch(characters, threads=1, loss=True).loss
+    found: dict[str, Counter[str]] = {"unknown": Counter(), "dropped": Counter()}
+    for character in map(characters.__getitem__, loss.rows if loss else ()):
+        for token in tokenizer.explain(character):
+            if token.loss:
+                found[token.loss][character] += counts[character]
+    return found["unknown"], found["dropped"]
 
 
 def _erased(data: bytes, spec: Spec) -> Counter[str]:

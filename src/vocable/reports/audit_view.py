@@ -62,7 +62,7 @@ def _verdict(audit: Audit) -> list[Part]:
     if audit.ctc and audit.ctc.too_long:
         parts.append(Sentence(f"Too many tokens for CTC in {counted(audit.ctc.too_long, 'utterance')}.", "bad"))
     parts += [Sentence(f"Likely fix: {fix_sentence(fix)}.") for fix in audit.fixes]
-    if audit.lines_with_unknown and not (audit.fixes and audit.fixes[-1].removes > 0.9):
+    if audit.lines_with_unknown and not (audit.fixes and audit.fixes[-1].removes > 0.5):
         total = audit.unknown_tokens + audit.dropped_tokens
         counts = sorted([*audit.unknown.values(), *audit.dropped.values()], reverse=True)
         covers = enumerate(accumulate(counts), 1)

@@ -13,7 +13,8 @@ Tone: TypeAlias = Literal["plain", "good", "bad"]
 class TokenView:
     """A token as reports show it."""
 
-    text: str
+    text: str  # readable, also where the vocabulary is over bytes
+    spelled: str  # as the vocabulary spells it
     id: int | None
     loss: Literal["unknown", "dropped"] | None
 

@@ -59,32 +59,27 @@ def find_fixes(tokenizer: "Tokenizer", lossy: Sample, clean: Sample) -> list[Fix
     )
 
     def lost(groups: Sequence[list[str]]) -> float:
-        counts = (_lost_tokens(tokenizer, texts) for texts in groups)
+        counts = (_lost_characters(tokenizer, texts) for texts in groups)
         return sum(n * sample.population / len(sample.lines) for n, sample in zip(counts, samples, strict=True))
 
     texts = [[line.text for line in sample.lines] for sample in samples]
     before = left = lost(texts) if lossy.lines else 0
-    # Without spaces, unknown words run together and only seem fewer.
-    remedies = (
-        _REMEDIES
-        if before and _lost_tokens(tokenizer, ["a b"]) > _lost_tokens(tokenizer, ["a", "b"])
-        else _REMEDIES[:-1]
-    )
     fixes: list[Fix] = []
     names: list[str] = []
     while left and len(fixes) < 3:
-        trials = [[list(map(remedy.apply, group)) for group in texts] for remedy in remedies]
+        trials = [[list(map(remedy.apply, group)) for group in texts] for remedy in _REMEDIES]
         after, best = min((left if trial == texts else lost(trial), at) for at, trial in enumerate(trials))
         if left - after < _WORTH_NAMING * (left if fixes else before):
             break
-        names.append(remedies[best].name)
+        names.append(_REMEDIES[best].name)
         change = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-        fixes.append(Fix(change, 1 - after / before, is_estimate, None if fixes else remedies[best].option))
+        fixes.append(Fix(change, 1 - after / before, is_estimate, None if fixes else _REMEDIES[best].option))
         texts, left = trials[best], after
     return fixes
 
 
-def _lost_tokens(tokenizer: "Tokenizer", texts: list[str]) -> int:
+def _lost_characters(tokenizer: "Tokenizer", texts: list[str]) -> int:
+    """Not tokens, because a whole unknown sentence can be one token."""
     loss = tokenizer.encode_batch(texts, threads=1, loss=True).loss
     assert loss is not None
-    return sum(loss.unknown.values()) + sum(loss.dropped.values())
+    return sum(len(text) * count for lost in (loss.unknown, loss.dropped) for text, count in lost.items())

@@ -17,7 +17,7 @@ _STYLE = """
 .vocable .scroll { overflow-x: auto }
 .vocable table { border-collapse: collapse; margin: .6em 0 }
 .vocable th, .vocable td { padding: .25em 1.2em .25em 0; text-align: left; vertical-align: baseline;
-  border-bottom: 1px solid #8882; overflow-wrap: break-word; unicode-bidi: isolate }
+  border-bottom: 1px solid #8882; overflow-wrap: break-word; white-space: pre-wrap; unicode-bidi: isolate }
 .vocable th { font-size: .85em; opacity: .75 }
 .vocable .r { text-align: right; font-variant-numeric: tabular-nums }
 .vocable td.r { white-space: nowrap }
@@ -61,7 +61,8 @@ def _escape(text: str) -> str:
 
 
 def _token(token: TokenView) -> str:
-    about = ", ".join(filter(None, [token.loss, None if token.id is None else f"id {token.id}"]))
+    spelled = None if token.spelled == token.text else f"spelled {token.spelled}"
+    about = _escape(", ".join(filter(None, [token.loss, None if token.id is None else f"id {token.id}", spelled])))
     return f'<span class="token{" lost" if token.loss else ""}" title="{about}">{_escape(token.text)}</span>'
 
 

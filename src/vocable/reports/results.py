@@ -21,7 +21,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Fix:
-    """A change to the transcripts, and the share of unknown and dropped tokens that it removes."""
+    """A change to the transcripts, and the share of unknown and dropped characters that it removes."""
 
     change: str
     removes: float

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from vocable import spec
+from vocable import patterns, spec
 from vocable.display import counted
 from vocable.reports.document import Cell, Document, Part, Report, Sentence, Table, Tokens, TokenView
+from vocable.reports.token_views import token_views
 from vocable.reports.wording import code_points, quoted
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class Shown(Report):
             ("ids", " ".join(map(str, self.ids))),
             ("decoded", quoted(self.decoded, len(self.decoded))),
         ]
+        if any(token.spelled != token.text for token in self.tokens):
+            rows.insert(1, ("spelled", " ".join(token.spelled for token in self.tokens)))
         for loss in ("unknown", "dropped"):
             if texts := dict.fromkeys(token.text for token in self.tokens if token.loss == loss):
                 rows.append((loss, ", ".join(f"{quoted(text)} {code_points(text)}".rstrip() for text in texts)))
@@ -36,9 +39,9 @@ class Shown(Report):
 
 def show(tokenizer: "Tokenizer", text: str, *, allow_special: bool = False, add_special: bool = False) -> Shown:
     """Return `text` as `tokenizer` cuts it, with `encode`'s options."""
-    explained = tokenizer.explain(text, allow_special=allow_special, add_special=add_special)
-    ids = [token.id for token in explained if token.id is not None]
-    return Shown(text, [TokenView(token.text, token.id, token.loss) for token in explained], ids, tokenizer.decode(ids))
+    tokens = token_views(tokenizer, text, allow_special=allow_special, add_special=add_special)
+    ids = [token.id for token in tokens if token.id is not None]
+    return Shown(text, tokens, ids, tokenizer.decode(ids))
 
 
 def describe(tokenizer: "Tokenizer", name: str) -> Document:
@@ -79,7 +82,8 @@ def _step(step: spec.Step) -> str:
         case spec.PieceNormalize():
             return f"SentencePiece's normalizer ({step.name})"
         case spec.Split():
-            return f"split at {quoted(step.pattern, 40)}"
+            known = {patterns.GPT2: "GPT-2", patterns.CL100K: "cl100k", patterns.O200K: "o200k"}.get(step.pattern)
+            return f"split as {known} does" if known else f"split at {quoted(step.pattern, 40)}"
     return _PLAIN_STEPS.get(type(step), type(step).__name__)
 
 
@@ -96,7 +100,7 @@ _PLAIN_STEPS: dict[type, str] = {
 def _segmenter(model: spec.Spec) -> str:
     names = {spec.Bpe: "BPE", spec.WordPiece: "WordPiece", spec.DecodeOnly: "none: it only decodes"}
     name = names.get(type(model.segmenter), type(model.segmenter).__name__.lower())
-    over = "" if model.vocabulary.spelling == "text" else ", over bytes"
+    over = "" if model.vocabulary.spelling == "text" or isinstance(model.segmenter, spec.DecodeOnly) else ", over bytes"
     return name + over + (", with ids from a symbol table" if model.pieces else "")
 
 

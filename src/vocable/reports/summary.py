@@ -6,12 +6,12 @@ from itertools import accumulate, chain
 from typing import TYPE_CHECKING
 
 from vocable.corpus.loss import by_count
-from vocable.reports.document import TokenView
 from vocable.reports.fixes import find_fixes
 from vocable.reports.results import CAUSES, Audit, Ctc, Example, Lengths, Rewrite, ScriptUse
 from vocable.reports.sampling import Line
 from vocable.reports.scripts import COMMON, NAMES, SPACE, UNSPACED, script_table
 from vocable.reports.tally import Meter, Tally, rewrite_cause
+from vocable.reports.token_views import token_views
 from vocable.vocabulary import Kind
 
 if TYPE_CHECKING:
@@ -108,12 +108,14 @@ def _lengths(tally: Tally, tokens: int) -> Lengths:
 def _loss_examples(tokenizer: "Tokenizer", tally: Tally) -> dict[str, Example]:
     wanted = [*by_count(tally.loss.unknown, _LOSS_EXAMPLES), *by_count(tally.loss.dropped, _LOSS_EXAMPLES)]
     found: dict[str, Example] = {}
+    is_over_bytes = tokenizer.spec.vocabulary.spelling != "text"
     for line in tally.lossy.lines:
         if len(found) == len(wanted):
             break
         for token in tokenizer.explain(line.text):
-            if token.loss and token.text in wanted and token.text not in found:
-                found[token.text] = _example(tokenizer, line, token.start)
+            lost = line.text[token.start : token.start + 1] if is_over_bytes else token.text
+            if token.loss and lost in wanted and lost not in found:
+                found[lost] = _example(tokenizer, line, token.start)
     return {text: found[text] for text in wanted if text in found}
 
 
@@ -130,12 +132,13 @@ def _difference(tokenizer: "Tokenizer", line: Line) -> Example:
 def _example(tokenizer: "Tokenizer", line: Line, at: int) -> Example:
     """Return the stretch of `line` around the character `at`, cut at spaces where there are some."""
     text = line.text
-    start = max(0, min(at - _EXAMPLE_CHARACTERS // 3, len(text) - _EXAMPLE_CHARACTERS))
-    end = start + _EXAMPLE_CHARACTERS
+    is_wide = sum(character >= "\u2e80" for character in text[max(0, at - 10) : at + 20]) > 10  # as CJK is
+    size = _EXAMPLE_CHARACTERS // 3 if is_wide else _EXAMPLE_CHARACTERS
+    start = max(0, min(at - size // 3, len(text) - size))
+    end = start + size
     if start:
         start = max(start, text.find(" ", start, at) + 1)
-    if end < len(text) and (space := text.rfind(" ", max(at + 1, end - 15), end + 1)) > 0:
+    if end < len(text) and (space := text.rfind(" ", max(at + 1, end - size // 4), end + 1)) > 0:
         end = space
     text = text[start:end]
-    tokens = [TokenView(token.text, token.id, token.loss) for token in tokenizer.explain(text)]
-    return Example(line.source, line.line, text, tokenizer.decode(tokenizer.encode(text)), tokens)
+    return Example(line.source, line.line, text, tokenizer.decode(tokenizer.encode(text)), token_views(tokenizer, text))

@@ -16,7 +16,7 @@ from vocable.corpus.loss import CorpusLoss
 from vocable.reports.results import CAUSES, CtcExample
 from vocable.reports.sampling import Line, Sample, lines_at
 from vocable.reports.scripts import script_of, script_table
-from vocable.vocabulary import SPACE_MARK, Kind, unspell
+from vocable.vocabulary import SPACE_MARK, Kind
 
 if TYPE_CHECKING:
     from vocable.batch import Batch
@@ -112,17 +112,17 @@ class Meter:
         assert batch.loss is not None
         ids, offsets, scripts = batch.ids, batch.offsets, script_table()
         starts, lengths = _starts(block), np.diff(offsets)
-        tally = Tally(loss=CorpusLoss.of(block, batch, self.tokenizer.spec))
+        tally = Tally(loss=CorpusLoss.of(block, batch, self.tokenizer))
 
         characters, tally.words, script_words = _core.count_text(block.data, scripts)
         tally.characters = Counter(dict(characters))
         tally.characters[ord("\n")] -= len(block)
         tally.script_words = _nonzero(script_words)
         tally.script_tokens = _nonzero(_core.count_tokens(ids, offsets, *self._token_texts, scripts))
-        for text, count in batch.loss.unknown.items():
-            tally.script_tokens[self._script_of(text)] += count
-        for text, count in (*batch.loss.unknown.items(), *batch.loss.dropped.items()):
-            tally.script_lost[self._script_of(text)] += count
+        for text, count in tally.loss.unknown.items():
+            tally.script_tokens[script_of(text)] += count
+        for text, count in (*tally.loss.unknown.items(), *tally.loss.dropped.items()):
+            tally.script_lost[script_of(text)] += count
 
         tally.used = np.bincount(ids, minlength=self.tokenizer.id_limit())
         tally.lengths = Counter(
@@ -141,10 +141,6 @@ class Meter:
         if block.durations:
             self._check_ctc(block, batch, tally)
         return tally
-
-    def _script_of(self, lost: str) -> int:
-        spelling = self.tokenizer.spec.vocabulary.spelling
-        return script_of(lost if spelling == "text" else (unspell(lost, spelling) or b"").decode(errors="ignore"))
 
     def _differences(
         self, block: Block, batch: "Batch", starts: NDArray[np.int64], characters: Counter[int]
