@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from vocable.files import StrPath
     from vocable.formats.exports import Export
     from vocable.reports import Shown
+    from vocable.speech import Transcript
+    from vocable.speech.timing import Numbers
 
 
 class Token(NamedTuple):
@@ -297,6 +299,32 @@ class Tokenizer:
         return [spelled[token_id] for token_id in self._decoding.checked(ids)]
 
     # Above this layer
+
+    def transcript(
+        self,
+        ids: Ids,
+        times: "Numbers | None" = None,
+        ends: "Numbers | None" = None,
+        confidences: "Numbers | None" = None,
+        *,
+        frame_shift: float | None = None,
+        offset: float = 0.0,
+        errors: str | None = None,
+    ) -> "Transcript":
+        """Return a recognizer's ids as natural text, readable tokens and timed words. Of the special tokens only
+        the unknown one stays, and Whisper's timestamps give segments.
+
+        `times`, `ends` and `confidences` have one entry for each id. Times are seconds, or frames of `frame_shift`
+        seconds, from `offset`. Without `ends`, a token ends where the next starts, and the last lasts one frame
+        shift, or the median gap. Broken bytes are counted, and treated as `decode` treats them.
+        Raises UsageError for times that are out of order or do not match the ids.
+        """
+        from vocable.speech.transcription import transcribe
+
+        checked = self._decoding.checked(ids)
+        return transcribe(
+            self, checked, times, ends, confidences, frame_shift=frame_shift, offset=offset, errors=errors
+        )
 
     def save(self, target: "StrPath | BinaryIO") -> None:
         """Write vocable's own JSON to a path, atomically, or to a binary stream. Raises FileError."""

@@ -22,6 +22,8 @@ COMMANDS: list[str] = [
     "show",
     "audit",
     "compare",
+    "lang",
+    "hotwords",
 ]
 
 BAD_DATA, BAD_USAGE = 1, 2

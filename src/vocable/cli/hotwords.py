@@ -1,0 +1,59 @@
+"""vocable hotwords"""
+
+import sys
+
+import click
+
+from vocable.cli import console
+from vocable.cli.options import PATH, Loading, model_options, refuse_overwrite
+from vocable.display import counted
+from vocable.errors import shown
+from vocable.files import decode_text, read_lines, read_stream, split_lines
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("source", metavar="[FILE]", type=PATH, default="-")
+@click.option("-o", "--output", type=PATH, metavar="OUT", help="Write here instead of to stdout.")
+@click.option(
+    "--to",
+    "form",
+    type=click.Choice(["ids", "json", "sherpa", "keywords"]),
+    default="ids",
+    show_default=True,
+    help="Lines of ids or of JSON, or sherpa-onnx's hotwords file or keywords file.",
+)
+@click.option("--lexicon", type=PATH, metavar="FILE", help="Pronounce phrases with these 'word unit unit' lines.")
+@click.option("--strict", is_flag=True, help="Fail, and write nothing, if a phrase cannot be encoded.")
+@model_options
+def command(
+    model: str, source: str, output: str | None, form: str, lexicon: str | None, strict: bool, loading: Loading
+) -> None:
+    """Encode phrases to boost, exactly as training labels are encoded.
+
+    FILE, or stdin, has one phrase a line, and may give it a boost as a last field like :2.5.
+    """
+    from vocable.speech import encode_hotwords
+    from vocable.speech.transcript import json_line
+
+    refuse_overwrite(output, [model, loading.table, source, lexicon])
+    tokenizer, name = loading.load(model), "stdin" if source == "-" else source
+    if source == "-":
+        lines = split_lines(decode_text(read_stream(sys.stdin.buffer, where=name), where=name))
+    else:
+        lines = read_lines(source)
+    result = encode_hotwords(tokenizer, lines, lexicon, keywords=form == "keywords")
+    for entry in result.rejected:
+        console.warn(f"{name}:{entry.line}: {shown(entry.phrase)} is left out: {entry.reason}")
+    if result.rejected and (strict or not result.accepted):
+        raise click.ClickException(f"{name}: {counted(len(result.rejected), 'phrase')} cannot be encoded")
+    if form == "json":
+        fields = ({key: value for key, value in vars(entry).items() if value is not None} for entry in result.accepted)
+        text = "".join(json_line(record) + "\n" for record in fields)
+    else:
+        text = {"ids": result.to_ids, "sherpa": result.to_sherpa, "keywords": result.to_keywords}[form]()
+    with console.output(output) as file:
+        file.write(text.encode())
+    phrases = len({entry.line for entry in result.accepted})
+    hint = f". Give sherpa-onnx modeling_unit={result.modeling_unit}" if form == "sherpa" else ""
+    console.say(f"{name}: {counted(phrases, 'phrase')} encoded, {len(result.rejected):,} rejected{hint}")

@@ -1,0 +1,26 @@
+"""From a recognizer's ids to timed words; hotwords, lang dirs and training targets. See docs/speech.md."""
+
+from vocable.speech.ctc import CtcPath, collapse_ctc
+from vocable.speech.hotwords import Hotword, Hotwords, Rejected, encode_hotwords
+from vocable.speech.lang import Lang, write_lang
+from vocable.speech.targets import add_blank, add_sos_eos, add_whisper_tokens, whisper_special_tokens
+from vocable.speech.transcript import Transcript
+from vocable.speech.words import Segment, Word
+
+__all__ = [
+    "CtcPath",
+    "Hotword",
+    "Hotwords",
+    "Lang",
+    "Rejected",
+    "Segment",
+    "Transcript",
+    "Word",
+    "add_blank",
+    "add_sos_eos",
+    "add_whisper_tokens",
+    "collapse_ctc",
+    "encode_hotwords",
+    "whisper_special_tokens",
+    "write_lang",
+]

@@ -1,0 +1,155 @@
+"""A lang dir, as icefall's prepare_lang scripts write it."""
+
+import io
+import os
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+
+from vocable.errors import FormatError, MissingExtraError, UnsupportedError, VocableWarning, shown
+from vocable.extras import require
+from vocable.files import StrPath, file_error, read_bytes, write_folder
+from vocable.formats import stored, symbols
+from vocable.spec import Characters, Words
+from vocable.speech import lexicon_fst, word_list
+from vocable.speech.hotwords import lost_text
+from vocable.speech.word_list import WordSource
+from vocable.tokenizer import Tokenizer
+from vocable.vocabulary import SPACE_MARK
+
+_FSTS = ("L.fst", "L_disambig.fst")
+_EPSILON = "it needs the token with id 0, which an FST reads as nothing"
+
+
+@dataclass(frozen=True)
+class Lang:
+    """What `write_lang` wrote."""
+
+    files: list[str]  # their names
+    entries: int  # in the lexicon
+    unknown: dict[str, str]  # each word with text that the vocabulary lacks, and a sentence that says which
+    left_out: dict[str, str]  # each word that is in words.txt but not in the lexicon, and why
+
+
+def write_lang(
+    tok: Tokenizer, words: WordSource, folder: StrPath, *, oov: str = "<UNK>", fst: bool | None = None
+) -> Lang:
+    """Write tokens.txt, words.txt, the two lexicons, their FSTs and the model into `folder`, all or none.
+
+    `words` is a list, {word: id}, or a file of either; given ids are kept. `oov` stands for every other word.
+    As in icefall, a word with unknown text is spelled with the unknown token among subwords, and left out among
+    characters; the result lists both. The binary FSTs need kaldifst: `fst=None` warns if that is missing, True
+    raises MissingExtraError, and False skips them. Raises FileError, FormatError for bad words, and
+    UnsupportedError for a vocabulary that a symbol table cannot hold.
+    """
+    fst = _can_write_fsts(fst)
+    table = word_list.word_ids(words, oov)
+    token_lines, first_symbol = _token_lines(tok)
+    lexicon, unknown, left_out = _spellings(tok, sorted(table.keys() - {*word_list.FIRST, oov, *word_list.LAST}), oov)
+    plain = list(lexicon.values())
+    numbers = lexicon_fst.disambiguation(plain)
+    marked = [f"{ids} {first_symbol + n}" if n else ids for ids, n in zip(plain, numbers, strict=True)]
+    added = {f"#{n}": first_symbol + n for n in range(max(numbers) + 1)}
+    if clashes := [name for name in added if tok.symbol_table.get(name, first_symbol) < first_symbol]:
+        raise UnsupportedError(f"the vocabulary has the token {shown(clashes[0])}, which a lang dir needs as a symbol")
+    names = {str(i): token for i, token in enumerate(tok.spec.vocabulary.spelled())}
+    names |= {str(token_id): name for name, token_id in added.items()}
+    spelled = [" ".join([word, *map(names.__getitem__, ids.split())]) for word, ids in lexicon.items()]
+    word_ids = [table[word] for word in lexicon]
+    contents = {
+        "tokens.txt": token_lines + _table(added),
+        "words.txt": _table(table),
+        "lexicon.txt": "\n".join([*spelled, ""]).encode(),
+        "lexicon_disambig.txt": "".join(
+            f"{line} #{n}\n" if n else f"{line}\n" for line, n in zip(spelled, numbers, strict=True)
+        ).encode(),
+        "L.fst.txt": lexicon_fst.as_text(plain, word_ids),
+        "L_disambig.fst.txt": lexicon_fst.as_text(marked, word_ids, (first_symbol, table["#0"])),
+    }
+    if fst:
+        contents |= {name: lexicon_fst.as_binary(contents[f"{name}.txt"]) for name in _FSTS}
+    contents |= _models(tok, folder)
+    write_folder(folder, contents)
+    for name in () if fst else _FSTS:
+        _remove(os.path.join(folder, name))  # one from an earlier run no longer fits the tables
+    return Lang(list(contents), len(lexicon), unknown, left_out)
+
+
+def _can_write_fsts(wanted: bool | None) -> bool:
+    if wanted is False:
+        return False
+    try:
+        require("kaldifst", extra="fst", purpose="Writing L.fst and L_disambig.fst")
+    except MissingExtraError as error:
+        if wanted:
+            raise
+        warnings.warn(f"only the text FSTs are written. {error}", VocableWarning, stacklevel=3)
+        return False
+    return True
+
+
+def _token_lines(tok: Tokenizer) -> tuple[bytes, int]:
+    """Return the vocabulary's lines of tokens.txt, and the id of `#0`."""
+    vocabulary = tok.spec.vocabulary
+    size = len(symbols.Table.of(vocabulary.spelled()).without_fst_symbols().tokens)
+    lines = symbols.write(vocabulary).split(b"\n")[:-1]
+    return b"".join(line + b"\n" for line in lines if int(line.rpartition(b" ")[2]) < size), size
+
+
+def _spellings(tok: Tokenizer, words: list[str], oov: str) -> tuple[dict[str, str], dict[str, str], dict[str, str]]:
+    """Return {word: its ids with a space between}, and a Lang's `unknown` and `left_out`."""
+    batch = tok.encode_batch(words, loss=True)
+    assert batch.loss is not None
+    lexicon = dict(zip(words, batch.to_lines().decode().splitlines(), strict=True))
+    unknown = {words[row]: f"the vocabulary lacks {lost_text(tok, words[row])}" for row in batch.loss.rows}
+    has_subwords = not isinstance(tok.spec.segmenter, Characters | Words)
+    left_out = {} if has_subwords and tok.unknown_id else dict(unknown)
+    if tok.unknown_id is None:
+        left_out[oov] = "the vocabulary has no unknown token"
+    else:
+        mark = tok.symbol_table.get(SPACE_MARK) if has_subwords else None
+        lexicon[oov] = str(tok.unknown_id) if mark is None else f"{mark} {tok.unknown_id}"
+    for word, ids in lexicon.items():
+        if not ids or " 0 " in f" {ids} ":
+            left_out.setdefault(word, _EPSILON if ids else "nothing is left of it after normalizing")
+    for word in left_out:
+        lexicon.pop(word, None)
+    if lexicon.keys() <= {oov}:
+        raise FormatError(f"the tokenizer can spell none of the words. {shown(words[0])}: {left_out[words[0]]}")
+    return lexicon, unknown, left_out
+
+
+def _models(tok: Tokenizer, folder: StrPath) -> dict[str, bytes]:
+    """Return the tokenizer in vocable's format, and in SentencePiece's under the name that recipes look for."""
+    files = {"vocable.json": stored.write(tok.spec)}
+    if isinstance(tok.spec.segmenter, Characters | Words):
+        return files
+    name, model = "bbpe.model" if tok.spec.vocabulary.spelling == "icefall" else "bpe.model", io.BytesIO()
+    with suppress(UnsupportedError), warnings.catch_warnings():
+        warnings.simplefilter("ignore", VocableWarning)  # that the caller must change case, as recipes do
+        tok.export(model, "sentencepiece")
+        if not _holds_same_model(os.path.join(folder, name), model.getvalue()):
+            files[name] = model.getvalue()
+    return files
+
+
+def _holds_same_model(path: str, model: bytes) -> bool:
+    """Return whether the file is the original of `model`, whose training settings a copy would lose."""
+    from vocable.formats.sentencepiece import read
+
+    with suppress(OSError, ValueError):
+        return read(read_bytes(path), where=path) == read(model, where=path)
+    return False
+
+
+def _table(ids: dict[str, int]) -> bytes:
+    return "".join([f"{symbol} {symbol_id}\n" for symbol, symbol_id in ids.items()]).encode()
+
+
+def _remove(path: str) -> None:
+    try:
+        os.remove(path)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise file_error(error, path, action="remove") from None

@@ -1,0 +1,86 @@
+"""A pronunciation lexicon, and the ways it can say a phrase."""
+
+import math
+import os
+import re
+from collections.abc import Container, Mapping, Sequence
+from itertools import product
+from typing import Any, TypeAlias
+
+from vocable import limits
+from vocable.errors import FormatError, WrongTypeError, shown
+from vocable.files import StrPath, read_lines
+from vocable.speech.words import word_pattern
+
+LexiconSource: TypeAlias = "StrPath | Mapping[str, str | Sequence[str] | Sequence[Sequence[str]]]"
+Units: TypeAlias = tuple[str, ...]
+
+
+class Pronunciations:
+    """The words of a file (`word unit unit ...` a line) or a mapping. `known` has the units of the vocabulary.
+
+    Raises FileError, or FormatError for a word without units.
+
+    >>> Pronunciations({"你好": "ni3 hao3", "OK": [["ow", "k"], ["k"]]}, ()).say("你好ok")
+    [('ni3', 'hao3', 'ow', 'k'), ('ni3', 'hao3', 'k')]
+    """
+
+    def __init__(self, source: LexiconSource, known: Container[str]) -> None:
+        self._exact: dict[str, dict[Units, None]] = {}
+        if isinstance(source, Mapping):
+            for word, value in source.items():
+                for units in _alternatives(value):
+                    self._add(word, units, "the lexicon")
+        elif isinstance(source, str | os.PathLike):
+            for number, line in enumerate(read_lines(source), 1):
+                word, *fields = line.split() or [";;;"]
+                if len(fields) > 1 and fields[0] not in known and re.fullmatch(r"[01](\.[0-9]+)?", fields[0]):
+                    del fields[0]  # the probability in Kaldi's lexiconp.txt
+                if not word.startswith(";;;"):  # CMUdict has these comments, and writes a second way as WORD(2)
+                    self._add(re.sub(r"(?<=.)\([0-9]\)$", "", word), fields, f"{os.fspath(source)}:{number}")
+        else:
+            raise WrongTypeError(f"a lexicon must be a path or a dict, not {shown(source)}")
+        self._folded = {word.casefold(): ways for word, ways in reversed(self._exact.items())}
+        self._longest = max(map(len, self._exact), default=0)
+
+    def _add(self, word: object, units: Sequence[object], where: str) -> None:
+        if not units or not isinstance(word, str) or not all(isinstance(unit, str) for unit in units):
+            raise FormatError(f"{where}: expected a word and then its units, but found {shown(word)}, {shown(units)}")
+        self._exact.setdefault(word, {})[tuple(map(str, units))] = None
+
+    def say(self, phrase: str) -> list[Units]:
+        """Return every pronunciation of `phrase`. Raises FormatError for a word that is missing, and LimitError."""
+        choices = [ways for field in phrase.split() for ways in self._cover(field)]
+        count = min(math.prod(map(len, choices)), 10**15)
+        limits.check(count, limits.PRONUNCIATIONS, what="the number of its pronunciations", where="the lexicon")
+        return list(dict.fromkeys(tuple(unit for units in chosen for unit in units) for chosen in product(*choices)))
+
+    def _cover(self, field: str) -> list[dict[Units, None]]:
+        """Return the entries for the fewest words that make up `field`, cut only at CJK characters."""
+        parts = word_pattern().findall(field)
+        best: dict[int, tuple[int, int, dict[Units, None]]] = {0: (0, 0, {})}  # by end: words, start, entry
+        for stop in range(1, len(parts) + 1):
+            for start in range(max(0, stop - self._longest), stop):
+                word = "".join(parts[start:stop])
+                ways = self._exact.get(word) or self._folded.get(word.casefold())
+                if ways and start in best and (stop not in best or best[start][0] + 1 <= best[stop][0]):
+                    best[stop] = best[start][0] + 1, start, ways
+        if (stop := max(best)) < len(parts):
+            raise FormatError(f"the lexicon lacks {shown(parts[stop])}")
+        found = []
+        while stop:
+            _, stop, ways = best[stop]
+            found.append(ways)
+        return found[::-1]
+
+
+def _alternatives(value: Any) -> list[Sequence[object]]:
+    if isinstance(value, str):
+        return [value.split()]
+    if not isinstance(value, Sequence):
+        return [[value]]
+    if value and all(isinstance(item, list | tuple) for item in value):
+        return list(value)
+    if all(isinstance(item, str) for item in value) and any(" " in item for item in value):
+        return [item.split() for item in value]
+    return [value]

@@ -1,0 +1,70 @@
+"""The words of a lang dir, and their ids."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from vocable import limits
+from vocable.errors import FormatError, WrongTypeError, shown
+from vocable.files import StrPath, read_lines
+
+WordSource: TypeAlias = "StrPath | Mapping[str, int] | Iterable[str]"
+FIRST = ("<eps>", "!SIL", "<SPOKEN_NOISE>")  # and then the word for all others
+LAST = ("#0", "<s>", "</s>")
+_BLANKS = re.compile(r"[ \t]+")  # not \s, as in a symbol table
+
+
+def word_ids(source: WordSource, oov: str) -> dict[str, int]:
+    """Return {word: id} for words.txt, in the order of the ids.
+
+    A table keeps its ids, and gets the symbols that it lacks at its end. Bare words are sorted.
+    Raises FileError, or FormatError with the line.
+
+    >>> list(word_ids(["b", "a", "b"], "<UNK>"))
+    ['<eps>', '!SIL', '<SPOKEN_NOISE>', '<UNK>', 'a', 'b', '#0', '<s>', '</s>']
+    """
+    where = "the words"
+    if isinstance(source, str | os.PathLike):
+        where, source = os.fspath(source), _read(source)
+    elif not isinstance(source, Iterable):
+        raise WrongTypeError(f"words must be a path, a list or {{word: id}}, not {shown(source)}")
+    words = list(source)
+    for word in (oov, *words):
+        if not isinstance(word, str) or not word or re.search("[ \t\r\n\0\ud800-\udfff]", word):
+            raise FormatError(f"{where}: a word must be text without spaces, not {shown(word)}")
+    ordinary = set(words) - {*FIRST, oov, *LAST}
+    if not ordinary:
+        raise FormatError(f"{where}: there are no words")
+    if not isinstance(source, Mapping):
+        listed = dict.fromkeys([*FIRST, oov, *sorted(ordinary), *LAST])
+        return dict(zip(listed, range(len(listed)), strict=True))
+    return _completed(source, oov, where)
+
+
+def _completed(table: Mapping[str, int], oov: str, where: str) -> dict[str, int]:
+    if table.get("<eps>") != 0:
+        raise FormatError(f"{where}: a table of words must have '<eps> 0'. For new ids, list only the words.")
+    by_id: dict[int, str] = {}
+    for word, word_id in table.items():
+        if not hasattr(word_id, "__index__") or not 0 <= word_id <= limits.WORD_ID:
+            raise FormatError(f"{where}: the id of {shown(word)} must be 0 to {limits.WORD_ID:,}, not {shown(word_id)}")
+        if by_id.setdefault(int(word_id), word) != word:
+            raise FormatError(f"{where}: the id {word_id} is given to both {shown(by_id[word_id])} and {shown(word)}")
+    missing = [word for word in dict.fromkeys((oov, *LAST)) if word not in table]
+    return {word: word_id for word_id, word in [*sorted(by_id.items()), *enumerate(missing, max(by_id) + 1)]}
+
+
+def _read(path: StrPath) -> list[str] | dict[str, int]:
+    rows = [(n, _BLANKS.split(row)) for n, line in enumerate(read_lines(path), 1) if (row := line.strip(" \t\r"))]
+    is_table = 2 * sum(len(fields) > 1 for _, fields in rows) > len(rows)
+    table: dict[str, int] = {}
+    for number, fields in rows:
+        if len(fields) != 1 + is_table or (is_table and not re.fullmatch("[0-9]{1,18}", fields[1])):
+            wanted = "a word and its id, or on every line only a word" if is_table else "one word, as on most lines"
+            raise FormatError(f"{os.fspath(path)}:{number}: expected {wanted}, but found {shown(' '.join(fields))}")
+        if is_table and table.setdefault(fields[0], int(fields[1])) != int(fields[1]):
+            raise FormatError(f"{os.fspath(path)}:{number}: {shown(fields[0])} has the id {table[fields[0]]} already")
+        if re.fullmatch("<eps>[,;]0", fields[0]):
+            raise FormatError(f"{os.fspath(path)}:{number}: put a space or a tab between a word and its id")
+    return table if is_table else [fields[0] for _, fields in rows]
