@@ -58,5 +58,6 @@ void bind_rows(nb::module_& module);
 void bind_encoder(nb::module_& module);
 void bind_decoder(nb::module_& module);
 void bind_reports(nb::module_& module);
+void bind_training(nb::module_& module);
 
 }  // namespace vocable::binding

@@ -16,4 +16,5 @@ NB_MODULE(_core, module) {
   bind_encoder(module);
   bind_decoder(module);
   bind_reports(module);
+  bind_training(module);
 }

@@ -172,3 +172,59 @@ class DecodeCall:
         /,
     ) -> None: ...
     def decode(self, ids: object, **options: object) -> str: ...
+
+class Counter:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        budget: int,
+        longest: int,
+        threads: int,
+        *,
+        characters: bool,
+        whitespace: bool,
+        scripts: bool,
+        numbers: bool,
+        digits: bool,
+        suffix: bool,
+        space_runs: bool,
+        byte_letters: bool,
+        symbols: Sequence[str],
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    def add_lines(self, data: bytes, /) -> None: ...
+    def add_texts(self, texts: tuple[str, ...], weights: Sequence[int], /) -> None: ...
+    def merge(self, blob: bytes, offsets: bytes, counts: bytes, /) -> None: ...
+    def columns(self, scaled: bool) -> tuple[bytes, bytes, bytes]: ...
+    def overflowed(self) -> bool: ...
+    def start_second_pass(self) -> None: ...
+    def finish(self) -> None: ...
+    def characters(self) -> dict[int, int]: ...
+    def take_words(self, alphabet: Sequence[bytes], on_bytes: bool, /) -> TrainingWords: ...
+
+class TrainingWords:
+    @staticmethod
+    def of_ids(ids: bytes, ends: bytes, counts: bytes, tokens: Sequence[bytes], /) -> TrainingWords: ...
+    def train_bpe(
+        self,
+        lengths: Sequence[int],
+        tracked: int,
+        pieces: int,
+        longest: int,
+        reserved: Sequence[bytes],
+        threads: int,
+        progress: Callable[[float], None],
+        /,
+    ) -> bytes: ...
+    def train_unigram(
+        self,
+        fixed: Sequence[tuple[bytes, float]],
+        seeds: int,
+        pieces: int,
+        longest: int,
+        reserved: Sequence[bytes],
+        threads: int,
+        progress: Callable[[float], None],
+        /,
+    ) -> list[tuple[bytes, float]]: ...
+    def expected_counts(self, pieces: Sequence[tuple[bytes, float]], threads: int, /) -> list[float]: ...

@@ -5,7 +5,7 @@ The methods under "Above this layer" are the one seam where imports point the ot
 
 import operator
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
@@ -17,6 +17,7 @@ from vocable.spec import NO_ID, Bpe, Spec, Unigram
 from vocable.vocabulary import Kind
 
 if TYPE_CHECKING:
+    from vocable.corpus import CorpusLike
     from vocable.files import StrPath
     from vocable.formats.exports import Export
     from vocable.reports import Shown
@@ -349,6 +350,43 @@ class Tokenizer:
         from vocable.reports.showing import show
 
         return show(self, text, allow_special=allow_special, add_special=add_special)
+
+    def extend(
+        self,
+        tokens: Iterable[str] | None = None,
+        *,
+        corpus: "CorpusLike | Mapping[str, int] | None" = None,
+        size: int | None = None,
+        threads: int | None = None,
+        memory: int | str | None = None,
+        client: object = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> "Tokenizer":
+        """Return a tokenizer that also has `tokens`, and then tokens learned from `corpus` up to `size` in all.
+
+        Old ids keep their meaning. Each new one can be produced, and the result's `replaces` has the old ids
+        that its text had. The last four options are `train`'s. Raises SizeError if the corpus cannot give `size`.
+        """
+        from vocable.training.counting import Job
+        from vocable.training.extension import extend
+
+        if corpus is None:
+            return extend(self, tokens, None, size)
+        return extend(
+            self, tokens, Job.of(corpus, threads=threads, memory=memory, client=client, progress=progress), size
+        )
+
+    def prune(
+        self, corpus: "CorpusLike", *, size: int | None = None, threads: int | None = None, client: object = None
+    ) -> tuple["Tokenizer", dict[int, int]]:
+        """Return a tokenizer without what `corpus` does not need, and {old id: new id} for what it keeps.
+
+        It cuts `corpus` as before, and keeps special tokens and bytes. With `size` it has that many tokens:
+        those that the corpus needs most. Raises SizeError for a size that cannot work.
+        """
+        from vocable.training.pruning import prune
+
+        return prune(self, corpus, size, threads, client)
 
 
 def _strings(tokens: Iterable[str]) -> list[str]:

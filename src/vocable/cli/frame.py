@@ -24,6 +24,9 @@ COMMANDS: list[str] = [
     "compare",
     "lang",
     "hotwords",
+    "train",
+    "extend",
+    "prune",
 ]
 
 BAD_DATA, BAD_USAGE = 1, 2

@@ -1,0 +1,114 @@
+"""Where train, extend and prune put the tokenizer that they make."""
+
+import errno
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from vocable.cli import console
+from vocable.cli.options import PATH, Command, refuse_overwrite
+from vocable.display import counted
+from vocable.errors import UsageError
+from vocable.files import file_error
+from vocable.formats import TARGETS
+
+if TYPE_CHECKING:
+    from vocable.tokenizer import Tokenizer
+
+FOLDERS = ("wenet", "sherpa-onnx", "icefall")
+
+
+def output_options(command: Command) -> Command:
+    """Give the command `output` and `to`."""
+    default = "By default as OUT's name suggests (.model, .tiktoken, .vocab, .txt, tokenizer.json), else vocable's own."
+    command = click.option("--to", type=click.Choice(TARGETS), help=f"The format of OUT. {default}")(command)
+    return click.option("-o", "--output", type=PATH, metavar="OUT", required=True, help="Where to write it.")(command)
+
+
+def check_writable(path: str | None, *, folder: bool = False) -> None:
+    """Raise FileError now, and not after hours of work, if `path` cannot be written."""
+    import tempfile
+
+    if path is None or path == "-":
+        return
+    home = os.path.realpath(path) if folder else os.path.dirname(os.path.realpath(path))
+    while folder and not os.path.exists(home):
+        home = os.path.dirname(home)
+    try:
+        if not folder and (os.path.isdir(path) or not os.path.basename(path)):
+            raise OSError(errno.EISDIR, "it is a folder. Name a file in it")
+        if folder or os.path.isfile(path) or not os.path.exists(path):  # a device is written in place
+            tempfile.TemporaryFile(dir=home).close()
+    except OSError as error:
+        raise file_error(error, path, action="write") from None
+
+
+def check_outputs(output: str, to: str | None, map_path: str | None, inputs: Sequence[str | None]) -> None:
+    """Raise UsageError or FileError unless the tokenizer and the map of ids can both be written, losing nothing."""
+    if os.path.realpath(output) == os.path.realpath(map_path or "-"):
+        raise UsageError("the tokenizer and the map of ids cannot go to the same place: pass another --map FILE")
+    for path in (output, map_path):
+        refuse_overwrite(path, inputs)
+    check_writable(output, folder=to in FOLDERS)
+    check_writable(map_path)
+
+
+def save(tok: "Tokenizer", path: str, to: str | None) -> None:
+    """Write `tok` in the format `to`, or the one that the name suggests, and say so. Raises as `export` does."""
+    to = to or _suggested_format(tok, path)
+    left: tuple[str, ...] = ()
+    if to == "icefall":
+        _save_for_icefall(tok, path)
+    elif to in FOLDERS:
+        left = tok.export(path, to).left_to_caller
+    else:
+        with console.output(path) as file:
+            if to == "vocable":
+                tok.save(file)
+            else:
+                left = tok.export(file, to).left_to_caller
+    console.say(f"{path}: {tok.spec.family}, {counted(tok.vocab_size(), 'token')}, in the {to} format")
+    for step in left:
+        console.say(step)
+
+
+def save_id_map(ids: Mapping[int, object], path: str | None) -> None:
+    """Write `ids` as a JSON object, an entry a line, to `path` or to stdout."""
+    lines = ",\n".join(f'"{key}": {json.dumps(value)}' for key, value in ids.items())
+    with console.output(path) as file:
+        file.write(f"{{\n{lines}\n}}\n".encode())
+
+
+def _suggested_format(tok: "Tokenizer", path: str) -> str:
+    from vocable.spec import Characters, PieceNormalize
+
+    spec, name = tok.spec, os.path.basename(path).lower()
+    on_bytes = spec.vocabulary.spelling == "gpt2"
+    has_pieces = not on_bytes and spec.pieces is None and any(isinstance(step, PieceNormalize) for step in spec.steps)
+    is_table = isinstance(spec.segmenter, Characters)
+    suggested = {
+        "sentencepiece": name.endswith("model") and "." in name and has_pieces,
+        "tiktoken": name.endswith(".tiktoken") and on_bytes,
+        "dlib": name.endswith((".vocab", ".dat")) and on_bytes and "<text>" in tok.special_ids,
+        "table": name.endswith(".txt") and is_table,
+        "huggingface": name == "tokenizer.json" and not is_table and spec.vocabulary.spelling != "icefall",
+    }
+    return next((target for target, fits in suggested.items() if fits), "vocable")
+
+
+def _save_for_icefall(tok: "Tokenizer", folder: str) -> None:
+    import io
+
+    from vocable.files import write_folder
+
+    stem = "bbpe" if tok.spec.vocabulary.spelling == "icefall" else "bpe"
+    targets = {"tokens.txt": "table"}
+    if tok.spec.vocabulary.scores:
+        targets |= {f"{stem}.model": "sentencepiece", f"{stem}.vocab": "vocab"}
+    files = {name: io.BytesIO() for name in targets}
+    for name, file in files.items():
+        tok.export(file, targets[name])
+    write_folder(folder, {name: file.getvalue() for name, file in files.items()})
