@@ -1,6 +1,7 @@
 """vocable decode"""
 
 from collections.abc import Iterable
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
@@ -22,20 +23,57 @@ if TYPE_CHECKING:
 @click.option("--keys/--no-keys", default=None, help="Whether lines start with an utterance key. Detected by default.")
 @click.option("--skip-special", is_flag=True, help="Leave out special tokens.")
 @click.option("--spacing", type=click.Choice(["natural"]), help="Drop the spaces put between CJK characters.")
+@click.option(
+    "--to",
+    "form",
+    type=click.Choice(["text", "json", "sherpa", "srt", "vtt", "ctm"]),
+    help="What to write. By default, text for lines of ids and json for lines of JSON.",
+)
+@click.option("--frame-shift", type=click.FloatRange(1e-6, 3600), metavar="SECONDS", help="Times count such frames.")
+@click.option("--ctc-blank", type=click.IntRange(0), metavar="ID", help="Ids are a CTC model's frames; collapse them.")
+@click.option("--line-width", type=click.IntRange(2), default=42, metavar="N", help="Columns in a subtitle's line.")
+@click.option("--max-lines", type=click.IntRange(1), default=2, metavar="N", help="Lines in a subtitle.")
+@click.option("--pause", type=float, default=0.8, metavar="SECONDS", help="The silence that ends a subtitle.")
+@click.option("--max-seconds", type=float, default=7.0, metavar="SECONDS", help="The speech in a subtitle.")
 @model_options
 def command(
-    model: str, sources: tuple[str, ...], output: str | None, keys: bool | None, loading: Loading, **options: Any
+    model: str,
+    sources: tuple[str, ...],
+    output: str | None,
+    keys: bool | None,
+    form: str | None,
+    frame_shift: float | None,
+    ctc_blank: int | None,
+    loading: Loading,
+    **options: Any,
 ) -> None:
-    """Turn each line of ids back into text.
+    """Turn each line of ids back into text, or into timed words and subtitles.
 
-    INPUT is what `vocable encode` writes, or stdin by default.
+    INPUT, or stdin, is what `vocable encode` writes, or JSON lines like
+    {"key": "utt1", "ids": [15, 6], "times": [0.0, 0.52]}, which may also have
+    "ends", "confidences", "frame_shift" and "offset".
     """
     refuse_overwrite(output, [model, loading.table])
+    layout = {name: options.pop(name) for name in ("line_width", "max_lines", "pause", "max_seconds")}
     tokenizer = loading.load(model)
     has_bar = output is not None or not console.is_terminal()
     corpus = Reading(input_format="plain").open(sources, output=output, bar=has_bar, notes=False)
     with console.output(output) as file:
-        _write_lines(corpus.blocks(), tokenizer, file, keys, options)
+        rest = corpus.blocks()
+        first = list(islice(rest, 1))
+        blocks, is_json = chain(first, rest), any(block.data.lstrip().startswith(b"{") for block in first)
+        if form in (None, "text") and not is_json and ctc_blank is None and frame_shift is None:
+            _write_lines(blocks, tokenizer, file, keys, options)
+            return
+        from vocable.speech.results import Converter
+        from vocable.speech.subtitles import Layout
+
+        form = form or ("json" if is_json or frame_shift else "text")
+        converter = Converter(tokenizer, form, Layout(**layout), keys, frame_shift, ctc_blank, options)
+        for text in converter.convert(blocks):
+            file.write(text.encode())
+    if converter.broken_bytes:
+        console.warn(f"the ids hold {counted(converter.broken_bytes, 'byte')} that no character takes up")
 
 
 def _write_lines(

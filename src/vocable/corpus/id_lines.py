@@ -36,14 +36,15 @@ def decode_block(block: Block, tokenizer: "Tokenizer", *, keys: bool, **options:
     for number, line in zip(block.lines, block.data.split(b"\n"), strict=False):
         key, ids = [*line.split(None, 1), b"", b""][:2] if keys else (b"", line)
         try:
-            text = decode(_ids(ids), **options)
+            text = decode(parse_ids(ids), **options)
         except VocableError as error:
             raise type(error)(f"{block.source}:{number}: {error}") from None
         texts.append(f"{key.decode()} {text}" if key and text else text or key.decode())
     return texts
 
 
-def _ids(line: bytes) -> list[int]:
+def parse_ids(line: bytes) -> list[int]:
+    """Return the ids on one line. Raises FormatError for anything else."""
     words = line.translate(_LIST_MARKS).split()
     try:
         if b"_" not in line:  # int takes 1_000

@@ -1,0 +1,53 @@
+"""icefall's `byte_utils`, and its CJK splitter."""
+
+import re
+
+from vocable import patterns
+from vocable.speech.words import character_class
+from vocable.vocabulary import SPACE_MARK, byte_letters
+
+__all__ = ["byte_decode", "byte_encode", "smart_byte_decode", "tokenize_by_CJK_char"]
+
+_LETTERS = byte_letters("icefall").replace(SPACE_MARK, " ")
+_BYTES = {letter: byte for byte, letter in enumerate(_LETTERS)} | {"⁇": 32}  # SentencePiece shows <unk> as ⁇
+_WHITESPACE = re.compile(r"\s+")
+_CJK = re.compile(f"([{character_class(patterns.WIDE_CJK)}])")
+
+
+def byte_encode(x: str) -> str:
+    """Return a letter for each UTF-8 byte of `x`, with each run of whitespace as one space.
+
+    >>> byte_encode("好  ok")
+    'ƌŋţ ok'
+    """
+    return _WHITESPACE.sub(" ", x).encode().decode("latin-1").translate(_LETTERS)
+
+
+def byte_decode(x: str) -> str:
+    """Return the text that the letters stand for, or "" if any of it is broken. Raises KeyError for another letter.
+
+    >>> byte_decode("ƌŋţ ok"), byte_decode("ƌŋ ok")
+    ('好 ok', '')
+    """
+    try:
+        return bytes(map(_BYTES.__getitem__, x)).decode()
+    except UnicodeDecodeError:
+        return ""
+
+
+def smart_byte_decode(x: str) -> str:
+    """Return every whole character that the letters stand for. Raises KeyError for another letter.
+
+    >>> smart_byte_decode("ƌŋƌŋţ ok")
+    '好 ok'
+    """
+    return bytes(map(_BYTES.__getitem__, x)).decode(errors="ignore")
+
+
+def tokenize_by_CJK_char(line: str) -> str:
+    """Return `line` in upper case, with one space on each side of every CJK character, and none at the ends.
+
+    >>> tokenize_by_CJK_char("你好 big  world的")
+    '你 好 BIG  WORLD 的'
+    """
+    return " ".join(filter(None, map(str.strip, _CJK.split(line.upper()))))

@@ -1,0 +1,153 @@
+"""The half of SentencePieceProcessor that loads a model and looks up its pieces."""
+
+import operator
+import os
+from collections.abc import Callable
+from typing import Any
+
+from vocable.compat.sentencepiece.errors import SentencePieceError, as_runtime_errors
+from vocable.errors import IdError, UsageError, WrongTypeError, shown
+from vocable.files import StrPath, read_bytes
+from vocable.spec import NO_ID
+from vocable.tokenizer import Tokenizer
+from vocable.vocabulary import Kind
+
+
+def is_sequence(value: object) -> bool:
+    """Return whether `value` holds several items, as a list or an array does, and a text or a scalar does not."""
+    return hasattr(value, "__len__") and not isinstance(value, str | bytes) and getattr(value, "ndim", 1) > 0
+
+
+def as_text(value: Any) -> Any:
+    """Return bytes as text, with U+FFFD for each broken byte, and anything else as it is."""
+    if not isinstance(value, bytes):
+        return value
+    return value.decode(errors="surrogateescape").translate(dict.fromkeys(range(0xDC80, 0xDD00), "\ufffd"))
+
+
+class _NoModel:
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        raise SentencePieceError("no model is loaded. Pass model_file=, or call load first.")
+
+
+class Pieces:
+    """A loaded model. Each look-up takes one piece or id, or a list of them; a bad id raises IdError, an IndexError.
+
+    `unwrapped` is the Tokenizer that does the work. A byte BPE model runs on its letters here, as in SentencePiece.
+    """
+
+    unwrapped: Tokenizer = _NoModel()  # type: ignore[assignment]
+    _proto = b""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("unwrapped", "_lattice", "_scores")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._proto:
+            self.load_from_serialized_proto(self._proto)
+
+    def load(self, model_file: "StrPath | None" = None, model_proto: bytes | None = None) -> bool:
+        """Load a `.model` file, or its bytes, and return True. Raises a RuntimeError if it is missing or damaged."""
+        if bool(model_file) == bool(model_proto):
+            raise UsageError("load needs one of model_file and model_proto")
+        return self.load_from_file(model_file) if model_file else self.load_from_serialized_proto(model_proto)
+
+    def load_from_file(self, filename: StrPath) -> bool:
+        """Do as `load(model_file=filename)`."""
+        with as_runtime_errors():
+            return self._read(read_bytes(os.fsdecode(filename)), os.fsdecode(filename))
+
+    def load_from_serialized_proto(self, serialized: Any) -> bool:
+        """Do as `load(model_proto=serialized)`."""
+        data = serialized.SerializeToString() if hasattr(serialized, "SerializeToString") else serialized
+        if not isinstance(data, bytes):
+            raise WrongTypeError(f"a serialized model must be bytes, not {shown(data)}")
+        with as_runtime_errors():
+            return self._read(data, "the serialized model")
+
+    def _read(self, data: bytes, where: str) -> bool:
+        from vocable.formats import recognition, sentencepiece
+
+        data = recognition.content(data, where=where)
+        self.unwrapped, self._proto = Tokenizer(sentencepiece.read(data, where=where, byte_bpe=False)), data
+        self._scores = self.unwrapped.spec.vocabulary.score_list()
+        vars(self).pop("_lattice", None)
+        return True
+
+    def serialized_model_proto(self) -> bytes:
+        """Return the bytes that were loaded."""
+        return self._proto
+
+    def get_piece_size(self) -> int:
+        """Return the number of pieces; 0 with no model."""
+        return self.unwrapped.id_limit() if self._proto else 0
+
+    def piece_to_id(self, piece: Any) -> Any:
+        """Return the id of a piece, or the unknown id."""
+        if is_sequence(piece):
+            return list(map(self.piece_to_id, piece))
+        if not isinstance(piece, str | bytes):
+            raise WrongTypeError(f"a piece must be a str, not {shown(piece)}")
+        return self.unwrapped.symbol_table.get(as_text(piece), self.unwrapped.spec.unknown.id)
+
+    def id_to_piece(self, id: Any) -> Any:
+        """Return the piece of an id."""
+        return self.unwrapped.ids2tokens(id) if is_sequence(id) else self.unwrapped.ids2tokens([id])[0]
+
+    def get_score(self, id: Any) -> Any:
+        """Return a piece's score: its log probability, in a unigram model."""
+        return self._each(id, lambda token_id: self._scores[token_id])
+
+    def is_unknown(self, id: Any) -> Any:
+        """Return whether this is the unknown piece."""
+        return self._is(id, Kind.UNKNOWN)
+
+    def is_control(self, id: Any) -> Any:
+        """Return whether this is a control piece, like `<s>`."""
+        return self._is(id, Kind.CONTROL)
+
+    def is_unused(self, id: Any) -> Any:
+        """Return whether encoding never gives this piece."""
+        return self._is(id, Kind.UNUSED)
+
+    def is_byte(self, id: Any) -> Any:
+        """Return whether this is one of the pieces for byte fallback."""
+        return self._is(id, Kind.BYTE)
+
+    def unk_id(self) -> int:
+        """Return the id of the unknown piece, or -1."""
+        return self.unwrapped.spec.unknown.id
+
+    def bos_id(self) -> int:
+        """Return the id that starts a sentence, or -1."""
+        return self._role("bos")
+
+    def eos_id(self) -> int:
+        """Return the id that ends a sentence, or -1."""
+        return self._role("eos")
+
+    def pad_id(self) -> int:
+        """Return the id for padding, or -1."""
+        return self._role("pad")
+
+    def _role(self, role: str) -> int:
+        return dict(self.unwrapped.spec.roles).get(role, NO_ID)
+
+    def _is(self, ids: Any, kind: Kind) -> Any:
+        return self._each(ids, lambda token_id: self.unwrapped.spec.vocabulary.kinds[token_id] == kind)
+
+    def _each(self, ids: Any, look_up: Callable[[int], object]) -> Any:
+        if is_sequence(ids):
+            return [self._each(token_id, look_up) for token_id in ids]
+        if not 0 <= operator.index(ids) < self.unwrapped.id_limit():
+            raise IdError(f"the id {ids} is outside the vocabulary of {self.unwrapped.id_limit()} pieces")
+        return look_up(ids)
+
+    piece_size = vocab_size = __len__ = GetPieceSize = get_piece_size
+    __getitem__ = PieceToId = piece_to_id
+    Load, LoadFromFile, LoadFromSerializedProto = load, load_from_file, load_from_serialized_proto
+    IdToPiece, GetScore = id_to_piece, get_score
+    IsUnknown, IsControl, IsUnused, IsByte = is_unknown, is_control, is_unused, is_byte

@@ -1,0 +1,310 @@
+"""WeNet's `wenet.text` classes, and `init_tokenizer`.
+
+Each class has its Tokenizer in `unwrapped`, and pickles with it, so a worker needs none of the files.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from vocable.compat.encoding import MissingToken
+from vocable.compat.options import refuse
+from vocable.errors import FormatError, UnsupportedError, shown
+from vocable.files import StrPath
+from vocable.formats import wenet
+from vocable.formats.symbols import TableSource
+from vocable.spec import Spec
+from vocable.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from vocable.formats.wenet import Symbols
+
+__all__ = [
+    "BaseTokenizer",
+    "BpeTokenizer",
+    "CharTokenizer",
+    "HuggingFaceTokenizer",
+    "ParaformerTokenizer",
+    "SentencepieceTokenizer",
+    "WhisperTokenizer",
+    "init_tokenizer",
+]
+
+
+class BaseTokenizer(ABC):
+    """What WeNet asks of a tokenizer. A subclass gives the six abstract members, and gets the other two."""
+
+    def tokenize(self, line: str) -> tuple[list[str], list[int]]:
+        """Return (tokens, ids)."""
+        tokens = self.text2tokens(line)
+        return tokens, self.tokens2ids(tokens)
+
+    def detokenize(self, ids: Sequence[int]) -> tuple[str, list[str]]:
+        """Return (text, tokens)."""
+        tokens = self.ids2tokens(ids)
+        return self.tokens2text(tokens), tokens
+
+    @abstractmethod
+    def text2tokens(self, line: str) -> list[str]:
+        """Return the tokens of `line`."""
+
+    @abstractmethod
+    def tokens2text(self, tokens: Sequence[str]) -> str:
+        """Return `tokens` joined as text."""
+
+    @abstractmethod
+    def tokens2ids(self, tokens: Sequence[str]) -> list[int]:
+        """Return the ids of `tokens`."""
+
+    @abstractmethod
+    def ids2tokens(self, ids: Sequence[int]) -> list[str]:
+        """Return the token of each id."""
+
+    @abstractmethod
+    def vocab_size(self) -> int:
+        """Return the number of tokens."""
+
+    @property
+    @abstractmethod
+    def symbol_table(self) -> dict[str, int]:
+        """{token: id}."""
+
+
+class _Shell(BaseTokenizer):
+    """The eight members, passed on to a Tokenizer."""
+
+    unwrapped: Tokenizer
+    # Whether a pair of steps may run as one native call: only if no subclass has put its own in their place.
+    _fuses_encoding = _fuses_decoding = True
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._fuses_encoding = cls.text2tokens is _Shell.text2tokens and cls.tokens2ids is _Shell.tokens2ids
+        cls._fuses_decoding = cls.ids2tokens is _Shell.ids2tokens and cls.tokens2text is _Shell.tokens2text
+
+    def tokenize(self, line: str) -> tuple[list[str], list[int]]:
+        return self.unwrapped.tokenize(line) if self._fuses_encoding else super().tokenize(line)
+
+    def detokenize(self, ids: Sequence[int]) -> tuple[str, list[str]]:
+        return self.unwrapped.detokenize(ids) if self._fuses_decoding else super().detokenize(ids)
+
+    def text2tokens(self, line: str) -> list[str]:
+        return self.unwrapped.tokenize(line)[0]
+
+    def tokens2text(self, tokens: Sequence[str]) -> str:
+        return self.unwrapped.tokens2text(tokens)
+
+    def tokens2ids(self, tokens: Sequence[str]) -> list[int]:
+        return self.unwrapped.tokens2ids(tokens)
+
+    def ids2tokens(self, ids: Sequence[int]) -> list[str]:
+        return self.unwrapped.ids2tokens(ids)
+
+    def vocab_size(self) -> int:
+        return self.unwrapped.vocab_size()
+
+    @property
+    def symbol_table(self) -> dict[str, int]:
+        return self.unwrapped.symbol_table
+
+
+class CharTokenizer(_Shell):
+    """One token a character, or with `split_with_space` a word. A table is a path or a dict, symbols a path or a list.
+
+    >>> CharTokenizer({"<unk>": 0, "你": 1, "▁": 2}).tokenize("你 好")
+    (['你', '▁', '好'], [1, 2, 0])
+    """
+
+    def __init__(
+        self,
+        symbol_table: TableSource,
+        non_lang_syms: "Symbols" = None,
+        split_with_space: bool = False,
+        connect_symbol: str = "",
+        unk: str = "<unk>",
+    ) -> None:
+        is_path = isinstance(non_lang_syms, str | os.PathLike)
+        self.non_lang_syms: list[str] = wenet.read_symbols(non_lang_syms) if is_path else list(non_lang_syms or ())  # type: ignore[arg-type]
+        self.split_with_space, self.connect_symbol, self.unk = split_with_space, connect_symbol, unk
+        self.unwrapped = Tokenizer(self._spec(symbol_table, None if non_lang_syms is None else self.non_lang_syms))
+
+    def _spec(self, table: TableSource, symbols: list[str] | None) -> Spec:
+        return wenet.char(table, symbols, self.split_with_space, self.connect_symbol, self.unk)
+
+    @cached_property
+    def char_dict(self) -> dict[int, str]:
+        """{id: token}."""
+        return {token_id: token for token, token_id in self.symbol_table.items()}
+
+    @property
+    def _symbol_table(self) -> dict[str, int]:  # subclasses of WeNet's class read this name
+        return self.unwrapped.symbol_table
+
+
+class BpeTokenizer(CharTokenizer):
+    """Chinese characters and SentencePiece's pieces, in upper case. As in WeNet, `split_with_space` has no effect."""
+
+    def __init__(
+        self,
+        bpe_model: StrPath,
+        symbol_table: TableSource,
+        non_lang_syms: "Symbols" = None,
+        split_with_space: bool = False,
+        connect_symbol: str = "",
+        unk: str = "<unk>",
+    ) -> None:
+        self._model = bpe_model
+        super().__init__(symbol_table, non_lang_syms, split_with_space, connect_symbol, unk)
+
+    def _spec(self, table: TableSource, symbols: list[str] | None) -> Spec:
+        return wenet.bpe(self._model, table, symbols, self.connect_symbol, self.unk)
+
+
+class ParaformerTokenizer(CharTokenizer):
+    """Chinese characters, and each word's pieces from `seg_dict`, a path or a dict. Without one it only decodes.
+
+    As in WeNet, `split_with_space` and `connect_symbol` have no effect.
+    """
+
+    def __init__(
+        self,
+        symbol_table: TableSource,
+        seg_dict: "StrPath | Mapping[str, str] | None" = None,
+        split_with_space: bool = False,
+        connect_symbol: str = "",
+        unk: str = "<unk>",
+    ) -> None:
+        self._seg_dict = seg_dict
+        super().__init__(symbol_table, None, split_with_space, connect_symbol, unk)
+
+    def _spec(self, table: TableSource, symbols: list[str] | None) -> Spec:
+        return wenet.paraformer(table, self._seg_dict, self.unk)
+
+
+class SentencepieceTokenizer(_Shell):
+    """A SentencePiece model, with its own ids."""
+
+    def __init__(self, model_path: StrPath, **kwargs: Any) -> None:
+        refuse("SentencepieceTokenizer", kwargs)
+        self.model_path = model_path
+        self.unwrapped = Tokenizer(wenet.sentencepiece(model_path))
+
+
+class HuggingFaceTokenizer(_Shell):
+    """A Hub id or a snapshot's folder. As in transformers, special tokens in text are matched, and none added."""
+
+    def __init__(
+        self, model: StrPath, *args: Any, revision: str | None = None, token: str | bool | None = None, **kwargs: Any
+    ) -> None:
+        from vocable.formats.loading import load
+
+        refuse("HuggingFaceTokenizer", kwargs | ({"args": args} if args else {}))
+        self.model = model
+        self.unwrapped = load(model, revision=revision, token=token)
+
+    def text2tokens(self, line: str) -> list[str]:
+        return self.unwrapped.ids2tokens(self.unwrapped.encode(line, allow_special=True))
+
+
+class WhisperTokenizer(BaseTokenizer):
+    """Whisper's vocabulary, found as `vocable.compat.whisper.get_tokenizer` finds it.
+
+    A token is the repr of its bytes with each space as `<space>`, such as `b'<space>the'`.
+    """
+
+    def __init__(
+        self,
+        multilingual: bool,
+        num_languages: int = 99,
+        language: str | None = None,
+        task: str | None = None,
+        non_lang_syms: "Symbols" = None,
+        *args: Any,
+        vocab: "StrPath | None" = None,
+        **kwargs: Any,
+    ) -> None:
+        from vocable.compat.whisper import get_tokenizer
+
+        given = {"args": args, "non_lang_syms": non_lang_syms}
+        refuse("WhisperTokenizer", kwargs | {name: value for name, value in given.items() if value})
+        self.multilingual, self.num_languages, self.language, self.task = multilingual, num_languages, language, task
+        self.tokenizer = get_tokenizer(
+            multilingual, num_languages=num_languages, language=language, task=task, vocab=vocab
+        )
+        self.unwrapped = self.tokenizer.unwrapped
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("i2t", "t2i")}
+
+    @cached_property
+    def i2t(self) -> dict[int, str]:
+        """{id: token}."""
+        return {i: repr(data).replace(" ", "<space>") for i, data in enumerate(self.unwrapped.spec.vocabulary.tokens)}
+
+    @cached_property
+    def t2i(self) -> dict[str, int]:
+        """{token: id}."""
+        return {token: token_id for token_id, token in self.i2t.items()}
+
+    def tokenize(self, line: str) -> tuple[list[str], list[int]]:
+        ids = self.tokenizer.encode(line)
+        return list(map(self.i2t.__getitem__, ids)), ids
+
+    def detokenize(self, ids: Sequence[int]) -> tuple[str, list[str]]:
+        return self.unwrapped.decode(ids), self.ids2tokens(ids)
+
+    def text2tokens(self, line: str) -> list[str]:
+        return self.tokenize(line)[0]
+
+    def tokens2text(self, tokens: Sequence[str]) -> str:
+        return self.unwrapped.decode(self.tokens2ids(tokens))
+
+    def tokens2ids(self, tokens: Sequence[str]) -> list[int]:
+        try:
+            return [self.t2i[token] for token in tokens]
+        except KeyError as error:
+            raise MissingToken(f"{shown(error.args[0])} is not a token of Whisper's, like \"b'<space>the'\"") from None
+
+    def ids2tokens(self, ids: Sequence[int]) -> list[str]:
+        return [repr(data).replace(" ", "<space>") for data in self.unwrapped.token_bytes(ids)]
+
+    def vocab_size(self) -> int:
+        return self.unwrapped.vocab_size()
+
+    @property
+    def symbol_table(self) -> dict[str, int]:
+        return self.t2i
+
+
+def init_tokenizer(configs: Mapping[str, Any]) -> BaseTokenizer:
+    """Return the tokenizer that a training config describes. Keys that WeNet does not read are not read here.
+
+    Raises FormatError for a missing key, UnsupportedError for an unknown tokenizer, and as the classes do.
+    """
+    conf = configs.get("tokenizer_conf") if isinstance(configs, Mapping) else None
+    if not isinstance(conf, Mapping):
+        raise FormatError("init_tokenizer needs the config as a dict, with the tokenizer's files in 'tokenizer_conf'")
+    kind, symbols, words = (
+        configs.get("tokenizer", "char"),
+        conf.get("non_lang_syms_path"),
+        conf.get("split_with_space"),
+    )
+
+    def need(key: str) -> Any:
+        if conf.get(key) is None:
+            raise FormatError(f"the tokenizer {shown(kind)} needs {key} in 'tokenizer_conf'")
+        return conf[key]
+
+    if kind == "char":
+        return CharTokenizer(need("symbol_table_path"), symbols, bool(words), conf.get("connect_symbol") or "")
+    if kind == "bpe":
+        return BpeTokenizer(need("bpe_path"), need("symbol_table_path"), symbols, bool(words))
+    if kind == "paraformer":
+        return ParaformerTokenizer(need("symbol_table_path"), conf.get("seg_dict_path"))
+    if kind == "sentencepiece":
+        return SentencepieceTokenizer(need("model_path"))
+    if kind == "whisper":
+        return WhisperTokenizer(need("is_multilingual"), conf.get("num_languages", 99), vocab=conf.get("vocab"))
+    raise UnsupportedError(f"tokenizer: {shown(kind)} is not char, bpe, paraformer, whisper or sentencepiece")

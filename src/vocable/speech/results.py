@@ -1,0 +1,118 @@
+"""A recognizer's results as lines of JSON or of ids, and their transcripts as one file."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from vocable.corpus import Block
+from vocable.corpus.id_lines import has_keys, parse_ids
+from vocable.errors import FormatError, LimitError, VocableError, shown
+from vocable.speech import subtitles
+from vocable.speech.ctc import collapse_ctc
+from vocable.speech.subtitles import Layout
+from vocable.speech.transcript import Transcript, json_line
+from vocable.tokenizer import Tokenizer
+
+# Each field, and the names that recognizers give it.
+_NAMES = {
+    "key": ("key", "utt", "utterance", "id"),
+    "ids": ("ids", "token_ids", "tokens"),
+    "times": ("times", "timestamps"),
+    "ends": ("ends",),
+    "confidences": ("confidences",),
+    "frame_shift": ("frame_shift",),
+    "offset": ("offset",),
+}
+
+
+@dataclass
+class Converter:
+    """Turns results into text of one `form`: text, json, sherpa, srt, vtt or ctm."""
+
+    tok: Tokenizer
+    form: str
+    layout: Layout
+    keys: bool | None = None  # whether lines of ids start with one; None to detect it
+    frame_shift: float | None = None
+    blank: int | None = None  # if given, ids are a CTC model's frames
+    decode_options: dict[str, Any] = field(default_factory=dict)  # for the form "text"
+    broken_bytes: int = 0  # in all so far
+    _results: int = 0
+    _cues: int = 0
+    _shown_until: tuple[int, int] = (0, 0)  # the last cue's start and end
+
+    def convert(self, blocks: Iterable[Block]) -> Iterator[str]:
+        """Yield the output in parts. Raises FormatError with the file and line of the first bad result."""
+        if self.form == "vtt":
+            yield subtitles.VTT_HEADER
+        for block in blocks:
+            if self.keys is None and not block.data.lstrip().startswith(b"{"):
+                self.keys = has_keys(block)
+            for number, line in zip(block.lines, block.data.split(b"\n"), strict=False):
+                try:
+                    if line.strip():
+                        yield self._written(_record(line, keys=bool(self.keys)))
+                except VocableError as error:
+                    kind = LimitError if isinstance(error, LimitError) else FormatError
+                    raise kind(f"{block.source}:{number}: {error}") from None
+
+    def _written(self, record: dict[str, Any]) -> str:
+        self._results += 1
+        key, shift = record.pop("key", None), record.setdefault("frame_shift", self.frame_shift)
+        if self.blank is not None:
+            if "times" in record or "ends" in record:
+                raise FormatError("with --ctc-blank, ids are frames, so they cannot have times too")
+            path = collapse_ctc(record["ids"], blank=self.blank, confidences=record.get("confidences"))
+            record |= path._asdict() | ({"times": None, "ends": None} if shift is None else {})
+        if self.form == "text":
+            text = self.tok.decode(record["ids"], **self.decode_options).replace("\n", "\\n")
+            return " ".join(filter(None, [key, text])) + "\n"
+        transcript = self.tok.transcript(**record)
+        self.broken_bytes += transcript.broken_bytes
+        if self.form == "ctm":
+            return transcript.to_ctm(key or f"utt{self._results}")
+        if self.form in ("srt", "vtt"):
+            return self._subtitles(transcript)
+        fields = transcript.to_dict("sherpa" if self.form == "sherpa" else None)
+        return json_line(({} if key is None else {"key": key}) | fields) + "\n"
+
+    def _subtitles(self, transcript: Transcript) -> str:
+        cues, first = [], self._cues + 1
+        for cue in transcript.cues(self.layout):
+            if cue.start <= self._shown_until[0] and self._cues and not cues:
+                raise FormatError(
+                    f"this result starts at {cue.start / 1000:g} s, no later than the last subtitle. Subtitles are for "
+                    'one recording: give each result its "offset" in seconds, or decode each recording on its own.'
+                )
+            start = max(cue.start, self._shown_until[1])  # the end of the result before may be only a guess
+            cues.append(cue._replace(start=start, end=max(cue.end, start + 1)))
+            self._shown_until = cues[-1][:2]
+        self._cues += len(cues)
+        return subtitles.srt(cues, first) if self.form == "srt" else subtitles.vtt(cues)
+
+
+def _record(line: bytes, *, keys: bool) -> dict[str, Any]:
+    if not line.lstrip().startswith(b"{"):
+        key, ids = [*line.split(None, 1), b""][:2] if keys else (b"", line)
+        return {"key": key.decode() or None, "ids": parse_ids(ids)}
+    try:
+        given = json.loads(line)
+        record = {}
+        for name, spellings in _NAMES.items():
+            if (value := next((given[s] for s in spellings if given.get(s) is not None), None)) is not None:
+                # sherpa writes its times as one string.
+                record[name] = json.loads(value) if name == "times" and isinstance(value, str) else value
+    except (ValueError, RecursionError) as error:
+        cause = getattr(error, "msg", "it is nested too deeply, or has a huge number")
+        raise FormatError(f"expected one JSON object a line, but {shown(line.decode())} is none: {cause}") from None
+    if not isinstance(record.get("ids"), list) or not set(map(type, record["ids"])) <= {int}:
+        found = shown(record["ids"]) if "ids" in record else f"only the fields {shown(list(given))}"
+        raise FormatError(f'expected "ids", a list of integers, but found {found}')
+    if "key" in record:
+        if type(record["key"]) not in (str, int) or not str(record["key"]).isprintable():
+            raise FormatError(f"a key must be printable text or a number, not {shown(record['key'])}")
+        record["key"] = str(record["key"])
+    if record.get("times") == [] and record["ids"]:  # as --to json writes a result that had none
+        del record["times"]
+    return record
