@@ -114,6 +114,12 @@ def test_unknown_and_dropped_text_are_counted(tok):
     assert (found.unknown, found.dropped, found.dropped_tokens) == ({}, {"吗": 2}, 2)
 
 
+def test_a_very_long_unknown_text_is_counted_by_its_start(tmp_path):
+    conf = {"symbol_table_path": str(write(tmp_path / "units.txt", TABLE)), "split_with_space": True}
+    found = encode_corpus(vocable.load({"tokenizer_conf": conf}), ["a" * 101, "a" * 9999], io.BytesIO()).loss
+    assert found.unknown == {"a" * 100 + "…": 2}
+
+
 def test_totals_stay_exact_when_rare_texts_are_forgotten(monkeypatch):
     monkeypatch.setattr(loss, "MOST_TEXTS", 2)
     total = loss.CorpusLoss()

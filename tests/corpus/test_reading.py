@@ -372,6 +372,10 @@ def test_an_iterator_is_read_once_and_a_list_twice():
         list(once)
 
 
+def test_an_open_text_file_gives_its_lines_without_their_ends():
+    assert list(Corpus(io.StringIO("a\r\n\nb"))) == ["a", "", "b"]
+
+
 def test_bad_arguments_are_named():
     with pytest.raises(WrongTypeError, match="item 2"):
         list(Corpus(["a b", 5]))

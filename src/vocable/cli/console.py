@@ -99,5 +99,10 @@ def _new_bar(in_bytes: bool) -> "Progress":
     amount = (bars.DownloadColumn(), bars.TransferSpeedColumn()) if in_bytes else (bars.TaskProgressColumn(),)
     columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), *amount)
     return bars.Progress(
-        *columns, bars.TimeRemainingColumn(), console=Console(stderr=True), transient=True, redirect_stdout=False
+        *columns,
+        bars.TimeRemainingColumn(),
+        refresh_per_second=4,
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
     )

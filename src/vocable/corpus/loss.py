@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from vocable.tokenizer import Tokenizer
 
 MOST_TEXTS = 100_000  # distinct lost texts that are remembered; totals stay exact past it
+MOST_CHARACTERS = 100  # of one lost text, which can be a whole line
 _HANGUL_GAP = rb"[\xea-\xed][\x80-\xbf]{2} +(?=[\xea-\xed])"  # a syllable, and spaces before another
 
 
@@ -33,7 +34,7 @@ class CorpusLoss:
     def of(cls, block: Block, batch: "Batch", tokenizer: "Tokenizer") -> "CorpusLoss":
         """Return the loss in `batch`, which is `block` encoded with `loss=True`."""
         assert batch.loss is not None
-        unknown, dropped = Counter(batch.loss.unknown), Counter(batch.loss.dropped)
+        unknown, dropped = _by_start(batch.loss.unknown), _by_start(batch.loss.dropped)
         totals = unknown.total(), dropped.total(), len(batch.loss.rows)
         if batch.loss.rows and tokenizer.spec.vocabulary.spelling != "text":
             unknown, dropped = _characters_with_lost_bytes(block.data, tokenizer)
@@ -76,6 +77,20 @@ class CorpusLoss:
 def by_count(counts: Counter[str], most: int | None = None) -> dict[str, int]:
     """Return the `most` frequent of `counts`, with equals in the order of their text."""
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most])
+
+
+def remembered(text: str) -> str:
+    """Return what a lost text is counted under: itself, or its start if it is very long."""
+    return text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"
+
+
+def _by_start(counts: dict[str, int]) -> Counter[str]:
+    found = Counter(counts)
+    if max(map(len, counts), default=0) > MOST_CHARACTERS:
+        for text in [text for text in counts if len(text) > MOST_CHARACTERS]:
+            count = found.pop(text)
+            found[remembered(text)] += count
+    return found
 
 
 def _characters_with_lost_bytes(data: bytes, tokenizer: "Tokenizer") -> tuple[Counter[str], Counter[str]]:

@@ -1,5 +1,6 @@
 """A corpus: files or texts, and how to read them."""
 
+import io
 import os
 import sys
 import warnings
@@ -100,6 +101,8 @@ class Corpus:
             self.paths += expand(os.fsdecode(path), self._monitor.note)
 
     def _add_items(self, items: Iterable[Any]) -> None:
+        if isinstance(items, io.TextIOBase):
+            items = (line.removesuffix("\n").removesuffix("\r") for line in items)
         if isinstance(items, Iterator):  # such as Path.glob
             first = list(islice(items, 1))
             is_paths, items = bool(first) and isinstance(first[0], os.PathLike), chain(first, items)

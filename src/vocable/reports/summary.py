@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING
 
-from vocable.corpus.loss import by_count
+from vocable.corpus.loss import by_count, remembered
 from vocable.reports.fixes import find_fixes
 from vocable.reports.results import CAUSES, Audit, Ctc, Example, Lengths, Rewrite, ScriptUse
 from vocable.reports.sampling import Line
@@ -113,7 +113,7 @@ def _loss_examples(tokenizer: "Tokenizer", tally: Tally) -> dict[str, Example]:
         if len(found) == len(wanted):
             break
         for token in tokenizer.explain(line.text):
-            lost = line.text[token.start : token.start + 1] if is_over_bytes else token.text
+            lost = line.text[token.start : token.start + 1] if is_over_bytes else remembered(token.text)
             if token.loss and lost in wanted and lost not in found:
                 found[lost] = _example(tokenizer, line, token.start)
     return {text: found[text] for text in wanted if text in found}

@@ -15,7 +15,7 @@ from vocable.corpus import Block
 from vocable.corpus.loss import CorpusLoss
 from vocable.reports.results import CAUSES, CtcExample
 from vocable.reports.sampling import Line, Sample, lines_at
-from vocable.reports.scripts import script_of, script_table
+from vocable.reports.scripts import NAMES, script_of, script_table
 from vocable.vocabulary import SPACE_MARK, Kind
 
 if TYPE_CHECKING:
@@ -119,10 +119,9 @@ class Meter:
         tally.characters[ord("\n")] -= len(block)
         tally.script_words = _nonzero(script_words)
         tally.script_tokens = _nonzero(_core.count_tokens(ids, offsets, *self._token_texts, scripts))
-        for text, count in tally.loss.unknown.items():
-            tally.script_tokens[script_of(text)] += count
-        for text, count in (*tally.loss.unknown.items(), *tally.loss.dropped.items()):
-            tally.script_lost[script_of(text)] += count
+        unknown = _by_script(tally.loss.unknown)
+        tally.script_tokens += unknown
+        tally.script_lost = unknown + _by_script(tally.loss.dropped)
 
         tally.used = np.bincount(ids, minlength=self.tokenizer.id_limit())
         tally.lengths = Counter(
@@ -197,6 +196,13 @@ def _starts(block: Block) -> NDArray[np.int64]:
     if block.multiline is not None:
         return np.fromiter(accumulate((len(text.encode()) + 1 for text in block.multiline), initial=0), np.int64)
     return np.concatenate([[0], np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n")) + 1]).astype(np.int64)
+
+
+def _by_script(texts: Counter[str]) -> Counter[int]:
+    counts = [0] * len(NAMES)
+    for text, count in texts.items():
+        counts[script_of(text)] += count
+    return _nonzero(counts)
 
 
 def _nonzero(counts: list[int]) -> Counter[int]:
