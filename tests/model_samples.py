@@ -16,7 +16,10 @@ from vocable.formats import dlib, model_proto, wenet
 from vocable.formats.symbols import BYTE_TOKENS
 from vocable.vocabulary import byte_letters, spell
 
-WORDS = ["the", "The", "THE", "quick", "brown", "fox", "isn't", "I'LL", "we've", "over", "lazy", "dog", "speech", "token", "tokens", "hello", "world", "12", "345", "2024", "3.14", "你好", "世界", "今天", "天气", "很", "好", "こんにちは", "カタカナ", "안녕", "하세요", "привет", "мир", "Ελλάδα", "ΟΔΟΣ", "مرحبا", "नमस्ते", "สวัสดี", "café", "straße"]
+_ENGLISH = "the The THE quick brown fox isn't I'LL we've over lazy dog speech token tokens hello world 12 345 2024 3.14"
+_CJK = "你好 世界 今天 天气 很 好 こんにちは カタカナ 안녕 하세요"
+_OTHER = "привет мир Ελλάδα ΟΔΟΣ مرحبا नमस्ते สวัสดี café straße"
+WORDS = f"{_ENGLISH} {_CJK} {_OTHER}".split()
 ODD = [
     *[" ", "  ", "   ", "\t", "\n", "\r\n", "\n\n", "\u00a0", "\u3000", "\u2028", "\u0085", "\x1f", "\x00", "\x7f"],
     *["e\u0301", "\u0301", "\u0323\u0302", "ª\u0301", "ﬁ", "①", "Ｆ", "ｶﾞ", "½", "²", "İ", "ß", "Σ", "\u1112\u1161"],

@@ -7,6 +7,7 @@ ID_LIMIT = (1 << 21) - 1  # ids are below this; the core packs two of them and a
 MERGES = (1 << 22) - 2
 TOKEN_BYTES = 8000
 STEPS = 64
+TEMPLATE_IDS = 1000
 NESTING = 64
 YAML_BYTES = 4 << 20
 YAML_ALIASES = 1000

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from model_samples import part, tokenizer_json
+from model_samples import part, swap, tokenizer_json
 from support import write
 
 pytest.importorskip("resource")
@@ -22,6 +22,7 @@ except vocable.VocableError as error:
 """
 LAUGHS = "a0: &a0 {x: 1}\n" + "".join(f"a{i}: &a{i} {{<<: [*a{i - 1}, *a{i - 1}]}}\n" for i in range(1, 60))
 WORDS = part("WordLevel", vocab={"a": 0}, unk_token="a")
+DOUBLING = part("Sequence", normalizers=[swap("a", "aa")] * 60)
 HOSTILE = {
     "huge id in a table": (lambda: b"a 2000000000\n", "LimitError"),
     "id of a million digits": (lambda: b"a " + b"9" * 1_000_000, "LimitError"),
@@ -35,6 +36,11 @@ HOSTILE = {
         lambda: tokenizer_json(WORDS, normalizer=part("Sequence", normalizers=[part("NFC")] * 9999)),
         "LimitError",
     ),
+    "normalizers that double": (
+        lambda: tokenizer_json(WORDS, [("a", {"normalized": True})], normalizer=DOUBLING),
+        "LimitError",
+    ),
+    "long template": (lambda: tokenizer_json(WORDS, template=["A", *"a" * 9999]), "LimitError"),
     "deep JSON": (lambda: b'{"model": ' + b"[" * 1_000_000, "LimitError"),
     "JSON just too deep": (lambda: b'{"a\\"[": ' + b"[" * 64 + b"]" * 64 + b"}", "LimitError"),
     "long JSON number": (lambda: b'{"model": ' + b"9" * 1_000_000 + b"}", "FormatError"),

@@ -1,10 +1,11 @@
 import math
+import random
 
 import pytest
 from model_samples import edited, piece_model
 
 import vocable
-from vocable.formats import sentencepiece
+from vocable.formats import model_proto, model_scan, sentencepiece
 from vocable.vocabulary import Kind
 
 
@@ -44,6 +45,36 @@ def test_a_piece_with_no_score_keeps_the_others_in_place():
     scores = vocable.load(piece_model()).spec.vocabulary.score_list()
     model = edited(piece_model(), lambda model: model.pieces[7].ClearField("score"))
     assert vocable.load(model).spec.vocabulary.score_list() == [*scores[:7], 0, *scores[8:]]
+
+
+def plain(parsed):
+    pieces, scores, types, *settings = parsed
+    names = [
+        [field for _, field, _, _ in model_proto.MESSAGES[name]] for name in ("Trainer", "Normalizer", "Normalizer")
+    ]
+    values = [[getattr(part, name) for name in fields] for part, fields in zip(settings, names, strict=True)]
+    return pieces, list(map(repr, scores)), types, values
+
+
+def test_the_fast_path_agrees_with_protobuf_or_steps_aside():
+    model = piece_model(normalization_rule_name="identity", user_defined_symbols="<a>", add_dummy_prefix=False)
+    assert plain(model_scan.scan(model)) == plain(model_proto.parse(model))
+    draw, scanned = random.Random(0), 0
+    for _ in range(2000):
+        at = draw.choice([draw.randrange(60), len(model) - draw.randrange(150)])
+        bad = model[:at] + bytes(draw.choices(b"\0\1\n\x15\x18\x12\x1a\x80a", k=draw.randrange(3)))
+        bad += model[at + draw.randrange(3) :]
+        if fast := model_scan.scan(bad):
+            scanned += 1
+            assert plain(fast) == plain(model_proto.parse(bad)), bad
+    assert 100 < scanned < 1900
+
+
+@pytest.mark.parametrize("piece", ["a\x15bcde", "x" * 300])
+def test_pieces_that_only_protobuf_reads(piece):
+    model = edited(piece_model(), change(1, piece=piece.encode()))
+    assert model_scan.scan(model) is None
+    assert vocable.load(model).ids2tokens([1, 2]) == [piece, "</s>"]
 
 
 def test_special_ids_and_roles():

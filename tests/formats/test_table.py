@@ -15,7 +15,7 @@ SAVED_AS = {
     "blank-lines": ("\n" + TABLE.replace("\n", "\n\n")).encode(),
     "out-of-order": "\n".join(reversed(TABLE.splitlines())).encode(),
     "fst-symbols": (TABLE + "#0 5\n#1 6\n").encode(),
-    "bare": "<blank>\n<unk>\n你\n\u3000\n7\n\n".encode(),
+    "bare": "<blank>\n<unk>\n你\n\u3000\n7\n  \n\n".encode(),
     "json": '{"<blank>": 0, "<unk>": 1, "你": 2, "\u3000": 3, "7": 4}'.encode(),
 }
 

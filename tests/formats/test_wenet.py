@@ -58,6 +58,14 @@ def test_paths_are_tried_from_the_working_folder_first(tmp_path, monkeypatch):
     assert vocable.load(path).encode("a") == [0]
 
 
+def test_a_file_that_hides_the_models_own_is_reported(tmp_path, monkeypatch):
+    (model := tmp_path / "model").mkdir()
+    config(model)
+    monkeypatch.chdir(write(tmp_path / "units.txt", "a 0\n").parent)
+    with pytest.warns(vocable.VocableWarning, match="from the working folder"):
+        assert vocable.load(model).encode("a") == [0]
+
+
 def test_a_dict_with_its_table_inside():
     assert vocable.load({"tokenizer_conf": {"symbol_table_path": {"a": 4}}}).encode("ab") == [4]
     assert vocable.Tokenizer(wenet.char({"a": 4, "?": 2}, unk="?")).encode("ab") == [4, 2]

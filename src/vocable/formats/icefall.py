@@ -6,6 +6,7 @@ from dataclasses import replace
 from vocable import engine, patterns
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats import pieces
+from vocable.formats.wording import naming
 from vocable.spec import Case, PieceNormalize, SpaceAround, Spec, Squeeze, Step
 from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Column, Vocabulary, byte_letters, unspell
 
@@ -19,8 +20,10 @@ def is_byte_bpe(all_pieces: str) -> bool:
     >>> is_byte_bpe("<unk>▁ƖŢĭ"), is_byte_bpe("<unk>▁THE")
     (True, False)
     """
-    letters = set(all_pieces)
-    return letters <= set(byte_letters("icefall")) and any("\u0180" <= letter <= "\u01a6" for letter in letters)
+    # lstrip stops at the first other character, which in a large model comes at once.
+    if all_pieces.lstrip(byte_letters("icefall")):
+        return False
+    return any("\u0180" <= letter <= "\u01a6" for letter in set(all_pieces))
 
 
 def build(
@@ -51,12 +54,14 @@ def from_letters(model: Spec, model_type: pieces.ModelType, *, where: str) -> Sp
     """
     normalizer, vocabulary = model.steps[0], model.vocabulary
     assert isinstance(normalizer, PieceNormalize)
+    with naming(where):
+        changes_letters = _changes_letters(normalizer.charsmap)
     obstacles = {
         "byte fallback": model.unknown.byte_fallback,
         "whole words for pieces": model_type == "word",
         "a denormalizer": model.decoder.denormalize is not None,
         "spaces that are not escaped": not normalizer.escape_whitespaces,
-        "a character map that changes the letters": _changes_letters(normalizer.charsmap),
+        "a character map that changes the letters": changes_letters,
     }
     for obstacle, present in obstacles.items():
         if present:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias
 
 from vocable import limits
-from vocable.errors import FormatError, LimitError, UnsupportedError, UsageError, WrongTypeError, shown
-from vocable.files import StrPath, read_bytes, read_stream
+from vocable.errors import FormatError, UsageError, WrongTypeError, shown
+from vocable.files import StrPath, file_error, read_bytes, read_stream
 from vocable.formats import recognition
+from vocable.formats.wording import naming
 from vocable.spec import Spec
 from vocable.tokenizer import Tokenizer
 
@@ -20,7 +21,8 @@ Source: TypeAlias = "StrPath | bytes | BinaryIO | Mapping[str, Any]"
 FORMATS = ("vocable", "sentencepiece", "bbpe", "huggingface", "tiktoken", "dlib", "wenet", "table", "vocab")
 CASES = ("upper", "lower", "keep")
 _WHISPER = {"whisper": True, "whisper.en": False}
-_HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
+# The oldest models also go by a name with no owner.
+_HUB_ID = r"\w[\w.-]*/\w[\w.-]*|(distil)?gpt2(-\w+)?|(distil|al|xlm-)?(bert|roberta|t5)-(base|large|small)[\w-]*"
 _FILE_NAME = r".*\.(json|model|bpemodel|txt|ya?ml|tiktoken|vocab|dat|gz|xz|bz2)"
 
 
@@ -79,10 +81,8 @@ def load(
         from vocable.formats import overrides
 
         spec = overrides.with_case(spec, case)
-    try:
+    with naming(where):
         return Tokenizer(spec)
-    except (FormatError, LimitError, UnsupportedError) as error:
-        raise type(error)(f"{where}: {error}") from None
 
 
 def _name(source: object) -> str:
@@ -108,6 +108,8 @@ def _from_source(source: Source, where: str, options: _Options) -> Spec:
         data = read_stream(source, where=where)
     except UnicodeDecodeError:
         raise WrongTypeError(f"{where}: the stream gives text. Open it in binary mode, with 'rb'.") from None
+    except OSError as error:
+        raise file_error(error, where, action="read") from None
     return _from_bytes(data, where, os.path.dirname(where), options)
 
 

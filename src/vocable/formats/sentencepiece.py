@@ -2,15 +2,15 @@
 
 import math
 from array import array
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
-
-from google.protobuf.message import DecodeError
 
 from vocable import limits
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.formats import icefall, model_proto, pieces
+from vocable.formats import icefall, model_proto, model_scan, pieces
 from vocable.formats.wording import described
 from vocable.spec import NO_ID, PieceNormalize, Spec
 from vocable.vocabulary import Kind, Vocabulary
@@ -25,16 +25,14 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
     """
     # A piece and its text each start with this byte, which bounds what parsing allocates.
     limits.check(data.count(b"\n") // 3, limits.ID_LIMIT, what="the number of pieces, roughly,", where=where)
-    try:
-        model = model_proto.message("Model", data)
-        tokens, scores, kinds = model_proto.columns(data)
-    except DecodeError:
-        raise FormatError(f"{where}: the SentencePiece model is cut short or damaged{_damage(data)}") from None
+    parsed = model_scan.scan(data) or model_proto.parse(data)
+    if parsed is None:
+        raise FormatError(f"{where}: the SentencePiece model is cut short or damaged{_damage(data)}")
+    tokens, scores, kinds, trainer, normalizer, denormalizer = parsed
     limits.check(len(tokens), limits.ID_LIMIT, what="the number of pieces", where=where)
     # The settings follow the pieces, so a file cut between two fields would parse, and give other ids.
-    if not tokens or not model.HasField("normalizer"):
+    if not tokens or normalizer is None:
         raise FormatError(f"{where}: the SentencePiece model is cut short: it has {len(tokens)} pieces, no normalizer")
-    trainer = model.trainer
     if trainer.model_type not in MODEL_TYPES:
         raise UnsupportedError(f"{where}: SentencePiece's model type {trainer.model_type} is not known")
     if trainer.byte_fallback and b"\0" in tokens:  # some converters add it, and SentencePiece ignores it
@@ -47,13 +45,13 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
     spec = pieces.build(
         vocabulary,
         model_type,
-        replace(_normalizer(model.normalizer), whitespace_as_suffix=trainer.treat_whitespace_as_suffix),
+        replace(_normalizer(normalizer), whitespace_as_suffix=trainer.treat_whitespace_as_suffix),
         unknown_text=trainer.unk_surface.decode(errors="replace"),
         role_pieces={
             role: getattr(trainer, f"{role}_piece").decode(errors="replace") or piece
             for role, piece in pieces.ROLE_PIECES.items()
         },
-        denormalizer=_normalizer(model.denormalizer) if model.denormalizer.precompiled_charsmap else None,
+        denormalizer=_normalizer(denormalizer) if denormalizer.precompiled_charsmap else None,
     )
     if icefall.is_byte_bpe(vocabulary.tokens.blob.decode()) if byte_bpe is None else byte_bpe:
         return icefall.from_letters(spec, model_type, where=where)
@@ -71,20 +69,15 @@ def _normalizer(message: Any) -> PieceNormalize:
 
 
 def _damage(data: bytes) -> str:
-    """Return where the first field that runs past the end starts. Protobuf's own error does not say."""
-    at = 0
-    while at < len(data) and data[at] & 7 == 2:
-        start, length = at, 0
-        for shift, byte in enumerate(data[at + 1 : at + 11]):
-            at, length = at + 1, length | (byte & 0x7F) << 7 * shift
-            if byte < 0x80:
-                break
-        if (at := at + 1 + length) > len(data):
-            return f": the field at byte {start:,} has a length of {length:,}, but the file ends at byte {len(data):,}"
+    """Return where the first bad field starts. Protobuf's own error does not say."""
+    try:
+        deque(islice(model_scan.fields(data), limits.ID_LIMIT), maxlen=0)
+    except ValueError as error:
+        return f": {error}"
     return ""
 
 
-def _check_pieces(tokens: list[bytes], scores: list[float], kinds: bytes, where: str) -> None:
+def _check_pieces(tokens: list[bytes], scores: Sequence[float], kinds: bytes, where: str) -> None:
     def refuse(token_id: int, cause: str) -> FormatError:
         return FormatError(f"{where}: piece {token_id}, {shown(tokens[token_id].decode(errors='replace'))}, {cause}")
 

@@ -101,7 +101,7 @@ def parse(data: bytes, *, where: str) -> Table:
     >>> parse(b"<blk> 0\\n  1\\nb\\t3\\n", where="tokens.txt").tokens
     ['<blk>', ' ', None, 'b']
     """
-    lines = [line.rstrip(" \t\r") or line[:1] for line in table_lines(data, where=where)]
+    lines = [line if len(line) == 1 else line.rstrip(" \t\r") for line in table_lines(data, where=where)]
     filled = [line for line in lines if line.strip(" \t\r")]
     if len(filled) > 1 and all(map(_SCORED.fullmatch, filled[:1000])):
         return _scored(lines, where)

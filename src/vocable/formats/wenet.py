@@ -2,12 +2,13 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
 from vocable import patterns
-from vocable.errors import FormatError, MissingFileError, UnsupportedError, WrongTypeError, shown
+from vocable.errors import FormatError, MissingFileError, UnsupportedError, VocableWarning, WrongTypeError, shown
 from vocable.files import StrPath, read_bytes, read_lines
 from vocable.formats import recognition, symbols
 from vocable.formats.documents import Fields
@@ -153,8 +154,12 @@ def from_config(config: object, *, where: str, folder: str = "", table: "TableSo
 
 
 def _find(path: str, folder: str, *, where: str) -> str:
+    beside = os.path.join(folder, path)
+    if beside != path and os.path.isfile(path) and os.path.isfile(beside) and read_bytes(path) != read_bytes(beside):
+        message = f"{where}: using {shown(path, 200)} from the working folder, as WeNet does, not the other in {folder}"
+        warnings.warn(message, VocableWarning, stacklevel=2)
     # A downloaded model has its files beside a config that still names the recipe's folders.
-    for candidate in (path, os.path.join(folder, path), os.path.join(folder, os.path.basename(path))):
+    for candidate in (path, beside, os.path.join(folder, os.path.basename(path))):
         if os.path.exists(candidate):
             return candidate
     places = "the working folder" + (f" or in {folder}" if folder else "")
@@ -193,9 +198,14 @@ def read_symbols(path: StrPath) -> list[str]:
 def _read_seg_dict(path: StrPath) -> dict[str, str]:
     entries = {}
     for number, line in enumerate(read_lines(path), 1):
-        fields = line.strip().split("\t") if "\t" in line.strip() else line.strip().split(None, 1)
-        if len(fields) == 2:
-            entries[fields[0]] = fields[1]
-        elif fields:
-            raise FormatError(f"{os.fspath(path)}:{number}: expected a word, a tab and pieces, but found {shown(line)}")
+        fields, here = line.strip().split("\t"), f"{os.fspath(path)}:{number}"
+        if fields == [""]:
+            continue
+        if len(fields) != 2:
+            raise FormatError(f"{here}: expected a word, a tab and pieces, but found {shown(line)}")
+        if fields[0].split() != fields[:1]:
+            raise FormatError(f"{here}: {shown(fields[0])} holds whitespace, so no word could ever match it")
+        entries[fields[0]] = fields[1]
+    if not entries:
+        raise FormatError(f"{os.fspath(path)}: the file is empty")
     return entries

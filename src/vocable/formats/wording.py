@@ -1,6 +1,9 @@
-"""A tokenizer's parts in words, for the messages that say what a format lacks."""
+"""Parts of the messages that readers and writers give."""
 
-from vocable.errors import shown
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from vocable.errors import FormatError, LimitError, UnsupportedError, shown
 from vocable.spec import Bpe, Case, DecodeOnly, Protect, Segmenter, Step, Unigram, Words
 
 _BPE = {"merges": "a list of merges", "ids": "the order of its ids", "scores": "the scores of its pieces"}
@@ -25,3 +28,12 @@ def described(part: Step | Segmenter) -> str:
     if isinstance(part, DecodeOnly):
         return "a table of subwords without its model"
     return f"the step {shown(part, 100)}" if isinstance(part, Step) else type(part).__name__
+
+
+@contextmanager
+def naming(where: str) -> Iterator[None]:
+    """Put `where` in front of an error from the engine, which does not know the file that it runs."""
+    try:
+        yield
+    except (FormatError, LimitError, UnsupportedError) as error:
+        raise type(error)(f"{where}: {error}") from None

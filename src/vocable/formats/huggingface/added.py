@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from vocable import engine, limits
 from vocable.errors import FormatError, VocableWarning, shown
 from vocable.formats.documents import Fields
+from vocable.formats.wording import naming
 from vocable.spec import Protect, ProtectedToken, Spec, Step
 from vocable.vocabulary import Column, Kind, Vocabulary
 
@@ -65,8 +66,10 @@ def attach(
     raw = tuple(entry.token for entry in added if not entry.normalized)
     normalized: dict[str, ProtectedToken] = {}
     respell = list(spec.decoder.respell)
-    for token in sorted((entry.token for entry in added if entry.normalized), key=lambda token: token.id):
-        text = engine.normalize(tuple(normalizers), token.text) if normalizers else token.text
+    later = sorted((entry.token for entry in added if entry.normalized), key=lambda token: token.id)
+    with naming(where):
+        texts = _normalized([token.text for token in later], normalizers)
+    for token, text in zip(later, texts, strict=True):
         normalized.setdefault(text, token if text == token.text else replace(token, text=text))
         # tokenizers decodes the form that it matches, except for the model's own tokens over bytes.
         if text != token.text and (token.id in new or spec.vocabulary.spelling == "text"):
@@ -80,6 +83,16 @@ def attach(
         decoder=replace(spec.decoder, respell=tuple(respell)),
         special=tuple(sorted({*spec.special, *(entry.token.id for entry in added if entry.token.special)})),
     )
+
+
+def _normalized(texts: list[str], normalizers: Sequence[Step]) -> list[str]:
+    if not texts or not normalizers:
+        return texts
+    pipeline, results = engine.compile_steps(normalizers), []
+    for text in texts:
+        results.append("".join(pipeline.spans(text, False)))
+        limits.check(len(results[-1]), limits.TOKEN_BYTES, what="its normalized length", where=shown(text))
+    return results
 
 
 def _with_tokens(vocabulary: Vocabulary, new: Mapping[int, str], where: str) -> Vocabulary:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, get_args, get_type_hints
 
-from vocable import patterns
+from vocable import limits, patterns
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats.documents import Fields
 from vocable.spec import (
@@ -65,7 +65,9 @@ def members(parent: Fields, key: str, sequence_key: str) -> list[Fields]:
         for member in component.children(sequence_key):
             yield from flat(member)
 
-    return list(flat(parent.child(key))) if parent.has(key) else []
+    found = list(flat(parent.child(key))) if parent.has(key) else []
+    limits.check(len(found), limits.STEPS, what="the number of components", where=f"{parent.where}: {key}")
+    return found
 
 
 def choice(component: Fields, key: str, default: str, allowed: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from vocable import limits
 from vocable.errors import FormatError, shown
 from vocable.formats.documents import Fields, expect
 from vocable.formats.huggingface.components import character, members, pattern, prepend_scheme, unsupported
@@ -98,11 +99,14 @@ def _single(component: Fields) -> tuple[list[object], list[object]]:
     for piece in component.children("single"):
         if piece.has("Sequence") or piece.has("seq"):
             sides.append([])
+            if len(sides) > 2:
+                break
         elif piece.has("ids"):
             sides[-1] += piece.need("ids", list)
         else:
             name = piece.child("SpecialToken").need("id", str)
             sides[-1] += component.child("special_tokens").child(name).need("ids", list)
+        limits.check(len(sides[-1]), limits.TEMPLATE_IDS, what="the number of ids it adds", where=component.where)
     if len(sides) != 2:
         raise unsupported(component, "unless its template holds the text once")
     return sides[0], sides[1]

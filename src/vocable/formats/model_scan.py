@@ -1,0 +1,87 @@
+"""A fast path for model files laid out just as SentencePiece writes them. `model_proto.parse` reads any other.
+
+Importing protobuf takes several times as long as loading a small model, and it makes an object for each piece.
+"""
+
+import re
+import struct
+from collections.abc import Iterator
+from itertools import islice
+from operator import sub
+from types import SimpleNamespace
+
+from vocable.formats.model_proto import MESSAGES, Parsed
+
+# A piece's length, its text's length, the text, the score and any type. Or else all the rest of the file.
+_PIECE = re.compile(rb"\n([\0-\x7f])\n(.)([^\x15]{1,120})\x15(....)(\x18[\1-\6]|)|(.+)", re.DOTALL)
+_TYPES = {b"": 1} | {bytes([0x18, kind]): kind for kind in range(1, 7)}
+_FIXED_SIZES = {1: 8, 5: 4}
+
+
+def scan(data: bytes) -> Parsed | None:
+    """Return what `model_proto.parse` would, or None if the file is laid out in another way or is damaged."""
+    parts = _PIECE.split(data)
+    if len(parts) < 8 or parts[-2] is None:
+        return None
+    rest, end = parts[-2], len(parts) - 8
+    outer, inner, pieces, scores, types = (parts[group:end:7] for group in range(1, 6))
+    lengths = bytes(map(len, pieces))
+    # Beside its text and type, a piece holds seven bytes: a tag, a length, a tag and the score.
+    framing = map(sub, map(sub, map(ord, outer), lengths), map(len, types))
+    if bytes(map(ord, inner)) != lengths or set(framing) != {7}:
+        return None
+    try:
+        settings = list(islice(fields(rest), 9))
+        found = {number: value for number, value in settings if isinstance(value, bytes)}
+        if 1 in found or 3 not in found or len(found) < len(settings) or len(found) > 8:
+            return None
+        trainer, normalizer, denormalizer = (
+            _settings(name, found.get(number, b"")) for number, _, name, _ in MESSAGES["Model"][1:]
+        )
+    except ValueError:
+        return None
+    floats = struct.unpack(f"<{len(scores)}f", b"".join(scores))
+    return Parsed(pieces, floats, bytes(map(_TYPES.__getitem__, types)), trainer, normalizer, denormalizer)
+
+
+def _settings(name: str, data: bytes) -> SimpleNamespace:
+    known = {number: (field, kind) for number, field, kind, _ in MESSAGES[name]}
+    values = {field: default for _, field, _, default in MESSAGES[name]}
+    for number, value in fields(data):
+        field, kind = known.get(number, ("", ""))
+        if isinstance(value, int) and kind in ("bool", "int32"):
+            values[field] = bool(value) if kind == "bool" else (value + 2**31) % 2**32 - 2**31
+        elif isinstance(value, bytes) and kind == "bytes":
+            values[field] = value
+    return SimpleNamespace(**values)
+
+
+def fields(data: bytes) -> Iterator[tuple[int, int | bytes | None]]:
+    """Yield each field's number and value; None for one of fixed size. Raises ValueError, saying where, at damage.
+
+    >>> list(fields(b"\\x08\\x96\\x01\\x12\\x02ab"))
+    [(1, 150), (2, b'ab')]
+    """
+    at = 0
+    while (start := at) < len(data):
+        tag, at = _varint(data, at, 4)
+        number, wire_type = divmod(tag, 8)
+        if not number or wire_type not in (0, 2, *_FIXED_SIZES):
+            raise ValueError(f"no field can start as the one at byte {start:,} does")
+        if wire_type == 0:
+            value, at = _varint(data, at, 10)
+            yield number, value % 2**64
+            continue
+        length, at = _varint(data, at, 4) if wire_type == 2 else (_FIXED_SIZES[wire_type], at)
+        if (at := at + length) > len(data):
+            raise ValueError(f"the field at byte {start:,} has a length of {length:,}, which runs past the end")
+        yield number, data[at - length : at] if wire_type == 2 else None
+
+
+def _varint(data: bytes, start: int, most_bytes: int) -> tuple[int, int]:
+    value = 0
+    for count, byte in enumerate(data[start : start + most_bytes]):
+        value |= (byte & 0x7F) << 7 * count
+        if byte < 0x80:
+            return value, start + count + 1
+    raise ValueError(f"the number at byte {start:,} is too large, or runs past the end")
