@@ -1,16 +1,17 @@
 """What every command does when things go wrong around it."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 
 import pytest
-from support import cli, write
+from support import ROOT, cli, write
 
 import vocable
-from vocable.cli.frame import COMMANDS
+from vocable.cli.frame import COMMANDS, group
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, devices and limits")
 VOCABLE = [sys.executable, "-m", "vocable"]
@@ -31,6 +32,13 @@ def test_version_help_and_bad_usage():
     status, out, _ = cli("--help")
     assert (status, [name for name in COMMANDS if f"  {name} " not in out]) == (0, [])
     assert [cli(*args)[0] for args in ([], ["nope"], ["encode"], ["encode", "m", "--jobs", "0"])] == [2] * 4
+
+
+def test_the_manual_names_every_command_and_option():
+    words = set(re.findall(r"[\w-]+", (ROOT / "docs/cli.md").read_text(encoding="utf-8")))
+    options = [parameter.opts for name in COMMANDS for parameter in group.get_command(None, name).params]
+    spellings = [[name] for name in COMMANDS] + [opts for opts in options if opts[0].startswith("-")]
+    assert [names for names in spellings if words.isdisjoint(names)] == []
 
 
 def test_starting_up_imports_nothing_heavy():

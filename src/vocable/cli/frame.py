@@ -16,17 +16,17 @@ from vocable.errors import UsageError, VocableError, VocableWarning
 
 # Each is the module vocable.cli.NAME, which defines `command` and is imported only when needed.
 COMMANDS: list[str] = [
-    "encode",
-    "decode",
-    "convert",
+    "train",
     "show",
     "audit",
     "compare",
-    "lang",
-    "hotwords",
-    "train",
+    "encode",
+    "decode",
+    "convert",
     "extend",
     "prune",
+    "lang",
+    "hotwords",
 ]
 
 BAD_DATA, BAD_USAGE = 1, 2

@@ -21,8 +21,13 @@ _FILE_WIDTH = 120
 
 def renderable(document: Document) -> RenderableType:
     """Return `document` for rich to print."""
-    title = [_text(document.title, "bold")] if document.title else []
-    return Group(*title, *map(_part, document.parts))
+    shown: list[RenderableType] = [_text(document.title, "bold")] if document.title else []
+    for before, part in zip([None, *document.parts], document.parts, strict=False):
+        stands_apart = isinstance(part, Bars) or (isinstance(part, Table) and any(part.header))
+        if isinstance(part, Heading) or (stands_apart and not isinstance(before, Heading)):
+            shown.append(Text())
+        shown.append(_part(part))
+    return Group(*shown)
 
 
 def write(document: Document, file: TextIO) -> None:
@@ -60,7 +65,7 @@ def _cell(cell: Cell) -> Text:
 def _part(part: Part) -> RenderableType:
     match part:
         case Heading():
-            return Group(Text(), _text(part.text, "bold underline"))
+            return _text(part.text, "bold underline")
         case Sentence():
             return _text(part.text, _TONES[part.tone])
         case Tokens():
@@ -90,4 +95,4 @@ def _bars(part: Bars) -> RenderableType:
     for label, size, words in part.bars:
         cells = round(size / most * _BAR_CELLS)
         grid.add_row(_text(label), Text("█" * cells or ("▏" if size else ""), "blue"), _text(words))
-    return Group(Text(), _text(part.title, "italic"), grid)
+    return Group(_text(part.title, "italic"), grid)
