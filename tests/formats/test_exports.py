@@ -78,6 +78,13 @@ def test_trained_and_extended_tokenizers(kind, targets, tmp_path):
             assert done.verified == (len(corpus()) if done.probes else 0)
 
 
+def test_a_table_of_characters_with_a_longer_symbol(tmp_path):
+    tok = vocable.train(corpus(), kind="char", user_defined_symbols=["[NOISE]"])
+    assert tok.export(tmp_path / "h", "huggingface", verify=texts(200)).verified == 200
+    with pytest.raises(vocable.UnsupportedError, match=r"would cut '\[NOISE\]'"):
+        tok.export(tmp_path / "w", "wenet")
+
+
 def test_a_difference_on_a_probe_fails_the_export():
     # No merge reaches "xyz", so only tiktoken, which takes a whole span at once, would give it.
     vocab = byte_bpe()["vocab"] | {"xyz": len(byte_bpe()["vocab"])}

@@ -152,7 +152,7 @@ def write(spec: Spec) -> bytes:
 
 def _shape(spec: Spec) -> tuple[int, PieceNormalize]:
     if spec.pieces is not None:
-        raise UnsupportedError("its ids come from a separate symbol table, and a model file has ids of its own")
+        raise UnsupportedError("its ids come from a separate symbol table, which a model file cannot hold")
     normalizer = next((step for step in spec.steps if isinstance(step, PieceNormalize)), None)
     model_type = next((n for n, name in MODEL_TYPES.items() if pieces.SEGMENTERS[name] == spec.segmenter), None)
     if normalizer is None or model_type is None or spec.vocabulary.spelling == "gpt2":

@@ -81,6 +81,9 @@ def _wenet_files(spec: Spec, files: dict[str, bytes]) -> tuple[str, dict[str, An
         return "bpe", conf | {"bpe_path": "bpe.model"}
     if segmenter not in (Characters(), Words()):
         raise UnsupportedError(f"WeNet has no tokenizer like {described(segmenter)}")
+    for token in map(spec.vocabulary.token, spec.vocabulary.ids_of_kind(Kind.USER_DEFINED)):
+        if len(token) > 1 and segmenter == Characters():
+            raise UnsupportedError(f"WeNet's char tokenizer would cut {shown(token)} into characters")
     return "char", conf | {"connect_symbol": spec.decoder.separator}
 
 

@@ -59,7 +59,10 @@ def lowered(spec: Spec) -> Spec:
         segmenter = Bpe("merges", merges, bool(user_defined) or (isinstance(segmenter, Bpe) and segmenter.whole_spans))
         if user_defined:  # each becomes a span, which is then taken whole
             texts = sorted(map(vocabulary.token, user_defined), key=len, reverse=True)
-            steps.append(Split("|".join(re.sub(r"([\\.^$*+?()\[\]{}|])", r"\\\1", text) for text in texts)))
+            choices = [re.sub(r"([\\.^$*+?()\[\]{}|])", r"\\\1", text) for text in texts]
+            # In a table of characters no longer span may be taken whole, as `<unk>` would be.
+            choices += [r"[\s\S]"] if isinstance(spec.segmenter, Characters) and not spec.unknown.fuse else []
+            steps.append(Split("|".join(choices)))
     if reserved := [i for i in spec.special if vocabulary.kinds[i] in (Kind.CONTROL, Kind.UNKNOWN)]:
         own = next((step.tokens for step in steps[:1] if isinstance(step, Protect) and not step.whole), ())
         listed = {token.id for token in own}
