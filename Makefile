@@ -7,8 +7,10 @@ export PATH := $(BIN):$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
 NATIVE := CMakeLists.txt $(shell find native -type f)
+CORE_TESTS := tests/engine tests/test_decoding.py tests/test_tokenizer.py tests/fuzzing
+COMMA := ,
 
-.PHONY: build dev test lint unit conformance
+.PHONY: build dev test lint unit conformance asan tsan fuzz
 
 $(VENV)/.tools:
 	$(PYTHON) -m venv $(VENV)
@@ -28,7 +30,7 @@ build: $(VENV)/.built
 dev: WERROR = ON
 dev: $(VENV)/.dev build
 
-test: lint unit conformance
+test: lint unit conformance asan
 
 lint: dev
 	$(BIN)/ruff check .
@@ -42,3 +44,35 @@ unit: dev
 conformance: dev
 	@if [ -f $(SHARED)/conformance.py ]; then $(BIN)/python $(SHARED)/conformance.py; \
 	else echo "conformance: skipped, because $(SHARED) is not here"; fi
+
+# A sanitized build is a second copy of the package under build/. `python -S` keeps the editable one out of
+# sight, and the C++ runtime is loaded first so that the sanitizer can follow exceptions.
+install_into = $(BIN)/pip install -q --no-deps --no-build-isolation --upgrade --target build/$(1)/site . \
+	--config-settings=build-dir=build/$(1)/objects --config-settings=install.strip=false \
+	--config-settings=cmake.build-type=None --config-settings=cmake.define.VOCABLE_SANITIZE=$(2)
+python_of = PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	PYTHONPATH=build/$(1)/site:$$($(BIN)/python -c "import site; print(site.getsitepackages()[0])") \
+	LD_PRELOAD="$(2) $$($(CXX) -print-file-name=libstdc++.so)" $(BIN)/python -S
+
+# This build also leaves out the vector instructions, so that the portable path is tested.
+asan: dev
+	$(call install_into,asan,address$(COMMA)undefined) --config-settings=cmake.define.VOCABLE_PORTABLE=ON
+	$(call python_of,asan,$$($(CXX) -print-file-name=libasan.so)) -m pytest -q -s $(CORE_TESTS)
+
+tsan: dev
+	$(call install_into,tsan,thread)
+	TSAN_OPTIONS=halt_on_error=1 $(call python_of,tsan,$$($(CXX) -print-file-name=libtsan.so)) \
+		-m pytest -q -s $(CORE_TESTS) -k "thread and not fork"
+
+# Needs clang. `make -j2 fuzz` runs two targets at once; `make fuzz-spec` runs one.
+FUZZ_SECONDS ?= 600
+FUZZ_RUNTIME = $$($(BIN)/python -c "import atheris; print(atheris.path())")/asan_with_fuzzer.so
+fuzz: fuzz-models fuzz-corpus fuzz-spec fuzz-text
+
+build/fuzz/.built: $(VENV)/.dev $(NATIVE) $(shell find src -name '*.py')
+	$(BIN)/pip install -q atheris
+	CXX=clang++ $(call install_into,fuzz,address$(COMMA)undefined$(COMMA)fuzzer-no-link)
+	touch $@
+
+fuzz-%: build/fuzz/.built
+	$(call python_of,fuzz,$(FUZZ_RUNTIME)) tests/fuzzing/run.py $* build/fuzz/$* -max_total_time=$(FUZZ_SECONDS)

@@ -194,10 +194,9 @@ void bind_models(nb::module_& module) {
                     const auto by = BpeOptions::Rank(std::min<unsigned>(rank, BpeOptions::kScores));
                     return OwnedModel{make_bpe(pieces, {by, view_of(merges), whole_spans, prefix, suffix, {unknown, fuse, byte_fallback}})};
                   })
-      .def_static("unigram",
-                  [](Shared pieces, bool as_sentencepiece, const std::vector<std::pair<Id, double>>& rescored) {
-                    return OwnedModel{make_unigram(pieces, as_sentencepiece, rescored)};
-                  })
+      .def_static("sentencepiece_unigram",
+                  [](Shared pieces, const std::vector<std::pair<Id, double>>& rescored) { return OwnedModel{make_sentencepiece_unigram(pieces, rescored)}; })
+      .def_static("tokenizers_unigram", [](Shared pieces, Id unknown) { return OwnedModel{make_tokenizers_unigram(pieces, unknown)}; })
       .def_static("wordpiece",
                   [](Shared pieces, const std::string& prefix, std::size_t most) { return OwnedModel{make_wordpiece(pieces, prefix, most)}; })
       .def_static("words", [](Shared pieces, const nb::bytes& words, const nb::bytes& word_offsets, const nb::bytes& spellings,

@@ -28,8 +28,8 @@ class Unigram final : public Model {
                                                      : Kinds{Kind::kNormal, Kind::kUserDefined, Kind::kByte};
 
  public:
-  Unigram(SharedVocabulary pieces, const std::vector<std::pair<Id, double>>& rescored)
-      : pieces_(std::move(pieces)), trie_(read_pieces(rescored), pieces_->on_bytes), cuts_(*pieces_, kMatched, false) {}
+  Unigram(SharedVocabulary pieces, const std::vector<std::pair<Id, double>>& rescored, Id spelled_unknown)
+      : pieces_(std::move(pieces)), spelled_unknown_(spelled_unknown), trie_(read_pieces(rescored), pieces_->on_bytes), cuts_(*pieces_, kMatched, false) {}
 
   const Vocabulary& pieces() const override { return *pieces_; }
   const Cuts* cuts() const override { return &cuts_; }
@@ -237,7 +237,16 @@ class Unigram final : public Model {
       work.pieces.push_back({best[end].id, steps.offsets[best[end].from], steps.offsets[end]});
     }
     std::reverse(work.pieces.begin(), work.pieces.end());
+    if (!kAsSentencePiece) fuse_spelled_unknown(work.pieces);
     return path;
+  }
+
+  // tokenizers matches the unknown piece by its spelling too. Beside other unknown text, it is part of that.
+  void fuse_spelled_unknown(Buffer<Piece>& pieces) const {
+    const auto is_unknown = [&](const Piece& piece) { return piece.id == kNoId || piece.id == spelled_unknown_; };
+    for (std::size_t i = 1; i < pieces.size(); ++i) {
+      if (is_unknown(pieces[i]) && is_unknown(pieces[i - 1])) pieces[i].id = pieces[i - 1].id = kNoId;
+    }
   }
 
   void reset(Best* here, std::uint32_t units_left) const {
@@ -249,6 +258,7 @@ class Unigram final : public Model {
   }
 
   SharedVocabulary pieces_;
+  Id spelled_unknown_;
   Real unknown_score_ = 0;
   double steepest_ = kUnknownPenalty;  // no piece's score is further from 0
   std::size_t longest_ = 1;            // bytes
@@ -259,9 +269,12 @@ class Unigram final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_unigram(SharedVocabulary pieces, bool as_sentencepiece, const std::vector<std::pair<Id, double>>& rescored) {
-  if (as_sentencepiece) return std::make_unique<Unigram<float>>(std::move(pieces), rescored);
-  return std::make_unique<Unigram<double>>(std::move(pieces), rescored);
+std::unique_ptr<Model> make_sentencepiece_unigram(SharedVocabulary pieces, const std::vector<std::pair<Id, double>>& rescored) {
+  return std::make_unique<Unigram<float>>(std::move(pieces), rescored, kNoId);
+}
+
+std::unique_ptr<Model> make_tokenizers_unigram(SharedVocabulary pieces, Id unknown) {
+  return std::make_unique<Unigram<double>>(std::move(pieces), std::vector<std::pair<Id, double>>{}, unknown);
 }
 
 }  // namespace vocable

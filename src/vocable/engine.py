@@ -213,9 +213,9 @@ def _compile_model(spec: Spec, own: Vocabulary, pieces: _core.Vocabulary, starts
             return _core.Model.bpe(pieces, _place(rank, _RANKS), merges, whole_spans, prefix, suffix, *unknown)
         case specs.Unigram(arithmetic):
             if _place(arithmetic, ("sentencepiece", "tokenizers")):
-                return _core.Model.unigram(pieces, False, [])
+                return _core.Model.tokenizers_unigram(pieces, _unknown_piece(spec))
             bonuses = [(i, 0.1 * (len(own.token(i).encode()) - 1)) for i in own.ids_of_kind(Kind.USER_DEFINED)]
-            return _core.Model.unigram(pieces, True, bonuses)
+            return _core.Model.sentencepiece_unigram(pieces, bonuses)
         case specs.WordPiece(prefix, max_characters):
             return _core.Model.wordpiece(pieces, prefix, max_characters)
         case specs.Words(words, spellings):
@@ -224,7 +224,7 @@ def _compile_model(spec: Spec, own: Vocabulary, pieces: _core.Vocabulary, starts
 
 
 def _unknown_piece(spec: Spec) -> int:
-    """Return the id among the segmenter's own pieces of the unknown token, which listed merges may involve."""
+    """Return the id among the segmenter's own pieces of the unknown token, which tokenizers' models treat as one of them."""
     if spec.pieces is None or not 0 <= spec.unknown.id < len(spec.vocabulary):
         return spec.unknown.id
     wanted = spec.vocabulary.tokens[spec.unknown.id]
