@@ -10,7 +10,7 @@ NATIVE := CMakeLists.txt $(shell find native -type f)
 CORE_TESTS := tests/engine tests/test_decoding.py tests/test_tokenizer.py tests/fuzzing
 COMMA := ,
 
-.PHONY: build dev test lint unit conformance asan tsan fuzz
+.PHONY: build dev test lint unit conformance unicode asan tsan fuzz
 
 $(VENV)/.tools:
 	$(PYTHON) -m venv $(VENV)
@@ -44,6 +44,9 @@ unit: dev
 conformance: dev
 	@if [ -f $(SHARED)/conformance.py ]; then $(BIN)/python $(SHARED)/conformance.py; \
 	else echo "conformance: skipped, because $(SHARED) is not here"; fi
+
+unicode: dev
+	VOCABLE_EVERY_CHARACTER=1 $(BIN)/pytest -q tests/interop/test_every_character.py
 
 # A sanitized build is a second copy of the package under build/. `python -S` keeps the editable one out of
 # sight, and the C++ runtime is loaded first so that the sanitizer can follow exceptions.

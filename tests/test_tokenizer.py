@@ -1,0 +1,281 @@
+"""The Tokenizer as a whole: batches, threads, processes, signals and mistakes."""
+
+import copy
+import gc
+import multiprocessing
+import os
+import pickle
+import random
+import signal
+import subprocess
+import sys
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from model_samples import FAMILIES, piece_model, rank_file, texts
+
+import vocable
+from vocable import FormatError, Tokenizer, UsageError, WrongTypeError
+from vocable import spec as s
+from vocable.tokenizer import Token
+from vocable.vocabulary import Column, Vocabulary
+
+TABLE = "<unk> 0\n你 1\n好 2\nS 3\n▁ 4\n".encode()
+needs_posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and signals")
+
+
+@cache
+def family(name):
+    return FAMILIES[name]()
+
+
+@cache
+def byte_level(pattern="gpt2"):
+    return vocable.load(rank_file(), pattern=pattern)
+
+
+@cache
+def many_lines():
+    return texts(300) * 30
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+@given(text=st.text(), numbers=st.lists(st.integers(0, 1 << 20), max_size=12))
+def test_every_way_in_and_out_agrees(name, text, numbers):
+    tok = family(name)
+    if not isinstance(tok.spec.segmenter, s.DecodeOnly):
+        ids, spans = tok.encode_with_offsets(text)
+        assert tok.encode(text) == ids == tok.tokenize(text)[1] == tok.encode_batch([text])[0]
+        assert all(0 <= start <= end <= len(text) for start, end in spans)
+    known = sorted(tok.symbol_table.values())
+    ids, stream = [known[number % len(known)] for number in numbers], tok.stream()
+    assert "".join(map(stream.push, ids)) + stream.flush() == tok.decode(ids) == tok.tokens2text(tok.ids2tokens(ids))
+
+
+@given(st.text())
+def test_bytes_lose_nothing_and_offsets_cover_the_text(text):
+    ids, spans = byte_level().encode_with_offsets(text)
+    assert byte_level().decode(ids) == text
+    assert {at for span in spans for at in range(*span)} == set(range(len(text)))
+
+
+def test_offsets_reach_through_normalizing():
+    assert vocable.load(TABLE, case="upper").explain(" 你ß 吗") == [
+        Token("你", 1, 1, 2, None),
+        Token("S", 3, 2, 3, None),
+        Token("S", 3, 2, 3, None),
+        Token("▁", 4, 3, 4, None),
+        Token("吗", 0, 4, 5, "unknown"),
+    ]
+    tok, text = vocable.load(piece_model()), "  ｈｅｌｌｏ \u3000 cafe\u0301\x01 "
+    spans = tok.encode_with_offsets(text)[1]
+    assert "".join(text[slice(*span)] for span in spans) == text[2:-2]
+
+
+def test_dropped_text_is_reported_and_keeps_its_spelling():
+    tok = vocable.load("你 0\n好 1\n".encode())
+    assert tok.tokenize("吗你吗") == (["吗", "你", "吗"], [0])
+    assert (tok.tokens2ids(["吗", "好"]), tok.unknown_id) == ([1], None)
+    assert tok.explain("吗") == [Token("吗", None, 0, 1, "dropped")]
+    loss = tok.encode_batch(["你", "吗你吗"], loss=True).loss
+    assert (loss.unknown, loss.dropped, loss.rows) == ({}, {"吗": 2}, [1])
+
+
+def test_a_batch():
+    tok = vocable.load(TABLE)
+    batch = pickle.loads(pickle.dumps(tok.encode_batch(iter(["你好", "", "好"]))))
+    assert (batch.ids.tolist(), batch.offsets.tolist(), batch.ids.dtype) == ([1, 2, 2], [0, 2, 2, 3], np.int32)
+    assert (len(batch), batch[-1], batch[:2], batch.to_lines()) == (3, [2], [[1, 2], []], b"1 2\n\n2\n")
+    padded, lengths = batch.padded(0)
+    assert (padded.tolist(), lengths.tolist()) == ([[1, 2], [0, 0], [2, 0]], [2, 0, 1])
+    assert tok.decode_batch(batch) == tok.decode_batch(padded, skip_special=True) == ["你好", "", "好"]
+    assert np.shares_memory(np.from_dlpack(batch.ids), batch.ids)
+    empty = tok.encode_batch([])
+    assert (empty.ids.size, empty.padded(0)[0].shape, empty.to_lines()) == (0, (0, 0), b"")
+    with pytest.raises(IndexError):
+        batch[3]
+
+
+def test_lines_of_bytes():
+    tok = byte_level()
+    assert tok.decode_batch(tok.encode_lines("a\r\n\n好\rb\u2028".encode())) == ["a", "", "好\rb\u2028"]
+    with pytest.raises(FormatError, match="line 2"):
+        tok.encode_lines(b"a\n\xed\xa0\x80\n")
+
+
+@pytest.mark.parametrize("pattern", ["gpt2", r"\w+|\W"])
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_the_thread_count_changes_nothing(threads, pattern):
+    tok = byte_level(pattern)
+    assert tok.encode_batch(many_lines(), threads=threads).tolist() == list(map(tok.encode, many_lines()))
+
+
+def test_many_threads_share_one_tokenizer():
+    tok, document = vocable.load(piece_model()), " ".join(many_lines())
+
+    def work(_):
+        ids = tok.encode(document)
+        return ids, tok.decode(ids), tok.encode_batch(many_lines(), loss=True).loss, tok.tokenize(document[:9000])
+
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(work, range(12))) == [work(0)] * 12
+
+
+def test_a_list_that_another_thread_changes_during_a_batch():
+    tok, lines, done = byte_level(), ["hello world"] * 50_000, threading.Event()
+
+    def churn():
+        while not done.is_set():
+            lines[:] = [" ".join(["hello", "world"]) for _ in range(random.randrange(1, 50_000))]
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(churn)
+        try:
+            rows = {tuple(row) for _ in range(5) for row in tok.encode_batch(lines)}
+        finally:
+            done.set()
+    assert rows == {tuple(tok.encode("hello world"))}
+
+
+def last_row(tok):
+    return tok.encode_batch(["hello"] * 20_000)[-1]
+
+
+@needs_posix
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_fork_or_spawn_while_another_thread_encodes(method):
+    tok, done = byte_level(), threading.Event()
+
+    def keep_encoding():
+        while not done.is_set():
+            tok.encode_batch(many_lines())
+
+    with ThreadPoolExecutor(1) as threads:
+        threads.submit(keep_encoding)
+        try:
+            with multiprocessing.get_context(method).Pool(2) as pool:
+                assert pool.map_async(tok.encode, ["hello"]).get(60) == [tok.encode("hello")]
+                assert pool.apply_async(tok.encode_batch, [many_lines()]).get(60)[-1] == tok.encode(many_lines()[-1])
+            if method == "fork":  # the very object, not a pickled copy
+                child = multiprocessing.get_context(method).Process(target=lambda: os._exit(len(last_row(tok))))
+                child.start()
+                child.join(60)
+                assert child.exitcode == len(tok.encode("hello"))
+        finally:
+            done.set()
+
+
+@needs_posix
+@pytest.mark.parametrize("call", [lambda tok, text: tok.encode(text), lambda tok, text: tok.encode_batch([text] * 2)])
+def test_ctrl_c_stops_a_long_native_call(call):
+    tok, text, handled = byte_level(), "he" * 4_000_000, []
+
+    # Python runs a handler at most once after a call returns, so a second signal shows that the call was polling.
+    def handler(*_):
+        handled.append(True)
+        if len(handled) == 2:
+            raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGALRM, handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+            call(tok, text)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+    assert tok.decode(tok.encode("hello")) == "hello"
+
+
+def test_calls_keep_no_object_and_a_tokenizer_is_freed_at_once():
+    tok = vocable.load(TABLE)
+
+    def use():
+        tok.decode(tok.encode("你好吗"))
+        tok.decode([1], spacing="natural")
+        tok.tokenize("你吗"), tok.explain("吗"), tok.encode_batch(["吗"], loss=True).ids
+        with pytest.raises(vocable.IdError):
+            tok.decode([1, 1000])
+
+    def blocks_after(count):
+        for _ in range(count):
+            use()
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    assert abs(blocks_after(500) - blocks_after(2000)) < 200
+    gone = weakref.ref(tok)
+    tok = None
+    assert gone() is None
+
+
+def test_copies_and_subclasses():
+    class Shouting(Tokenizer):
+        def encode(self, text):
+            return super().encode(text.upper())
+
+    tok = vocable.load(TABLE)
+    assert copy.deepcopy(tok).encode(text="你") == [1]
+    assert pickle.loads(pickle.dumps(tok.decode))([1, 2]) == "你好"
+    assert Shouting(tok.spec).encode("s") == [3]
+
+
+@pytest.mark.parametrize("bad", [None, b"a", 7, ["a"]])
+def test_text_must_be_a_str(bad):
+    tok = vocable.load(TABLE)
+    for call in (tok.encode, tok.tokenize, tok.explain, tok.spans, lambda text: tok.sample(text, seed=1)):
+        with pytest.raises(WrongTypeError, match="must be a str"):
+            call(bad)
+    with pytest.raises(WrongTypeError, match="text 1 must be a str"):
+        tok.encode_batch(["a", bad])
+
+
+def test_other_mistakes():
+    tok = vocable.load(TABLE)
+    for call in (
+        tok.encode,
+        lambda: tok.encode("a", True),
+        lambda: tok.encode("a", pad=1),
+        lambda: Tokenizer("a.model"),
+    ):
+        with pytest.raises(WrongTypeError):
+            call()
+    with pytest.raises(WrongTypeError, match="use encode"):
+        tok.encode_batch("one text")
+    with pytest.raises(UsageError, match="threads"):
+        tok.encode_batch(["a"], threads=0)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"vocabulary": Vocabulary(Column(b"a", bytes(8)), b"\1")}, "offsets"),
+        ({"vocabulary": Vocabulary(Column.of([b"a"]), b"")}, "differ in length"),
+        ({"vocabulary": Vocabulary.of([b"\xff"])}, "token 0 is not valid UTF-8"),
+        ({"vocabulary": Vocabulary.of([b"a"], scores=[float("nan")])}, "finite"),
+        ({"segmenter": s.Unigram()}, "needs scores"),
+        ({"segmenter": s.Bpe("merges", bytes(8) + b"\x09\0\0\0")}, "a merge has the id 9"),
+        ({"unknown": s.Unknown(1)}, "unknown token has the id 1"),
+        ({"steps": (s.Protect((s.ProtectedToken("x", 5),)),)}, "protected token has the id 5"),
+        ({"before": (2**40,)}, "out of range"),
+    ],
+)
+def test_a_spec_that_contradicts_itself(fields, cause):
+    sound = {"family": "test", "vocabulary": Vocabulary.of([b"a"]), "steps": (), "segmenter": s.Characters()}
+    with pytest.raises(FormatError, match=cause):
+        Tokenizer(s.Spec(**sound | fields))
+
+
+def test_importing_and_encoding_pull_in_nothing_heavy():
+    code = "import sys, vocable; vocable.load(b'a 0').encode_batch(['a']).tolist(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "vocable._core" in loaded
+    assert not {"numpy", "click", "rich", "yaml", "regex", "google.protobuf", "huggingface_hub"} & set(loaded)
