@@ -163,10 +163,7 @@ void bind_counter(nb::module_& module) {
           "numbers"_a, "digits"_a, "suffix"_a, "space_runs"_a, "byte_letters"_a, "symbols"_a, nb::keep_alive<1, 2>())
       .def("add_lines",
            [](Counter& self, const nb::bytes& data) {
-             interruptible([&, lines = view_of(data)](Interrupt& interrupt) {
-               if (!is_utf8(lines)) throw FormatError("the text to count is not valid UTF-8");
-               self.add_lines(lines, interrupt);
-             });
+             interruptible([&, lines = view_of(data)](Interrupt& interrupt) { self.add_lines(lines, interrupt); });
            })
       .def("add_texts",
            [](Counter& self, const nb::tuple& strings, const std::vector<Count>& weights) {

@@ -1,6 +1,7 @@
 #include "training/counter.h"
 
 #include <atomic>
+#include <tuple>
 
 #include "training/pacer.h"
 
@@ -95,6 +96,7 @@ void Counter::add_lines(std::string_view lines, Interrupt& interrupt) {
     lines.remove_prefix(chunks.back().size());
   }
   run(chunks.size(), interrupt, [&](std::size_t task, Worker& worker) {
+    if (!is_utf8(chunks[task])) throw FormatError("the text to count is not valid UTF-8");
     for (std::string_view rest = chunks[task]; !rest.empty();) {
       std::string_view line = rest.substr(0, rest.find('\n'));
       rest.remove_prefix(std::min(line.size() + 1, rest.size()));
@@ -128,15 +130,22 @@ void Counter::absorb(std::span<const SpanTable* const> tables, Interrupt& interr
   parallel_for(parts_.size(), threads_, interrupt, [&](std::size_t index, unsigned) {
     Part& part = parts_[index];
     const auto parts = std::uint32_t(parts_.size());
+    // Words wait in a short queue while their slots are fetched.
+    std::vector<std::tuple<std::string_view, Count, std::uint32_t>> queue;
+    const auto flush = [&] {
+      for (const auto& [word, count, hash] : queue) part.words.add(word, count, hash);
+      queue.clear();
+    };
     for (const SpanTable* table : tables) {
       table->each([&](std::string_view word, Count count, std::uint32_t hash) {
         if (((hash & 0xFF) * parts) >> 8 != index) return;
-        if (overflowed() && !sampling_) {
-          add_to_totals(word, count, part);
-        } else if (!sampling_ || priority(word) > floor_) {
-          part.words.add(word, count, hash);
-        }
+        if (overflowed() && !sampling_) return add_to_totals(word, count, part);
+        if (sampling_ && !(priority(word) > floor_)) return;
+        part.words.expect(hash);
+        queue.emplace_back(word, count, hash);
+        if (queue.size() == 32) flush();
       });
+      flush();
       interrupt.poll();
     }
   });

@@ -29,7 +29,7 @@ class Counter {
   Counter(Counter&&) = default;
   Counter& operator=(Counter&&) = default;
 
-  // `lines` is valid UTF-8, with lines that end at LF.
+  // Lines end at LF. Throws FormatError unless they are UTF-8.
   void add_lines(std::string_view lines, Interrupt& interrupt);
   // `weights` is empty, or says how often each text occurs.
   void add_texts(std::span<const Text> texts, std::span<const Count> weights, Interrupt& interrupt);

@@ -8,6 +8,7 @@
 #include "buffer.h"
 #include "errors.h"
 #include "hash.h"
+#include "tables.h"
 
 namespace vocable::training {
 
@@ -38,6 +39,8 @@ class SpanTable {
     ++size_;
     bytes_ += text.size();
   }
+
+  void expect(std::uint32_t hash) const { prefetch(slots_.data() + home(hash)); }
 
   // Calls visit(text, count, hash) for each string, in the order they first came.
   template <class Visit>

@@ -96,10 +96,4 @@ struct Goal {
   std::function<void(double)> progress = [](double) {};  // the share done; called on the calling thread
 };
 
-inline void prefetch([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address);
-#endif
-}
-
 }  // namespace vocable::training

@@ -26,7 +26,9 @@ def corpus(tmp_path):
     [("unigram", "a.model", "sentencepiece"), ("bytelevel", "a.json", "vocable"), ("dlib", "a.vocab", "dlib")],
 )
 def test_the_name_chooses_the_format(tmp_path, corpus, kind, name, format):
-    status, out, err = cli("train", "--kind", kind, "--vocab-size", 300, "-o", tmp_path / name, stdin=corpus.read_bytes())
+    status, out, err = cli(
+        "train", "--kind", kind, "--vocab-size", 300, "-o", tmp_path / name, stdin=corpus.read_bytes()
+    )
     assert (status, out) == (0, ""), err
     assert (tmp_path / name).read_bytes() == saved(vocable.train(TEXTS, kind=kind, vocab_size=300), format)
 
@@ -98,5 +100,7 @@ def test_extend_and_prune(tmp_path, corpus):
 
     status, _, err = cli("prune", "new.model", "new.txt", "-o", "small.model", "--map", "ids.json", cwd=tmp_path)
     small, new_ids = new.prune(russian(1))
-    assert (status, json.loads((tmp_path / "ids.json").read_text())) == (0, {str(a): b for a, b in new_ids.items()}), err
+    assert (status, json.loads((tmp_path / "ids.json").read_text())) == (0, {str(a): b for a, b in new_ids.items()}), (
+        err
+    )
     assert vocable.load(tmp_path / "small.model").symbol_table == small.symbol_table

@@ -16,6 +16,7 @@ from vocable import patterns
 from vocable.compat.icefall import byte_encode, tokenize_by_CJK_char
 from vocable.training.normalization import BUILT_RULES, piece_normalizer, read_rules
 
+AS_IT_IS = {"add_dummy_prefix": False, "remove_extra_whitespaces": False, "escape_whitespaces": False}
 TEXTS = lines(0)
 PROBES = [*lines(5, 100), *russian(2, 20), "  Ｔhe\tré ① ﬁ 鳄鱼 [X]<s> ", "theqzx THEQZX"]
 
@@ -52,8 +53,8 @@ def test_tiktoken_and_tokenizers(pattern):
     trained = vocable.train(TEXTS, kind="bytelevel", vocab_size=400, pattern=pattern, special_tokens=["<|end|>"])
     for tok in with_changes(trained):
         ours = tok.encode_batch(PROBES).tolist()
-        real = tokenizers.Tokenizer.from_str(saved(tok, "huggingface").decode())
-        assert [row.ids for row in real.encode_batch(PROBES)] == ours
+        real = tokenizers.Tokenizer.from_str(saved(tok, "huggingface").decode()).compile()
+        assert [list(real.encode(text).ids) for text in PROBES] == ours
         rows = map(bytes.split, saved(tok, "tiktoken").splitlines())
         ranks = {base64.b64decode(token): int(rank) for token, rank in rows}
         encoding = tiktoken.Encoding("t", pat_str=patterns.NAMED[pattern], mergeable_ranks=ranks, special_tokens={})
@@ -61,8 +62,8 @@ def test_tiktoken_and_tokenizers(pattern):
 
 
 def real_normalizer(**options):
-    tok = vocable.train(["a"], kind="sp-char", add_dummy_prefix=False, remove_extra_whitespaces=False, **options)
-    return spm.SentencePieceNormalizer(model_proto=saved(tok, "sentencepiece"), escape_whitespaces=False).normalize
+    tok = vocable.train(["a"], kind="sp-char", **options)
+    return spm.SentencePieceNormalizer(model_proto=saved(tok, "sentencepiece"), **AS_IT_IS).normalize
 
 
 @pytest.mark.parametrize("rule", BUILT_RULES)
@@ -70,7 +71,8 @@ def test_the_character_maps_are_sentencepieces(rule):
     every = [chr(code) for code in range(1, 0x30000) if not 0xD800 <= code < 0xE000]
     apart = [parts for c in every if len(parts := unicodedata.normalize("NFD", c)) > 1]
     text = "|".join(every + apart) + "".join(random.Random(0).choices("aＡｶﾞᄀ학ㅏ\u0301\u0323ßẞİ", k=20_000))
-    assert real_normalizer(normalization=rule)(text) == spm.SentencePieceNormalizer(rule_name=rule).normalize(text)
+    real = spm.SentencePieceNormalizer(rule_name=rule, **AS_IT_IS)
+    assert real_normalizer(normalization=rule)(text).split("|") == real.normalize(text).split("|")
 
 
 def test_a_map_carries_the_case_and_rules_from_a_file(tmp_path):

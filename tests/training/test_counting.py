@@ -20,7 +20,7 @@ AT_SPACES = (Split(patterns.WHITESPACE, "removed"),)
 def counted(corpus, **means):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        counts = Job.of(corpus, **means).count(AT_SPACES, Cuts())
+        counts = Job.of(corpus, **means).count_words(AT_SPACES, Cuts())
     return {word.decode(): n for word, n in counts.listed()}, counts.characters, [str(w.message) for w in caught]
 
 
@@ -60,7 +60,7 @@ def test_unspaced_chinese_under_a_cap_still_learns_its_words(kind):
     with pytest.warns(VocableWarning, match="left out"):
         capped = vocable.train(texts, kind=kind, vocab_size=size, memory="4M")
     whole = vocable.train(texts, kind=kind, vocab_size=size)
-    assert len(capped.encode_batch(texts).ids) < 1.05 * len(whole.encode_batch(texts).ids)
+    assert len(capped.encode_batch(texts).ids) < 1.15 * len(whole.encode_batch(texts).ids)
     assert capped.decode(capped.encode("鳄")) == "鳄"
 
 

@@ -29,7 +29,7 @@ def test_a_size_that_cannot_work_names_the_nearest_that_does(kind):
 
 @pytest.mark.parametrize("size", [283, 65537])
 def test_dlib_refuses_what_dlib_cannot_use(size):
-    with pytest.raises(SizeError, match="284|65536"):
+    with pytest.raises(SizeError, match=r"284|65536"):
         pieces("dlib", vocab_size=size)
 
 
@@ -63,7 +63,7 @@ def test_a_user_defined_symbol_is_one_token_and_teaches_nothing(kind):
     ("options", "shape", "usually"),
     [
         ({"split_digits": True}, r".+\d|\d.+", True),
-        ({"max_piece_length": 3}, r".{4,}", True),
+        ({"max_piece_length": 4}, r".{5,}", True),
         ({"split_by_script": False}, r".*[a-z][好中].*", False),
         ({"split_by_number": False}, r".*([a-z]\d|\d[a-z]).*", False),
         ({"split_by_whitespace": False}, r".*\w▁\w.*", False),
@@ -74,7 +74,7 @@ def test_a_user_defined_symbol_is_one_token_and_teaches_nothing(kind):
 def test_the_shapes_of_pieces(kind, options, shape, usually):
     texts = TEXTS + ["of the    of the"] * 50
     for given, expected in (({}, usually), (options, not usually)):
-        learned = pieces(kind, texts, remove_extra_whitespaces=False, **given)[3:]
+        learned = pieces(kind, texts, remove_extra_whitespaces=False, exact_size=False, **given)[3:]
         assert any(re.fullmatch(shape, piece) for piece in learned) == expected
 
 
@@ -103,7 +103,9 @@ def test_case_and_normalization(kind):
 
 
 def test_wenet_preset():
-    tok = vocable.train([*TEXTS, "[NOISE]"], kind="unigram", vocab_size=99, preset="wenet", user_defined_symbols=["[NOISE]"])
+    tok = vocable.train(
+        [*TEXTS, "[NOISE]"], kind="unigram", vocab_size=99, preset="wenet", user_defined_symbols=["[NOISE]"]
+    )
     table = list(tok.symbol_table)
     assert table[:4] == ["<blank>", "<unk>", "<sos/eos>", "[NOISE]"]
     assert table[4:] == sorted(table[4:])

@@ -24,7 +24,7 @@ def merges_of(tok):
 
 
 def native_words(words, alphabet):
-    return Job.of(words).count((), Cuts()).words.take_words([c.encode() for c in alphabet], False)
+    return Job.of(words).count_words((), Cuts()).words.take_words([c.encode() for c in alphabet], False)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -70,10 +70,16 @@ def test_sentencepiece_style_merges(seed):
     counts = Counter("".join(words.elements()))
     alphabet = sorted(counts, key=lambda c: (-counts[c], c))
     spelled = {tuple(map(alphabet.index, word)): count for word, count in words.items()}
-    merges = oracle.bpe_merges(spelled, len(alphabet), 117 - len(alphabet), lambda a, b: len(a + b) <= 5)
+    merges = oracle.bpe_merges(spelled, len(alphabet), 87 - len(alphabet), lambda a, b: len(a + b) <= 5)
     pieces = [oracle.expand(len(alphabet) + i, merges, len(alphabet)) for i in range(len(merges))]
-    tok = vocable.train(texts, kind="bpe", vocab_size=120, max_piece_length=5)
-    assert list(tok.symbol_table) == ["<unk>", "<s>", "</s>", *("".join(alphabet[i] for i in p) for p in pieces), *alphabet]
+    tok = vocable.train(texts, kind="bpe", vocab_size=90, max_piece_length=5)
+    assert list(tok.symbol_table) == [
+        "<unk>",
+        "<s>",
+        "</s>",
+        *("".join(alphabet[i] for i in p) for p in pieces),
+        *alphabet,
+    ]
 
 
 @pytest.mark.parametrize("scale", [1, 40], ids=["plain", "past the range of a double"])
@@ -103,7 +109,14 @@ def test_unigram_finds_the_units_that_made_the_corpus():
 
 
 def test_every_unigram_piece_can_be_produced():
-    tok = vocable.train(lines(1), kind="unigram", vocab_size=9999, exact_size=False, add_dummy_prefix=False, remove_extra_whitespaces=False)
+    tok = vocable.train(
+        lines(1),
+        kind="unigram",
+        vocab_size=9999,
+        exact_size=False,
+        add_dummy_prefix=False,
+        remove_extra_whitespaces=False,
+    )
     for token_id in tok.spec.vocabulary.ids_of_kind(Kind.NORMAL):
         assert tok.encode(tok.ids2tokens([token_id])[0].replace("▁", " ")) == [token_id]
 

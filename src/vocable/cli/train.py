@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import click
 
 from vocable.cli import console, saving
-from vocable.cli.options import PATH, Reading, corpus_options
+from vocable.cli.options import PATH, Command, Reading, corpus_options
 from vocable.errors import UnsupportedError, UsageError
 
 _MODELS = ("unigram", "bpe", "bbpe", "sp-char", "sp-word")
@@ -22,7 +23,7 @@ _KINDS_OF_FORMAT = {
 }
 
 
-def _off(name: str, option: str, text: str) -> Any:
+def _off(name: str, option: str, text: str) -> Callable[[Command], Command]:
     return click.option(name, option, is_flag=True, flag_value=False, default=True, help=text)
 
 
@@ -78,8 +79,8 @@ def command(
     saving.check_writable(output, folder=to in saving.FOLDERS)
 
     with console.progress("learning", 1) as update:
-        means = {"threads": reading.jobs, "client": reading.scheduler, "progress": update}
-        tok = train(corpus, special_tokens=_special_tokens(special), **means, **options)
+        options |= {"threads": reading.jobs, "client": reading.scheduler, "progress": update}
+        tok = train(corpus, special_tokens=_special_tokens(special), **options)
     try:
         saving.save(tok, output, to)
     except UnsupportedError as error:

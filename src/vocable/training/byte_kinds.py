@@ -26,7 +26,7 @@ def _learn_dlib(job: Job, options: Options) -> Spec:
         raise SizeError(f"a size of {size} is too small: the least that works is {least}, for dlib's fixed tokens")
     if size > dlib.MAX_SIZE:
         raise SizeError(f"a size of {size} is too large: dlib's ids have 16 bits, so the most is {dlib.MAX_SIZE}")
-    words = job.count((Split(patterns.DLIB_BLANKS, "removed"),), Cuts()).words.take_words(_BYTES, True)
+    words = job.count_words((Split(patterns.DLIB_BLANKS, "removed"),), Cuts()).words.take_words(_BYTES, True)
     return dlib.build(learn_merges(job, words, [1] * len(_BYTES), size - least, limits.TOKEN_BYTES, ()))
 
 
@@ -41,7 +41,7 @@ def _learn_byte_level(job: Job, options: Options) -> Spec:
 
     # Special tokens that the corpus spells out, such as a mark between documents, teach nothing.
     protect = (Protect(tuple(ProtectedToken(token, 0) for token in layout.symbols)),) if layout.symbols else ()
-    words = job.count(protect + steps, Cuts(digits=options.split_digits)).words.take_words(_BYTES, True)
+    words = job.count_words(protect + steps, Cuts(digits=options.split_digits)).words.take_words(_BYTES, True)
     longest, reserved = options.max_piece_length or limits.TOKEN_BYTES, [token.encode() for token in layout.symbols]
     merges = learn_merges(job, words, [1] * len(_BYTES), room, longest, reserved)
 

@@ -21,7 +21,7 @@ def learn(job: Job, options: Options) -> Spec:
     """Return the Spec that `train` gives for "char": the characters in the order of their code points."""
     layout = Layout(options)
     steps = _build(list(layout.kinds), layout, options).steps
-    counts = job.count(steps, Cuts(characters=True, symbols=options.user_defined_symbols)).characters
+    counts = job.count_words(steps, Cuts(characters=True, symbols=options.user_defined_symbols)).characters
     barred = {" ", *NOT_IN_A_TABLE, *layout.kinds}
     if options.preset == "wenet":  # its reader cuts a line at any whitespace
         barred |= set(filter(str.isspace, counts))

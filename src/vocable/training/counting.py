@@ -87,7 +87,9 @@ class Job(NamedTuple):
             progress or (lambda done: None),
         )
 
-    def count(self, steps: tuple[Step, ...], cuts: Cuts, *, check: Callable[[dict[str, int]], object] = len) -> Counts:
+    def count_words(
+        self, steps: tuple[Step, ...], cuts: Cuts, *, check: Callable[[dict[str, int]], object] = len
+    ) -> Counts:
         """Return the counts of the words that `steps` and `cuts` make.
 
         `check` gets the characters' counts after the first pass, and may raise to spare the second.

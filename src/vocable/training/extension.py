@@ -49,7 +49,7 @@ def _learn(growth: Growth, job: Job, room: int) -> None:
     spec, segmenter = growth.spec(), growth.old.segmenter
     if isinstance(segmenter, Bpe) and (segmenter.prefix or segmenter.suffix):
         raise UnsupportedError("cannot learn merges for a BPE model that marks the ends of words; give the tokens")
-    counts = job.count(spec.steps, _cuts(growth, spec))
+    counts = job.count_words(spec.steps, _cuts(growth, spec))
     if isinstance(segmenter, Words | WordPiece):
         _learn_words(growth, counts, room)
         return

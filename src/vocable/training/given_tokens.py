@@ -43,7 +43,7 @@ def add_given(growth: Growth, tokenizer: Tokenizer, tokens: tuple[str, ...]) -> 
         elif isinstance(segmenter, WordPiece) and len(piece.decode()) > segmenter.max_characters:
             growth.protect(token, tokenizer.encode(token))
         else:
-            growth.add(span)
+            growth.add(piece)
 
 
 def _is_token(growth: Growth, tokenizer: Tokenizer, token: str) -> bool:
@@ -74,6 +74,8 @@ def _pieces(tokenizer: Tokenizer, token: str) -> tuple[bytes, bytes]:
     if isinstance(spec.segmenter, Bpe | Unigram | Characters) and spec.vocabulary.spelling == "text":
         piece = (_MARK if text.startswith(" ") else b"") + span.removeprefix(_MARK).removesuffix(_MARK)
         piece += _MARK if text.endswith(" ") and span.endswith(_MARK) else b""
+    if isinstance(spec.segmenter, Characters) and piece not in span:  # a table strips its text
+        piece = span
     return (span if piece in span else piece), piece
 
 

@@ -88,16 +88,18 @@ class Growth:
         if isinstance(segmenter, Bpe) and segmenter.rank == "merges":
             segmenter = replace(segmenter, merges=segmenter.merges + pack_merges(self._merges))
         if self._protected:
-            first = steps[0] if steps else None
-            own = steps.pop(0).tokens if isinstance(first, Protect) and not first.whole else ()  # type: ignore[union-attr]
-            steps.insert(0, Protect((*own, *self._protected)))
+            if steps and isinstance(first := steps[0], Protect) and not first.whole:
+                steps[0] = Protect((*first.tokens, *self._protected))
+            else:
+                steps.insert(0, Protect(tuple(self._protected)))
         pieces = None if self.table is self.model else self.model.vocabulary()
         vocabulary = self.table.vocabulary()
         return replace(self.old, vocabulary=vocabulary, pieces=pieces, steps=tuple(steps), segmenter=segmenter)
 
     def _keeping(self, step: Step) -> Step:
-        is_model = isinstance(step, PieceNormalize) and step.escape_whitespaces
-        return replace(step, keep=(*step.keep, *self._user_defined)) if is_model else step  # type: ignore[call-arg, union-attr]
+        if isinstance(step, PieceNormalize) and step.escape_whitespaces:
+            return replace(step, keep=(*step.keep, *self._user_defined))
+        return step
 
     def _last_score(self) -> float:
         if not isinstance(self.old.segmenter, Unigram):

@@ -53,7 +53,7 @@ def learn(job: Job, options: Options) -> Spec:
         byte_letters=on_bytes,
         symbols=layout.symbols,
     )
-    counts = job.count(build(_reserved(layout), options, normalizer).steps, cuts, check=alphabet_of)
+    counts = job.count_words(build(_reserved(layout), options, normalizer).steps, cuts, check=alphabet_of)
     alphabet = alphabet_of(counts.characters)
     room, longest = layout.room(len(alphabet)), options.max_piece_length or LONGEST_PIECE
     words, reserved = counts.words.take_words(alphabet, on_bytes), [token.encode() for token in layout.kinds]
@@ -77,7 +77,7 @@ def _learn_whole(job: Job, options: Options) -> Spec:
     layout = Layout(options._replace(exact_size=options.exact_size and not is_char))
     normalizer = _normalizer(options)
     steps = _build(_reserved(layout), options, normalizer).steps
-    counts: Counts = job.count(steps, Cuts(characters=is_char, symbols=layout.symbols if is_char else ()))
+    counts: Counts = job.count_words(steps, Cuts(characters=is_char, symbols=layout.symbols if is_char else ()))
     alphabet = _characters(counts.characters, options, layout)
     if is_char:
         found = [(character.encode(), counts.characters.get(character, 1)) for character in alphabet]
