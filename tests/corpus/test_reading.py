@@ -218,6 +218,8 @@ PROSE = [
     "{NOISE} hello\n[LAUGH] there\n",
     "call, text, or write\nyes, no, or maybe\n",
     "text\nanother line\n",
+    "we support\naudio, text\n",
+    "say\tthis\nsome\twords\nand\tmore\n",
     "1999 was a good year\n",
     "mp3 players are old\nthe rest is not\nand so on\n",
     "今天3点 开会\n明天4点 下班\n",
@@ -252,6 +254,14 @@ def test_where_kaldi_text_is_in_doubt_it_says_so_and_keeps_every_word(tmp_path, 
 def test_real_keys_are_known(tmp_path, key):
     path = write(tmp_path / "train.txt", f"{key.format(1)}\tA B\n{key.format(2)}  C \n{key.format(3)}\n")
     assert read(path) == [(key.format(n), text, None) for n, text in enumerate(["A B", "C", ""], 1)]
+
+
+@pytest.mark.parametrize("name", ["text", "data.tsv"])
+def test_a_transcript_that_says_text_is_no_header(tmp_path, name):
+    path = write(tmp_path / name, "utt_1\ttext\nutt_2\tyes\nutt_3\twords\nutt_4\tno\n")
+    assert list(Corpus(path)) == ["text", "yes", "words", "no"]
+    assert list(Corpus(write(tmp_path / "one.csv", "yes\nwords\nno\n"))) == ["yes", "words", "no"]
+    assert list(Corpus(write(tmp_path / "one.csv", 'Text\nyes\n"no, thanks"\n'))) == ["yes", "no, thanks"]
 
 
 def test_prose_after_kaldi_text_does_not_lose_its_first_word(tmp_path):

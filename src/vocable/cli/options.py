@@ -78,6 +78,10 @@ class Reading:
         It names its format (with `notes`), lists bad records and shows progress (with `bar`) on stderr.
         Raises UsageError if `output`, or stdout, is one of its files.
         """
+        if self.scheduler:
+            import logging
+
+            logging.disable()  # Dask logs tracebacks for a failure that is then raised, and reported once
         corpus = Corpus.of_paths(
             [sources] if isinstance(sources, str) else list(sources) or ["-"],
             format=self.input_format,

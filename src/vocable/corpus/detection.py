@@ -25,7 +25,7 @@ _MANIFESTS = (".jsonl", ".ndjson", ".json", ".tsv", ".csv")
 _TITLE_LINES = 12  # how far down a header may stand
 _OTHER_FILES = {
     rb"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or save it as CSV",
-    rb"(?s).{257}ustar[\0 ]": "a tar archive. Unpack it",
+    rb"(?s).{257}ustar(\0|  \0)": "a tar archive. Unpack it",
     rb"version https://git-lfs": "a git-lfs pointer, not the data. Run: git lfs pull",
     rb"(?s)RIFF....WAVE|fLaC[\0\x80]|OggS\0": "audio, not text",
     rb'\s*(\[\s*\{\s*"|\{\s*\n\s*")': "one JSON document, not JSON lines. Put each record on a line: jq -c '.[]'",
@@ -86,11 +86,12 @@ def _commonest_separator(line: str) -> str | None:
 def _table(lines: list[str], name: str, format: str | None, field: str | None, *, is_table: bool) -> Layout | None:
     for number, separator, columns, found in _headers(lines, field):
         rows = [line for line in lines[number:] if line.strip()][:SAMPLE_LINES]
-        if len(columns) == 1:
-            is_first = not any(line.strip() for line in lines[: number - 1])
-            if not is_table or (not is_first and any(_headers(lines[number:], field))):
-                continue
-        elif not is_table and not _is_surely_header(columns, separator, rows):
+        titles = [line for line in lines[: number - 1] if line.strip()]
+        if field is None and _may_be_data(columns, separator, titles):
+            continue
+        if len(columns) == 1 and any(len(later[2]) > 1 for later in _headers(lines[number:], field)):
+            continue  # a title
+        if not is_table and not (_is_surely_header(columns, separator, rows) and (rows or not titles)):
             continue
         header, is_common_voice = lines[number - 1], "client_id" in map(folded, columns)
         kind = format or ("csv" if separator != "\t" or header.startswith('"') else "tsv")
@@ -131,12 +132,20 @@ def _headers(lines: list[str], field: str | None) -> Iterator[tuple[int, str, li
                 yield number, separator, columns, found
 
 
+def _has_usual_names(columns: list[str]) -> bool:
+    return any(folded(column) in (*KEY_NAMES, *SECONDS_IN) or "_" in column for column in columns)
+
+
+def _may_be_data(columns: list[str], separator: str, above: list[str]) -> bool:
+    """Return whether this could be a row whose transcript is just a word such as "text" or "words"."""
+    fills_a_row = (sum(map(bool, _cells(line, separator))) >= len(columns) for line in above)
+    return is_key(columns[0]) or (not _has_usual_names(columns) and any(fills_a_row))
+
+
 def _is_surely_header(columns: list[str], separator: str, rows: list[str]) -> bool:
     """Return whether this is a header, and not a sentence such as "call, text, or write"."""
-    known = {*KEY_NAMES, *SECONDS_IN}
-    is_named = any(folded(column) in known or "_" in column for column in columns)
     fitting = sum(len(_cells(row, separator)) == len(columns) for row in rows)
-    return (is_named or separator == "\t") and 2 * fitting >= len(rows)
+    return (_has_usual_names(columns) or separator == "\t") and 2 * fitting >= len(rows)
 
 
 def _is_quoted(rows: list[str], width: int) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from vocable.corpus.block import Block
 from vocable.display import counted
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 MOST_TEXTS = 100_000  # distinct lost texts that are remembered; totals stay exact past it
 MOST_CHARACTERS = 100  # of one lost text, which can be a whole line
 _HANGUL_GAP = rb"[\xea-\xed][\x80-\xbf]{2} +(?=[\xea-\xed])"  # a syllable, and spaces before another
+_LOSSES_BY_CODE: "WeakKeyDictionary[Tokenizer, dict[int, list[str]]]" = WeakKeyDictionary()
 
 
 @dataclass
@@ -97,14 +99,13 @@ def _characters_with_lost_bytes(data: bytes, tokenizer: "Tokenizer") -> tuple[Co
     """Count unknown and dropped tokens by the character they are part of, since a lone byte tells a user nothing."""
     from vocable import _core
 
-    counts = {chr(code): count for code, count in _core.count_text(data, b"")[0] if code != ord("\n")}
-    characters = list(counts)
-    loss = tokenizer.encode_batch(characters, threads=1, loss=True).loss
+    known = _LOSSES_BY_CODE.setdefault(tokenizer, {ord("\n"): []})  # the LF only ends a text
     found: dict[str, Counter[str]] = {"unknown": Counter(), "dropped": Counter()}
-    for character in map(characters.__getitem__, loss.rows if loss else ()):
-        for token in tokenizer.explain(character):
-            if token.loss:
-                found[token.loss][character] += counts[character]
+    for code, count in _core.count_text(data, b"")[0]:
+        if code not in known:
+            known[code] = [token.loss for token in tokenizer.explain(chr(code)) if token.loss]
+        for loss in known[code]:
+            found[loss][chr(code)] += count
     return found["unknown"], found["dropped"]
 
 
