@@ -121,3 +121,4 @@ def test_llama_without_legacy_puts_no_marker_after_an_added_token(tmp_path):
     model = piece_model(model_type="char", remove_extra_whitespaces=False)
     tok = vocable.load(folder(tmp_path, {"tokenizer.model": model, "tokenizer_config.json": config}))
     assert tok.ids2tokens(tok.encode("a</s>a", allow_special=True)) == ["▁", "a", "</s>", "a"]
+    assert tok.text2tokens(" a") == ["▁", "▁", "a"]

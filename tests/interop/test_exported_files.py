@@ -68,7 +68,7 @@ def test_tiktoken_with_the_printed_pattern_and_special_tokens(source):
 def test_tokenizers_from_its_own_families(family):
     tok = vocable.load(HUGGING_FACE[family]())
     real = in_tokenizers(tok)
-    for text in (text for text in texts(150) if family != "unigram-bytes" or "<unk>" not in text):
+    for text in texts(150):
         ids = tok.encode(text, allow_special=True, add_special=True)
         assert real.encode(text).ids == ids, text
         assert not ids or real.decode(ids, skip_special_tokens=False) == tok.decode(ids)

@@ -52,13 +52,14 @@ def to_huggingface(spec: Spec) -> Draft:
     if (copy.before, copy.after) != (spec.before, spec.after):
         raise UnsupportedError("its template reads back with other ids")
     causes = {
+        "finds special tokens such as <unk> in text": Kind.UNKNOWN in spec.vocabulary.kinds,
         "breaks ties between equal scores by other arithmetic": spec.segmenter == Unigram("sentencepiece"),
         "applies the character map a grapheme at a time": any(
             isinstance(step, PieceNormalize) and step.charsmap for step in spec.steps
         ),
     }
-    known = " and ".join(cause for cause, applies in causes.items() if applies)
-    caveat = f"tokenizers {known}, so a rare line can differ from SentencePiece. Only the lines compared are proved."
+    known = ", and ".join(cause for cause, applies in causes.items() if applies)
+    caveat = f"tokenizers {known}, so a line can differ from SentencePiece. Only the lines compared are proved."
     return Draft(data, copy, caveats=(caveat,) if known else ())
 
 

@@ -13,7 +13,7 @@ from vocable.formats.documents import Fields
 from vocable.formats.huggingface import added, reader
 from vocable.formats.huggingface.settings import Settings, read_json
 from vocable.spec import NO_ID, Case, Characters, Decoder, MarkSpaces, PieceNormalize, Replace, Spec, Step, Unknown
-from vocable.vocabulary import Kind, Vocabulary
+from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
 
 PIECE_MODELS = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
 VOCABULARIES = ("vocab.json", "merges.txt", "vocab.txt", *PIECE_MODELS)
@@ -220,8 +220,9 @@ def _prefixed(spec: Spec, settings: Settings) -> tuple[Step, ...]:
         return spec.steps
     if normalizer.remove_extra_whitespaces:
         raise UnsupportedError(f"{options.where}: vocable cannot reproduce legacy=false for this model")
-    mark = MarkSpaces(prepend="first" if options.get("add_prefix_space", True) else "never")
-    return (replace(normalizer, add_dummy_prefix=False), mark, *spec.steps[1:])
+    # The normalizer leaves no spaces, so the text gets its marker even if it starts with one.
+    mark = (MarkSpaces(" ", "first"), Replace(" ", SPACE_MARK)) if options.get("add_prefix_space", True) else ()
+    return (replace(normalizer, add_dummy_prefix=False), *mark, *spec.steps[1:])
 
 
 def _with_fairseq_ids(spec: Spec, where: str) -> Spec:
