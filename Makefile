@@ -10,7 +10,7 @@ NATIVE := CMakeLists.txt $(shell find native -type f)
 CORE_TESTS := tests/engine tests/test_decoding.py tests/test_tokenizer.py tests/fuzzing
 COMMA := ,
 
-.PHONY: build dev test lint unit conformance unicode asan tsan fuzz
+.PHONY: build dev test lint unit conformance examples unicode asan tsan fuzz
 
 $(VENV)/.tools:
 	$(PYTHON) -m venv $(VENV)
@@ -30,7 +30,7 @@ build: $(VENV)/.built
 dev: WERROR = ON
 dev: $(VENV)/.dev build
 
-test: lint unit conformance asan
+test: lint unit conformance asan examples
 
 lint: dev
 	$(BIN)/ruff check .
@@ -44,6 +44,18 @@ unit: dev
 conformance: dev
 	@if [ -f $(SHARED)/conformance.py ]; then $(BIN)/python $(SHARED)/conformance.py; \
 	else echo "conformance: skipped, because $(SHARED) is not here"; fi
+
+# A second environment, which sees the packages of the first behind its own.
+$(VENV)/examples/.ready: requirements-examples.txt | dev
+	$(PYTHON) -m venv $(@D)
+	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+		> "$$($(@D)/bin/python -c 'import site; print(site.getsitepackages()[0])')/outer.pth"
+	$(@D)/bin/pip install -q --no-compile --no-warn-conflicts -r requirements-examples.txt
+	touch $@
+
+# Each spawned worker imports torch, which is slow without bytecode.
+examples: $(VENV)/examples/.ready
+	PYTHONDONTWRITEBYTECODE= $(VENV)/examples/bin/python -m pytest -q examples
 
 unicode: dev
 	VOCABLE_EVERY_CHARACTER=1 $(BIN)/pytest -q tests/interop/test_every_character.py

@@ -317,7 +317,7 @@ class Tokenizer:
 
         `times`, `ends` and `confidences` have one entry for each id. Times are seconds, or frames of `frame_shift`
         seconds, from `offset`. Without `ends`, a token ends where the next starts, and the last lasts one frame
-        shift, or the median gap. Broken bytes are counted, and treated as `decode` treats them.
+        shift, or the median gap. Broken bytes are counted, and `errors` or else the family says what they become.
         Raises UsageError for times that are out of order or do not match the ids.
         """
         from vocable.speech.transcription import transcribe

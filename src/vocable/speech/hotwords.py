@@ -75,7 +75,7 @@ class Hotwords:
                 continue
             if theirs != entry.tokens:
                 ours = shown(" ".join(entry.tokens))
-                _warn(entry, f"may never match: sherpa-onnx cuts it as {shown(' '.join(theirs))}, labels as {ours}")
+                _warn(entry, f"may never match: {encoder.name} cuts it as {shown(' '.join(theirs))}, labels as {ours}")
             lines.append(_line(fields, entry))
         return "".join(lines)
 

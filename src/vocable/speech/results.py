@@ -10,7 +10,7 @@ from vocable.corpus.id_lines import has_keys, parse_ids
 from vocable.errors import FormatError, LimitError, VocableError, shown
 from vocable.speech import subtitles
 from vocable.speech.ctc import collapse_ctc
-from vocable.speech.subtitles import Layout
+from vocable.speech.subtitles import Cue, Layout
 from vocable.speech.transcript import Transcript, json_line
 from vocable.tokenizer import Tokenizer
 
@@ -78,7 +78,8 @@ class Converter:
         return json_line(({} if key is None else {"key": key}) | fields) + "\n"
 
     def _subtitles(self, transcript: Transcript) -> str:
-        cues, first = [], self._cues + 1
+        cues: list[Cue] = []
+        first = self._cues + 1
         for cue in transcript.cues(self.layout):
             if cue.start <= self._shown_until[0] and self._cues and not cues:
                 raise FormatError(

@@ -34,6 +34,8 @@ class HotwordEncoder:
 
     def __init__(self, tok: Tokenizer, unit: str) -> None:
         self._tok, self._unit = tok, unit
+        # 1.13.8 cuts a word of byte BPE every three bytes, which is right only for CJK. 2.0.4 does not.
+        self.name = "sherpa-onnx 1.x" if unit == "bbpe" else "sherpa-onnx"
         if unit != "cjkchar":
             # It reads only pieces and scores, and takes the best path whatever the model's type.
             model = tok.spec.pieces or tok.spec.vocabulary

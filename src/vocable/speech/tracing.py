@@ -86,7 +86,8 @@ def _shared_out(text: str, owners: Sequence[int]) -> Iterator[Character]:
 def natural(found: Sequence[Character], spec: Spec) -> list[Character]:
     """Return `found` without the whitespace at its ends, and the spaces that tokenizing put between characters."""
     text = "".join(character.text for character in found)
-    kept, at = [], len(text) - len(text.lstrip())
+    kept: list[Character] = []
+    at = len(text) - len(text.lstrip())
     if unspaced := character_class(spaced_out(spec)):
         for gap in re.finditer(f"(?<=[{unspaced}]) +(?=[{unspaced}])", text):
             kept += found[at : gap.start()]

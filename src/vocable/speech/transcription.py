@@ -145,7 +145,8 @@ def _word_times(
     start = 0.0
     for tokens in touched:
         first, last = tokens[0], tokens[-1]
-        follows_mark = first > 0 and is_mark[first - 1] and not used[first] and not parts[first].startswith(b" ")
+        follows_mark = first > 0 and is_mark[first - 1] and not shares[first - 1]
+        follows_mark = follows_mark and not used[first] and not parts[first].startswith(b" ")
         start = max(start, timed.starts[first - 1] if follows_mark else reached(first))
         last_start = max(start, reached(last))
         for at in tokens:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vocable.compat.sentencepiece.errors import SentencePieceError, as_runtime_errors
-from vocable.errors import IdError, UsageError, WrongTypeError, shown
+from vocable.errors import IdError, UnsupportedError, UsageError, WrongTypeError, shown
 from vocable.files import StrPath, read_bytes
 from vocable.spec import NO_ID
 from vocable.tokenizer import Tokenizer
@@ -19,10 +19,11 @@ def is_sequence(value: object) -> bool:
 
 
 def as_text(value: Any) -> Any:
-    """Return bytes as text, with U+FFFD for each broken byte, and anything else as it is."""
-    if not isinstance(value, bytes):
-        return value
-    return value.decode(errors="surrogateescape").translate(dict.fromkeys(range(0xDC80, 0xDD00), "\ufffd"))
+    """Return bytes as text, and anything else as it is. Raises UnsupportedError unless the bytes are UTF-8."""
+    try:
+        return value.decode() if isinstance(value, bytes) else value
+    except UnicodeDecodeError as error:
+        raise UnsupportedError(f"text must be UTF-8, and byte {error.start} of {shown(value)} is not") from None
 
 
 class _NoModel:

@@ -69,12 +69,14 @@ class SentencePieceProcessor(Pieces):
         merges with the chance `alpha`. Raises UnsupportedError for any other option.
         """
         if self._is_plain and type(input) is str and not args and not kwargs:
-            wanted = out_type or self._options.out_type
+            wanted = self._options.out_type if out_type is None else out_type
             if wanted is int:
                 return self.unwrapped.encode(input)
             if wanted is str:
                 return self.unwrapped.tokenize(input)[0]
-        options = self._options.updated(_named(_Options._fields, (out_type, *args), kwargs))
+        # Version 0.2.3 moved out_type from the second place, where add_bos now is.
+        names = _Options._fields[1:] if isinstance(out_type, bool) else _Options._fields
+        options = self._options.updated(_named(names, (out_type, *args), kwargs))
         if not isinstance(input, list):
             return self._encoded(as_text(input), options)
         texts = input if set(map(type, input)) == {str} else list(map(as_text, input))
@@ -94,7 +96,7 @@ class SentencePieceProcessor(Pieces):
         return [self._finished(pieces, self.piece_to_id(pieces), options) for _, pieces in paths]
 
     def decode(self, input: Any, out_type: Any = None, **kwargs: Any) -> Any:
-        """Return the text of ids or of pieces; for a list of such lists, a list of texts."""
+        """Return the text of ids or of pieces; for a list of such lists, a list of texts. Bytes give bytes."""
         if type(input) is list and input and type(input[0]) is int and out_type is None and not kwargs:
             return self.unwrapped.decode(input)
         kwargs.pop("num_threads", None)
@@ -102,10 +104,13 @@ class SentencePieceProcessor(Pieces):
         refuse("decode", kwargs | ({} if out_type in (str, bytes) else {"out_type": out_type}))
         items = input.tolist() if hasattr(input, "tolist") else input
         items = list(items) if is_sequence(items) else [] if items in (None, "", b"") else [items]
-        if items and is_sequence(items[0]):
-            return [self.decode(row, None if out_type is str else out_type) for row in items]
-        text = self._joined(items) if items and isinstance(items[0], str | bytes) else self.unwrapped.decode(items)
-        return text if out_type is str else text.encode()
+        is_batch = bool(items) and is_sequence(items[0])
+        rows = items if is_batch else [items]
+        first = next((row[0] for row in rows if is_sequence(row) and len(row)), None)
+        texts: list[Any] = list(map(self._joined if isinstance(first, str | bytes) else self.unwrapped.decode, rows))
+        if out_type is bytes or isinstance(first, bytes):
+            texts = [text.encode() for text in texts]
+        return texts if is_batch else texts[0]
 
     def normalize(self, input: Any, with_offsets: bool | None = None) -> Any:
         """Return a text, or each of a list, as the segmenter gets it."""

@@ -86,6 +86,8 @@ def _trained(corpus: Any, values: dict[str, Any]) -> Tokenizer:
     roles = {role: values[f"{role}_piece"] for role in ("unk", "bos", "eos", "pad") if values[f"{role}_id"] >= 0}
     special = dict.fromkeys(values["control_symbols"]) | {piece: values[f"{role}_id"] for role, piece in roles.items()}
     options = {ours: values[theirs] for theirs, ours in _OPTIONS.items()}
+    if values["use_all_vocab"]:  # which in SentencePiece keeps every character too
+        options["character_coverage"] = 1.0
     for theirs, ours in _SUBWORD_OPTIONS.items():
         if kind in ("unigram", "bpe") or values[theirs] != flags.DEFAULTS[theirs]:
             options[ours] = values[theirs]

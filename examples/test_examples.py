@@ -1,0 +1,142 @@
+"""Runs the examples, and checks the parts of vocable that meet torch and transformers: `make examples`."""
+
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from huggingface_hub import snapshot_download
+from support import SHARED, shared
+from transformers import AutoTokenizer
+
+import vocable
+from vocable import speech
+from vocable.compat import wenet, whisper
+
+sys.path.insert(0, str(Path(__file__).parent))  # spawned workers import the examples by name
+import audio
+import train_ctc
+import transcribe_wav2vec2
+import transcribe_whisper
+
+CHINESE, ENGLISH = "aishell-BAC009S0724W0121.wav", "librispeech-1995-1837-0001.wav"
+SAID = {
+    CHINESE: "广州市房地产中介协会分析",
+    ENGLISH: "IT WAS THE FIRST GREAT SORROW OF HIS LIFE IT WAS NOT SO MUCH THE LOSS OF THE COTTON ITSELF "
+    "BUT THE FANTASY THE HOPES THE DREAMS BUILT AROUND IT",
+}
+torch.set_num_threads(1)  # more only contend on a small machine
+
+
+def download(model, *more):
+    try:
+        snapshot_download(model, allow_patterns=["*.json", "*.txt", *more])
+    except Exception as error:
+        pytest.skip(f"cannot download {model}: {error}")
+
+
+def recording(name):
+    """Return the recording, or where it is missing a tone: tokenizers must agree on whatever the model makes of it."""
+    path = SHARED / "data" / "audio" / name
+    return (audio.read_wav(path), SAID[name]) if path.exists() else (torch.arange(32000).mul(0.1).sin() / 4, None)
+
+
+@pytest.mark.parametrize("start_method", ["spawn", "fork"])
+@pytest.mark.parametrize("units", train_ctc.UNITS)
+def test_a_ctc_model_learns_its_utterances(units, start_method):
+    if units == "whisper":
+        download("openai/whisper-tiny")
+    pairs = [(SHARED / "data" / "audio" / name, text) for name, text in SAID.items()]
+    pairs = pairs if all(path.exists() for path, _ in pairs) else train_ctc.sample_pairs()
+    check_ctc(units, start_method, pairs)
+
+
+def test_a_ctc_model_learns_from_made_up_features():
+    check_ctc("bpe", "fork", train_ctc.sample_pairs())
+
+
+def check_ctc(units, start_method, pairs):
+    for transcript, (_, text) in zip(train_ctc.run(units, start_method, pairs), pairs, strict=True):
+        if units == "bbpe":  # it upper-cases, and puts spaces around CJK characters
+            assert transcript.text.replace(" ", "") == text.upper().replace(" ", "")
+            assert transcript.text == text or text != text.upper()
+        else:
+            assert transcript.text == text
+
+
+@pytest.mark.parametrize(("name", "language", "heard"), [(CHINESE, "zh", "分析"), (ENGLISH, "en", "great sorrow")])
+def test_whisper_gives_the_text_of_its_own_tokenizer(name, language, heard):
+    download(transcribe_whisper.MODEL, "model.safetensors")
+    ours, (samples, said) = whisper.get_tokenizer(True, language=language), recording(name)
+    theirs = AutoTokenizer.from_pretrained(transcribe_whisper.MODEL, language=language, task="transcribe")
+    assert list(ours.sot_sequence_including_notimestamps) == theirs.prefix_tokens
+    ids = transcribe_whisper.recognize(samples, ours)
+    wanted = theirs.decode(ids, skip_special_tokens=True, output_offsets=True, clean_up_tokenization_spaces=False)
+    for tok in (ours.unwrapped, vocable.load(transcribe_whisper.MODEL)):
+        transcript = tok.transcript(ids)
+        assert transcript.text == wanted["text"].strip()
+        if said:
+            assert heard in transcript.text
+            assert [(s.text, s.start, s.end) for s in transcript.segments] == [
+                (part["text"].strip(), *map(pytest.approx, part["timestamp"])) for part in wanted["offsets"]
+            ]
+
+
+@pytest.mark.parametrize("name", SAID)
+def test_wav2vec2_gives_the_text_and_times_of_its_own_tokenizer(name):
+    download(transcribe_wav2vec2.MODEL, "model.safetensors")
+    samples, said = recording(name)
+    frames, probabilities = transcribe_wav2vec2.recognize(samples)
+    transcript = transcribe_wav2vec2.transcribe(frames, probabilities)
+    wanted = AutoTokenizer.from_pretrained(transcribe_wav2vec2.MODEL).decode(frames, output_word_offsets=True)
+    assert transcript.text == wanted.text
+    assert [(word.text, round(word.start * 50), round(word.end * 50)) for word in transcript.words] == [
+        (word["word"], word["start_offset"], word["end_offset"]) for word in wanted.word_offsets
+    ]
+    if said == SAID[ENGLISH]:
+        assert transcript.text.startswith("IT WAS THE FIRST GREAT SORROW OF HIS LIFE")
+
+
+@pytest.mark.parametrize(
+    ("example", "wanted"),
+    [(transcribe_whisper, "1\n00:00:00,000 --> "), (transcribe_wav2vec2, "IT WAS THE FIRST")],
+    ids=["whisper", "wav2vec2"],
+)
+def test_the_commands_print_their_results(example, wanted, monkeypatch, capsys):
+    download(example.MODEL, "model.safetensors")
+    monkeypatch.setattr(sys, "argv", ["example", str(shared(f"audio/{ENGLISH}"))])
+    example.main()
+    assert capsys.readouterr().out.startswith(wanted)
+
+
+@pytest.mark.parametrize("model", ["google-bert/bert-base-uncased", "openai-community/gpt2"])
+def test_wenets_hugging_face_tokenizer_matches_transformers(model):
+    download(model)
+    ours, theirs = wenet.HuggingFaceTokenizer(model), AutoTokenizer.from_pretrained(model)
+    assert (ours.vocab_size(), ours.symbol_table) == (len(theirs), theirs.get_vocab())
+    for line in ["Unaffable dogs 你好 [SEP] <|endoftext|> x", "", *SAID.values()]:
+        tokens, ids = ours.tokenize(line)
+        assert (tokens, ids) == (theirs.tokenize(line), theirs.encode(line, add_special_tokens=False))
+        assert ours.detokenize(ids) == (theirs.decode(ids), tokens)
+
+
+def test_training_targets_take_and_give_tensors():
+    rows = torch.tensor([[21, 22], [23, -1]], dtype=torch.int32)
+    special = {"sot": 100, "eot": 99, "translate": 200, "transcribe": 201, "sot_prev": 203, "no_speech": 204}
+    special |= {"no_timestamps": 205}
+    prev = torch.tensor([[5], [-1]])
+    made = [
+        *speech.add_sos_eos(rows, 8, 9, -1),
+        speech.add_blank(rows, 0, -1),
+        *speech.add_whisper_tokens(special, rows, -1, ["transcribe", "vad"], False, ["en", "zh"], True, prev=prev),
+    ]
+    assert {(type(tensor), tensor.dtype, tensor.device) for tensor in made} == {
+        (torch.Tensor, torch.int64, rows.device)
+    }
+    assert [tensor.tolist() for tensor in made] == [
+        [[8, 21, 22], [8, 23, 9]],
+        [[21, 22, 9], [23, 9, -1]],
+        [[0, 21, 22], [0, 23, 0]],
+        [[203, 5, 100, 101, 201, 21, 22], [100, 102, 204, 204, 23, 99, 99]],
+        [[-1, -1, 101, 201, 21, 22, 99], [102, 204, 204, 23, 99, -1, -1]],
+    ]

@@ -1,0 +1,103 @@
+import json
+
+import pytest
+from support import cli, write
+
+
+@pytest.fixture
+def model(tmp_path):
+    return write(tmp_path / "tokens.txt", "<blk> 0\n<unk> 1\n▁ 2\n你 3\n好 4\no 5\nk 6\n")
+
+
+RESULTS = (
+    '{"key": "a", "ids": [3, 4], "times": [0, 5], "frame_shift": 0.1}\n\n'
+    '{"ids": [5, 6], "timestamps": "[0.00,0.50]", "offset": 10, "confidences": [1, 0.5], "other": 1}\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("form", "wanted"),
+    [
+        ("text", "a 你好\nok\n"),
+        ("ctm", "a 1 0.000 0.500 你\na 1 0.500 0.100 好\nutt2 1 10.000 1.000 ok 0.7500\n"),
+        ("srt", "1\n00:00:00,000 --> 00:00:00,600\n你好\n\n2\n00:00:10,000 --> 00:00:11,000\nok\n\n"),
+        ("vtt", "WEBVTT\n\n00:00:00.000 --> 00:00:00.600\n你好\n\n00:00:10.000 --> 00:00:11.000\nok\n\n"),
+        (
+            "sherpa",
+            '{"key": "a", "text": "你好", "timestamps": "[0.00,0.50]", "tokens": ["你", "好"]}\n'
+            '{"text": "ok", "timestamps": "[10.00,10.50]", "tokens": ["o", "k"]}\n',
+        ),
+    ],
+    ids=lambda value: value[:6].strip(),
+)
+def test_decode_writes_each_form(model, form, wanted):
+    assert cli("decode", model, "--to", form, stdin=RESULTS)[:2] == (0, wanted)
+
+
+def test_json_gives_json_by_default(model):
+    first = json.loads(cli("decode", model, stdin=RESULTS)[1].splitlines()[0])
+    assert (first["key"], first["words"][1]) == ("a", {"text": "好", "start": 0.5, "end": 0.6})
+
+
+def test_ctc_frames_on_plain_lines(model):
+    frames = "utt_1 0 5 5 6 0 2 3 0 3\n"
+    assert cli("decode", model, "--ctc-blank", 0, stdin=frames)[1] == "utt_1 ok 你你\n"
+    out = cli("decode", model, "--ctc-blank", 0, "--frame-shift", 0.1, "--to", "srt", "--line-width", 4, stdin=frames)[
+        1
+    ]
+    assert out == "1\n00:00:00,100 --> 00:00:00,900\nok\n你你\n\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"ids": [3], "times": [0]', "expected one JSON object"),
+        ('{"text": "a"}', "only the fields"),
+        ('{"ids": [3, 99], "times": [1, 2]}', "99"),
+        ('{"ids": [3], "times": [1, 2]}', "each of the 1 ids"),
+        ('{"ids": [3]}', "need times"),
+        ('{"ids": [3], "times": [0]}', '"offset"'),
+        ('{"ids": ' + "[" * 100_000, "nested too deeply"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_result_names_its_line_and_writes_nothing(model, tmp_path, line, message):
+    source = write(tmp_path / "in.jsonl", '{"ids": [3], "times": [0]}\n' + line)
+    status, _, err = cli("decode", model, source, "--to", "srt", "-o", tmp_path / "out.srt")
+    assert (status, "in.jsonl:2: " in err, message in err, (tmp_path / "out.srt").exists()) == (1, True, True, False)
+
+
+def test_hotwords(model, tmp_path):
+    source = write(tmp_path / "hot.txt", "你好 :2\n\n鳄鱼\nok\n")
+    status, out, err = cli("hotwords", model, source)
+    assert (status, out) == (0, "3 4 :2.0\n5 6\n")
+    assert "hot.txt:3: '鳄鱼' is left out: the vocabulary lacks '鳄', '鱼'" in err
+    status, out, err = cli("hotwords", model, "--to", "sherpa", stdin="ok :3\n")
+    assert (out, "modeling_unit=cjkchar" in err) == ("o k :3.0\n", True)
+    lexicon = write(tmp_path / "lexicon.txt", "fine o k\n")
+    assert cli("hotwords", model, "--to", "keywords", "--lexicon", lexicon, stdin="Fine #0.5")[1] == "o k #0.5 @Fine\n"
+    record = json.loads(cli("hotwords", model, "--to", "json", stdin="ok")[1])
+    assert record == {"phrase": "ok", "tokens": ["o", "k"], "ids": [5, 6], "line": 1}
+
+
+def test_hotwords_fail(model, tmp_path):
+    source = write(tmp_path / "hot.txt", "ok\n鳄\n")
+    assert cli("hotwords", model, source, "--strict")[:2] == cli("hotwords", model, stdin="鳄")[:2] == (1, "")
+    assert (cli("hotwords", model, source, "-o", source)[0], source.read_text("utf-8")) == (2, "ok\n鳄\n")
+
+
+def test_lang_from_a_corpus(model, tmp_path):
+    corpus = write(tmp_path / "text", "spk1_utt1 你好 ok\nspk1_utt2 好 鳄\nspk1_utt3 ok\n")
+    folder, report = tmp_path / "lang", tmp_path / "report.tsv"
+    status, _, err = cli("lang", model, "--corpus", corpus, "-o", folder, "--report", report)
+    assert (status, "'鳄' is left out of the lexicon" in err) == (0, True)
+    assert (folder / "lexicon.txt").read_text("utf-8") == "ok o k\n你好 你 好\n好 好\n<UNK> <unk>\n"
+    assert report.read_text("utf-8") == "鳄\tis left out of the lexicon: the vocabulary lacks '鳄'\n"
+    assert cli("lang", folder, "--corpus", corpus, "--split-cjk", "-o", folder, "--no-fst")[0] == 0
+    assert (folder / "lexicon.txt").read_text("utf-8") == "ok o k\n你 你\n好 好\n<UNK> <unk>\n"
+
+
+def test_lang_takes_words_or_a_corpus(model, tmp_path):
+    assert cli("lang", model, "-o", tmp_path / "lang")[0] == 2
+    assert cli("lang", model, "--words", "-", "-o", tmp_path / "lang", stdin="ok\n")[0] == 0
+    assert (tmp_path / "lang" / "lexicon.txt").read_text() == "ok o k\n<UNK> <unk>\n"

@@ -1,0 +1,112 @@
+import pytest
+from speech_samples import small_whisper, table, trained
+from support import write
+
+from vocable import FormatError, Tokenizer, UnsupportedError, VocableWarning, WrongTypeError
+from vocable.formats import wenet
+from vocable.speech import encode_hotwords
+
+LETTERS = table("<blk>", "<unk>", "▁", "A", "B", "你", "好", ":", "1", "#", "@", case="upper")
+PHONES = table("<blk>", "n", "i3", "h", "ao3", "ao4", "OW", "K", "EY")
+
+
+def summary(result):
+    return [(entry.phrase, entry.ids, entry.boost, entry.line) for entry in result.accepted]
+
+
+def test_phrases_are_normalized_as_labels_are():
+    result = encode_hotwords(LETTERS, ["\ufeffa b :2.5\n", " ", "你好\t：-1", "1:1", "a #1 @b"])
+    assert summary(result) == [
+        ("a b", [3, 2, 4], 2.5, 1),
+        ("你好", [5, 6], -1, 3),
+        ("1:1", [8, 7, 8], None, 4),
+        ("a #1 @b", [3, 2, 9, 8, 2, 10, 4], None, 5),
+    ]
+    assert result.accepted[0].tokens == ["A", "▁", "B"]
+    assert result.to_ids().startswith("3 2 4 :2.5\n5 6 :-1.0\n8 7 8\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("a鳄b鱼 :2", "lacks '鳄', '鱼'"),
+        ("a :x", "must be a number"),
+        ("a :2,5", "must be a number"),
+        ("a :nan", "must be a number"),
+        ("a :1e99", "must be a number"),
+        ("a :1 :1", "more than one boost"),
+        ("a :1 b", "must be the last field"),
+        ("a : 1", "must be the last field"),
+        (":2", "no phrase"),
+        ("a" * 10_001, "over the limit"),
+    ],
+    ids=range(10),
+)
+def test_a_bad_line_is_rejected_and_the_rest_go_on(line, reason):
+    result = encode_hotwords(LETTERS, ["a", line, "b"])
+    assert [entry.phrase for entry in result.accepted] == ["a", "b"]
+    assert [(entry.line, reason in entry.reason) for entry in result.rejected] == [(2, True)]
+
+
+def test_text_that_would_vanish_or_be_a_blank_is_rejected():
+    assert "lacks 'c'" in encode_hotwords(Tokenizer(wenet.char({"a": 0})), ["ac"]).rejected[0].reason
+    blank, nothing = encode_hotwords(trained("unigram"), ["<blk>", "\x01"]).rejected
+    assert ("special token '<blk>'" in blank.reason, "nothing is left" in nothing.reason) == (True, True)
+
+
+def test_a_boost_without_its_space_is_pointed_out():
+    with pytest.warns(VocableWarning, match="line 1.*read as text"):
+        assert summary(encode_hotwords(LETTERS, ["a:1"])) == [("a:1", [3, 7, 8], None, 1)]
+
+
+def test_byte_level_forms():
+    result = encode_hotwords(small_whisper(), ["ax :2"])
+    assert summary(result) == [("ax", [97, 120], 2, 1), ("ax", [256, 120], 2, 1)]
+    with pytest.raises(UnsupportedError, match="only with characters or SentencePiece"):
+        result.to_sherpa()
+
+
+def test_a_lexicon(tmp_path):
+    entries = ";;; a comment\n你 n i3\n好 1.0 h ao3\n好(2)\th ao4\n\n你好 n i3 h ao3\nOK OW K EY\n坏 h uai4\n"
+    path = write(tmp_path / "lexicon.txt", entries)
+    result = encode_hotwords(PHONES, ["你好ok :3", "好 你", "你们", "坏", "好" * 11], path)
+    assert [(entry.ids, entry.boost) for entry in result.accepted] == [
+        ([1, 2, 3, 4, 6, 7, 8], 3),
+        ([3, 4, 1, 2], None),
+        ([3, 5, 1, 2], None),
+    ]
+    assert [entry.reason for entry in result.rejected] == [
+        "the lexicon lacks '们'",
+        "the vocabulary lacks the lexicon's 'uai4'",
+        "the lexicon: the number of its pronunciations is 2,048, over the limit of 1,024",
+    ]
+    assert (result.modeling_unit, result.to_sherpa().splitlines()[0]) == ("cjkchar", "n i3 h ao3 OW K EY :3.0")
+    with pytest.raises(FormatError, match=r"lexicon\.txt:2: expected a word and then its units"):
+        encode_hotwords(PHONES, [], write(path, "你 n i3\n好\n"))
+
+
+@pytest.mark.parametrize("units", ["n i3", ["n", "i3"], [["n", "i3"]], ["n i3"]])
+def test_a_lexicon_as_a_dict(units):
+    assert encode_hotwords(PHONES, ["你"], {"你": units}).accepted[0].ids == [1, 2]
+
+
+def test_the_keyword_spotters_form():
+    result = encode_hotwords(LETTERS, ["a b", "你好 #0.25 :2 @hi", "a #7"], keywords=True)
+    assert result.to_keywords() == "A ▁ B @a_b\n你 好 :2.0 #0.25 @hi\n"
+    assert "from 0 to 1" in result.rejected[0].reason
+
+
+def test_what_sherpa_would_get_wrong_is_pointed_out():
+    with pytest.warns(VocableWarning, match="line 2: '1:1' is left out"):
+        assert encode_hotwords(LETTERS, ["ab 你 :2", "1:1"]).to_sherpa() == "A B ▁ 你 :2.0\n"
+    with pytest.warns(VocableWarning, match="line 2: 'weather' may never match"):
+        assert encode_hotwords(trained("bbpe"), ["天气", "weather"]).to_sherpa() == "天 气\nWEATHER\n"
+
+
+def test_a_file_and_wrong_types(tmp_path):
+    assert summary(encode_hotwords(LETTERS, write(tmp_path / "h", "\r\n你 :2\r\n".encode("utf-16")))) == [
+        ("你", [5], 2, 2)
+    ]
+    for lines, lexicon in ((3, None), ([b"a"], None), (["a"], 3)):
+        with pytest.raises(WrongTypeError):
+            encode_hotwords(LETTERS, lines, lexicon)

@@ -1,0 +1,78 @@
+import random
+import re
+from itertools import accumulate, pairwise
+
+import pytest
+from model_samples import texts
+from speech_samples import small_whisper
+
+from vocable import UsageError
+from vocable.speech.subtitles import columns
+
+
+def transcript(*parts, step=0.01):
+    """Return the transcript of texts, with `step` seconds a byte, and the numbers between them as silences."""
+    ids, times, now = [], [], 0
+    for part in parts:
+        for byte in part.encode() if isinstance(part, str) else ():
+            ids.append(byte)
+            times.append(now)
+            now += step
+        now += 0 if isinstance(part, str) else part
+    return small_whisper().transcript(ids, times)
+
+
+def lines(srt):
+    return [cue.split("\n")[2:] for cue in srt.split("\n\n")[:-1]]
+
+
+def test_the_two_formats():
+    result = transcript(3661, "a<b & c")
+    assert result.to_vtt() == "WEBVTT\n\n01:01:01.000 --> 01:01:01.070\na&lt;b &amp; c\n\n"
+    assert transcript("ok").to_srt() == "1\n00:00:00,000 --> 00:00:00,020\nok\n\n"
+
+
+def test_width_and_line_count():
+    assert lines(transcript("one two three four five").to_srt(line_width=9)) == [["one two", "three"], ["four five"]]
+    assert lines(transcript("你好世界，ok").to_srt(line_width=8, max_lines=1)) == [["你好世"], ["界，ok"]]
+    assert lines(transcript("abcdefghij").to_srt(line_width=4, max_lines=3)) == [["abcd", "efgh", "ij"]]
+
+
+def test_sentence_ends():
+    wanted = [["Dr. J. Lee left."], ['"Why?"'], ["「好。」"], ["是"]]
+    assert lines(transcript('Dr. J. Lee left. "Why?" 「好。」是').to_srt()) == wanted
+
+
+def test_a_pause_ends_a_cue_which_does_not_last_through_it():
+    result = transcript("你", 60, "好", 0.5, "吗")
+    assert result.to_srt().startswith("1\n00:00:00,000 --> 00:00:01,520\n你\n\n2\n00:01:00,030")
+    assert (lines(result.to_srt()), lines(result.to_srt(pause=0.4))) == ([["你"], ["好吗"]], [["你"], ["好"], ["吗"]])
+
+
+def test_a_long_cue_is_cut():
+    assert lines(transcript("a b c d", step=0.3).to_srt(max_seconds=1)) == [["a b"], ["c d"]]
+
+
+def test_text_cannot_style_or_end_a_cue():
+    srt = transcript("<i>x</i> {\\an8} --> <unk>\n\n\x1b").to_srt(line_width=99)
+    assert lines(srt) == [["<\u2060i>x<\u2060/i> {\u2060\\an8} --\u2060> <unk> \ufffd"]]
+
+
+@pytest.mark.parametrize("option", [{"line_width": 1}, {"max_lines": 0}, {"max_lines": 1.5}, {"pause": 0}])
+def test_bad_options(option):
+    with pytest.raises(UsageError, match=next(iter(option))):
+        transcript("a").to_srt(**option)
+
+
+def test_cues_fit_never_overlap_and_hold_all_the_text():
+    tok, draw = small_whisper(), random.Random(0)
+    for text in texts(300):
+        ids = tok.encode(re.sub("[\x00-\x1f\x7f-\x9f]", " ", text))
+        result = tok.transcript(ids, accumulate(draw.choices([0, 0, 0.05, 1], k=len(ids))))
+        width, count = draw.randrange(2, 30), draw.randrange(1, 4)
+        srt = result.to_srt(line_width=width, max_lines=count).replace("\u2060", "")
+        assert all(0 < len(cue) <= count and all(line and columns(line) <= width for line in cue) for cue in lines(srt))
+        assert "".join("".join(map("".join, lines(srt))).split()) == "".join(result.text.split())
+        times = re.findall(r"(\S+) --> (\S+)", srt)
+        assert all(start < end for start, end in times)
+        assert all(earlier[1] <= later[0] for earlier, later in pairwise(times))

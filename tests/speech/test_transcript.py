@@ -1,0 +1,206 @@
+import json
+import math
+import pickle
+import random
+from itertools import accumulate, pairwise
+
+import numpy as np
+import pytest
+from model_samples import FAMILIES, piece_model
+from speech_samples import LINES, small_whisper, table, trained
+
+import vocable
+from vocable import BrokenTextError, IdError, Tokenizer, UsageError, WrongTypeError
+from vocable.formats import wenet
+from vocable.speech import Word, collapse_ctc
+from vocable.vocabulary import Kind
+
+PIECES = table("<blk>", "<sos/eos>", "<unk>", "▁HE", "LLO", "▁", "你", "好", "你好", "▁A▁BCD", "。")
+
+
+def timed(transcript):
+    return [(word.text, word.start, word.end) for word in transcript.words]
+
+
+def test_a_token_ends_where_the_next_starts_and_the_last_after_the_median_gap():
+    result = PIECES.transcript([3, 4, 6, 7], [0, 0.5, 1, 4])
+    assert (result.text, result.tokens, result.timestamps) == ("HELLO你好", ["HE", "LLO", "你", "好"], [0, 0.5, 1, 4])
+    assert timed(result) == [("HELLO", 0, 1), ("你", 1, 4), ("好", 4, 4.5)]
+
+
+def test_frames_an_offset_ends_and_confidences():
+    assert timed(PIECES.transcript([6, 7], np.array([3, 10]), frame_shift=0.04, offset=60)) == [
+        ("你", 60.12, 60.4),
+        ("好", 60.4, 60.44),
+    ]
+    result = PIECES.transcript([0, 3, 4, 6], [0, 1, 2, 5], ends=[1, 1.5, 3, 6], confidences=[0, 0.5, 1, 0.25])
+    assert result.words == [Word("HELLO", 1, 3, 0.75), Word("你", 5, 6, 0.25)]
+    assert result.to_ctm("utt", "A") == "utt A 1.000 2.000 HELLO 0.7500\nutt A 5.000 1.000 你 0.2500\n"
+
+
+def test_a_token_of_several_words_is_divided():
+    assert timed(PIECES.transcript([8, 9], [0, 1])) == [
+        ("你", 0, 0.5),
+        ("好", 0.5, 1),
+        ("A", 1, 1.25),
+        ("BCD", 1.25, 2),
+    ]
+
+
+def test_a_character_spans_its_tokens_even_one_that_it_shares():
+    result = small_whisper().transcript([259, 0xA5, 0xBD], [0, 1, 2])
+    assert (timed(result), result.tokens) == ([("你", 0, 0.5), ("好", 0.5, 3)], ["你好", "", ""])
+
+
+def test_a_lone_mark_opens_a_subword_but_parts_characters():
+    assert timed(PIECES.transcript([5, 4, 5, 4], [0, 1, 2, 3])) == [("LLO", 0, 2), ("LLO", 2, 4)]
+    characters = Tokenizer(wenet.char({"a": 0, "▁": 1}))
+    assert timed(characters.transcript([0, 1, 0], [0, 1, 2])) == [("a", 0, 1), ("a", 2, 3)]
+
+
+def test_special_tokens_go_and_the_unknown_one_is_a_word():
+    result = PIECES.transcript([1, 6, 2, 2, 0, 3, 1], range(7))
+    assert (result.text, result.ids) == ("你<unk><unk> HE", [6, 2, 2, 3])
+    assert timed(result) == [("你", 1, 2), ("<unk>", 2, 3), ("<unk>", 3, 4), ("HE", 5, 6)]
+    for tok in (trained("unigram"), FAMILIES["icefall byte BPE"]()):
+        assert tok.transcript([tok.unknown_id]).text == "<unk>"
+
+
+def test_paraformer_words_follow_the_tokens():
+    tok = Tokenizer(wenet.paraformer({"<blank>": 0, "hel@@": 1, "lo": 2, "你": 3}))
+    assert tok.decode([1, 3, 2, 1]) == "你hello"
+    assert [word.text for word in tok.transcript([1, 3, 2, 1]).words] == ["hel", "你", "lo", "hel"]
+    assert tok.transcript([1, 2, 3, 3, 2]).text == "hello 你你 lo"
+
+
+def test_korean_keeps_its_words_where_the_ids_do():
+    whisper, bbpe = small_whisper(), FAMILIES["icefall byte BPE"]()
+    assert [word.text for word in whisper.transcript(whisper.encode("안녕 하세요")).words] == ["안녕", "하세요"]
+    assert [word.text for word in bbpe.transcript(bbpe.encode("안녕 하세요")).words] == list("안녕하세요")
+
+
+def test_the_denormalizer_runs(tmp_path):
+    (rules := tmp_path / "rules.tsv").write_text("74 68 65\t58\n")
+    tok = vocable.load(piece_model(denormalization_rule_tsv=str(rules)))
+    ids = tok.encode("over the dog")
+    result = tok.transcript(ids, range(len(ids)), frame_shift=0.01)
+    assert result.text == tok.decode(ids) == result.to_srt().splitlines()[2] == "over X dog"
+
+
+def test_broken_bytes_are_counted():
+    tok, ids = small_whisper(), [97, 0xE4, 0xBD, 32, 0xFF]
+    assert (tok.transcript(ids).text, tok.transcript(ids).broken_bytes) == ("a\ufffd \ufffd", 3)
+    assert tok.transcript(ids, errors="ignore").text == "a"
+    assert tok.transcript(ids, range(5), errors="backslashreplace").text == "a\\xe4\\xbd \\xff"
+    with pytest.raises(BrokenTextError):
+        tok.transcript(ids, errors="strict")
+
+
+def whisper_segments(text, **options):
+    tok = small_whisper()
+    result = tok.transcript(tok.encode(text, allow_special=True), **options)
+    return result, [(part.text, part.start, part.end) for part in result.segments]
+
+
+def test_whispers_timestamps_give_segments_and_spread_the_words():
+    prompt = "<|startofprev|><|9.00|> old<|startoftranscript|><|en|><|transcribe|>"
+    result, segments = whisper_segments(prompt + "<|0.00|> a xyz<|2.00|><|3.00|> c<|4.00|><|endoftext|>", offset=10)
+    assert (result.text, segments) == ("a xyz c", [("a xyz", 10, 12), ("c", 13, 14)])
+    assert timed(result) == [("a", 10, 10.5), ("xyz", 10.5, 12), ("c", 13, 14)]
+    assert result.to_srt() == "1\n00:00:10,000 --> 00:00:12,000\na xyz\n\n2\n00:00:13,000 --> 00:00:14,000\nc\n\n"
+
+
+def test_open_segments_and_further_windows():
+    assert whisper_segments(" a<|1.00|><|28.00|> c")[1] == [("a", 0, 1), ("c", 28, 30)]
+    assert whisper_segments("<|0.00|> a<|29.00|><|0.00|> c<|2.00|>")[1] == [("a", 0, 29), ("c", 29, 31)]
+    assert whisper_segments("<|1.00|> a", times=[1, 1.5])[1] == [("a", 1, 2)]
+
+
+def test_json():
+    result = PIECES.transcript([0, 3, 4, 6], [0, 0.5, 1, 1.5])
+    assert json.loads(result.to_json()) == {
+        "text": "HELLO你",
+        "ids": [3, 4, 6],
+        "tokens": ["HE", "LLO", "你"],
+        "timestamps": [0.5, 1, 1.5],
+        "words": [{"text": "HELLO", "start": 0.5, "end": 1.5}, {"text": "你", "start": 1.5, "end": 2}],
+        "segments": [],
+        "broken_bytes": 0,
+    }
+    wanted = '{"text": " HELLO你", "timestamps": "[0.50,1.00,1.50]", "tokens": [" HE", "LLO", "你"]}'
+    assert result.to_json(style="sherpa") == wanted
+    assert pickle.loads(pickle.dumps(result)) == result
+    assert len(whisper_segments("a\u2028b\x85c\nd")[0].to_json().splitlines()) == 1
+
+
+def test_no_ids_and_no_times():
+    empty = PIECES.transcript([], [])
+    assert (empty.text, empty.to_srt(), empty.to_vtt(), empty.to_ctm("u")) == ("", "", "WEBVTT\n\n", "")
+    untimed = PIECES.transcript([6])
+    assert (untimed.words, untimed.timestamps) == ([Word("你")], [])
+    for write in (untimed.to_srt, untimed.to_vtt, lambda: untimed.to_ctm("u")):
+        with pytest.raises(UsageError, match="need times"):
+            write()
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"times": [0]}, UsageError, "each of the 2 ids, but has 1"),
+        ({"times": [1, 0]}, UsageError, r"in order, but times\[1\]"),
+        ({"times": [0, math.nan]}, UsageError, r"times\[1\]"),
+        ({"times": [-1, 10**400]}, UsageError, r"times\[0\]"),
+        ({"times": [0, "1"]}, WrongTypeError, r"times\[1\]"),
+        ({"times": 3}, WrongTypeError, "times"),
+        ({"times": [0, 1], "ends": [1, 0.5]}, UsageError, r"ends\[1\]"),
+        ({"times": [0, 1], "frame_shift": 0}, UsageError, "frame_shift"),
+        ({"frame_shift": 0.04}, UsageError, "need times"),
+        ({"confidences": [1, math.inf]}, UsageError, "finite"),
+        ({"errors": "loud"}, UsageError, "errors"),
+        ({"ids": [6, 99]}, IdError, "99"),
+    ],
+)
+def test_bad_arguments(options, error, message):
+    with pytest.raises(error, match=message):
+        PIECES.transcript(**{"ids": [6, 7]} | options)
+
+
+def test_a_ctm_needs_a_name_of_one_field():
+    with pytest.raises(UsageError, match="one word"):
+        PIECES.transcript([6], [0]).to_ctm("a b")
+
+
+@pytest.mark.parametrize("family", [*FAMILIES, "Whisper"])
+def test_words_are_in_time_order_and_cover_the_text(family):
+    tok, draw = small_whisper() if family == "Whisper" else FAMILIES[family](), random.Random(0)
+    real = [i for i, kind in enumerate(tok.spec.vocabulary.kinds) if kind != Kind.GAP]
+    for _ in range(200):
+        ids = draw.choices(real[: draw.choice([300, len(real)])], k=draw.randrange(15))
+        times = list(accumulate(draw.choices([0, 0.04, 0.5, 3], k=len(ids))))
+        result = tok.transcript(ids, times)
+        assert "".join(word.text for word in result.words) == "".join(result.text.split()), ids
+        assert "".join(result.tokens) == result.text
+        assert len(result.ids) == len(result.tokens) == len(result.timestamps)
+        assert all(times[0] - 1e-6 <= word.start <= word.end for word in result.words)
+        assert all(earlier.end <= later.start for earlier, later in pairwise(result.words)), ids
+        spoils_runs = result.broken_bytes and tok.spec.decoder.broken == "run"  # only decode loses whole characters
+        if family not in ("Paraformer", "Whisper") and not spoils_runs and not set(ids) & set(tok.special_ids.values()):
+            assert result.text == tok.decode(ids, spacing="natural").strip(), ids
+
+
+@pytest.mark.parametrize("kind", ["char", "unigram", "bpe", "bbpe"])
+def test_every_kind_of_unit_gives_the_same_words(kind):
+    tok, oracle = trained(kind), small_whisper()
+    for line in LINES:
+        wanted = [word.text.upper() for word in oracle.transcript(oracle.encode(line)).words]
+        assert [word.text.upper() for word in tok.transcript(tok.encode(line)).words] == wanted
+
+
+def test_ctc_frames():
+    path = collapse_ctc(np.array([0, 3, 3, 4, 0, 4, 0]), frame_shift=0.02, confidences=[1, 0.5, 1, 0.25, 1, 0.5, 1])
+    assert path == ([3, 4, 4], [0.02, 0.06, 0.1], [0.06, 0.08, 0.12], [0.75, 0.25, 0.5])
+    assert PIECES.transcript(*path).words == [Word("HELLOLLO", 0.02, 0.12, 0.5)]
+    assert collapse_ctc([5, 0, 0], blank=5) == ([0], [1], [3], None)
+    for frames in (np.zeros((2, 3), int), [0.5]):
+        with pytest.raises(WrongTypeError, match="one id for each frame"):
+            collapse_ctc(frames)

@@ -1,0 +1,56 @@
+"""Small tokenizers of the kinds that recognizers use."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+
+import pytest
+from support import ROOT, SHARED
+
+import vocable
+from vocable.formats import tiktoken, whisper
+
+TRANSCRIPTS = ROOT / "examples" / "data" / "transcripts.txt"
+LINES = TRANSCRIPTS.read_text(encoding="utf-8").splitlines()
+
+
+def table(*tokens, **options):
+    return vocable.load("".join(f"{token} {i}\n" for i, token in enumerate(tokens)).encode(), **options)
+
+
+@cache
+def trained(kind):
+    """Return a tokenizer as icefall's recipes train it: <blk>, <sos/eos> and <unk> are 0, 1 and 2."""
+    return vocable.train(TRANSCRIPTS, kind=kind, vocab_size=None if kind == "char" else 400, preset="icefall")
+
+
+@cache
+def small_whisper():
+    """Return the 256 bytes and a few words, with Whisper's special tokens after them."""
+    tokens = [bytes([byte]) for byte in range(256)] + [b" a", b"bb", "你好".encode(), "你".encode() + b"\xe5"]
+    special = whisper.special_tokens(len(tokens))
+    return vocable.Tokenizer(tiktoken.build(tokens, "gpt2", special, family="small Whisper", where="a test"))
+
+
+def whisper_vocab(multilingual=True):
+    """Return Whisper's real rank file, or None to get it from the Hub. Skips the test if neither can be had."""
+    from vocable.formats import hub
+
+    path = SHARED / "data/models/whisper" / ("multilingual.tiktoken" if multilingual else "gpt2.tiktoken")
+    if path.exists():
+        return path
+    try:
+        hub.whisper(multilingual)
+    except vocable.FileError as error:
+        pytest.skip(f"cannot download Whisper's vocabulary: {error}")
+    return None
+
+
+@cache
+def _pool():
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def in_worker(method, *args):
+    """Return what a bound method gives in a spawned process, which gets its object by pickle."""
+    return _pool().submit(method, *args).result()
