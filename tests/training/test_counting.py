@@ -85,6 +85,7 @@ def test_a_dask_cluster_gives_the_same_bytes(tmp_path):
         "the\t5\na,b\t2\n1990\t3\n",
         "\ufeffword count\r\nthe 5\r\n\r\na,b   2\r\n1990 3",
         'Word,Freq\nthe,5\n"a,b",2\n1990,3\n',
+        'count,word,note,\n5.0, the ,x,\n"2","a,b"\n3,1990,,\n',
         "the;5\na,b;2\n1990;3\n",
         "      5 the\n      2 a,b\n      3 1990\n",
     ],

@@ -1,10 +1,11 @@
 """A list of words with counts, as a corpus."""
 
+import csv
 import re
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from vocable import limits
 from vocable.corpus import Corpus
@@ -13,18 +14,10 @@ from vocable.training.counting import Feed
 from vocable.training.options import whole_number
 from vocable.vocabulary import Column
 
-_COUNT = r"(?P<count>[0-9]{1,18})"
-_QUOTED = r'(?:"(?P<quoted>(?:[^"]|"")*)"|(?P<word>.+))'
-# In order of preference. A file has the first of these that fits most of its opening lines.
-_ROWS = (
-    rf"(?P<word>.+)\t *{_COUNT}",
-    rf'{_QUOTED}, *"?{_COUNT}"?',
-    rf'{_QUOTED}; *"?{_COUNT}"?',
-    rf'{_QUOTED}\| *"?{_COUNT}"?',
-    rf"(?P<word>.*[^ \t])[ \t]+{_COUNT}",
-    rf" *{_COUNT}[ \t](?P<word>.*)",  # uniq -c
-)
-_HEADER = re.compile(r'"?(word|token|term|text)s?"?[ \t,;|]+"?(count|freq|frequency|n)s?"?', re.IGNORECASE)
+_COUNT = re.compile(r"([0-9]{1,18}|[0-9]{1,3}(?:,[0-9]{3}){1,5})(?:\.0{1,2})?")
+_WORD_NAMES = re.compile(r"(word|token|term|text)s?", re.IGNORECASE)
+_COUNT_NAMES = re.compile(r"(count|freq|frequency|n)s?", re.IGNORECASE)
+_SEPARATORS = "\t,;| "  # in order of preference
 _BATCH = 20_000
 
 
@@ -54,18 +47,57 @@ def _checked(counts: Mapping[Any, int]) -> Iterator[tuple[str | bytes, int]]:
         yield text, count
 
 
+class _Columns(NamedTuple):
+    """Where a file's lines have the word and the count."""
+
+    separator: str
+    word_at: int
+    count_at: int
+    width: int = 2
+
+    def read(self, line: str) -> tuple[str, int] | None:
+        # uniq -c counts whole lines, which may hold spaces.
+        is_uniq = (self.separator, self.count_at, self.width) == (" ", 0, 2)
+        cells = line.lstrip(" ").split(" ", 1) if is_uniq else _cells(line, self.separator)
+        if not max(self.word_at, self.count_at) < len(cells) <= self.width:
+            return None
+        count = _COUNT.fullmatch(cells[self.count_at])
+        return (cells[self.word_at], int(count[1].replace(",", ""))) if count and cells[self.word_at] else None
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    # A quote is a word like any other between tabs or spaces, unless every cell has them.
+    if '"' in line and (separator in ",;|" or line[0] == line[-1] == '"'):
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            return []
+    else:
+        cells = list(filter(None, line.replace("\t", " ").split(" "))) if separator == " " else line.split(separator)
+    while cells and not cells[-1].strip(" "):
+        cells.pop()
+    return [cell.strip(" ") for cell in cells]
+
+
+def _find_columns(lines: Sequence[str]) -> tuple[_Columns, bool]:
+    """Return the columns that the header names, or else those that fit most lines, and whether there is a header."""
+    for separator in _SEPARATORS:
+        names = _cells(lines[0], separator)
+        found = [at for shape in (_WORD_NAMES, _COUNT_NAMES) for at, name in enumerate(names) if shape.fullmatch(name)]
+        if len(found) == 2 and _WORD_NAMES.fullmatch(names[found[0]]) and _COUNT_NAMES.fullmatch(names[found[1]]):
+            return _Columns(separator, found[0], found[1], len(names)), True
+    choices = (_Columns(separator, at, 1 - at) for separator in _SEPARATORS for at in (0, 1))
+    return max(choices, key=lambda columns: sum(columns.read(line) is not None for line in lines)), False
+
+
 def _parsed(corpus: Corpus) -> Iterator[tuple[str, int]]:
-    source, shape = None, re.compile("")
+    source, columns = None, _Columns(" ", 0, 1)
     for block in corpus.blocks():
-        numbered = zip(block.texts(), block.lines, strict=True)
-        rows = [(text.rstrip(" \t"), line) for text, line in numbered if text.strip(" \t,;|")]
+        rows = [row for row in zip(block.texts(), block.lines, strict=True) if row[0].strip(_SEPARATORS)]
         if rows and block.source != source:
-            source, rows = block.source, rows[bool(_HEADER.fullmatch(rows[0][0])) :]
-            shape = max(map(re.compile, _ROWS), key=lambda it: sum(bool(it.fullmatch(row)) for row, _ in rows[:1000]))
-        for row, line in rows:
-            if not (match := shape.fullmatch(row)):
-                raise FormatError(f"{source}:{line}: expected a word and its count, like 'the 42', not {shown(row)}")
-            yield (
-                match["word"] if match["word"] is not None else match["quoted"].replace('""', '"'),
-                int(match["count"]),
-            )
+            columns, has_header = _find_columns([text for text, _ in rows[:1000]])
+            source, rows = block.source, rows[has_header:]
+        for text, line in rows:
+            if (row := columns.read(text)) is None:
+                raise FormatError(f"{source}:{line}: expected a word and its count, like 'the 42', not {shown(text)}")
+            yield row
