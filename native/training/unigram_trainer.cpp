@@ -146,7 +146,9 @@ void raise_hidden_pieces(Lattice& lattice, std::size_t required) {
 ScoredPieces train_unigram(Words words, const Alphabet& alphabet, const ScoredPieces& fixed, const Goal& goal,
                            std::size_t seeds, Interrupt& interrupt) {
   Start start = choose_start(words, alphabet, fixed, goal, seeds, interrupt);
+  goal.progress(0.1);
   Lattice lattice(std::move(words), std::move(start.pieces), goal.threads, interrupt);
+  goal.progress(0.3);
   const std::size_t fixed_count = start.fixed_scores.size(), final_size = start.required + goal.pieces;
   for (PieceId piece = 0; piece < fixed_count; ++piece) lattice.set_score(piece, start.fixed_scores[piece]);
   const double distance = std::log(double(lattice.size()) / double(final_size));
@@ -160,7 +162,7 @@ ScoredPieces train_unigram(Words words, const Alphabet& alphabet, const ScoredPi
       }
       if (lattice.size() <= spared + goal.pieces) return counts;
       prune(lattice, counts, spared, goal, interrupt);
-      goal.progress(1 - std::log(double(lattice.size()) / double(final_size)) / distance);
+      goal.progress(1 - 0.7 * std::log(double(lattice.size()) / double(final_size)) / distance);
     }
   };
   // While every word is a piece, a stem that many share looks useless, and pruning is for ever. So the most

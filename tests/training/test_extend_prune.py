@@ -71,6 +71,17 @@ def test_learning_a_new_language(name):
     assert new.encode("THE LOAN") == old.encode("THE LOAN")
 
 
+def test_learned_pieces_do_not_hide_a_given_one():
+    old = model("unigram")
+    check_extension(old, old.extend(["приветмирдано"], corpus=NEW, size=250))
+
+
+def test_wenet_gains_a_non_language_symbol(tmp_path):
+    old = vocable.train(TEXTS, kind="unigram", vocab_size=99, preset="wenet", user_defined_symbols=["[NOISE]"])
+    old.extend(["[laugh]", "鳄"]).export(tmp_path, "wenet")
+    assert vocable.load(tmp_path).encode("[NOISE][laugh]鳄") == [3, 100, 99]
+
+
 def test_learning_characters_and_words():
     new = model("char").extend(corpus=["xyx"])
     assert new.ids2tokens(new.replaces) == ["x", "y"]

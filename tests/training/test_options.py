@@ -102,6 +102,16 @@ def test_case_and_normalization(kind):
     assert tok.decode(tok.encode("ＴHE RE\u0301")) == "the ré"
 
 
+@pytest.mark.parametrize("kind", ["unigram", "bytelevel"])
+def test_progress_rises_and_can_stop_the_run(kind):
+    shares, options = [], {"kind": kind, "vocab_size": 900 if kind == "bytelevel" else 99, "exact_size": False}
+    vocable.train(TEXTS, progress=shares.append, **options)
+    assert 0 == shares[0] < shares[-1] <= 1
+    assert shares == sorted(shares)
+    with pytest.raises(ZeroDivisionError):
+        vocable.train(TEXTS, progress=lambda done: done and 1 / 0, **options)
+
+
 def test_wenet_preset():
     tok = vocable.train(
         [*TEXTS, "[NOISE]"], kind="unigram", vocab_size=99, preset="wenet", user_defined_symbols=["[NOISE]"]

@@ -11,7 +11,7 @@ from vocable.spec import Bpe, Characters, MarkSpaces, PieceNormalize, Prepend, S
 from vocable.tokenizer import Tokenizer
 from vocable.training.char_kind import NOT_IN_A_TABLE
 from vocable.training.counting import Counts, Cuts, Job
-from vocable.training.given_tokens import add_given
+from vocable.training.given_tokens import add_given, raise_hidden
 from vocable.training.growth import Growth
 from vocable.training.layout import SizeError
 from vocable.training.learning import learn_merges, learn_pieces
@@ -40,6 +40,8 @@ def extend(tokenizer: Tokenizer, tokens: Iterable[str] | None, job: Job | None, 
         if size is not None and size < have:
             raise SizeError(f"a size of {size} is too small: it is the new total, and there are {have} tokens already")
         _learn(growth, job, (size or limits.ID_LIMIT) - have)
+        if tokens is not None and isinstance(tokenizer.spec.segmenter, Unigram):
+            raise_hidden(growth)
         if size is not None and (most := tokenizer.vocab_size() + len(growth.replaces)) < size:
             raise SizeError(f"a size of {size} is too large: the most that this corpus gives is {most}")
     return Tokenizer(growth.spec(), growth.replaces)

@@ -1,9 +1,11 @@
 """Adding tokens that the user names, so that the tokenizer really gives each of them."""
 
 import math
+import re
 
+from vocable import patterns
 from vocable.errors import UsageError, shown
-from vocable.spec import NO_ID, Bpe, Characters, PieceNormalize, Unigram, WordPiece, Words
+from vocable.spec import NO_ID, Bpe, Characters, PieceNormalize, Protect, Unigram, WordPiece, Words
 from vocable.tokenizer import Tokenizer
 from vocable.training.growth import Growth
 from vocable.training.learning import float32
@@ -24,12 +26,15 @@ def add_given(growth: Growth, tokenizer: Tokenizer, tokens: tuple[str, ...]) -> 
     spec, segmenter = growth.old, growth.old.segmenter
     merges = Merges(own_pieces(spec), segmenter) if isinstance(segmenter, Bpe) else None
     listed = set(segmenter.words) if isinstance(segmenter, Words) else set()
+    has_symbols = any(isinstance(step, Protect) and step.whole for step in spec.steps)
     found = {token: _pieces(tokenizer, token) for token in tokens if not _is_token(growth, tokenizer, token)}
     # Shortest first: a new piece can hide only longer ones.
     for token, (span, piece) in sorted(
         found.items(), key=lambda item: len(item[1][1]) * isinstance(segmenter, Unigram)
     ):
-        if piece in growth.table.ids and (merges is None or not growth.model.is_normal(piece)):
+        if has_symbols and re.fullmatch(patterns.BRACKETS, token):
+            growth.list_symbol(token.upper(), tokenizer.encode(token))
+        elif piece in growth.table.ids and (merges is None or not growth.model.is_normal(piece)):
             growth.add(piece)
         elif not piece or len(piece) > _LONGEST_MERGED or piece in listed:
             growth.protect(_text(tokenizer, token), tokenizer.encode(token))
@@ -44,6 +49,15 @@ def add_given(growth: Growth, tokenizer: Tokenizer, tokens: tuple[str, ...]) -> 
             growth.protect(token, tokenizer.encode(token))
         else:
             growth.add(piece)
+
+
+def raise_hidden(growth: Growth) -> None:
+    """Raise each new unigram piece that would lose to a way of writing it with others, the shortest first."""
+    model = growth.model
+    new = (i for i in range(len(own_pieces(growth.old)), len(model.texts)) if model.kinds[i] == Kind.NORMAL)
+    for piece_id in sorted(new, key=lambda i: len(model.texts[i])):
+        if (best := _best_score(growth, model.texts[piece_id])) > model.scores[piece_id]:
+            model.scores[piece_id] = float32(best + _MARGIN)
 
 
 def _is_token(growth: Growth, tokenizer: Tokenizer, token: str) -> bool:

@@ -54,6 +54,7 @@ class Growth:
         self._old_cutter = Cutter(spec)
         self._merges: list[tuple[int, int, int]] = []
         self._protected: list[ProtectedToken] = []
+        self._symbols: dict[str, ProtectedToken] = {}
         self._user_defined: list[str] = []
         ordinary = (
             score for score, kind in zip(self.model.scores, self.model.kinds, strict=False) if kind == Kind.NORMAL
@@ -82,9 +83,15 @@ class Growth:
         self._protected.append(ProtectedToken(text, token_id))
         self.replaces[token_id] = list(old_ids)
 
+    def list_symbol(self, text: str, old_ids: Sequence[int]) -> None:
+        """Add one of WeNet's non-language symbols."""
+        if text.encode() not in self.table.ids:
+            self.replaces[self.table.append(text.encode(), Kind.NORMAL, 0.0)] = list(old_ids)
+        self._symbols[text] = ProtectedToken(text, self.table.ids[text.encode()])
+
     def spec(self) -> Spec:
         """Return the Spec with all that was added."""
-        segmenter, steps = self.old.segmenter, [self._keeping(step) for step in self.old.steps]
+        segmenter, steps = self.old.segmenter, [self._updated(step) for step in self.old.steps]
         if isinstance(segmenter, Bpe) and segmenter.rank == "merges":
             segmenter = replace(segmenter, merges=segmenter.merges + pack_merges(self._merges))
         if self._protected:
@@ -96,9 +103,11 @@ class Growth:
         vocabulary = self.table.vocabulary()
         return replace(self.old, vocabulary=vocabulary, pieces=pieces, steps=tuple(steps), segmenter=segmenter)
 
-    def _keeping(self, step: Step) -> Step:
+    def _updated(self, step: Step) -> Step:
         if isinstance(step, PieceNormalize) and step.escape_whitespaces:
             return replace(step, keep=(*step.keep, *self._user_defined))
+        if isinstance(step, Protect) and step.whole:
+            return replace(step, tokens=tuple(({token.text: token for token in step.tokens} | self._symbols).values()))
         return step
 
     def _last_score(self) -> float:

@@ -17,6 +17,7 @@ def learn_merges(
 
     `lengths` has each symbol's length, as `longest` counts it. No merge makes a text in `reserved`.
     """
+    job.progress(0)
     tracked = max(3 * count, 20_000)
     symbols = array("I", words.train_bpe(lengths, tracked, count, longest, list(reserved), job.threads, job.progress))
     return list(zip(symbols[::2], symbols[1::2], strict=True))
@@ -46,6 +47,7 @@ def learn_pieces(
 
     The `fixed` pieces take part with the scores they have, and are not returned.
     """
+    job.progress(0)
     seeds = max(8 * count, _LEAST_SEEDS)
     if job.memory is not None:
         seeds = min(seeds, max(job.memory // _CAP_BYTES_PER_SEED, 2 * count, _LEAST_SEEDS))
