@@ -14,7 +14,8 @@ find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 if(VOCABLE_SANITIZE)
-  add_compile_options(-fsanitize=${VOCABLE_SANITIZE} -fno-sanitize-recover=undefined -fno-omit-frame-pointer -g1 -O1)
+  add_compile_options(-fsanitize=${VOCABLE_SANITIZE} -fno-sanitize-recover=undefined -fno-sanitize=vptr
+                      -fno-omit-frame-pointer -g1 -O1)
   add_link_options(-fsanitize=${VOCABLE_SANITIZE})
   add_compile_definitions(VOCABLE_SANITIZED)
   set(keep_symbols NOSTRIP)

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "errors.h"
+#include "unicode.h"
 
 namespace vocable {
 
@@ -14,16 +15,19 @@ namespace {
 constexpr std::size_t kChunkCharacters = 1 << 15;  // a few tenths of a millisecond: worth a thread, and evens out
 constexpr std::size_t kRowOverhead = 8;            // what an empty row costs, in characters
 constexpr std::size_t kRowsAhead = 2;
+constexpr std::size_t kMostReserved = 1 << 24;  // ids
 
 struct Chunk {
   std::size_t first_row, end_row;
-  Buffer<Id> ids = {};
-  std::size_t offset = 0;
+  unsigned worker = 0;
+  std::size_t begin = 0, end = 0;  // among that worker's ids
+  std::size_t offset = 0;          // among all ids
 };
 
 // On a cache line of its own, as each is written by one thread.
 struct alignas(64) Worker {
   std::optional<Encoder::Loan> scratch;
+  Buffer<Id> ids;
   std::vector<Loss> losses;
   std::unordered_map<std::string, std::uint64_t> counts;
   std::vector<std::size_t> lossy_rows;
@@ -45,9 +49,7 @@ std::vector<Chunk> make_chunks(std::span<const Text> texts) {
   return chunks;
 }
 
-}  // namespace
-
-Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads, LossReport* report) {
+Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads, LossReport* report) {
   std::vector<Chunk> chunks = make_chunks(texts);
   std::vector<Worker> workers(std::min<std::size_t>(threads, chunks.size()));
   Rows rows;
@@ -57,29 +59,34 @@ Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const Enc
   parallel_for(chunks.size(), threads, *options.interrupt, [&](std::size_t task, unsigned index) {
     Chunk& chunk = chunks[task];
     Worker& worker = workers[index];
-    Scratch& scratch = worker.scratch ? **worker.scratch : *worker.scratch.emplace(encoder);
+    if (!worker.scratch) {
+      worker.scratch.emplace(encoder);
+      worker.ids.room(std::min(chunks.size() * kChunkCharacters / workers.size(), kMostReserved));  // untouched room is free
+    }
+    Scratch& scratch = **worker.scratch;
     EncodeOptions own = options;
     own.losses = report ? &worker.losses : nullptr;
-    scratch.ids.clear();
+    chunk.worker = index;
+    chunk.begin = worker.ids.size();
     for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row) {
       if (row + kRowsAhead < texts.size()) prefetch_text(texts[row + kRowsAhead]);
-      encoder.encode(texts[row], own, scratch, scratch.ids);
-      ends[row] = std::int64_t(scratch.ids.size());
+      encoder.encode(texts[row], own, scratch, worker.ids);
+      ends[row] = std::int64_t(worker.ids.size() - chunk.begin);
       if (worker.losses.empty()) continue;
       for (const Loss& loss : worker.losses) ++worker.counts[loss.text];
       worker.lossy_rows.push_back(row);
       worker.losses.clear();
     }
-    chunk.ids.append(scratch.ids.data(), scratch.ids.size());
+    chunk.end = worker.ids.size();
   });
 
   std::size_t total = 0;
-  for (Chunk& chunk : chunks) chunk.offset = std::exchange(total, total + chunk.ids.size());
+  for (Chunk& chunk : chunks) chunk.offset = std::exchange(total, total + chunk.end - chunk.begin);
   rows.ids.resize(total);
   // Touching new memory costs as much as the copy, so a large result is shared out too.
   parallel_for(chunks.size(), total < (1 << 18) ? 1 : threads, *options.interrupt, [&](std::size_t task, unsigned) {
     const Chunk& chunk = chunks[task];
-    std::copy(chunk.ids.begin(), chunk.ids.end(), rows.ids.data() + chunk.offset);
+    std::copy_n(workers[chunk.worker].ids.data() + chunk.begin, chunk.end - chunk.begin, rows.ids.data() + chunk.offset);
     for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row) ends[row] += std::int64_t(chunk.offset);
   });
 
@@ -89,6 +96,48 @@ Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const Enc
       report->rows.insert(report->rows.end(), worker.lossy_rows.begin(), worker.lossy_rows.end());
     }
     std::sort(report->rows.begin(), report->rows.end());
+  }
+  return rows;
+}
+
+// The first place from `from` on where a space follows a letter, or the end.
+std::size_t next_word_gap(const Text& text, std::size_t from, const unicode::Classes& classes) {
+  const auto unit = [&](std::size_t at) -> char32_t {
+    if (text.width == 4) return static_cast<const std::uint32_t*>(text.data)[at];
+    return text.width == 2 ? static_cast<const std::uint16_t*>(text.data)[at] : static_cast<const Byte*>(text.data)[at];
+  };
+  for (; from < text.size; ++from) {
+    if (unit(from) != ' ') continue;
+    const char32_t before = text.width == 0 ? read_char_before(static_cast<const char*>(text.data) + from).code : unit(from - 1);
+    if (classes(before) & unicode::kLetter) return from;
+  }
+  return text.size;
+}
+
+}  // namespace
+
+// A long text is shared out in parts, where the encoder allows it. Parts also stay in cache from step to step.
+Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads, LossReport* report) {
+  const auto is_long = [](const Text& text) { return text.size > 2 * kChunkCharacters; };
+  if (!encoder.parts_at_word_gaps(options) || std::ranges::none_of(texts, is_long)) return encode_rows(encoder, texts, options, threads, report);
+
+  std::vector<Text> parts;
+  std::vector<std::size_t> first_parts;
+  for (const Text& text : texts) {
+    first_parts.push_back(parts.size());
+    for (std::size_t begin = 0, end; begin < text.size; begin = end) {
+      end = next_word_gap(text, begin + kChunkCharacters, unicode::classes());
+      parts.push_back({static_cast<const char*>(text.data) + begin * std::max(text.width, 1u), end - begin, text.width});
+    }
+  }
+  first_parts.push_back(parts.size());
+  Rows rows = encode_rows(encoder, parts, options, threads, report);
+  Buffer<std::int64_t> offsets;
+  for (const std::size_t part : first_parts) offsets.push_back(rows.offsets[part]);
+  rows.offsets = std::move(offsets);
+  if (report) {
+    for (std::size_t& row : report->rows) row = std::size_t(std::ranges::upper_bound(first_parts, row) - first_parts.begin()) - 1;
+    report->rows.erase(std::unique(report->rows.begin(), report->rows.end()), report->rows.end());
   }
   return rows;
 }

@@ -221,10 +221,10 @@ void Scratch::trim() {
   losses = std::vector<Loss>();
 }
 
-Encoder::Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, bool presplit, std::vector<Id> before, std::vector<Id> after)
-    : pipeline_(std::move(pipeline)), segmenter_(std::move(segmenter)), before_(std::move(before)), after_(std::move(after)) {
+Encoder::Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, Shape shape)
+    : pipeline_(std::move(pipeline)), segmenter_(std::move(segmenter)), shape_(std::move(shape)) {
   const Model& model = segmenter_.model();
-  cut_at_spaces_ = !presplit && model.cuts() && model.cuts()->at_spaces() && segmenter_.cuts_always_hold() && !model.takes_whole_spans();
+  cut_at_spaces_ = !shape_.presplit && model.cuts() && model.cuts()->at_spaces() && segmenter_.cuts_always_hold() && !model.takes_whole_spans();
 }
 
 Encoder::~Encoder() {
@@ -248,11 +248,11 @@ Encoder::Loan::~Loan() {
 }
 
 void Encoder::encode(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
-  if (options.add_special) ids.append(before_.data(), before_.size());
+  if (options.add_special) ids.append(shape_.before.data(), shape_.before.size());
   scratch.work.interrupt = options.interrupt;
   IdSink sink(segmenter_, cut_at_spaces_, options, scratch, ids);
   pipeline_->run(text, {options.allow_special, false, options.interrupt}, scratch.pipeline, sink);
-  if (options.add_special) ids.append(after_.data(), after_.size());
+  if (options.add_special) ids.append(shape_.after.data(), shape_.after.size());
 }
 
 std::vector<TracedToken> Encoder::trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const {
@@ -260,11 +260,11 @@ std::vector<TracedToken> Encoder::trace(const Text& text, const EncodeOptions& o
   const auto add_template = [&](const std::vector<Id>& ids, std::size_t at) {
     for (std::size_t i = 0; options.add_special && i < ids.size(); ++i) tokens.push_back({ids[i], {std::uint32_t(at), std::uint32_t(at)}, std::nullopt});
   };
-  add_template(before_, 0);
+  add_template(shape_.before, 0);
   scratch.work.interrupt = options.interrupt;
   TraceSink sink(segmenter_, scratch.work, tokens);
   pipeline_->run(text, {options.allow_special, true, options.interrupt}, scratch.pipeline, sink);
-  add_template(after_, text.size);
+  add_template(shape_.after, text.size);
   return tokens;
 }
 

@@ -48,8 +48,13 @@ struct Scratch {
 // Safe to share between threads, and across fork(): nothing in it is ever locked.
 class Encoder {
  public:
-  // `presplit`: the pipeline leaves single words, so it is no use looking for spaces in them.
-  Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, bool presplit, std::vector<Id> before, std::vector<Id> after);
+  struct Shape {
+    bool presplit;   // the pipeline leaves single words, so it is no use looking for spaces in them
+    bool word_gaps;  // a text's ids are those of its parts, if it is cut where a space follows a letter
+    std::vector<Id> before, after;
+  };
+
+  Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, Shape shape);
   ~Encoder();
 
   // A Scratch on loan. Its cache is kept for the next borrower.
@@ -71,14 +76,16 @@ class Encoder {
   // The same ids with their origins, worked out with no cut and no cache.
   std::vector<TracedToken> trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const;
 
-  const Pipeline& pipeline() const { return *pipeline_; }
+  bool parts_at_word_gaps(const EncodeOptions& options) const {
+    return shape_.word_gaps && (!options.add_special || (shape_.before.empty() && shape_.after.empty()));
+  }
   const Segmenter& segmenter() const { return segmenter_; }
 
  private:
   std::shared_ptr<const Pipeline> pipeline_;
   Segmenter segmenter_;
+  Shape shape_;
   bool cut_at_spaces_;
-  std::vector<Id> before_, after_;
   mutable std::array<std::atomic<Scratch*>, 128> idle_{};
 };
 

@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from model_samples import FAMILIES, piece_model, rank_file, texts
+from model_samples import FAMILIES, HUGGING_FACE, piece_model, rank_file, texts
 
 import vocable
 from vocable import FormatError, Tokenizer, UsageError, WrongTypeError
@@ -114,6 +114,20 @@ def test_lines_of_bytes():
 def test_the_thread_count_changes_nothing(threads, pattern):
     tok = byte_level(pattern)
     assert tok.encode_batch(many_lines(), threads=threads).tolist() == list(map(tok.encode, many_lines()))
+
+
+@pytest.mark.parametrize("name", HUGGING_FACE)
+def test_threads_share_out_a_long_text_with_the_same_ids(name):
+    tok, text = vocable.load(HUGGING_FACE[name]()), " ".join(many_lines())[:200_000]
+    documents = ["", text, "吗", text.encode("latin-1", "ignore").decode("latin-1"), "", ascii(text), ""]
+    batch = tok.encode_batch(documents, allow_special=True, loss=True)
+    assert batch.tolist() == [tok.encode(document, allow_special=True) for document in documents]
+    lossy = [
+        i for i, document in enumerate(documents) if any(t.loss for t in tok.explain(document, allow_special=True))
+    ]
+    assert batch.loss.rows == lossy
+    line = text.replace("\n", "")
+    assert tok.encode_lines(line.encode(), add_special=True)[0] == tok.encode(line, add_special=True)
 
 
 def test_many_threads_share_one_tokenizer():

@@ -27,15 +27,15 @@ struct EncoderParts {
   std::shared_ptr<const Pipeline> pipeline;
   SharedVocabulary vocabulary;
   UnknownOptions unknown;
-  bool swapped, by_spelling, presplit, needs_gil;
-  std::vector<Id> before, after;
+  bool swapped, by_spelling, needs_gil;
+  Encoder::Shape shape;
 };
 
 class PythonEncoder {
  public:
   PythonEncoder(const EncoderParts& parts, std::unique_ptr<Model> model, nb::callable spell_token, nb::object spell_lost, std::string refusal)
       : encoder_(parts.pipeline, Segmenter(std::move(model), parts.vocabulary, parts.unknown, parts.swapped, parts.by_spelling),
-                 parts.presplit, parts.before, parts.after),
+                 parts.shape),
         needs_gil_(parts.needs_gil),
         ints_(std::size_t(parts.vocabulary->size())),
         tokens_(std::size_t(parts.vocabulary->size())),
@@ -220,16 +220,16 @@ void bind_encoder(nb::module_& module) {
       .def(
           "__init__",
           [](PythonEncoder* self, std::shared_ptr<Pipeline> pipeline, OwnedModel& model, std::shared_ptr<Vocabulary> vocabulary, Id unknown,
-             bool fuse, bool byte_fallback, bool swapped, bool by_spelling, bool presplit, bool needs_gil, std::vector<Id> before,
+             bool fuse, bool byte_fallback, bool swapped, bool by_spelling, bool presplit, bool word_gaps, bool needs_gil, std::vector<Id> before,
              std::vector<Id> after, nb::callable spell_token, nb::object spell_lost, std::string refusal) {
             if (!model.model) throw FormatError("a model serves one encoder");
             for (const auto* ids : {&before, &after}) {
               for (const Id id : *ids) vocabulary->check(id, "the template");
             }
-            const EncoderParts parts{pipeline, vocabulary, {unknown, fuse, byte_fallback}, swapped, by_spelling, presplit, needs_gil, before, after};
+            const EncoderParts parts{pipeline, vocabulary, {unknown, fuse, byte_fallback}, swapped, by_spelling, needs_gil, {presplit, word_gaps, before, after}};
             new (self) PythonEncoder(parts, std::move(model.model), std::move(spell_token), std::move(spell_lost), std::move(refusal));
           },
-          "pipeline"_a, "model"_a, "vocabulary"_a, "unknown"_a, "fuse"_a, "byte_fallback"_a, "swapped"_a, "by_spelling"_a, "presplit"_a,
+          "pipeline"_a, "model"_a, "vocabulary"_a, "unknown"_a, "fuse"_a, "byte_fallback"_a, "swapped"_a, "by_spelling"_a, "presplit"_a, "word_gaps"_a,
           "needs_gil"_a, "before"_a, "after"_a, "spell_token"_a, "spell_lost"_a.none(), "refusal"_a)
       .def("sample", &PythonEncoder::sample, nb::arg().none(), nb::arg(), nb::arg())
       .def("trace", &PythonEncoder::trace, nb::arg().none(), nb::arg(), nb::arg())

@@ -103,6 +103,7 @@ class Encoder:
         swapped: bool,
         by_spelling: bool,
         presplit: bool,
+        word_gaps: bool,
         needs_gil: bool,
         before: Sequence[int],
         after: Sequence[int],

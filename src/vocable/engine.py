@@ -176,6 +176,27 @@ def _can_swap(spec: Spec, pieces: _core.Vocabulary) -> bool:
     return fits and _marking_step(spec.steps) >= 0 and pieces.has(SPACE_MARK)
 
 
+def _parts_at_word_gaps(steps: Sequence[Step]) -> bool:
+    """Return whether a text may be cut where a space follows a letter, and its parts encoded apart."""
+    if not steps or not isinstance(last := steps[-1], specs.Split) or not last.is_regex:
+        return False
+    keeps_matches = last.behavior == "isolated" or (last.behavior == "removed" and last.invert)
+    return (
+        keeps_matches
+        and patterns.scanner_for(last.pattern) in ("gpt2", "llama3", "qwen", "cl100k", "o200k", "deepseek")
+        and all(map(_ignores_word_gaps, steps[:-1]))
+    )
+
+
+def _ignores_word_gaps(step: Step) -> bool:
+    match step:
+        case specs.Protect(tokens, whole=False):
+            return not any(token.rstrip or token.single_word or " " in token.text for token in tokens)
+        case specs.Split(pattern, "isolated", is_regex=True):
+            return patterns.scanner_for(pattern) in ("digit", "three_numbers", "han_and_kana")
+    return step == specs.UnicodeForm("NFC")
+
+
 def _compile_encoder(spec: Spec, vocabulary: _core.Vocabulary) -> _core.Encoder:
     own = spec.vocabulary if spec.pieces is None else spec.pieces
     if (own.spelling == "text") != (spec.vocabulary.spelling == "text"):
@@ -195,6 +216,7 @@ def _compile_encoder(spec: Spec, vocabulary: _core.Vocabulary) -> _core.Encoder:
         swapped=swapped,
         by_spelling=spec.pieces is not None,
         presplit=isinstance(spec.segmenter, specs.Characters) or bool(steps and isinstance(steps[-1], specs.Split)),
+        word_gaps=_parts_at_word_gaps(steps),
         needs_gil=any(map(_needs_python, steps)),
         before=spec.before,
         after=spec.after,
@@ -224,7 +246,7 @@ def _compile_model(spec: Spec, own: Vocabulary, pieces: _core.Vocabulary, starts
 
 
 def _unknown_piece(spec: Spec) -> int:
-    """Return the id among the segmenter's own pieces of the unknown token, which tokenizers' models treat as one of them."""
+    """Return the id among the segmenter's own pieces of the unknown token, if they hold it."""
     if spec.pieces is None or not 0 <= spec.unknown.id < len(spec.vocabulary):
         return spec.unknown.id
     wanted = spec.vocabulary.tokens[spec.unknown.id]

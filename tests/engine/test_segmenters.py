@@ -102,8 +102,9 @@ def test_bpe_by_listed_merges(seed):
 
     def wanted(line):
         symbols = []
-        for known, run in groupby(slow.units(line.encode() if on_bytes else line), lambda unit: unit in ids):
-            symbols += run if known else tokens[-1:] * (0 if unknown.id < 0 else 1 if unknown.fuse else len([*run]))
+        for known, group in groupby(slow.units(line.encode() if on_bytes else line), lambda unit: unit in ids):
+            run = list(group)
+            symbols += run if known else tokens[-1:] * (0 if unknown.id < 0 else 1 if unknown.fuse else len(run))
         return [ids[piece] for piece in slow.bpe(symbols, lambda *pair: ranks.get(pair))]
 
     check(tok, lines, list(map(wanted, lines)))

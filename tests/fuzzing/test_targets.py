@@ -3,7 +3,6 @@
 import random
 
 import pytest
-
 from fuzzing.targets import TARGETS, attempt
 
 

@@ -1,0 +1,113 @@
+"""The other tokenizers, each behind the same three calls. Install them from benchmarks/requirements.txt."""
+
+import json
+import re
+from collections import namedtuple
+from pathlib import Path
+
+Calls = namedtuple("Calls", "encode batch decode")
+
+
+def vocable_calls(path):
+    import vocable
+
+    tok = vocable.load(path)
+    return Calls(tok.encode, tok.encode_batch, tok.decode)
+
+
+def sentencepiece_calls(path):
+    from sentencepiece import SentencePieceProcessor
+
+    processor = SentencePieceProcessor(model_file=path)
+    return Calls(processor.encode, processor.encode, processor.decode)
+
+
+def recipe_calls(path):
+    """Byte BPE as icefall's recipes run it: byte letters in Python, then sentencepiece."""
+    from vocable.patterns import WIDE_CJK
+    from vocable.vocabulary import byte_letters
+
+    inner, letters = sentencepiece_calls(path), byte_letters("icefall").replace("▁", " ")
+    cjk = re.compile("([" + "".join(f"{chr(first)}-{chr(last)}" for first, last in WIDE_CJK) + "])")
+    to_bytes = {ord(letter): byte for byte, letter in enumerate(letters)} | {ord("⁇"): ord(" ")}
+
+    def lettered(text):
+        words = " ".join(cjk.split(text.upper())).split()
+        return " ".join(words).encode().decode("latin-1").translate(letters)
+
+    return Calls(
+        lambda text: inner.encode(lettered(text)),
+        lambda texts: inner.batch(list(map(lettered, texts))),
+        lambda ids: inner.decode(ids).translate(to_bytes).encode("latin-1").decode(errors="ignore"),
+    )
+
+
+def tokenizers_calls(path):
+    from tokenizers import Tokenizer
+
+    compiled, bare = Tokenizer.from_file(path).compile(), {"add_special_tokens": False}
+    return Calls(
+        lambda text: compiled.encode(text, add_special_tokens=False).ids,
+        lambda texts: compiled.encode_batch(texts, **bare),
+        compiled.decode,
+    )
+
+
+def tiktoken_calls(path):
+    """For a tokenizer.json of GPT-2's shape, whose ids are also its ranks."""
+    from tiktoken import Encoding
+    from tiktoken_ext.openai_public import r50k_pat_str
+
+    from vocable.vocabulary import unspell
+
+    document = json.loads(Path(path).read_bytes())
+    if document["pre_tokenizer"]["type"] != "ByteLevel":
+        raise ValueError("tiktoken cannot express this pre-tokenizer")
+    ranks = {unspell(token, "gpt2"): rank for token, rank in document["model"]["vocab"].items()}
+    encoding = Encoding("peer", pat_str=r50k_pat_str, mergeable_ranks=ranks, special_tokens={})
+    # Its own batch call, on a thread pool, is slower than this for short texts.
+    return Calls(encoding.encode_ordinary, lambda texts: list(map(encoding.encode_ordinary, texts)), encoding.decode)
+
+
+def gigatoken_calls(path):
+    import gigatoken
+
+    whole = gigatoken.Tokenizer(path) if path.endswith(".json") else gigatoken.Tokenizer.from_sentencepiece(path)
+    encode, decode = whole.backend.encode, whole.backend.decode
+    return Calls(lambda text: encode(text).tolist(), whole.encode_batch, lambda ids: decode(ids).decode())
+
+
+def tokie_calls(path):
+    import tokie
+
+    peer = tokie.Tokenizer.from_json(path)
+    return Calls(lambda text: peer.encode(text, False).ids, lambda t: peer.encode_batch_flat(t, False), peer.decode)
+
+
+def fastokens_calls(path):
+    import fastokens
+
+    peer = fastokens.Tokenizer.from_file(path)
+    return Calls(lambda text: peer.encode(text).ids, peer.encode_batch_flat, peer.decode)
+
+
+def kitoken_calls(path):
+    import kitoken
+
+    peer = kitoken.Kitoken.from_file(path)
+    return Calls(peer.encode, peer.encode_all, lambda ids: peer.decode(ids).decode())
+
+
+def calls(library, path):
+    """Open the model at `path` with one library."""
+    return globals()[f"{library}_calls"](str(path))
+
+
+def rivals(path):
+    """Return the libraries that may open this model. The first is the format's own, which defines the ids."""
+    import vocable
+
+    if str(path).endswith(".json"):
+        return ["tokenizers", "tiktoken", "gigatoken", "tokie", "fastokens", "kitoken"]
+    is_byte_bpe = vocable.load(path).spec.vocabulary.spelling == "icefall"
+    return ["recipe"] if is_byte_bpe else ["sentencepiece", "gigatoken", "kitoken"]
