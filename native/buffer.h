@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
-#include <new>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -72,10 +71,7 @@ class Buffer {
 
   void reallocate(std::size_t least) {
     const std::size_t capacity = std::max({least, capacity_ * 2, std::size_t{64}});
-    void* moved = std::realloc(static_cast<void*>(data_), capacity * sizeof(T) + kPadding);
-    if (moved == nullptr) throw std::bad_alloc();
-    advise_huge_pages(moved, capacity * sizeof(T) + kPadding);
-    data_ = static_cast<T*>(moved);
+    data_ = static_cast<T*>(grow_block(data_, capacity * sizeof(T) + kPadding));
     capacity_ = capacity;
   }
 

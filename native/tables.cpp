@@ -1,6 +1,7 @@
 #include "tables.h"
 
 #include <cstdint>
+#include <cstdlib>
 #include <new>
 
 // The sanitizers only watch memory that comes from the allocator.
@@ -43,7 +44,7 @@ void free_table(void* table, std::size_t bytes) {
   munmap(table, whole_pages(bytes));
 }
 
-void advise_huge_pages(void* memory, std::size_t bytes) {
+static void advise_huge_pages(void* memory, std::size_t bytes) {
   if (bytes < 2 * kHugePage) return;
   const std::size_t before = reinterpret_cast<std::uintptr_t>(memory) % std::size_t(sysconf(_SC_PAGESIZE));
   madvise(static_cast<char*>(memory) - before, bytes + before, MADV_HUGEPAGE);
@@ -53,8 +54,15 @@ void advise_huge_pages(void* memory, std::size_t bytes) {
 
 void* allocate_table(std::size_t bytes) { return ::operator new(bytes, kCacheLine); }
 void free_table(void* table, std::size_t) { ::operator delete(table, kCacheLine); }
-void advise_huge_pages(void*, std::size_t) {}
+static void advise_huge_pages(void*, std::size_t) {}
 
 #endif
+
+void* grow_block(void* block, std::size_t bytes) {
+  void* const moved = std::realloc(block, bytes);
+  if (moved == nullptr) throw std::bad_alloc();
+  advise_huge_pages(moved, bytes);
+  return moved;
+}
 
 }  // namespace vocable

@@ -13,7 +13,7 @@ namespace vocable {
 
 void* allocate_table(std::size_t bytes);  // aligned to a cache line; throws std::bad_alloc
 void free_table(void* table, std::size_t bytes);
-void advise_huge_pages(void* memory, std::size_t bytes);  // does nothing for a small block
+void* grow_block(void* block, std::size_t bytes);  // as realloc(), but throws std::bad_alloc
 
 template <class T>
 struct TableAllocator {

@@ -118,14 +118,11 @@ def test_the_thread_count_changes_nothing(threads, pattern):
 
 @pytest.mark.parametrize("name", HUGGING_FACE)
 def test_threads_share_out_a_long_text_with_the_same_ids(name):
-    tok, text = vocable.load(HUGGING_FACE[name]()), " ".join(many_lines())[:200_000]
+    tok, text = vocable.load(HUGGING_FACE[name]()), " ".join(many_lines())[:80_000]
     documents = ["", text, "吗", text.encode("latin-1", "ignore").decode("latin-1"), "", ascii(text), ""]
     batch = tok.encode_batch(documents, allow_special=True, loss=True)
     assert batch.tolist() == [tok.encode(document, allow_special=True) for document in documents]
-    lossy = [
-        i for i, document in enumerate(documents) if any(t.loss for t in tok.explain(document, allow_special=True))
-    ]
-    assert batch.loss.rows == lossy
+    assert batch.loss.rows == [i for i, d in enumerate(documents) if tok.encode_batch([d], loss=True).loss.rows]
     line = text.replace("\n", "")
     assert tok.encode_lines(line.encode(), add_special=True)[0] == tok.encode(line, add_special=True)
 

@@ -10,14 +10,16 @@ import pickle
 import random
 import tempfile
 import warnings
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from functools import cache
 from pathlib import Path
 
+import click
 from model_samples import FAMILIES, HUGGING_FACE, piece_model, rank_file
 
 import vocable
 from vocable import spec as specs
+from vocable.cli.frame import group
 from vocable.corpus import Corpus
 from vocable.formats import stored
 
@@ -89,6 +91,38 @@ def corpus_seeds():
     return plain + [squeeze(plain[1]) for squeeze in (gzip.compress, bz2.compress, lzma.compress)]
 
 
+LISTS = {
+    "decode MODEL FILE": b"utt1 5 6\nutt2 7\n",
+    "decode MODEL FILE --to srt": b'{"key": "a", "ids": [5, 6], "times": [0, 0.5], "ends": [0.4, 1], "offset": 2}\n',
+    "decode MODEL FILE --to ctm": b'{"key": "a", "ids": [5], "times": [3], "frame_shift": 0.04, "confidences": [1]}\n',
+    "hotwords MODEL FILE --to keywords": "hello :2.5\n你好 :1 #0.3 @hi\n".encode(),
+    "hotwords MODEL FILE --lexicon FILE": b"the t h e\nthe\n",
+    "lang MODEL --words FILE --no-fst": b"<eps> 0\nhello 1\n#0 2\n",
+    "extend MODEL --tokens FILE": "speechless\n▁鳄鱼\n".encode(),
+    "train FILE --word-counts --kind bpe --vocab-size 40 --at-most --normalization identity": b"hello 5\nhelp\t2\n",
+    "train FILE --kind unigram --vocab-size 40 --at-most --normalization FILE": b"41 300\t42\t# a rule\n",
+}
+
+
+@cache
+def saved_model():
+    return stored.write(FAMILIES["SentencePiece unigram"]().spec)
+
+
+def lists(data):
+    """The small parsers behind the commands: ids, times, hotwords, lexicons, word lists, counts and rules."""
+    command = list(LISTS)[data[0] % len(LISTS) if data else 0]
+    with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()):
+        paths = {"MODEL": Path(folder, "model.json"), "FILE": Path(folder, "file.tsv" if "unigram" in command else "f")}
+        paths["MODEL"].write_bytes(saved_model())
+        paths["FILE"].write_bytes(data[1:])
+        arguments = [str(paths.get(word, word)) for word in command.split()]
+        try:
+            group.main([*arguments, "-o", f"{folder}/out"], standalone_mode=False)
+        except click.ClickException as error:
+            raise vocable.UsageError(error.message) from error
+
+
 def damaged(value, rng, edits):
     """Return a Spec, or part of one, with one field changed: to what `edits` holds, or to a neighbour's value."""
     if dataclasses.is_dataclass(value):
@@ -141,6 +175,7 @@ def text_seeds():
 TARGETS = {
     "models": (models, model_seeds),
     "corpus": (corpus, corpus_seeds),
+    "lists": (lists, lambda: [bytes([i]) + seed for i, seed in enumerate(LISTS.values())]),
     "spec": (spec, lambda: [bytes([n, 0, 0, 0, 1, 2]) for n in range(64)]),
     "text": (text, text_seeds),
 }
