@@ -9,6 +9,7 @@
 #include "binding/common.h"
 #include "training/bpe_trainer.h"
 #include "training/counter.h"
+#include "training/pacer.h"
 #include "training/unigram_trainer.h"
 
 namespace vocable::binding {
@@ -96,7 +97,7 @@ void merge(Counter& counter, const nb::bytes& blob, const nb::bytes& packed_offs
 }
 
 std::map<std::uint32_t, Count> character_counts(const Counter& counter) {
-  const auto characters = counter.characters();
+  const auto characters = interruptible([&](Interrupt& interrupt) { return counter.characters(interrupt); });
   return {characters.begin(), characters.end()};
 }
 
@@ -107,9 +108,11 @@ SpelledWords take_words(Counter& counter, const BytesList& units, bool bytes) {
     std::vector<std::pair<Count, std::size_t>> counts;
     texts.reserve(counter.size());
     counts.reserve(counter.size());
+    Pacer pacer(interrupt);
     counter.each(true, [&](std::string_view word, Count count) {
       counts.emplace_back(count, texts.size());
       texts.push_back(word);
+      pacer.step();
     });
     const auto spell = [&](std::size_t word, Buffer<Symbol>& out) { alphabet.spell(texts[word], out); };
     SpelledWords made{Words::gather(std::move(counts), interrupt, spell), alphabet.texts(), alphabet};

@@ -221,11 +221,19 @@ void Counter::finish(Interrupt& interrupt) {
   if (sampling_) trim(interrupt);
 }
 
-std::map<char32_t, Count> Counter::characters() const {
+std::map<char32_t, Count> Counter::characters(Interrupt& interrupt) const {
+  std::vector<std::vector<Count>> of_parts(parts_.size());
+  parallel_for(parts_.size(), threads_, interrupt, [&](std::size_t index, unsigned) {
+    std::vector<Count> counts = parts_[index].characters;
+    Pacer pacer(interrupt);
+    parts_[index].words.each([&](std::string_view word, Count count, std::uint32_t) {
+      count_characters(word, count, counts);
+      pacer.step();
+    });
+    of_parts[index] = std::move(counts);
+  });
   std::map<char32_t, Count> found;
-  for (const Part& part : parts_) {
-    std::vector<Count> counts = part.characters;
-    part.words.each([&](std::string_view word, Count count, std::uint32_t) { count_characters(word, count, counts); });
+  for (const std::vector<Count>& counts : of_parts) {
     for (char32_t code = 0; code < counts.size(); ++code) {
       if (counts[code] != 0) found[code] += counts[code];
     }

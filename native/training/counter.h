@@ -43,7 +43,7 @@ class Counter {
   void finish(Interrupt& interrupt);
 
   // Of the whole corpus after the first pass, and of the words kept after the second.
-  std::map<char32_t, Count> characters() const;
+  std::map<char32_t, Count> characters(Interrupt& interrupt) const;
   std::size_t size() const;
   // With `scaled`, a sampled word's count is divided by its chance of being kept.
   void each(bool scaled, const std::function<void(std::string_view, Count)>& visit) const;

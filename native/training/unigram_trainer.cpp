@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "training/lattice.h"
+#include "training/pacer.h"
 #include "training/seeds.h"
 
 namespace vocable::training {
@@ -62,7 +63,8 @@ Start choose_start(const Words& words, const Alphabet& alphabet, const ScoredPie
 
   std::vector<Count> symbol_counts(alphabet.texts().size());
   CountCursor counts(words);
-  for (Position at = 0; at < words.symbols.size(); ++at) {
+  Pacer pacer(interrupt);
+  for (Position at = 0; at < words.symbols.size(); ++at, pacer.step()) {
     if (words.symbols[at] != kEnd) symbol_counts[words.symbols[at]] += counts.at(at);
   }
   for (Symbol symbol = 0; symbol < symbol_counts.size(); ++symbol) {
