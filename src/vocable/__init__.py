@@ -55,7 +55,7 @@ _HOMES = {
     "load": "formats.loading",
     "train": "training",
 }
-_PACKAGES = ("compat", "corpus", "reports", "speech")
+_PACKAGES = ("compat", "corpus", "reports", "speech", "training")
 
 if not TYPE_CHECKING:
 
