@@ -34,14 +34,17 @@ def test_decode_writes_each_form(model, form, wanted):
     assert cli("decode", model, "--to", form, stdin=RESULTS)[:2] == (0, wanted)
 
 
-def test_json_gives_json_by_default(model):
+def test_times_give_json_by_default_and_encodes_own_json_gives_text(model, tmp_path):
+    assert cli("encode", model, "-o", tmp_path / "ids.jsonl", stdin="你好\n\nok\n")[0] == 0
+    assert cli("decode", model, tmp_path / "ids.jsonl")[1] == "你好\n\nok\n"
+    assert cli("decode", model, stdin='{"ids": [3.0]}')[1] == "你\n"
     first = json.loads(cli("decode", model, stdin=RESULTS)[1].splitlines()[0])
     assert (first["key"], first["words"][1]) == ("a", {"text": "好", "start": 0.5, "end": 0.6})
 
 
 def test_ctc_frames_on_plain_lines(model):
     frames = "utt_1 0 5 5 6 0 2 3 0 3\n"
-    assert cli("decode", model, "--ctc-blank", 0, stdin=frames)[1] == "utt_1 ok 你你\n"
+    assert cli("decode", model, "--ctc-blank", 0, stdin=frames + "\nutt_2")[1] == "utt_1 ok 你你\n\nutt_2\n"
     out = cli("decode", model, "--ctc-blank", 0, "--frame-shift", 0.1, "--to", "srt", "--line-width", 4, stdin=frames)[
         1
     ]

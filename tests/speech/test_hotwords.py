@@ -83,6 +83,8 @@ def test_a_lexicon(tmp_path):
     assert (result.modeling_unit, result.to_sherpa().splitlines()[0]) == ("cjkchar", "n i3 h ao3 OW K EY :3.0")
     with pytest.raises(FormatError, match=r"lexicon\.txt:2: expected a word and then its units"):
         encode_hotwords(PHONES, [], write(path, "你 n i3\n好\n"))
+    with pytest.raises(FormatError, match=r"lexicon\.txt: it is empty"):
+        encode_hotwords(PHONES, ["你"], write(path, "\n"))
 
 
 @pytest.mark.parametrize("units", ["n i3", ["n", "i3"], [["n", "i3"]], ["n i3"]])

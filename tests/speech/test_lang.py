@@ -94,10 +94,13 @@ def test_subwords_keep_a_word_with_unknown_text_and_bring_their_model(tmp_path):
     assert sentencepiece.SentencePieceProcessor(str(tmp_path / "bpe.model")).encode(LINES[0]) == tok.encode(LINES[0])
 
 
-def test_a_model_already_in_the_folder_is_left_as_it_is(tmp_path):
+def test_the_original_model_file_is_kept_or_copied(tmp_path):
     model = write(tmp_path / "bpe.model", original := piece_model(user_defined_symbols="<blk>", unk_id=3))
     write_lang(vocable.load(model), ["the"], tmp_path)
     assert model.read_bytes() == original
+    model = write(tmp_path / "any.model", original := piece_model(letters=True, user_defined_symbols="<blk>", unk_id=3))
+    write_lang(vocable.load(model), ["the"], tmp_path / "lang", model=model)
+    assert (tmp_path / "lang" / "bbpe.model").read_bytes() == original
 
 
 def test_token_0_is_never_on_an_arc(tmp_path):

@@ -1,5 +1,6 @@
 """vocable decode"""
 
+import re
 from collections.abc import Iterable
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     "--to",
     "form",
     type=click.Choice(["text", "json", "sherpa", "srt", "vtt", "ctm"]),
-    help="What to write. By default, text for lines of ids and json for lines of JSON.",
+    help="What to write. By default, json for ids with times, and text for others.",
 )
 @click.option("--frame-shift", type=click.FloatRange(1e-6, 3600), metavar="SECONDS", help="Times count such frames.")
 @click.option("--ctc-blank", type=click.IntRange(0), metavar="ID", help="Ids are a CTC model's frames; collapse them.")
@@ -68,12 +69,13 @@ def command(
         from vocable.speech.results import Converter
         from vocable.speech.subtitles import Layout
 
-        form = form or ("json" if is_json or frame_shift else "text")
+        has_times = is_json and re.match(rb'\s*.*"(times|timestamps|frame_shift)"\s*:', first[0].data)
+        form = form or ("json" if has_times or frame_shift else "text")
         converter = Converter(tokenizer, form, Layout(**layout), keys, frame_shift, ctc_blank, options)
         for text in converter.convert(blocks):
             file.write(text.encode())
     if converter.broken_bytes:
-        console.warn(f"the ids hold {counted(converter.broken_bytes, 'byte')} that no character takes up")
+        console.warn(f"the ids hold {counted(converter.broken_bytes, 'byte')} of broken UTF-8")
 
 
 def _write_lines(

@@ -51,7 +51,9 @@ def command(
         corpus = reading.open(sources, output=report)
         for part in map_blocks(_words, corpus, split_cjk, jobs=reading.jobs, client=reading.scheduler):
             found |= part
-    lang = write_lang(tokenizer, "/dev/stdin" if words == "-" else words or found, output, oov=oov, fst=fst)
+    lang = write_lang(
+        tokenizer, "/dev/stdin" if words == "-" else words or found, output, oov=oov, fst=fst, model=model
+    )
 
     faults = {word: f"is spelled with the unknown token: {why}" for word, why in lang.unknown.items()}
     faults |= {word: f"is left out of the lexicon: {why}" for word, why in lang.left_out.items()}

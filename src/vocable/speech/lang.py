@@ -32,20 +32,27 @@ class Lang:
 
 
 def write_lang(
-    tok: Tokenizer, words: WordSource, folder: StrPath, *, oov: str = "<UNK>", fst: bool | None = None
+    tok: Tokenizer,
+    words: WordSource,
+    folder: StrPath,
+    *,
+    oov: str = "<UNK>",
+    fst: bool | None = None,
+    model: "StrPath | None" = None,
 ) -> Lang:
     """Write tokens.txt, words.txt, the two lexicons, their FSTs and the model into `folder`, all or none.
 
     `words` is a list, {word: id}, or a file of either; given ids are kept. `oov` stands for every other word.
     As in icefall, a word with unknown text is spelled with the unknown token among subwords, and left out among
     characters; the result lists both. The binary FSTs need kaldifst: `fst=None` warns if that is missing, True
-    raises MissingExtraError, and False skips them. Raises FileError, FormatError for bad words, and
+    raises MissingExtraError, and False skips them. `model` is where `tok` was loaded from, so that a
+    SentencePiece file is copied and not written anew. Raises FileError, FormatError for bad words, and
     UnsupportedError for a vocabulary that a symbol table cannot hold.
     """
     fst = _can_write_fsts(fst)
     table = word_list.word_ids(words, oov)
     token_lines, first_symbol = _token_lines(tok)
-    lexicon, unknown, left_out = _spellings(tok, sorted(table.keys() - {*word_list.FIRST, oov, *word_list.LAST}), oov)
+    lexicon, unknown, left_out = _spellings(tok, sorted(word_list.ordinary(table, oov)), oov)
     plain = list(lexicon.values())
     numbers = lexicon_fst.disambiguation(plain)
     marked = [f"{ids} {first_symbol + n}" if n else ids for ids, n in zip(plain, numbers, strict=True)]
@@ -53,7 +60,6 @@ def write_lang(
     if clashes := [name for name in added if tok.symbol_table.get(name, first_symbol) < first_symbol]:
         raise UnsupportedError(f"the vocabulary has the token {shown(clashes[0])}, which a lang dir needs as a symbol")
     names = {str(i): token for i, token in enumerate(tok.spec.vocabulary.spelled())}
-    names |= {str(token_id): name for name, token_id in added.items()}
     spelled = [" ".join([word, *map(names.__getitem__, ids.split())]) for word, ids in lexicon.items()]
     word_ids = [table[word] for word in lexicon]
     contents = {
@@ -68,7 +74,7 @@ def write_lang(
     }
     if fst:
         contents |= {name: lexicon_fst.as_binary(contents[f"{name}.txt"]) for name in _FSTS}
-    contents |= _models(tok, folder)
+    contents |= _models(tok, folder, model)
     write_folder(folder, contents)
     for name in () if fst else _FSTS:
         _remove(os.path.join(folder, name))  # one from an earlier run no longer fits the tables
@@ -119,27 +125,29 @@ def _spellings(tok: Tokenizer, words: list[str], oov: str) -> tuple[dict[str, st
     return lexicon, unknown, left_out
 
 
-def _models(tok: Tokenizer, folder: StrPath) -> dict[str, bytes]:
+def _models(tok: Tokenizer, folder: StrPath, source: "StrPath | None") -> dict[str, bytes]:
     """Return the tokenizer in vocable's format, and in SentencePiece's under the name that recipes look for."""
     files = {"vocable.json": stored.write(tok.spec)}
     if isinstance(tok.spec.segmenter, Characters | Words):
         return files
-    name, model = "bbpe.model" if tok.spec.vocabulary.spelling == "icefall" else "bpe.model", io.BytesIO()
+    name, exported = "bbpe.model" if tok.spec.vocabulary.spelling == "icefall" else "bpe.model", io.BytesIO()
     with suppress(UnsupportedError), warnings.catch_warnings():
         warnings.simplefilter("ignore", VocableWarning)  # that the caller must change case, as recipes do
-        tok.export(model, "sentencepiece")
-        if not _holds_same_model(os.path.join(folder, name), model.getvalue()):
-            files[name] = model.getvalue()
+        tok.export(exported, "sentencepiece")
+        files[name] = _original(exported.getvalue(), [source, os.path.join(folder, name)])
     return files
 
 
-def _holds_same_model(path: str, model: bytes) -> bool:
-    """Return whether the file is the original of `model`, whose training settings a copy would lose."""
+def _original(exported: bytes, paths: "list[StrPath | None]") -> bytes:
+    """Return the first file that is the same model, and so has the training settings too; or else `exported`."""
     from vocable.formats.sentencepiece import read
 
-    with suppress(OSError, ValueError):
-        return read(read_bytes(path), where=path) == read(model, where=path)
-    return False
+    for path in paths:
+        with suppress(OSError, ValueError):
+            data = read_bytes(path) if path and os.path.isfile(path) else b""
+            if data and read(data, where="") == read(exported, where=""):
+                return data
+    return exported
 
 
 def _table(ids: dict[str, int]) -> bytes:

@@ -40,8 +40,10 @@ class Pronunciations:
                     self._add(re.sub(r"(?<=.)\([0-9]\)$", "", word), fields, f"{os.fspath(source)}:{number}")
         else:
             raise WrongTypeError(f"a lexicon must be a path or a dict, not {shown(source)}")
+        if not self._exact:
+            raise FormatError(f"{'the lexicon' if isinstance(source, Mapping) else os.fspath(source)}: it is empty")
         self._folded = {word.casefold(): ways for word, ways in reversed(self._exact.items())}
-        self._longest = max(map(len, self._exact), default=0)
+        self._longest = max(map(len, self._exact))
 
     def _add(self, word: object, units: Sequence[object], where: str) -> None:
         if not units or not isinstance(word, str) or not all(isinstance(unit, str) for unit in units):

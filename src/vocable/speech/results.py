@@ -47,11 +47,12 @@ class Converter:
         if self.form == "vtt":
             yield subtitles.VTT_HEADER
         for block in blocks:
-            if self.keys is None and not block.data.lstrip().startswith(b"{"):
+            is_json = block.data.lstrip().startswith(b"{")
+            if self.keys is None and not is_json:
                 self.keys = has_keys(block)
             for number, line in zip(block.lines, block.data.split(b"\n"), strict=False):
                 try:
-                    if line.strip():
+                    if line.strip() or (self.form == "text" and not is_json):  # a line of text for each line of ids
                         yield self._written(_record(line, keys=bool(self.keys)))
                 except VocableError as error:
                     kind = LimitError if isinstance(error, LimitError) else FormatError
@@ -80,7 +81,7 @@ class Converter:
     def _subtitles(self, transcript: Transcript) -> str:
         cues: list[Cue] = []
         first = self._cues + 1
-        for cue in transcript.cues(self.layout):
+        for cue in transcript._cues(self.layout):
             if cue.start <= self._shown_until[0] and self._cues and not cues:
                 raise FormatError(
                     f"this result starts at {cue.start / 1000:g} s, no later than the last subtitle. Subtitles are for "
@@ -95,7 +96,7 @@ class Converter:
 
 def _record(line: bytes, *, keys: bool) -> dict[str, Any]:
     if not line.lstrip().startswith(b"{"):
-        key, ids = [*line.split(None, 1), b""][:2] if keys else (b"", line)
+        key, ids = [*line.split(None, 1), b"", b""][:2] if keys else (b"", line)
         return {"key": key.decode() or None, "ids": parse_ids(ids)}
     try:
         given = json.loads(line)
@@ -107,6 +108,8 @@ def _record(line: bytes, *, keys: bool) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "it is nested too deeply, or has a huge number")
         raise FormatError(f"expected one JSON object a line, but {shown(line.decode())} is none: {cause}") from None
+    if isinstance(record.get("ids"), list):  # a table library may have written 3 as 3.0
+        record["ids"] = [int(i) if type(i) is float and i.is_integer() else i for i in record["ids"]]
     if not isinstance(record.get("ids"), list) or not set(map(type, record["ids"])) <= {int}:
         found = shown(record["ids"]) if "ids" in record else f"only the fields {shown(list(given))}"
         raise FormatError(f'expected "ids", a list of integers, but found {found}')

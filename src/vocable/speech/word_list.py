@@ -12,7 +12,8 @@ from vocable.files import StrPath, read_lines
 WordSource: TypeAlias = "StrPath | Mapping[str, int] | Iterable[str]"
 FIRST = ("<eps>", "!SIL", "<SPOKEN_NOISE>")  # and then the word for all others
 LAST = ("#0", "<s>", "</s>")
-_BLANKS = re.compile(r"[ \t]+")  # not \s, as in a symbol table
+_ENTRY = re.compile(r"([^ \t]+)[ \t]+([0-9]{1,18})")  # not \s, as in a symbol table
+_IN_NO_WORD = re.compile("[ \t\r\n\0\ud800-\udfff]")
 
 
 def word_ids(source: WordSource, oov: str) -> dict[str, int]:
@@ -31,15 +32,20 @@ def word_ids(source: WordSource, oov: str) -> dict[str, int]:
         raise WrongTypeError(f"words must be a path, a list or {{word: id}}, not {shown(source)}")
     words = list(source)
     for word in (oov, *words):
-        if not isinstance(word, str) or not word or re.search("[ \t\r\n\0\ud800-\udfff]", word):
+        if not isinstance(word, str) or not word or _IN_NO_WORD.search(word):
             raise FormatError(f"{where}: a word must be text without spaces, not {shown(word)}")
-    ordinary = set(words) - {*FIRST, oov, *LAST}
-    if not ordinary:
+    if not (found := ordinary(words, oov)):
         raise FormatError(f"{where}: there are no words")
     if not isinstance(source, Mapping):
-        listed = dict.fromkeys([*FIRST, oov, *sorted(ordinary), *LAST])
+        listed = dict.fromkeys([*FIRST, oov, *sorted(found), *LAST])
         return dict(zip(listed, range(len(listed)), strict=True))
     return _completed(source, oov, where)
+
+
+def ordinary(words: Iterable[str], oov: str) -> list[str]:
+    """Return `words` without the symbols that every words.txt has."""
+    reserved = {*FIRST, oov, *LAST}
+    return [word for word in words if word not in reserved]
 
 
 def _completed(table: Mapping[str, int], oov: str, where: str) -> dict[str, int]:
@@ -56,15 +62,19 @@ def _completed(table: Mapping[str, int], oov: str, where: str) -> dict[str, int]
 
 
 def _read(path: StrPath) -> list[str] | dict[str, int]:
-    rows = [(n, _BLANKS.split(row)) for n, line in enumerate(read_lines(path), 1) if (row := line.strip(" \t\r"))]
-    is_table = 2 * sum(len(fields) > 1 for _, fields in rows) > len(rows)
+    where, lines = os.fspath(path), [line.strip(" \t\r") for line in read_lines(path)]
+    rows, spaced = list(filter(None, lines)), sum(" " in line or "\t" in line for line in lines)
+    if {"<eps>,0", "<eps>;0"}.intersection(rows):
+        raise FormatError(f"{where}: put a space or a tab between each word and its id")
+    if not spaced:
+        return rows
+    is_table = 2 * spaced > len(rows)
     table: dict[str, int] = {}
-    for number, fields in rows:
-        if len(fields) != 1 + is_table or (is_table and not re.fullmatch("[0-9]{1,18}", fields[1])):
+    for number, line in enumerate(lines, 1):
+        entry = _ENTRY.fullmatch(line)
+        if line and (not entry if is_table else " " in line or "\t" in line):
             wanted = "a word and its id, or on every line only a word" if is_table else "one word, as on most lines"
-            raise FormatError(f"{os.fspath(path)}:{number}: expected {wanted}, but found {shown(' '.join(fields))}")
-        if is_table and table.setdefault(fields[0], int(fields[1])) != int(fields[1]):
-            raise FormatError(f"{os.fspath(path)}:{number}: {shown(fields[0])} has the id {table[fields[0]]} already")
-        if re.fullmatch("<eps>[,;]0", fields[0]):
-            raise FormatError(f"{os.fspath(path)}:{number}: put a space or a tab between a word and its id")
-    return table if is_table else [fields[0] for _, fields in rows]
+            raise FormatError(f"{where}:{number}: expected {wanted}, but found {shown(line)}")
+        if entry and table.setdefault(entry[1], int(entry[2])) != int(entry[2]):
+            raise FormatError(f"{where}:{number}: {shown(entry[1])} has the id {table[entry[1]]} already")
+    return table
