@@ -57,6 +57,7 @@ void bind_steps(nb::module_& module);
 void bind_rows(nb::module_& module);
 void bind_encoder(nb::module_& module);
 void bind_decoder(nb::module_& module);
+void bind_corpus(nb::module_& module);
 void bind_reports(nb::module_& module);
 void bind_training(nb::module_& module);
 

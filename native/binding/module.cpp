@@ -15,6 +15,7 @@ NB_MODULE(_core, module) {
   bind_rows(module);
   bind_encoder(module);
   bind_decoder(module);
+  bind_corpus(module);
   bind_reports(module);
   bind_training(module);
 }

@@ -25,6 +25,7 @@ from vocable import (
     VocableError,
     VocableWarning,
     WrongTypeError,
+    _core,
     limits,
 )
 from vocable.corpus import Corpus, Monitor
@@ -395,6 +396,15 @@ def test_bad_arguments_are_named():
         Corpus([], encoding="rot13")
     with pytest.raises(UsageError, match="'xml'"):
         Corpus([], format="xml")
+
+
+@settings(max_examples=300, derandomize=True)
+@given(st.lists(st.sampled_from([b"\n" * 300, b"a" * 33, "好😀".encode(), b"\xed\xa0\x80"]) | st.binary(max_size=3)))
+def test_the_native_passes_agree_with_python(parts):
+    data = b"".join(parts)
+    valid = data.decode(errors="surrogateescape").encode(errors="replace")
+    first_bad = next((at for at, (one, other) in enumerate(zip(data, valid, strict=True)) if one != other), len(data))
+    assert (_core.count_line_ends(data), _core.valid_prefix(data)) == (data.count(b"\n"), first_bad)
 
 
 def test_shards_pickle(tmp_path):

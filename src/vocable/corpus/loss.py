@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from vocable import _core
 from vocable.corpus.block import Block
 from vocable.display import counted
 from vocable.errors import shown
@@ -97,8 +98,6 @@ def _by_start(counts: dict[str, int]) -> Counter[str]:
 
 def _characters_with_lost_bytes(data: bytes, tokenizer: "Tokenizer") -> tuple[Counter[str], Counter[str]]:
     """Count unknown and dropped tokens by the character they are part of, since a lone byte tells a user nothing."""
-    from vocable import _core
-
     known = _LOSSES_BY_CODE.setdefault(tokenizer, {ord("\n"): []})  # the LF only ends a text
     found: dict[str, Counter[str]] = {"unknown": Counter(), "dropped": Counter()}
     for code, count in _core.count_text(data, b"")[0]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple
 
-from vocable import limits
+from vocable import _core, limits
 from vocable.errors import FormatError, UsageError, VocableError, shown
 from vocable.extras import require
 from vocable.files import file_error
@@ -127,7 +127,7 @@ class Source:
             if not end:
                 held.append(piece)
                 continue
-            data, count = b"".join([*held, memoryview(piece)[:end]]), piece.count(b"\n")
+            data, count = b"".join([*held, memoryview(piece)[:end]]), _core.count_line_ends(piece)
             held, held_size = [piece[end:]], len(piece) - end
             yield Chunk(data, range(line, line + count), offset)
             line, offset = line + count, offset + len(data)
@@ -165,17 +165,14 @@ def with_lf(data: bytes) -> bytes:
 
 def encoding_fault(data: bytes, encoding: str) -> str | None:
     """Return why `data`, which was read as `encoding`, is not text; or None if it is."""
-    try:
-        if not data.isascii():
-            data.decode()
-    except UnicodeDecodeError as error:
-        if encoding != "utf-8":
-            return f"this line is not valid {encoding}. If the file has another encoding, name it with --encoding."
-        return (
-            f"the byte 0x{data[error.start]:02X} is not valid UTF-8. If the file has another encoding, name it, "
-            "as in --encoding gbk (or gb18030, big5, shift_jis, cp1252)."
-        )
-    return None
+    if (valid := _core.valid_prefix(data)) == len(data):
+        return None
+    if encoding != "utf-8":
+        return f"this line is not valid {encoding}. If the file has another encoding, name it with --encoding."
+    return (
+        f"the byte 0x{data[valid]:02X} is not valid UTF-8. If the file has another encoding, name it, "
+        "as in --encoding gbk (or gb18030, big5, shift_jis, cp1252)."
+    )
 
 
 def _unmarked_utf16(head: bytes) -> str | None:
