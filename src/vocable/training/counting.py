@@ -46,6 +46,7 @@ class Counts(NamedTuple):
 
     words: _core.Counter
     characters: dict[str, int]
+    sampled: bool  # some words were left out
 
     def listed(self) -> Iterator[tuple[bytes, int]]:
         """Yield each word and its count, in no fixed order."""
@@ -116,7 +117,7 @@ class Job(NamedTuple):
                 again = spool.replay() if spool else stack.enter_context(closing(self._feeds(steps, cuts, longest)))
                 kept = _one_pass(counter, again)
                 warnings.warn(_left_out(len(counter), kept, characters), VocableWarning, stacklevel=4)
-        return Counts(counter, characters)
+        return Counts(counter, characters, counter.overflowed())
 
     def _feeds(self, steps: tuple[Step, ...], cuts: Cuts, longest: int) -> Generator[Feed, None, None]:
         size = min(self.threads * _MB, 16 * _MB, max(self.memory // 128, _MB // 16) if self.memory else 16 * _MB)

@@ -62,7 +62,7 @@ def _learn(growth: Growth, job: Job, room: int) -> None:
         model = growth.model
         fixed = [(text, model.scores[i]) for text, i in model.ids.items() if model.kinds[i] == Kind.NORMAL]
         words = counts.words.take_words(alphabet, on_bytes)
-        for text, score in learn_pieces(job, words, room, LONGEST_PIECE, reserved, fixed):
+        for text, score in learn_pieces(job, words, room, LONGEST_PIECE, reserved, fixed, sampled=counts.sampled):
             growth.add(text, score)
     for unit in new:
         growth.add(unit)

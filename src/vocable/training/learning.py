@@ -7,7 +7,7 @@ from vocable import _core
 from vocable.training.counting import Job
 
 _LEAST_SEEDS = 100_000
-_CAP_BYTES_PER_SEED = 2000  # a seed takes far less; the rest of the cap is for the words
+_CAP_BYTES_PER_SEED = 2500  # a seed takes far less; the rest of the cap is for the words
 
 
 def learn_merges(
@@ -42,15 +42,17 @@ def learn_pieces(
     longest: int,
     reserved: Iterable[bytes],
     fixed: Sequence[tuple[bytes, float]] = (),
+    *,
+    sampled: bool,
 ) -> list[tuple[bytes, float]]:
     """Return the alphabet and up to `count` longer pieces, with their log probabilities, the likeliest first.
 
-    The `fixed` pieces take part with the scores they have, and are not returned.
+    The `fixed` pieces take part with the scores they have, and are not returned. `sampled` is `Counts.sampled`.
     """
     job.progress(0)
     seeds = max(8 * count, _LEAST_SEEDS)
-    if job.memory is not None:
-        seeds = min(seeds, max(job.memory // _CAP_BYTES_PER_SEED, 2 * count, _LEAST_SEEDS))
+    if sampled and job.memory is not None:  # a cap that the words fit changes nothing
+        seeds = min(seeds, max(job.memory // _CAP_BYTES_PER_SEED, 2 * count, _LEAST_SEEDS // 10))
     learned = words.train_unigram(fixed, seeds, count, longest, list(reserved), job.threads, job.progress)
     rounded = [(piece, float32(score)) for piece, score in learned]
     return sorted(rounded, key=lambda pair: (-pair[1], pair[0]))

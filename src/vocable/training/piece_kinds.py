@@ -61,7 +61,7 @@ def learn(job: Job, options: Options) -> Spec:
         texts = merged_texts(alphabet, learn_merges(job, words, [1] * len(alphabet), room, longest, reserved))
         scored = [(text, float(-rank)) for rank, text in enumerate(texts[len(alphabet) :] + alphabet)]
     else:
-        scored = learn_pieces(job, words, room, longest, reserved)
+        scored = learn_pieces(job, words, room, longest, reserved, sampled=counts.sampled)
     if options.preset == "wenet":
         scored.sort()
     return build(layout.arrange([Entry(text, score=score) for text, score in scored]), options, normalizer)
