@@ -10,7 +10,7 @@ NATIVE := CMakeLists.txt $(shell find native -type f)
 CORE_TESTS := tests/engine tests/test_decoding.py tests/test_tokenizer.py tests/fuzzing
 COMMA := ,
 
-.PHONY: build dev test lint unit conformance examples unicode asan tsan fuzz
+.PHONY: build demo dev test lint unit conformance examples packages unicode asan tsan fuzz
 
 $(VENV)/.tools:
 	$(PYTHON) -m venv $(VENV)
@@ -27,6 +27,9 @@ $(VENV)/.dev: $(VENV)/.tools requirements-dev.txt
 
 build: $(VENV)/.built
 
+demo: build
+	@sh examples/demo.sh build/demo
+
 dev: WERROR = ON
 dev: $(VENV)/.dev build
 
@@ -36,6 +39,7 @@ lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run -Werror $(filter %.h %.cpp,$(NATIVE))
 	$(BIN)/lint-imports
 
 unit: dev
@@ -56,6 +60,11 @@ $(VENV)/examples/.ready: requirements-examples.txt | dev
 # Each spawned worker imports torch, which is slow without bytecode.
 examples: $(VENV)/examples/.ready
 	PYTHONDONTWRITEBYTECODE= $(VENV)/examples/bin/python -m pytest -q examples
+
+# Builds an sdist and a wheel, and tries each way of installing in a clean environment. Takes minutes.
+packages: $(VENV)/.tools
+	$(BIN)/pip install -q build
+	$(BIN)/python tools/try_packages.py
 
 unicode: dev
 	VOCABLE_EVERY_CHARACTER=1 $(BIN)/pytest -q tests/interop/test_every_character.py

@@ -26,15 +26,20 @@ void segment_plainly(const Model& model, std::string_view span, Sampler* sampler
 class IdSink final : public Sink {
  public:
   IdSink(const Segmenter& segmenter, bool cut_at_spaces, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids)
-      : segmenter_(segmenter), model_(segmenter.model()), cut_at_spaces_(cut_at_spaces), options_(options), scratch_(scratch), ids_(ids) {}
+      : segmenter_(segmenter), model_(segmenter.model()), cut_at_spaces_(cut_at_spaces), options_(options), scratch_(scratch), ids_(ids), losses_(options.losses ? *options.losses : scratch.unwanted_losses) {}
 
-  void token(Id id, const Span& matched) override { id != kNoId ? ids_.push_back(id) : lose(matched.text); }
+  void token(Id id, const Span& matched) override {
+    if (id != kNoId) return ids_.push_back(id);
+    forget_unwanted_losses();
+    lose(matched.text);
+  }
 
   void spans(const Span& whole, std::span<const Range> ranges) override {
     if (!options_.sampler && !cut_at_spaces_) return words(whole.text.data(), ranges, false);
     for (const Range range : ranges) {
       const std::string_view span(whole.text.data() + range.begin, range.end - range.begin);
       if (options_.sampler) {
+        forget_unwanted_losses();
         segment_plainly(model_, span, options_.sampler, scratch_.work);
         append_pieces(span);
       } else {
@@ -44,9 +49,22 @@ class IdSink final : public Sink {
   }
 
  private:
+  struct Start {
+    std::size_t ids, losses;
+  };
+  Start here() const { return {ids_.size(), losses_.size()}; }
+
+  // The cache keeps each word's losses for whoever asks later, so they are noted even when this caller does not.
+  void forget_unwanted_losses() {
+    if (!options_.losses) losses_.clear();
+  }
+
+  void keep(const WordCache::Key& key, std::string_view word, Start start, Reach reach) {
+    scratch_.cache.insert(key, word, ids_.view(), start.ids, std::span(losses_).subspan(start.losses), reach);
+  }
+
   void lose(std::string_view text) {
-    lossy_ = true;
-    if (options_.losses) options_.losses->push_back({std::string(text), ids_.size()});
+    losses_.push_back({std::string(text), ids_.size()});
     if (segmenter_.unknown_id() != kNoId) ids_.push_back(segmenter_.unknown_id());
   }
 
@@ -114,11 +132,11 @@ class IdSink final : public Sink {
     const std::string_view word = text.substr(begin);
     const bool fits = word.size() <= WordCache::kMaxWordBytes;
     const WordCache::Entry* entry = fits ? scratch_.cache.find(key, word) : nullptr;
-    if (entry && text.size() >> entry->reach == 0 && !(options_.losses && entry->is_lossy)) return scratch_.cache.append_ids(*entry, ids_);
-    const std::size_t first = ids_.size();
+    if (entry && text.size() >> entry->reach == 0) return scratch_.cache.append(*entry, word.size(), ids_, options_.losses);
+    forget_unwanted_losses();
+    const Start start = here();
     Reach reach = kAnywhere;
-    bool worth_keeping = !entry;
-    lossy_ = false;
+    bool worth_keeping = fits && !entry;
     if (const Id id = model_.whole(word); id != kNoId) {
       *scratch_.work.pieces.resize(1) = {id, 0, std::uint32_t(word.size())};
       append_pieces(word);
@@ -134,7 +152,7 @@ class IdSink final : public Sink {
       }
       append_pieces(word);
     }
-    if (worth_keeping) scratch_.cache.insert(key, word, ids_.view().subspan(first), reach, lossy_);
+    if (worth_keeping) keep(key, word, start, reach);
   }
 
   // Returns how many there were.
@@ -161,16 +179,11 @@ class IdSink final : public Sink {
     // A whole span may be taken at once where the same text as a part must be merged.
     const WordCache::Key key = use_cache ? WordCache::key_of(text, model_.takes_whole_spans()) : WordCache::Key{};
     const WordCache::Entry* entry = use_cache ? scratch_.cache.find(key, text) : nullptr;
-    if (entry && !(options_.losses && entry->is_lossy)) {
-      lossy_ |= entry->is_lossy;
-      return scratch_.cache.append_ids(*entry, ids_);
-    }
-    const std::size_t first = ids_.size();
-    const bool was_lossy = std::exchange(lossy_, false);
+    if (entry) return scratch_.cache.append(*entry, text.size(), ids_, &losses_);
+    const Start start = here();
     model_.segment(text, scratch_.work);
     append_pieces(text);
-    if (use_cache && !entry) scratch_.cache.insert(key, text, ids_.view().subspan(first), kAnywhere, lossy_);
-    lossy_ |= was_lossy;
+    if (use_cache) keep(key, text, start, kAnywhere);
   }
 
   const Segmenter& segmenter_;
@@ -180,7 +193,7 @@ class IdSink final : public Sink {
   Scratch& scratch_;
   Buffer<Id>& ids_;
   Progress progress_;
-  bool lossy_ = false;
+  std::vector<Loss>& losses_;
 };
 
 class TraceSink final : public Sink {
@@ -219,6 +232,7 @@ void Scratch::trim() {
   work = {};
   ids = {};
   losses = std::vector<Loss>();
+  unwanted_losses = std::vector<Loss>();
 }
 
 Encoder::Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, Shape shape)

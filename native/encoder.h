@@ -14,12 +14,6 @@
 
 namespace vocable {
 
-// Text that got the unknown id, or none.
-struct Loss {
-  std::string text;
-  std::size_t position;  // among the ids: of the unknown id, or of the id after the dropped text
-};
-
 struct TracedToken {
   Id id;
   Range origin;  // in characters
@@ -39,6 +33,7 @@ struct Scratch {
   Work work;
   WordCache cache;
   Buffer<Range> words;
+  std::vector<Loss> unwanted_losses;
   Buffer<Id> ids;  // these two are free for the caller's use
   std::vector<Loss> losses;
 

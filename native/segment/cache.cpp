@@ -24,26 +24,43 @@ void WordCache::place(const Entry& entry) {
   entries_[index ^ (entries_[index].key.parts[3] != 0)] = entry;
 }
 
-void WordCache::insert(const Key& key, std::string_view word, std::span<const Id> ids, Reach reach, bool is_lossy) {
+void WordCache::store(std::string_view bytes) {
+  std::memcpy(arena_.room(cells(bytes.size())), bytes.data(), bytes.size());
+  arena_.grow_to(arena_.end() + cells(bytes.size()));
+}
+
+void WordCache::insert(const Key& key, std::string_view word, std::span<const Id> all_ids, std::size_t first, std::span<const Loss> losses, Reach reach) {
+  const std::span<const Id> ids = all_ids.subspan(first);
   if (word.size() > kMaxWordBytes || ids.size() > kMaxIds) return;
   if (entries_.size() < kMostEntries && ++inserted_ > entries_.size() / 2) grow_to(entries_.size() < kMostEntries / 16 ? entries_.size() * 4 : kMostEntries);
-  const bool in_arena = word.size() > kInlineBytes || ids.size() > kInlineIds;
-  if (in_arena && arena_.size() > kMostArena) {
+  if (arena_.size() > kMostArena) {
     for (Entry& entry : entries_) {
-      if (entry.in_arena) entry = {};
+      if (entry.in_arena || entry.is_lossy) entry = {};
     }
     arena_.clear();
   }
 
-  Entry entry{key, {Id(arena_.size())}, std::uint8_t(ids.size()), reach, is_lossy, in_arena};
-  if (!in_arena) std::copy(ids.begin(), ids.end(), entry.ids.begin());
-  if (in_arena) arena_.append(ids.data(), ids.size());
-  if (word.size() > kInlineBytes) {
-    const std::size_t room = (word.size() + sizeof(Id) - 1) / sizeof(Id);
-    std::memcpy(arena_.room(room), word.data(), word.size());
-    arena_.grow_to(arena_.end() + room);
+  const bool is_lossy = !losses.empty(), in_arena = word.size() > kInlineBytes || ids.size() + is_lossy > kInlineIds;
+  Entry entry{key, {}, std::uint8_t(ids.size()), reach, is_lossy, in_arena};
+  entry.ids.back() = Id(arena_.size());
+  in_arena ? arena_.append(ids.data(), ids.size()) : void(std::copy(ids.begin(), ids.end(), entry.ids.begin()));
+  if (word.size() > kInlineBytes) store(word);
+  if (is_lossy) arena_.push_back(Id(losses.size()));
+  for (const Loss& loss : losses) {
+    arena_.push_back(Id(loss.position - first));
+    arena_.push_back(Id(loss.text.size()));
+    store(loss.text);
   }
   place(entry);
+}
+
+void WordCache::append_losses(const Entry& entry, std::size_t word_size, std::size_t first, std::vector<Loss>& losses) const {
+  const Id* at = &arena_[entry.ids.back()] + (entry.in_arena ? entry.count : 0) + (word_size > kInlineBytes ? cells(word_size) : 0);
+  for (Id left = *at++; left > 0; --left) {
+    const auto position = std::size_t(at[0]), size = std::size_t(at[1]);
+    losses.push_back({std::string(reinterpret_cast<const char*>(at + 2), size), first + position});
+    at += 2 + cells(size);
+  }
 }
 
 }  // namespace vocable

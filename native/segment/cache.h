@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "buffer.h"
 #include "hash.h"
@@ -14,6 +16,12 @@
 #include "tables.h"
 
 namespace vocable {
+
+// Text that got the unknown id, or none.
+struct Loss {
+  std::string text;
+  std::size_t position;  // among the ids: of the unknown id, or of the id after the dropped text
+};
 
 class WordCache {
  public:
@@ -33,7 +41,8 @@ class WordCache {
 
   struct alignas(64) Entry {
     Key key;
-    // A long word, or one with more ids than fit, has only its place in the arena here: ids, then the word.
+    // What does not fit lies in the arena, and the last of these says where: the ids if `in_arena`, then a long
+    // word, then any losses.
     std::array<Id, kInlineIds> ids;
     std::uint8_t count;
     Reach reach;
@@ -69,15 +78,17 @@ class WordCache {
       if (!(entries_[index ^ 1].key == key)) return nullptr;
       std::swap(entry, entries_[index ^ 1]);
     }
-    return word.size() <= kInlineBytes || std::memcmp(&arena_[entry.ids[0] + entry.count], word.data(), word.size()) == 0 ? &entry : nullptr;
+    return word.size() <= kInlineBytes || std::memcmp(&arena_[entry.ids.back() + entry.count], word.data(), word.size()) == 0 ? &entry : nullptr;
   }
 
-  void append_ids(const Entry& entry, Buffer<Id>& ids) const {
-    entry.in_arena ? ids.append(&arena_[entry.ids[0]], entry.count) : ids.grow_to(copy_inline(entry, ids.room(8)));
+  // `losses` may be null.
+  void append(const Entry& entry, std::size_t word_size, Buffer<Id>& ids, std::vector<Loss>* losses) const {
+    if (losses && entry.is_lossy) append_losses(entry, word_size, ids.size(), *losses);
+    entry.in_arena ? ids.append(&arena_[entry.ids.back()], entry.count) : ids.grow_to(copy_inline(entry, ids.room(8)));
   }
 
-  // Does nothing if the word or its ids are too long.
-  void insert(const Key& key, std::string_view word, std::span<const Id> ids, Reach reach, bool is_lossy);
+  // The word's ids are those from `first` on. Does nothing if they, or the word, are too long.
+  void insert(const Key& key, std::string_view word, std::span<const Id> all_ids, std::size_t first, std::span<const Loss> losses, Reach reach);
 
  private:
   static constexpr std::size_t kFirstEntries = 1 << 10, kMostEntries = 1 << 16, kMostArena = 1 << 18;
@@ -89,6 +100,9 @@ class WordCache {
 
   static std::uint64_t tag_of(std::string_view word, unsigned realm) { return std::uint64_t(word.size() | realm << 7) << 56; }
   static Key long_key_of(std::string_view word, unsigned realm);
+  static std::size_t cells(std::size_t bytes) { return (bytes + sizeof(Id) - 1) / sizeof(Id); }
+  void store(std::string_view bytes);
+  void append_losses(const Entry& entry, std::size_t word_size, std::size_t first, std::vector<Loss>& losses) const;
   void grow_to(std::size_t count);
   void place(const Entry& entry);
 
