@@ -16,6 +16,7 @@ find_package(Threads REQUIRED)
 if(VOCABLE_SANITIZE)
   add_compile_options(-fsanitize=${VOCABLE_SANITIZE} -fno-sanitize-recover=undefined -fno-sanitize=vptr
                       -fno-omit-frame-pointer -g1 -O1)
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)  # atheris's runtime lacks this and vptr
   add_link_options(-fsanitize=${VOCABLE_SANITIZE})
   add_compile_definitions(VOCABLE_SANITIZED)
   set(keep_symbols NOSTRIP)

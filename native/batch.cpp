@@ -36,7 +36,8 @@ struct alignas(64) Worker {
 // Each string is an allocation of its own, so the hardware cannot foresee the next.
 void prefetch_text(const Text& text) {
   const std::size_t bytes = std::min<std::size_t>(text.size * std::max(text.width, 1u), 256);
-  for (std::size_t at = 0; at < bytes + 64; at += 64) prefetch(static_cast<const char*>(text.data) + std::min(at, bytes));
+  for (std::size_t at = 0; at < bytes + 64; at += 64)
+    prefetch(static_cast<const char*>(text.data) + std::min(at, bytes));
 }
 
 std::vector<Chunk> make_chunks(std::span<const Text> texts) {
@@ -49,7 +50,8 @@ std::vector<Chunk> make_chunks(std::span<const Text> texts) {
   return chunks;
 }
 
-Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads, LossReport* report) {
+Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads,
+                 LossReport* report) {
   std::vector<Chunk> chunks = make_chunks(texts);
   std::vector<Worker> workers(std::min<std::size_t>(threads, chunks.size()));
   Rows rows;
@@ -61,7 +63,8 @@ Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const Enco
     Worker& worker = workers[index];
     if (!worker.scratch) {
       worker.scratch.emplace(encoder);
-      worker.ids.room(std::min(chunks.size() * kChunkCharacters / workers.size(), kMostReserved));  // untouched room is free
+      worker.ids.room(
+          std::min(chunks.size() * kChunkCharacters / workers.size(), kMostReserved));  // untouched room is free
     }
     Scratch& scratch = **worker.scratch;
     EncodeOptions own = options;
@@ -86,7 +89,8 @@ Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const Enco
   // Touching new memory costs as much as the copy, so a large result is shared out too.
   parallel_for(chunks.size(), total < (1 << 18) ? 1 : threads, *options.interrupt, [&](std::size_t task, unsigned) {
     const Chunk& chunk = chunks[task];
-    std::copy_n(workers[chunk.worker].ids.data() + chunk.begin, chunk.end - chunk.begin, rows.ids.data() + chunk.offset);
+    std::copy_n(workers[chunk.worker].ids.data() + chunk.begin, chunk.end - chunk.begin,
+                rows.ids.data() + chunk.offset);
     for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row) ends[row] += std::int64_t(chunk.offset);
   });
 
@@ -108,7 +112,8 @@ std::size_t next_word_gap(const Text& text, std::size_t from, const unicode::Cla
   };
   for (; from < text.size; ++from) {
     if (unit(from) != ' ') continue;
-    const char32_t before = text.width == 0 ? read_char_before(static_cast<const char*>(text.data) + from).code : unit(from - 1);
+    const char32_t before =
+        text.width == 0 ? read_char_before(static_cast<const char*>(text.data) + from).code : unit(from - 1);
     if (classes(before) & unicode::kLetter) return from;
   }
   return text.size;
@@ -117,9 +122,11 @@ std::size_t next_word_gap(const Text& text, std::size_t from, const unicode::Cla
 }  // namespace
 
 // A long text is shared out in parts, where the encoder allows it. Parts also stay in cache from step to step.
-Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads, LossReport* report) {
+Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads,
+                  LossReport* report) {
   const auto is_long = [](const Text& text) { return text.size > 2 * kChunkCharacters; };
-  if (!encoder.parts_at_word_gaps(options) || std::ranges::none_of(texts, is_long)) return encode_rows(encoder, texts, options, threads, report);
+  if (!encoder.parts_at_word_gaps(options) || std::ranges::none_of(texts, is_long))
+    return encode_rows(encoder, texts, options, threads, report);
 
   std::vector<Text> parts;
   std::vector<std::size_t> first_parts;
@@ -127,7 +134,8 @@ Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const Enc
     first_parts.push_back(parts.size());
     for (std::size_t begin = 0, end; begin < text.size; begin = end) {
       end = next_word_gap(text, begin + kChunkCharacters, unicode::classes());
-      parts.push_back({static_cast<const char*>(text.data) + begin * std::max(text.width, 1u), end - begin, text.width});
+      parts.push_back(
+          {static_cast<const char*>(text.data) + begin * std::max(text.width, 1u), end - begin, text.width});
     }
   }
   first_parts.push_back(parts.size());
@@ -136,7 +144,8 @@ Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const Enc
   for (const std::size_t part : first_parts) offsets.push_back(rows.offsets[part]);
   rows.offsets = std::move(offsets);
   if (report) {
-    for (std::size_t& row : report->rows) row = std::size_t(std::ranges::upper_bound(first_parts, row) - first_parts.begin()) - 1;
+    for (std::size_t& row : report->rows)
+      row = std::size_t(std::ranges::upper_bound(first_parts, row) - first_parts.begin()) - 1;
     report->rows.erase(std::unique(report->rows.begin(), report->rows.end()), report->rows.end());
   }
   return rows;
@@ -144,7 +153,8 @@ Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const Enc
 
 std::vector<Text> split_lines(std::string_view data) {
   if (const std::size_t valid = valid_prefix(data); valid != data.size()) {
-    throw FormatError("line " + std::to_string(std::ranges::count(data.substr(0, valid), '\n') + 1) + " is not valid UTF-8");
+    throw FormatError("line " + std::to_string(std::ranges::count(data.substr(0, valid), '\n') + 1) +
+                      " is not valid UTF-8");
   }
   std::vector<Text> lines;
   for (std::size_t begin = 0, end; begin < data.size(); begin = end + 1) {

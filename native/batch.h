@@ -16,7 +16,9 @@ struct Rows {
   Buffer<std::int64_t> offsets;  // one more than there are rows
 
   std::size_t size() const { return offsets.size() - 1; }
-  std::span<const Id> operator[](std::size_t row) const { return {ids.data() + offsets[row], ids.data() + offsets[row + 1]}; }
+  std::span<const Id> operator[](std::size_t row) const {
+    return {ids.data() + offsets[row], ids.data() + offsets[row + 1]};
+  }
 };
 
 struct LossReport {
@@ -25,7 +27,8 @@ struct LossReport {
 };
 
 // `options.interrupt` must be set. `report` may be null.
-Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads, LossReport* report);
+Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads,
+                  LossReport* report);
 
 // The lines of `data`, without their LF or CRLF. Throws FormatError, with the line, for invalid UTF-8.
 std::vector<Text> split_lines(std::string_view data);

@@ -41,14 +41,16 @@ class Buffer {
 
   // Makes room for `count` more values and returns end(). Write there, then call grow_to().
   T* room(std::size_t count) {
-    if (capacity_ - size_ <= count) [[unlikely]] reallocate(size_ + count + 1);
+    if (capacity_ - size_ <= count) [[unlikely]]
+      reallocate(size_ + count + 1);
     return end();
   }
   void grow_to(const T* new_end) { size_ = std::size_t(new_end - data_); }
 
   // New values are uninitialised.
   T* resize(std::size_t count) {
-    if (count >= capacity_) [[unlikely]] reallocate(count + 1);
+    if (count >= capacity_) [[unlikely]]
+      reallocate(count + 1);
     size_ = count;
     return data_;
   }

@@ -23,7 +23,8 @@ Decoder::Decoder(SharedVocabulary vocabulary, DecodeRules rules, const std::vect
   for (Id id = 0; id < vocabulary_->size(); ++id) {
     const std::size_t offset = texts_.size();
     const std::uint8_t flags = rewrite(id, false, texts_);
-    if (texts_.size() - offset > kMaxTextBytesOfToken || texts_.size() > kMaxTableBytes) throw LimitError("the decoder's rules make tokens too long");
+    if (texts_.size() - offset > kMaxTextBytesOfToken || texts_.size() > kMaxTableBytes)
+      throw LimitError("the decoder's rules make tokens too long");
     table_[id] = {std::uint32_t(offset), std::uint16_t(texts_.size() - offset), flags};
   }
   texts_.append(kCopyBytes, '\0');
@@ -67,7 +68,8 @@ std::uint8_t Decoder::rewrite(std::string_view token, bool is_first, std::string
     const std::string_view to = is_first && rules_.lead == Lead::kFirstToken ? std::string_view() : with;
     for (std::size_t at = start; (at = out.find(from, at)) != out.npos; at += to.size()) {
       out.replace(at, from.size(), to);
-      if (out.size() - start > kMaxTextBytesOfToken && to.size() > from.size()) throw LimitError("the decoder's rules make a token too long");
+      if (out.size() - start > kMaxTextBytesOfToken && to.size() > from.size())
+        throw LimitError("the decoder's rules make a token too long");
     }
   }
   return flags;
@@ -77,7 +79,8 @@ std::uint8_t Decoder::rewrite(std::string_view token, bool is_first, std::string
 std::uint8_t Joiner::attention() const {
   const DecodeRules& rules = decoder_->rules_;
   if (is_first_ || is_blank_ || owes_space_ || !bytes_.empty() || rules.collapse_repeats) return Decoder::kAny;
-  return std::uint8_t(Decoder::kEndsWord | (skip_special_ ? Decoder::kSpecial : 0) | (repair_ != Repair::kNone ? Decoder::kByte : 0));
+  return std::uint8_t(Decoder::kEndsWord | (skip_special_ ? Decoder::kSpecial : 0) |
+                      (repair_ != Repair::kNone ? Decoder::kByte : 0));
 }
 
 void Joiner::push(std::span<const Id> ids, Buffer<char>& out) {
@@ -129,7 +132,8 @@ void Joiner::push_spelled(std::string_view token, Buffer<char>& out) {
 
 void Joiner::write_token(std::string_view text, std::uint8_t flags, Buffer<char>& out) {
   const Lead lead = decoder_->rules_.lead;
-  if (is_blank_ && flags & Decoder::kLeadingMark && text.starts_with(' ') && (lead == Lead::kMarks || lead == Lead::kOneMark)) {
+  if (is_blank_ && flags & Decoder::kLeadingMark && text.starts_with(' ') &&
+      (lead == Lead::kMarks || lead == Lead::kOneMark)) {
     text.remove_prefix(1);
     is_blank_ = lead == Lead::kMarks;
   }
@@ -152,7 +156,8 @@ void Joiner::release_bytes(bool run_ended, Buffer<char>& out) {
   const bool all_bad = repair_ == Repair::kRun && !is_utf8(rest);
   while (!rest.empty()) {
     const std::uint32_t size = all_bad ? 0 : valid_char_size(rest);
-    const bool may_complete = rest.size() < char_size(rest[0]) && std::all_of(rest.begin() + 1, rest.end(), is_continuation);
+    const bool may_complete =
+        rest.size() < char_size(rest[0]) && std::all_of(rest.begin() + 1, rest.end(), is_continuation);
     if (may_complete && !run_ended) break;
     write(size != 0 ? rest.substr(0, size) : kReplacement, out);
     rest.remove_prefix(std::max(size, 1u));

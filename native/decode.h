@@ -34,12 +34,22 @@ class Decoder {
   Decoder(SharedVocabulary vocabulary, DecodeRules rules, const std::vector<Id>& special);
 
   std::size_t size() const { return table_.size(); }
-  bool has(std::int64_t id) const { return std::uint64_t(id) < table_.size() && !(table_[std::size_t(id)].flags & kGap); }
+  bool has(std::int64_t id) const {
+    return std::uint64_t(id) < table_.size() && !(table_[std::size_t(id)].flags & kGap);
+  }
 
  private:
   friend class Joiner;
 
-  enum Flag : std::uint8_t { kAny = 1, kGap = 2, kSpecial = 4, kByte = 8, kHidden = 16, kEndsWord = 32, kLeadingMark = 64 };
+  enum Flag : std::uint8_t {
+    kAny = 1,
+    kGap = 2,
+    kSpecial = 4,
+    kByte = 8,
+    kHidden = 16,
+    kEndsWord = 32,
+    kLeadingMark = 64
+  };
   struct Entry {
     std::uint32_t offset;  // into texts_: the token's text after another, separator included
     std::uint16_t size;
@@ -61,7 +71,9 @@ class Joiner {
  public:
   // Without `repair`, broken bytes are passed on as they are.
   Joiner(const Decoder& decoder, bool skip_special, bool repair)
-      : decoder_(&decoder), skip_special_(skip_special), repair_(repair ? decoder.rules_.repair : DecodeRules::Repair::kNone) {}
+      : decoder_(&decoder),
+        skip_special_(skip_special),
+        repair_(repair ? decoder.rules_.repair : DecodeRules::Repair::kNone) {}
 
   // Each appends to `out` what has become certain. Every id must be one that the decoder has.
   void push(std::span<const Id> ids, Buffer<char>& out);

@@ -25,8 +25,15 @@ void segment_plainly(const Model& model, std::string_view span, Sampler* sampler
 // what neither the cache nor the table of lone characters knows.
 class IdSink final : public Sink {
  public:
-  IdSink(const Segmenter& segmenter, bool cut_at_spaces, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids)
-      : segmenter_(segmenter), model_(segmenter.model()), cut_at_spaces_(cut_at_spaces), options_(options), scratch_(scratch), ids_(ids), losses_(options.losses ? *options.losses : scratch.unwanted_losses) {}
+  IdSink(const Segmenter& segmenter, bool cut_at_spaces, const EncodeOptions& options, Scratch& scratch,
+         Buffer<Id>& ids)
+      : segmenter_(segmenter),
+        model_(segmenter.model()),
+        cut_at_spaces_(cut_at_spaces),
+        options_(options),
+        scratch_(scratch),
+        ids_(ids),
+        losses_(options.losses ? *options.losses : scratch.unwanted_losses) {}
 
   void token(Id id, const Span& matched) override {
     if (id != kNoId) return ids_.push_back(id);
@@ -83,9 +90,11 @@ class IdSink final : public Sink {
       Range* const first = scratch_.words.resize(kStride + 1);
       Range* out = first;
       for (const std::size_t stop = std::min(span.size(), at + kStride); at < stop; at += 64) {
-        for (std::uint64_t spaces = Block(&span[at]).equal(' ') & low_bits(span.size() - at); spaces != 0; spaces &= spaces - 1) {
+        for (std::uint64_t spaces = Block(&span[at]).equal(' ') & low_bits(span.size() - at); spaces != 0;
+             spaces &= spaces - 1) {
           const auto end = std::uint32_t(at + std::countr_zero(spaces));
-          if (!cuts.before_space(span[end - 1])) [[unlikely]] continue;
+          if (!cuts.before_space(span[end - 1])) [[unlikely]]
+            continue;
           *out++ = {begin, end};
           begin = end;
         }
@@ -115,7 +124,8 @@ class IdSink final : public Sink {
         for (; i < count; ++i) {
           const WordCache::Entry& entry = cache.home(keys[i]);
           const std::uint32_t end = ranges[i].end - (one_span ? 0 : ranges[i].begin);
-          if (!(entry.key == keys[i]) || (end >> entry.reach | entry.in_arena | (wants_losses & entry.is_lossy)) != 0) break;
+          if (!(entry.key == keys[i]) || (end >> entry.reach | entry.in_arena | (wants_losses & entry.is_lossy)) != 0)
+            break;
           out = WordCache::copy_inline(entry, out);
         }
         ids_.grow_to(out);
@@ -132,7 +142,8 @@ class IdSink final : public Sink {
     const std::string_view word = text.substr(begin);
     const bool fits = word.size() <= WordCache::kMaxWordBytes;
     const WordCache::Entry* entry = fits ? scratch_.cache.find(key, word) : nullptr;
-    if (entry && text.size() >> entry->reach == 0) return scratch_.cache.append(*entry, word.size(), ids_, options_.losses);
+    if (entry && text.size() >> entry->reach == 0)
+      return scratch_.cache.append(*entry, word.size(), ids_, options_.losses);
     forget_unwanted_losses();
     const Start start = here();
     Reach reach = kAnywhere;
@@ -145,7 +156,9 @@ class IdSink final : public Sink {
       worth_keeping &= cut_into_parts(word) * 6 <= std::max<std::size_t>(word.size(), 24);
     } else {
       // Solving a long word alone is wasted if its margin then turns out too thin.
-      reach = fits || (begin != progress_.done && word.size() < 4 * WordCache::kMaxWordBytes) ? model_.segment(word, scratch_.work) : 0;
+      reach = fits || (begin != progress_.done && word.size() < 4 * WordCache::kMaxWordBytes)
+                  ? model_.segment(word, scratch_.work)
+                  : 0;
       if (text.size() >> reach != 0) {
         model_.segment_in_place(text, begin, progress_, scratch_.work);
         worth_keeping = false;
@@ -198,7 +211,8 @@ class IdSink final : public Sink {
 
 class TraceSink final : public Sink {
  public:
-  TraceSink(const Segmenter& segmenter, Work& work, std::vector<TracedToken>& tokens) : segmenter_(segmenter), work_(work), tokens_(tokens) {}
+  TraceSink(const Segmenter& segmenter, Work& work, std::vector<TracedToken>& tokens)
+      : segmenter_(segmenter), work_(work), tokens_(tokens) {}
 
   void token(Id id, const Span& matched) override {
     if (id != kNoId) return tokens_.push_back({id, origin_of(matched), std::nullopt});
@@ -210,7 +224,8 @@ class TraceSink final : public Sink {
       const Span span = whole.slice(range.begin, range.end);
       segment_plainly(segmenter_.model(), span.text, nullptr, work_);
       segmenter_.resolve(
-          span.text, work_.pieces.view(), [&](Id id, std::uint32_t begin, std::uint32_t end) { token(id, span.slice(begin, end)); },
+          span.text, work_.pieces.view(),
+          [&](Id id, std::uint32_t begin, std::uint32_t end) { token(id, span.slice(begin, end)); },
           [&](std::string_view lost, std::uint32_t begin, std::uint32_t end) {
             tokens_.push_back({segmenter_.unknown_id(), origin_of(span.slice(begin, end)), std::string(lost)});
           });
@@ -238,7 +253,8 @@ void Scratch::trim() {
 Encoder::Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, Shape shape)
     : pipeline_(std::move(pipeline)), segmenter_(std::move(segmenter)), shape_(std::move(shape)) {
   const Model& model = segmenter_.model();
-  cut_at_spaces_ = !shape_.presplit && model.cuts() && model.cuts()->at_spaces() && segmenter_.cuts_always_hold() && !model.takes_whole_spans();
+  cut_at_spaces_ = !shape_.presplit && model.cuts() && model.cuts()->at_spaces() && segmenter_.cuts_always_hold() &&
+                   !model.takes_whole_spans();
 }
 
 Encoder::~Encoder() {
@@ -256,7 +272,9 @@ Encoder::Loan::~Loan() {
   scratch_->trim();
   for (auto& slot : encoder_.idle_) {
     Scratch* empty = nullptr;
-    if (!slot.load(std::memory_order_relaxed) && slot.compare_exchange_strong(empty, scratch_, std::memory_order_release)) return;
+    if (!slot.load(std::memory_order_relaxed) &&
+        slot.compare_exchange_strong(empty, scratch_, std::memory_order_release))
+      return;
   }
   delete scratch_;
 }
@@ -272,7 +290,8 @@ void Encoder::encode(const Text& text, const EncodeOptions& options, Scratch& sc
 std::vector<TracedToken> Encoder::trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const {
   std::vector<TracedToken> tokens;
   const auto add_template = [&](const std::vector<Id>& ids, std::size_t at) {
-    for (std::size_t i = 0; options.add_special && i < ids.size(); ++i) tokens.push_back({ids[i], {std::uint32_t(at), std::uint32_t(at)}, std::nullopt});
+    for (std::size_t i = 0; options.add_special && i < ids.size(); ++i)
+      tokens.push_back({ids[i], {std::uint32_t(at), std::uint32_t(at)}, std::nullopt});
   };
   add_template(shape_.before, 0);
   scratch.work.interrupt = options.interrupt;

@@ -15,7 +15,8 @@ void fill_origins(const Text& text, std::string_view utf8, Buffer<Range>& origin
   for (std::size_t at = 0; at < utf8.size();) {
     const std::uint32_t size = char_size(utf8[at]);
     const bool was_pair =
-        size == 4 && (text.width == 2 || (text.width == 4 && static_cast<const std::uint32_t*>(text.data)[index] < 0x10000));
+        size == 4 &&
+        (text.width == 2 || (text.width == 4 && static_cast<const std::uint32_t*>(text.data)[index] < 0x10000));
     const Range origin{index, index + 1 + was_pair};
     std::fill_n(out + at, size, origin);
     index = origin.end;
@@ -99,7 +100,8 @@ void Pipeline::run(const Text& text, const RunOptions& options, PipelineScratch&
 
   // The first entry stands for the input, so that each step's is one past its caller's.
   if (scratch.steps.size() <= steps_.size()) scratch.steps.resize(steps_.size() + 1);
-  const auto budget = std::min<std::uint64_t>(kMaxTextBytes, std::uint64_t{input.size()} * kMostGrowth + kGrowthAllowance);
+  const auto budget =
+      std::min<std::uint64_t>(kMaxTextBytes, std::uint64_t{input.size()} * kMostGrowth + kGrowthAllowance);
   for (StepScratch& step : scratch.steps) step.budget = std::size_t(budget);
   if (!keeps_empty_text_) return Next(steps_, scratch.steps.data(), options, sink).span(span);
 

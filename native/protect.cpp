@@ -13,7 +13,8 @@ constexpr std::size_t kPollEvery = 1 << 12;  // tokens
 
 class Protect final : public Step {
  public:
-  Protect(std::vector<ProtectedToken> tokens, bool whole) : tokens_(std::move(tokens)), trie_(entries(), true), whole_(whole) {
+  Protect(std::vector<ProtectedToken> tokens, bool whole)
+      : tokens_(std::move(tokens)), trie_(entries(), true), whole_(whole) {
     for (const ProtectedToken& token : tokens_) {
       if (token.text.empty()) continue;
       starts_[Byte(token.text[0])] = true;
@@ -46,8 +47,10 @@ class Protect final : public Step {
       } else if (!token || (token->single_word && touches_word(text, begin, end))) {
         ++at;
       } else {
-        for (Char c; token->lstrip && begin > done && unicode::is_space((c = read_char_before(&text[begin])).code);) begin -= c.size;
-        for (Char c; token->rstrip && end < text.size() && unicode::is_space((c = read_char(&text[end])).code);) end += c.size;
+        for (Char c; token->lstrip && begin > done && unicode::is_space((c = read_char_before(&text[begin])).code);)
+          begin -= c.size;
+        for (Char c; token->rstrip && end < text.size() && unicode::is_space((c = read_char(&text[end])).code);)
+          end += c.size;
         next.span(span.slice(done, begin));
         next.token(token->id, span.slice(begin, end));
         done = at = end;

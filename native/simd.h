@@ -13,7 +13,9 @@
 namespace vocable {
 
 // The bits below `count`, for any count.
-constexpr std::uint64_t low_bits(std::size_t count) { return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1; }
+constexpr std::uint64_t low_bits(std::size_t count) {
+  return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
+}
 
 #ifdef VOCABLE_SSE2
 
@@ -60,13 +62,16 @@ class Block {
   std::uint64_t non_ascii() const {
     return gather([](std::uint64_t part) { return part; });
   }
-  std::uint64_t equal(char byte) const { return between(static_cast<unsigned char>(byte), static_cast<unsigned char>(byte)); }
+  std::uint64_t equal(char byte) const {
+    return between(static_cast<unsigned char>(byte), static_cast<unsigned char>(byte));
+  }
   // `low` and `high` are both ASCII, or neither is.
   std::uint64_t between(unsigned char low, unsigned char high, char with = 0) const {
     return gather([=](std::uint64_t part) {
       part |= kOnes * static_cast<unsigned char>(with);
       const std::uint64_t rest = part & kOnes * 0x7F;
-      return (rest + kOnes * (0x80u - (low & 0x7Fu))) & ~(rest + kOnes * (0x7Fu - (high & 0x7Fu))) & (low < 0x80 ? ~part : part);
+      return (rest + kOnes * (0x80u - (low & 0x7Fu))) & ~(rest + kOnes * (0x7Fu - (high & 0x7Fu))) &
+             (low < 0x80 ? ~part : part);
     });
   }
 

@@ -41,8 +41,26 @@ constexpr char32_t kSyllable = 0xAC00, kLeading = 0x1100, kVowel = 0x1161, kTrai
 constexpr char32_t kLeadings = 19, kVowels = 21, kTrailings = 28, kSyllables = kLeadings * kVowels * kTrailings;
 
 // The low four bits of a kGraphemeRuns value, then two bits of Indic_Conjunct_Break.
-enum Break { kAny, kCr, kLf, kControl, kExtend, kZwj, kFlagHalf, kPrepend, kSpacing, kL, kV, kT, kLv, kLvt, kPicture,
-             kConsonant, kConjunctExtend = 16, kLinker = 32 };
+enum Break {
+  kAny,
+  kCr,
+  kLf,
+  kControl,
+  kExtend,
+  kZwj,
+  kFlagHalf,
+  kPrepend,
+  kSpacing,
+  kL,
+  kV,
+  kT,
+  kLv,
+  kLvt,
+  kPicture,
+  kConsonant,
+  kConjunctExtend = 16,
+  kLinker = 32
+};
 
 bool is_control(int kind) { return kind == kCr || kind == kLf || kind == kControl; }
 
@@ -55,7 +73,8 @@ bool joins_hangul(int left, int right) {
 }  // namespace
 
 std::uint16_t search(std::span<const Run> runs, char32_t code) {
-  return std::prev(std::partition_point(runs.begin(), runs.end(), [code](Run run) { return run.first <= code; }))->value;
+  return std::prev(std::partition_point(runs.begin(), runs.end(), [code](Run run) { return run.first <= code; }))
+      ->value;
 }
 
 template <class T>
@@ -98,7 +117,8 @@ char32_t compose(char32_t first, char32_t second) {
   if (first - kLeading < kLeadings && second - kVowel < kVowels) {
     return kSyllable + ((first - kLeading) * kVowels + (second - kVowel)) * kTrailings;
   }
-  if (first - kSyllable < kSyllables && (first - kSyllable) % kTrailings == 0 && second - kTrailing - 1 < kTrailings - 1) {
+  if (first - kSyllable < kSyllables && (first - kSyllable) % kTrailings == 0 &&
+      second - kTrailing - 1 < kTrailings - 1) {
     return first + (second - kTrailing);
   }
   const auto before = [&](const Composition& c) { return std::tie(c.first, c.second) < std::tie(first, second); };

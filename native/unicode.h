@@ -27,11 +27,11 @@ enum Flag : std::uint16_t {
   kUnstableNfd = 1 << 1,
   kUnstableNfkc = 1 << 2,
   kUnstableNfkd = 1 << 3,
-  kWord = 1 << 4,             // \w
-  kNewestNumber = 1 << 5,     // N in Unicode 18
-  kOldOther = 1 << 6,         // Cc, Cf and Co in Unicode 8
-  kOldNonspacing = 1 << 7,    // Mn in Unicode 8
-  kOldMark = 1 << 8,          // M in Unicode 9
+  kWord = 1 << 4,           // \w
+  kNewestNumber = 1 << 5,   // N in Unicode 18
+  kOldOther = 1 << 6,       // Cc, Cf and Co in Unicode 8
+  kOldNonspacing = 1 << 7,  // Mn in Unicode 8
+  kOldMark = 1 << 8,        // M in Unicode 9
   kCased = 1 << 9,
   kCaseIgnorable = 1 << 10,
   kHasUpper = 1 << 11,

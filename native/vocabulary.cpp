@@ -15,7 +15,8 @@ int hex_digit(char c) {
 }
 
 bool is_byte_token(std::string_view token) {
-  return token.size() == 6 && token.starts_with("<0x") && token[5] == '>' && hex_digit(token[3]) >= 0 && hex_digit(token[4]) >= 0;
+  return token.size() == 6 && token.starts_with("<0x") && token[5] == '>' && hex_digit(token[3]) >= 0 &&
+         hex_digit(token[4]) >= 0;
 }
 
 }  // namespace
@@ -44,7 +45,8 @@ Vocabulary Vocabulary::from_columns(Column tokens, std::string_view kinds, std::
     if (made[id].size() > kMaxTokenBytes) throw LimitError(token_that("is over the limit of 8,000 bytes"));
     const bool is_text = !on_bytes || Kinds{Kind::kUnknown, Kind::kControl, Kind::kAdded}.has(kind);
     if (is_text && !is_utf8(made[id])) throw FormatError(token_that("is not valid UTF-8"));
-    if (kind == Kind::kByte && !is_byte_token(made[id])) throw FormatError(token_that("is a byte, but not spelled like <0x0A>"));
+    if (kind == Kind::kByte && !is_byte_token(made[id]))
+      throw FormatError(token_that("is a byte, but not spelled like <0x0A>"));
     if (scores.empty()) continue;
     made.scores[id] = load<double>(scores.data() + id * sizeof(double));
     if (!std::isfinite(made.scores[id])) throw FormatError(token_that("has a score that is not a finite number"));
@@ -82,7 +84,9 @@ std::string swap_space_mark(std::string_view text) {
 Byte byte_of(std::string_view byte_token) { return Byte(hex_digit(byte_token[3]) * 16 + hex_digit(byte_token[4])); }
 
 Index::Index(const Column& column, std::size_t expected)
-    : column_(&column), slots_(std::bit_ceil(expected + expected / 2 + 2)), shift_(64 - std::countr_zero(slots_.size())) {}
+    : column_(&column),
+      slots_(std::bit_ceil(expected + expected / 2 + 2)),
+      shift_(64 - std::countr_zero(slots_.size())) {}
 
 Index::Index(const Vocabulary& vocabulary, Kinds kinds) : Index(vocabulary.tokens, std::size_t(vocabulary.size())) {
   for (Id id = 0; id < vocabulary.size(); ++id) {

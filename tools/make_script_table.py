@@ -1,4 +1,4 @@
-"""Write native/training/script_table.h from the Script property of the installed `regex` package."""
+"""Write native/training/script_table.inc from the Script property of the installed `regex` package."""
 
 import re
 import textwrap
@@ -8,7 +8,7 @@ from pathlib import Path
 import regex
 from regex._regex_core import PROPERTIES
 
-TARGET = Path(__file__).resolve().parent.parent / "native/training/script_table.h"
+TARGET = Path(__file__).resolve().parent.parent / "native/training/script_table.inc"
 LONG_VOWEL_MARK = 0x30FC  # Common, but written only in kana
 
 

@@ -38,7 +38,8 @@ Id read_odd_id(const Decoder& decoder, nb::handle item) {
   if (decoder.has(id)) return Id(id);
   const std::string size = std::to_string(decoder.size());
   raise("IdError", "the id " + shown(number) + " is not in the vocabulary" +
-                       (std::uint64_t(id) < decoder.size() ? ": it lies in a gap among its " + size + " ids" : ", whose " + size + " ids start at 0"));
+                       (std::uint64_t(id) < decoder.size() ? ": it lies in a gap among its " + size + " ids"
+                                                           : ", whose " + size + " ids start at 0"));
 }
 
 // One id, or any iterable, array or tensor of them.
@@ -77,11 +78,17 @@ struct PythonJoiner {
 // `tok.decode`. With no options it is all native; any other call goes to `general`.
 class DecodeCall {
  public:
-  DecodeCall(std::shared_ptr<Decoder> decoder, std::optional<std::string> errors, bool strip, nb::callable general, nb::object pickles_as)
-      : decoder_(std::move(decoder)), errors_(std::move(errors)), strip_(strip), general_(std::move(general)), pickles_as_(std::move(pickles_as)) {}
+  DecodeCall(std::shared_ptr<Decoder> decoder, std::optional<std::string> errors, bool strip, nb::callable general,
+             nb::object pickles_as)
+      : decoder_(std::move(decoder)),
+        errors_(std::move(errors)),
+        strip_(strip),
+        general_(std::move(general)),
+        pickles_as_(std::move(pickles_as)) {}
 
   nb::object decode(PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
-    if (count != 1 || keywords || !errors_) return checked(PyObject_Vectorcall(general_.ptr(), arguments, std::size_t(count), keywords));
+    if (count != 1 || keywords || !errors_)
+      return checked(PyObject_Vectorcall(general_.ptr(), arguments, std::size_t(count), keywords));
     // Reading ids can run Python code that calls this again, so the buffers are taken out while in use.
     Buffer<Id> ids = std::move(ids_);
     Buffer<char> bytes = std::move(bytes_);
@@ -114,20 +121,19 @@ class DecodeCall {
 
 void bind_joiner(nb::module_& module) {
   nb::class_<PythonJoiner>(module, "Joiner")
-      .def("__init__",
-           [](PythonJoiner* self, std::shared_ptr<Decoder> decoder, bool skip_special, bool repair) {
-             new (self) PythonJoiner{decoder, Joiner(*decoder, skip_special, repair)};
-           })
+      .def("__init__", [](PythonJoiner* self, std::shared_ptr<Decoder> decoder, bool skip_special,
+                          bool repair) { new (self) PythonJoiner{decoder, Joiner(*decoder, skip_special, repair)}; })
       .def("copy", [](const PythonJoiner& self) { return self; })
-      .def("push",
-           [](PythonJoiner& self, nb::handle given) {
-             Buffer<Id> ids;
-             Buffer<char> out;
-             read_ids(*self.decoder, given, ids);
-             self.joiner.push(ids.view(), out);
-             return bytes_of(out);
-           },
-           nb::arg().none())
+      .def(
+          "push",
+          [](PythonJoiner& self, nb::handle given) {
+            Buffer<Id> ids;
+            Buffer<char> out;
+            read_ids(*self.decoder, given, ids);
+            self.joiner.push(ids.view(), out);
+            return bytes_of(out);
+          },
+          nb::arg().none())
       .def("push_spelled",
            [](PythonJoiner& self, const nb::bytes& token) {
              Buffer<char> out;
@@ -149,35 +155,38 @@ void bind_decoder(nb::module_& module) {
       .def(
           "__init__",
           [](Decoder* self, std::shared_ptr<Vocabulary> vocabulary, const std::vector<Id>& special,
-             std::vector<std::pair<std::string, std::string>> replace, std::string separator, std::optional<std::string> continuation,
-             std::string word_end, unsigned lead, unsigned repair, bool byte_tokens, std::optional<std::string> unknown_text,
-             std::unordered_map<Id, std::string> respell, bool collapse_repeats) {
+             std::vector<std::pair<std::string, std::string>> replace, std::string separator,
+             std::optional<std::string> continuation, std::string word_end, unsigned lead, unsigned repair,
+             bool byte_tokens, std::optional<std::string> unknown_text, std::unordered_map<Id, std::string> respell,
+             bool collapse_repeats) {
             for (const auto& entry : respell) vocabulary->check(entry.first, "a respelled token");
             new (self) Decoder(vocabulary,
-                               {replace, separator, continuation, word_end, DecodeRules::Lead(lead), DecodeRules::Repair(repair),
-                                byte_tokens, unknown_text, respell, collapse_repeats},
+                               {replace, separator, continuation, word_end, DecodeRules::Lead(lead),
+                                DecodeRules::Repair(repair), byte_tokens, unknown_text, respell, collapse_repeats},
                                special);
           },
-          "vocabulary"_a, "special"_a, "replace"_a, "separator"_a, "continuation"_a.none(), "word_end"_a, "lead"_a, "repair"_a,
-          "byte_tokens"_a, "unknown_text"_a.none(), "respell"_a, "collapse_repeats"_a)
-      .def("checked",
-           [](const Decoder& self, nb::handle given) {
-             Buffer<Id> ids;
-             read_ids(self, given, ids);
-             return std::vector<Id>(ids.begin(), ids.end());
-           },
-           nb::arg().none());
+          "vocabulary"_a, "special"_a, "replace"_a, "separator"_a, "continuation"_a.none(), "word_end"_a, "lead"_a,
+          "repair"_a, "byte_tokens"_a, "unknown_text"_a.none(), "respell"_a, "collapse_repeats"_a)
+      .def(
+          "checked",
+          [](const Decoder& self, nb::handle given) {
+            Buffer<Id> ids;
+            read_ids(self, given, ids);
+            return std::vector<Id>(ids.begin(), ids.end());
+          },
+          nb::arg().none());
 
   bind_joiner(module);
 
-  static PyMethodDef methods[] = {
-      fast_method<DecodeCall, &DecodeCall::decode>(
-          "decode", "decode($self, ids, *, skip_special=False, errors=None, spacing=None)\n--\n\nReturn the text of `ids`. See Tokenizer.decode."),
-      {}};
+  static PyMethodDef methods[] = {fast_method<DecodeCall, &DecodeCall::decode>(
+                                      "decode",
+                                      "decode($self, ids, *, skip_special=False, errors=None, "
+                                      "spacing=None)\n--\n\nReturn the text of `ids`. See Tokenizer.decode."),
+                                  {}};
   static PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
   nb::class_<DecodeCall>(module, "DecodeCall", nb::type_slots(slots))
-      .def(nb::init<std::shared_ptr<Decoder>, std::optional<std::string>, bool, nb::callable, nb::object>(), nb::arg(), nb::arg().none(),
-           nb::arg(), nb::arg(), nb::arg())
+      .def(nb::init<std::shared_ptr<Decoder>, std::optional<std::string>, bool, nb::callable, nb::object>(), nb::arg(),
+           nb::arg().none(), nb::arg(), nb::arg(), nb::arg())
       .def("__reduce__", &DecodeCall::pickles_as);
 }
 

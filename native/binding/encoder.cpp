@@ -33,8 +33,10 @@ struct EncoderParts {
 
 class PythonEncoder {
  public:
-  PythonEncoder(const EncoderParts& parts, std::unique_ptr<Model> model, nb::callable spell_token, nb::object spell_lost, std::string refusal)
-      : encoder_(parts.pipeline, Segmenter(std::move(model), parts.vocabulary, parts.unknown, parts.swapped, parts.by_spelling),
+  PythonEncoder(const EncoderParts& parts, std::unique_ptr<Model> model, nb::callable spell_token,
+                nb::object spell_lost, std::string refusal)
+      : encoder_(parts.pipeline,
+                 Segmenter(std::move(model), parts.vocabulary, parts.unknown, parts.swapped, parts.by_spelling),
                  parts.shape),
         needs_gil_(parts.needs_gil),
         ints_(std::size_t(parts.vocabulary->size())),
@@ -66,36 +68,45 @@ class PythonEncoder {
     EncodeOptions options{allow_special, add_special};
     run_for(text, options, [&] { tokens = encoder_.trace(text, options, *scratch); });
     nb::list listed;
-    for (const auto& [id, origin, lost] : tokens) listed.append(nb::make_tuple(id, origin.begin, origin.end, lost ? spelled(*lost) : nb::none()));
+    for (const auto& [id, origin, lost] : tokens)
+      listed.append(nb::make_tuple(id, origin.begin, origin.end, lost ? spelled(*lost) : nb::none()));
     return listed;
   }
 
   // The tuple keeps each string alive, whatever other threads do to the list that it was made from.
-  nb::tuple encode_batch(const nb::tuple& objects, unsigned threads, bool allow_special, bool add_special, bool wants_loss) {
+  nb::tuple encode_batch(const nb::tuple& objects, unsigned threads, bool allow_special, bool add_special,
+                         bool wants_loss) {
     refuse_if_decode_only();
     std::vector<Text> texts;
     texts.reserve(objects.size());
     for (const nb::handle object : objects) {
-      if (!PyUnicode_Check(object.ptr())) raise("WrongTypeError", "text " + std::to_string(texts.size()) + " must be a str, not " + shown(object));
+      if (!PyUnicode_Check(object.ptr()))
+        raise("WrongTypeError", "text " + std::to_string(texts.size()) + " must be a str, not " + shown(object));
       texts.push_back(text_of(object));
     }
     return run_batch([&] { return std::move(texts); }, threads, {allow_special, add_special}, wants_loss);
   }
 
-  nb::tuple encode_lines(const nb::bytes& data, unsigned threads, bool allow_special, bool add_special, bool wants_loss) {
+  nb::tuple encode_lines(const nb::bytes& data, unsigned threads, bool allow_special, bool add_special,
+                         bool wants_loss) {
     refuse_if_decode_only();
-    return run_batch([lines = view_of(data)] { return split_lines(lines); }, threads, {allow_special, add_special}, wants_loss);
+    return run_batch([lines = view_of(data)] { return split_lines(lines); }, threads, {allow_special, add_special},
+                     wants_loss);
   }
 
   nb::object pickles_as;  // so that `tok.encode` can be sent to a worker
 
  private:
-  static nb::handle read_arguments(PyObject* const* arguments, Py_ssize_t count, PyObject* keywords, EncodeOptions* options) {
+  static nb::handle read_arguments(PyObject* const* arguments, Py_ssize_t count, PyObject* keywords,
+                                   EncodeOptions* options) {
     PyObject* text = count == 1 ? arguments[0] : nullptr;
     for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); ++i) {
       PyObject* const name = PyTuple_GET_ITEM(keywords, i);
       const auto is = [name](const char* wanted) { return PyUnicode_CompareWithASCIIString(name, wanted) == 0; };
-      bool* flag = !options ? nullptr : is("allow_special") ? &options->allow_special : is("add_special") ? &options->add_special : nullptr;
+      bool* flag = !options              ? nullptr
+                   : is("allow_special") ? &options->allow_special
+                   : is("add_special")   ? &options->add_special
+                                         : nullptr;
       if (flag) {
         const int truth = PyObject_IsTrue(arguments[count + i]);
         if (truth < 0) throw nb::python_error();
@@ -111,7 +122,8 @@ class PythonEncoder {
   }
 
   void refuse_if_decode_only() const {
-    if (!refusal_.empty()) [[unlikely]] throw UnsupportedError(refusal_);
+    if (!refusal_.empty()) [[unlikely]]
+      throw UnsupportedError(refusal_);
   }
 
   Text checked_text(nb::handle object) const {
@@ -121,7 +133,8 @@ class PythonEncoder {
 
   template <class Work>
   static void run_for(const Text& text, EncodeOptions& options, Work work) {
-    if (text.size < kLongText) [[likely]] return work();
+    if (text.size < kLongText) [[likely]]
+      return work();
     Interrupt interrupt(check_signals);
     options.interrupt = &interrupt;
     const nb::gil_scoped_release no_gil;
@@ -147,7 +160,8 @@ class PythonEncoder {
     const std::span<const Id> ids = run(text, options, *scratch);
     nb::object tokens = tokens_.list(ids, [&](Id id) { return spell_token_(id); });
     if (encoder_.segmenter().unknown_id() != kNoId) {
-      for (const Loss& loss : losses) PyList_SetItem(tokens.ptr(), Py_ssize_t(loss.position), spelled(loss.text).release().ptr());
+      for (const Loss& loss : losses)
+        PyList_SetItem(tokens.ptr(), Py_ssize_t(loss.position), spelled(loss.text).release().ptr());
     } else if (!losses.empty()) {
       nb::list all;
       auto loss = losses.begin();
@@ -168,7 +182,8 @@ class PythonEncoder {
     Rows rows;
     {
       const nb::gil_scoped_release no_gil;
-      rows = vocable::encode_batch(encoder_, texts(), options, needs_gil_ ? 1 : std::max(threads, 1u), wants_loss ? &report : nullptr);
+      rows = vocable::encode_batch(encoder_, texts(), options, needs_gil_ ? 1 : std::max(threads, 1u),
+                                   wants_loss ? &report : nullptr);
     }
     if (!wants_loss) return nb::make_tuple(std::move(rows), nb::none());
     nb::dict counts, none;
@@ -189,19 +204,24 @@ void bind_models(nb::module_& module) {
   using Shared = std::shared_ptr<Vocabulary>;
   nb::class_<OwnedModel>(module, "Model")
       .def_static("bpe",
-                  [](Shared pieces, unsigned rank, const nb::bytes& merges, bool whole_spans, std::string prefix, std::string suffix,
-                     Id unknown, bool fuse, bool byte_fallback) {
+                  [](Shared pieces, unsigned rank, const nb::bytes& merges, bool whole_spans, std::string prefix,
+                     std::string suffix, Id unknown, bool fuse, bool byte_fallback) {
                     const auto by = BpeOptions::Rank(std::min<unsigned>(rank, BpeOptions::kScores));
-                    return OwnedModel{make_bpe(pieces, {by, view_of(merges), whole_spans, prefix, suffix, {unknown, fuse, byte_fallback}})};
+                    return OwnedModel{make_bpe(
+                        pieces, {by, view_of(merges), whole_spans, prefix, suffix, {unknown, fuse, byte_fallback}})};
                   })
       .def_static("sentencepiece_unigram",
-                  [](Shared pieces, const std::vector<std::pair<Id, double>>& rescored) { return OwnedModel{make_sentencepiece_unigram(pieces, rescored)}; })
-      .def_static("tokenizers_unigram", [](Shared pieces, Id unknown) { return OwnedModel{make_tokenizers_unigram(pieces, unknown)}; })
-      .def_static("wordpiece",
-                  [](Shared pieces, const std::string& prefix, std::size_t most) { return OwnedModel{make_wordpiece(pieces, prefix, most)}; })
-      .def_static("words", [](Shared pieces, const nb::bytes& words, const nb::bytes& word_offsets, const nb::bytes& spellings,
-                              const nb::bytes& spelling_offsets, std::string starts_word) {
-        return OwnedModel{make_words(pieces, {view_of(words), view_of(word_offsets)}, {view_of(spellings), view_of(spelling_offsets)}, starts_word)};
+                  [](Shared pieces, const std::vector<std::pair<Id, double>>& rescored) {
+                    return OwnedModel{make_sentencepiece_unigram(pieces, rescored)};
+                  })
+      .def_static("tokenizers_unigram",
+                  [](Shared pieces, Id unknown) { return OwnedModel{make_tokenizers_unigram(pieces, unknown)}; })
+      .def_static("wordpiece", [](Shared pieces, const std::string& prefix,
+                                  std::size_t most) { return OwnedModel{make_wordpiece(pieces, prefix, most)}; })
+      .def_static("words", [](Shared pieces, const nb::bytes& words, const nb::bytes& word_offsets,
+                              const nb::bytes& spellings, const nb::bytes& spelling_offsets, std::string starts_word) {
+        return OwnedModel{make_words(pieces, {view_of(words), view_of(word_offsets)},
+                                     {view_of(spellings), view_of(spelling_offsets)}, starts_word)};
       });
 }
 
@@ -212,25 +232,32 @@ void bind_encoder(nb::module_& module) {
   bind_models(module);
   static PyMethodDef methods[] = {
       fast_method<PythonEncoder, &PythonEncoder::encode>(
-          "encode", "encode($self, text, *, allow_special=False, add_special=False)\n--\n\nReturn the ids of `text`. See Tokenizer.encode."),
-      fast_method<PythonEncoder, &PythonEncoder::tokenize>("tokenize", "tokenize($self, text)\n--\n\nReturn (tokens, ids). See Tokenizer.tokenize."),
+          "encode",
+          "encode($self, text, *, allow_special=False, add_special=False)\n--\n\nReturn the ids of `text`. See "
+          "Tokenizer.encode."),
+      fast_method<PythonEncoder, &PythonEncoder::tokenize>(
+          "tokenize", "tokenize($self, text)\n--\n\nReturn (tokens, ids). See Tokenizer.tokenize."),
       {}};
   static PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
   nb::class_<PythonEncoder>(module, "Encoder", nb::type_slots(slots))
       .def(
           "__init__",
-          [](PythonEncoder* self, std::shared_ptr<Pipeline> pipeline, OwnedModel& model, std::shared_ptr<Vocabulary> vocabulary, Id unknown,
-             bool fuse, bool byte_fallback, bool swapped, bool by_spelling, bool presplit, bool word_gaps, bool needs_gil, std::vector<Id> before,
+          [](PythonEncoder* self, std::shared_ptr<Pipeline> pipeline, OwnedModel& model,
+             std::shared_ptr<Vocabulary> vocabulary, Id unknown, bool fuse, bool byte_fallback, bool swapped,
+             bool by_spelling, bool presplit, bool word_gaps, bool needs_gil, std::vector<Id> before,
              std::vector<Id> after, nb::callable spell_token, nb::object spell_lost, std::string refusal) {
             if (!model.model) throw FormatError("a model serves one encoder");
             for (const auto* ids : {&before, &after}) {
               for (const Id id : *ids) vocabulary->check(id, "the template");
             }
-            const EncoderParts parts{pipeline, vocabulary, {unknown, fuse, byte_fallback}, swapped, by_spelling, needs_gil, {presplit, word_gaps, before, after}};
-            new (self) PythonEncoder(parts, std::move(model.model), std::move(spell_token), std::move(spell_lost), std::move(refusal));
+            const EncoderParts parts{pipeline,    vocabulary, {unknown, fuse, byte_fallback},      swapped,
+                                     by_spelling, needs_gil,  {presplit, word_gaps, before, after}};
+            new (self) PythonEncoder(parts, std::move(model.model), std::move(spell_token), std::move(spell_lost),
+                                     std::move(refusal));
           },
-          "pipeline"_a, "model"_a, "vocabulary"_a, "unknown"_a, "fuse"_a, "byte_fallback"_a, "swapped"_a, "by_spelling"_a, "presplit"_a, "word_gaps"_a,
-          "needs_gil"_a, "before"_a, "after"_a, "spell_token"_a, "spell_lost"_a.none(), "refusal"_a)
+          "pipeline"_a, "model"_a, "vocabulary"_a, "unknown"_a, "fuse"_a, "byte_fallback"_a, "swapped"_a,
+          "by_spelling"_a, "presplit"_a, "word_gaps"_a, "needs_gil"_a, "before"_a, "after"_a, "spell_token"_a,
+          "spell_lost"_a.none(), "refusal"_a)
       .def("sample", &PythonEncoder::sample, nb::arg().none(), nb::arg(), nb::arg())
       .def("trace", &PythonEncoder::trace, nb::arg().none(), nb::arg(), nb::arg())
       .def("encode_batch", &PythonEncoder::encode_batch)

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "pipeline.h"
 #include "binding/common.h"
+#include "pipeline.h"
 
 namespace vocable::binding {
 
@@ -21,7 +21,8 @@ class ObjectsById {
     nb::object* const objects = objects_.data();
     for (std::size_t i = 0; i < ids.size(); ++i) {
       nb::object& object = objects[ids[i]];
-      if (!object) [[unlikely]] object = make(ids[i]);
+      if (!object) [[unlikely]]
+        object = make(ids[i]);
       PyList_SET_ITEM(list.ptr(), Py_ssize_t(i), Py_NewRef(object.ptr()));
     }
     return list;

@@ -34,16 +34,16 @@ void bind_reports(nb::module_& module) {
     return std::tuple(std::move(counts.characters), counts.words, counts.script_words);
   });
 
-  module.def("count_tokens", [](const Array<std::int32_t>& ids, const Array<std::int64_t>& rows, const nb::bytes& tokens,
-                                const Array<std::int64_t>& starts, const nb::bytes& scripts) {
+  module.def("count_tokens", [](const Array<std::int32_t>& ids, const Array<std::int64_t>& rows,
+                                const nb::bytes& tokens, const Array<std::int64_t>& starts, const nb::bytes& scripts) {
     const Strings strings{view_of(tokens), span_of(starts), 0};
     const Scripts table(view_of(scripts));
     nb::gil_scoped_release released;
     return count_tokens(span_of(ids), span_of(rows), strings, table);
   });
 
-  module.def("decode_rows", [](const Decoder& decoder, const Array<Id>& ids, const Array<std::int64_t>& rows, bool strip,
-                               const nb::bytes& scripts) {
+  module.def("decode_rows", [](const Decoder& decoder, const Array<Id>& ids, const Array<std::int64_t>& rows,
+                               bool strip, const nb::bytes& scripts) {
     const Scripts table(view_of(scripts));
     std::string texts;
     std::vector<std::int64_t> starts;
@@ -51,7 +51,8 @@ void bind_reports(nb::module_& module) {
       nb::gil_scoped_release released;
       starts = decode_rows(decoder, span_of(ids), span_of(rows), strip, table, texts);
     }
-    return std::pair(nb::bytes(texts.data(), texts.size()), nb::bytes(starts.data(), starts.size() * sizeof(starts[0])));
+    return std::pair(nb::bytes(texts.data(), texts.size()),
+                     nb::bytes(starts.data(), starts.size() * sizeof(starts[0])));
   });
 
   module.def("compare_texts", [](const nb::bytes& texts, const Array<std::int64_t>& starts, const nb::bytes& decoded,

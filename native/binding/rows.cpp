@@ -39,7 +39,8 @@ void bind_rows(nb::module_& module) {
              if (row >= self.size()) throw nb::index_error();
              const std::span<const Id> ids = self[row];
              nb::object list = checked(PyList_New(Py_ssize_t(ids.size())));
-             for (std::size_t i = 0; i < ids.size(); ++i) PyList_SET_ITEM(list.ptr(), Py_ssize_t(i), checked(PyLong_FromLong(ids[i])).release().ptr());
+             for (std::size_t i = 0; i < ids.size(); ++i)
+               PyList_SET_ITEM(list.ptr(), Py_ssize_t(i), checked(PyLong_FromLong(ids[i])).release().ptr());
              return list;
            })
       // Writable, because torch takes no other kind without a copy. Nothing here indexes by an id.
@@ -58,7 +59,8 @@ void bind_rows(nb::module_& module) {
       .def("to_bytes", [](const Rows& self) { return nb::make_tuple(bytes_of(self.ids), bytes_of(self.offsets)); })
       .def_static("from_bytes", [](const nb::bytes& ids, const nb::bytes& offsets) {
         Rows rows{buffer_of<Id>(ids), buffer_of<std::int64_t>(offsets)};
-        if (rows.offsets.empty() || rows.offsets[0] != 0 || rows.offsets.back() != std::int64_t(rows.ids.size()) || !std::ranges::is_sorted(rows.offsets)) {
+        if (rows.offsets.empty() || rows.offsets[0] != 0 || rows.offsets.back() != std::int64_t(rows.ids.size()) ||
+            !std::ranges::is_sorted(rows.offsets)) {
           throw FormatError("a batch's offsets do not run in order over its ids");
         }
         return rows;

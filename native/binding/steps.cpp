@@ -30,7 +30,8 @@ class PythonMatcher final : public Matcher {
       for (; characters < wanted && bytes < text.size(); ++characters) bytes += char_size(text[bytes]);
       return std::uint32_t(bytes);
     };
-    for (const nb::handle match : matches_(nb::str(text.data(), text.size()))) found.push_back({in_bytes(match[0]), in_bytes(match[1])});
+    for (const nb::handle match : matches_(nb::str(text.data(), text.size())))
+      found.push_back({in_bytes(match[0]), in_bytes(match[1])});
     return text.size();
   }
 
@@ -53,53 +54,62 @@ void bind_pipeline(nb::module_& module) {
   using Listed = std::tuple<std::string, Id, bool, bool, bool, bool>;
   nb::class_<Pipeline>(module, "Pipeline")
       .def(nb::init<>())
-      .def("protect",
-           [](Pipeline& self, const std::vector<Listed>& listed, bool whole, const Vocabulary* vocabulary) {
-             std::vector<ProtectedToken> tokens;
-             for (const auto& [text, id, special, lstrip, rstrip, single_word] : listed) {
-               if (vocabulary && id != kNoId) vocabulary->check(id, "a protected token");
-               if (text.size() > kMaxTokenBytes) throw LimitError("a protected token is over the limit of 8,000 bytes");
-               tokens.push_back({text, id, special, lstrip, rstrip, single_word});
-             }
-             self.add(make_protect(std::move(tokens), whole));
-           },
-           nb::arg(), nb::arg(), nb::arg().none())
-      .def("protect_characters",
-           [](Pipeline& self, const CodeRanges& ranges, const Vocabulary* vocabulary) {
-             self.add(make_protect_characters(ranges, vocabulary ? *vocabulary : Vocabulary{}));
-           },
-           nb::arg(), nb::arg().none())
+      .def(
+          "protect",
+          [](Pipeline& self, const std::vector<Listed>& listed, bool whole, const Vocabulary* vocabulary) {
+            std::vector<ProtectedToken> tokens;
+            for (const auto& [text, id, special, lstrip, rstrip, single_word] : listed) {
+              if (vocabulary && id != kNoId) vocabulary->check(id, "a protected token");
+              if (text.size() > kMaxTokenBytes) throw LimitError("a protected token is over the limit of 8,000 bytes");
+              tokens.push_back({text, id, special, lstrip, rstrip, single_word});
+            }
+            self.add(make_protect(std::move(tokens), whole));
+          },
+          nb::arg(), nb::arg(), nb::arg().none())
+      .def(
+          "protect_characters",
+          [](Pipeline& self, const CodeRanges& ranges, const Vocabulary* vocabulary) {
+            self.add(make_protect_characters(ranges, vocabulary ? *vocabulary : Vocabulary{}));
+          },
+          nb::arg(), nb::arg().none())
       .def("char_rules",
            [](Pipeline& self, const std::vector<std::pair<unsigned, CodeRanges>>& listed, bool squeeze) {
              std::vector<CharRule> rules;
-             for (const auto& [kind, ranges] : listed) rules.push_back({value_of(kind, CharRule::kSpaceAround), ranges});
+             for (const auto& [kind, ranges] : listed)
+               rules.push_back({value_of(kind, CharRule::kSpaceAround), ranges});
              self.add(make_char_rules(rules, squeeze));
            })
-      .def("unicode_form", [](Pipeline& self, bool compose, bool compatible) { self.add(make_unicode_form(compose, compatible)); })
-      .def("strip", [](Pipeline& self, bool left, bool right, bool python_spaces) { self.add(make_strip(left, right, python_spaces)); })
+      .def("unicode_form",
+           [](Pipeline& self, bool compose, bool compatible) { self.add(make_unicode_form(compose, compatible)); })
+      .def("strip", [](Pipeline& self, bool left, bool right,
+                       bool python_spaces) { self.add(make_strip(left, right, python_spaces)); })
       .def("drop_blank", [](Pipeline& self) { self.add(make_drop_blank()); })
       .def("prepend", [](Pipeline& self, std::string text) { self.add(make_prepend(std::move(text))); })
-      .def("replace", [](Pipeline& self, const SharedMatcher& found, std::string text) { self.add(make_replace(found.matcher, std::move(text))); })
+      .def("replace", [](Pipeline& self, const SharedMatcher& found,
+                         std::string text) { self.add(make_replace(found.matcher, std::move(text))); })
       .def("mark_spaces",
            [](Pipeline& self, std::string marker, std::string written, unsigned prepend) {
              self.add(make_mark_spaces(std::move(marker), std::move(written), value_of(prepend, Prepend::kNever)));
            })
-      .def("grapheme_map", [](Pipeline& self, const nb::bytes& charsmap) { self.add(make_grapheme_map(view_of(charsmap))); })
+      .def("grapheme_map",
+           [](Pipeline& self, const nb::bytes& charsmap) { self.add(make_grapheme_map(view_of(charsmap))); })
       .def("piece_normalize",
-           [](Pipeline& self, const nb::bytes& charsmap, std::vector<std::string> keep, bool prefix, bool squeeze, bool escape,
-              bool as_suffix, bool swapped) {
-             self.add(make_piece_normalize(view_of(charsmap), {std::move(keep), prefix, squeeze, escape, as_suffix, swapped}));
+           [](Pipeline& self, const nb::bytes& charsmap, std::vector<std::string> keep, bool prefix, bool squeeze,
+              bool escape, bool as_suffix, bool swapped) {
+             self.add(make_piece_normalize(view_of(charsmap),
+                                           {std::move(keep), prefix, squeeze, escape, as_suffix, swapped}));
            })
       .def("split",
            [](Pipeline& self, const SharedMatcher& found, unsigned behavior, bool invert) {
              self.add(make_split(found.matcher, value_of(behavior, Behavior::kFields), invert));
            })
-      .def("spans",
-           [](const Pipeline& self, nb::handle text, bool allow_special) {
-             Interrupt interrupt(check_signals);
-             return collect_spans(self, text_of(text), {allow_special, false, &interrupt});
-           },
-           nb::arg().none(), nb::arg());
+      .def(
+          "spans",
+          [](const Pipeline& self, nb::handle text, bool allow_special) {
+            Interrupt interrupt(check_signals);
+            return collect_spans(self, text_of(text), {allow_special, false, &interrupt});
+          },
+          nb::arg().none(), nb::arg());
 }
 
 }  // namespace
@@ -107,8 +117,10 @@ void bind_pipeline(nb::module_& module) {
 void bind_steps(nb::module_& module) {
   nb::class_<Vocabulary>(module, "Vocabulary")
       .def("__init__",
-           [](Vocabulary* self, const nb::bytes& blob, const nb::bytes& offsets, const nb::bytes& kinds, const nb::bytes& scores, bool on_bytes) {
-             new (self) Vocabulary(Vocabulary::from_columns({view_of(blob), view_of(offsets)}, view_of(kinds), view_of(scores), on_bytes));
+           [](Vocabulary* self, const nb::bytes& blob, const nb::bytes& offsets, const nb::bytes& kinds,
+              const nb::bytes& scores, bool on_bytes) {
+             new (self) Vocabulary(Vocabulary::from_columns({view_of(blob), view_of(offsets)}, view_of(kinds),
+                                                            view_of(scores), on_bytes));
            })
       .def("swapped", &Vocabulary::swapped)
       .def("has", [](const Vocabulary& self, const std::string& token) {
@@ -121,7 +133,9 @@ void bind_steps(nb::module_& module) {
   nb::class_<SharedMatcher>(module, "Matcher")
       .def_static("literal", [](std::string text) { return SharedMatcher{make_literal(std::move(text))}; })
       .def_static("scanner", [](const std::string& name) { return SharedMatcher{make_scanner(name)}; })
-      .def_static("python", [](nb::callable matches) { return SharedMatcher{std::make_shared<PythonMatcher>(std::move(matches))}; });
+      .def_static("python", [](nb::callable matches) {
+        return SharedMatcher{std::make_shared<PythonMatcher>(std::move(matches))};
+      });
 
   bind_pipeline(module);
 }

@@ -138,8 +138,9 @@ SpelledWords words_of_ids(const nb::bytes& packed_ids, const nb::bytes& packed_e
       out.push_back(ids[at] < texts.size() && !texts[ids[at]].empty() ? ids[at] : kEnd);
     }
   };
-  return interruptible(
-      [&](Interrupt& interrupt) { return SpelledWords{Words::gather(std::move(counts), interrupt, spell), texts, {}}; });
+  return interruptible([&](Interrupt& interrupt) {
+    return SpelledWords{Words::gather(std::move(counts), interrupt, spell), texts, {}};
+  });
 }
 
 Goal make_goal(std::size_t pieces, std::uint32_t longest, const BytesList& reserved, unsigned threads,
@@ -156,14 +157,15 @@ void bind_counter(nb::module_& module) {
       .def(
           "__init__",
           [](Counter* self, const Pipeline& pipeline, std::size_t budget, std::size_t longest, unsigned threads,
-             bool characters, bool whitespace, bool scripts, bool numbers, bool digits, bool suffix, bool space_runs, bool byte_letters,
-             const std::vector<std::string>& symbols) {
+             bool characters, bool whitespace, bool scripts, bool numbers, bool digits, bool suffix, bool space_runs,
+             bool byte_letters, const std::vector<std::string>& symbols) {
             CutRules rules{characters, whitespace, scripts, numbers, digits, suffix, space_runs, byte_letters, symbols};
             new (self) Counter(pipeline, Cutter(std::move(rules), std::max<std::size_t>(longest, 4)), budget,
                                std::max(threads, 1u));
           },
-          "pipeline"_a, "budget"_a, "longest"_a, "threads"_a, nb::kw_only(), "characters"_a, "whitespace"_a, "scripts"_a,
-          "numbers"_a, "digits"_a, "suffix"_a, "space_runs"_a, "byte_letters"_a, "symbols"_a, nb::keep_alive<1, 2>())
+          "pipeline"_a, "budget"_a, "longest"_a, "threads"_a, nb::kw_only(), "characters"_a, "whitespace"_a,
+          "scripts"_a, "numbers"_a, "digits"_a, "suffix"_a, "space_runs"_a, "byte_letters"_a, "symbols"_a,
+          nb::keep_alive<1, 2>())
       .def("add_lines",
            [](Counter& self, const nb::bytes& data) {
              interruptible([&, lines = view_of(data)](Interrupt& interrupt) { self.add_lines(lines, interrupt); });
@@ -191,23 +193,23 @@ void bind_training(nb::module_& module) {
   bind_counter(module);
   nb::class_<SpelledWords>(module, "TrainingWords")
       .def_static("of_ids", words_of_ids)
-      .def(
-          "train_bpe",
-          [](SpelledWords& self, std::vector<std::uint32_t> lengths, std::size_t tracked, std::size_t pieces,
-             std::uint32_t longest, const BytesList& reserved, unsigned threads, nb::handle progress) {
-            if (lengths.size() != self.texts.size()) throw FormatError("each symbol needs one length");
-            const Goal goal = make_goal(pieces, longest, reserved, threads, progress);
-            return pack(interruptible([&, words = self.take()](Interrupt& interrupt) mutable {
-              return train_bpe(std::move(words), self.texts, std::move(lengths), goal, tracked, interrupt);
-            }));
-          })
+      .def("train_bpe",
+           [](SpelledWords& self, std::vector<std::uint32_t> lengths, std::size_t tracked, std::size_t pieces,
+              std::uint32_t longest, const BytesList& reserved, unsigned threads, nb::handle progress) {
+             if (lengths.size() != self.texts.size()) throw FormatError("each symbol needs one length");
+             const Goal goal = make_goal(pieces, longest, reserved, threads, progress);
+             return pack(interruptible([&, words = self.take()](Interrupt& interrupt) mutable {
+               return train_bpe(std::move(words), self.texts, std::move(lengths), goal, tracked, interrupt);
+             }));
+           })
       .def("train_unigram",
            [](SpelledWords& self, const ScoredList& fixed, std::size_t seeds, std::size_t pieces, std::uint32_t longest,
               const BytesList& reserved, unsigned threads, nb::handle progress) {
              const Goal goal = make_goal(pieces, longest, reserved, threads, progress);
-             const auto learned = interruptible([&, words = self.take(), given = scored(fixed)](Interrupt& interrupt) mutable {
-               return train_unigram(std::move(words), self.units(), given, goal, seeds, interrupt);
-             });
+             const auto learned =
+                 interruptible([&, words = self.take(), given = scored(fixed)](Interrupt& interrupt) mutable {
+                   return train_unigram(std::move(words), self.units(), given, goal, seeds, interrupt);
+                 });
              ScoredList listed;
              for (const auto& [text, score] : learned) listed.emplace_back(pack(text), score);
              return listed;

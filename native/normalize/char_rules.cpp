@@ -12,18 +12,21 @@ namespace {
 
 constexpr char32_t kCapitalSigma = 0x3A3, kFinalSigma = 0x3C2;
 
-bool nmt_drops(char32_t c) { return (c >= 1 && c <= 8) || c == 0x0B || (c >= 0x0E && c <= 0x1F) || c == 0x7F || c == 0x8F || c == 0x9F; }
+bool nmt_drops(char32_t c) {
+  return (c >= 1 && c <= 8) || c == 0x0B || (c >= 0x0E && c <= 0x1F) || c == 0x7F || c == 0x8F || c == 0x9F;
+}
 
 bool nmt_blanks(char32_t c) {
-  return c == '\t' || c == '\n' || c == '\f' || c == '\r' || c == 0x1680 || (c >= 0x200B && c <= 0x200F) || c == 0x2028 ||
-         c == 0x2029 || c == 0x2581 || c == 0xFEFF || c == 0xFFFD;
+  return c == '\t' || c == '\n' || c == '\f' || c == '\r' || c == 0x1680 || (c >= 0x200B && c <= 0x200F) ||
+         c == 0x2028 || c == 0x2029 || c == 0x2581 || c == 0xFEFF || c == 0xFFFD;
 }
 
 class CharRules final : public Step {
  public:
   CharRules(const std::vector<CharRule>& rules, bool squeeze) : squeeze_(squeeze) {
     for (const CharRule& rule : rules) {
-      rules_.push_back({rule.kind, rule.kind == CharRule::kSpaceAround ? std::optional(CharSet(rule.ranges)) : std::nullopt});
+      rules_.push_back(
+          {rule.kind, rule.kind == CharRule::kSpaceAround ? std::optional(CharSet(rule.ranges)) : std::nullopt});
     }
     for (char32_t code = 0; code < actions_.size(); ++code) actions_[code] = action_for(code);
     for (char32_t code = 0; code < ascii_.size(); ++code) {
@@ -88,7 +91,8 @@ class CharRules final : public Step {
     const std::size_t start = out.size();
     if (found == kSpaceOut) out += {U' ', code, U' '};
     if (found == kBlank) out += U' ';
-    if (found == kRecase) (rules_[i].kind == CharRule::kUpper ? unicode::append_upper : unicode::append_lower)(code, out);
+    if (found == kRecase)
+      (rules_[i].kind == CharRule::kUpper ? unicode::append_upper : unicode::append_lower)(code, out);
     if (i + 1 == rules_.size()) return;
     const std::u32string parts = out.substr(start);
     out.resize(start);

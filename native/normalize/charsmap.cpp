@@ -59,7 +59,8 @@ class PieceNormalize final : public Step {
     const std::string_view text = span.text;
     const bool squeeze = options_.remove_extra_whitespaces;
     std::size_t at = 0;
-    for (CharsMap::Match first; squeeze && at < text.size() && (first = piece_at(text, at)).replacement == " ";) at += first.size;
+    for (CharsMap::Match first; squeeze && at < text.size() && (first = piece_at(text, at)).replacement == " ";)
+      at += first.size;
     if (at == text.size()) return;
 
     Writer writer(span, next);
@@ -98,13 +99,16 @@ class PieceNormalize final : public Step {
   // Many stops are letters that a mark could follow, but none does.
   std::size_t skip_unchanged(std::string_view text, std::size_t at) const {
     while ((at = stops_.next(text, at)) < text.size()) {
-      if (text[at] == ' ' || (text[at] == kSpaceMark[0] && text[at + 1] == kSpaceMark[1]) || rule_at(text, at).size != 0) break;
+      if (text[at] == ' ' || (text[at] == kSpaceMark[0] && text[at + 1] == kSpaceMark[1]) ||
+          rule_at(text, at).size != 0)
+        break;
       at += char_size(text[at]);
     }
     return at;
   }
 
-  void write_escaped(std::string_view piece, std::string_view text, std::size_t begin, std::size_t end, Writer& writer) const {
+  void write_escaped(std::string_view piece, std::string_view text, std::size_t begin, std::size_t end,
+                     Writer& writer) const {
     // A kept piece is its own source, so each of its characters keeps its own origin.
     const bool is_kept = piece.data() + piece.size() == text.data() + end;
     while (!piece.empty()) {
@@ -149,7 +153,8 @@ class GraphemeMap final : public Step {
         continue;
       }
       std::size_t begin = at;
-      while (begin > boundary && (Byte(text[begin - 1]) >= 0x80 || Byte(text[begin]) >= 0x80 || text[begin] == '\n')) --begin;
+      while (begin > boundary && (Byte(text[begin - 1]) >= 0x80 || Byte(text[begin]) >= 0x80 || text[begin] == '\n'))
+        --begin;
       while ((boundary = begin + unicode::grapheme_size(text.substr(begin))) <= at) begin = boundary;
       if (boundary - begin >= 6 || !replaced(begin, boundary - begin)) {
         for (at = begin; at < boundary; at += char_size(text[at])) replaced(at, char_size(text[at]));

@@ -22,7 +22,9 @@ class Strip final : public Step {
   }
 
  private:
-  bool is_space(char32_t code) const { return python_spaces_ ? unicode::is_python_space(code) : unicode::is_space(code); }
+  bool is_space(char32_t code) const {
+    return python_spaces_ ? unicode::is_python_space(code) : unicode::is_space(code);
+  }
 
   bool left_, right_, python_spaces_;
 };
@@ -55,7 +57,8 @@ class PrependText final : public Step {
 
 class Replace final : public Step {
  public:
-  Replace(std::shared_ptr<const Matcher> matcher, std::string text) : matcher_(std::move(matcher)), text_(std::move(text)) {}
+  Replace(std::shared_ptr<const Matcher> matcher, std::string text)
+      : matcher_(std::move(matcher)), text_(std::move(text)) {}
 
   void run(const Span& span, const Next& next) const override {
     Writer writer(span, next);
@@ -82,7 +85,10 @@ class Replace final : public Step {
 class MarkSpaces final : public Step {
  public:
   MarkSpaces(std::string marker, std::string written, Prepend prepend)
-      : marker_(std::move(marker)), written_(std::move(written)), changed_(written_ == " " ? marker_ : " "), prepend_(prepend) {}
+      : marker_(std::move(marker)),
+        written_(std::move(written)),
+        changed_(written_ == " " ? marker_ : " "),
+        prepend_(prepend) {}
 
   void run(const Span& span, const Next& next) const override {
     const std::string_view text = span.text;
@@ -107,7 +113,9 @@ class MarkSpaces final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_strip(bool left, bool right, bool python_spaces) { return std::make_unique<Strip>(left, right, python_spaces); }
+std::unique_ptr<Step> make_strip(bool left, bool right, bool python_spaces) {
+  return std::make_unique<Strip>(left, right, python_spaces);
+}
 std::unique_ptr<Step> make_drop_blank() { return std::make_unique<DropBlank>(); }
 std::unique_ptr<Step> make_prepend(std::string text) { return std::make_unique<PrependText>(std::move(text)); }
 

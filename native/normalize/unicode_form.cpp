@@ -83,7 +83,8 @@ class UnicodeForm final : public Step {
  private:
   // The end of the run of unstable, or of stable, characters at `at`.
   std::size_t skip(std::string_view text, std::size_t at, bool unstable) const {
-    for (Char c; at < text.size() && bool(flags_((c = read_char(&text[at])).code) & unstable_) == unstable;) at += c.size;
+    for (Char c; at < text.size() && bool(flags_((c = read_char(&text[at])).code) & unstable_) == unstable;)
+      at += c.size;
     return at;
   }
 
@@ -94,6 +95,8 @@ class UnicodeForm final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_unicode_form(bool compose, bool compatible) { return std::make_unique<UnicodeForm>(compose, compatible); }
+std::unique_ptr<Step> make_unicode_form(bool compose, bool compatible) {
+  return std::make_unique<UnicodeForm>(compose, compatible);
+}
 
 }  // namespace vocable

@@ -36,7 +36,8 @@ class Writer {
   void put(std::string_view text, std::size_t begin, std::size_t end) {
     append(text.data(), text.size());
     if (!source_.origins || text.empty()) return;
-    const std::uint32_t point = begin < source_.text.size() ? source_.origins[begin].begin : source_.origins[begin - 1].end;
+    const std::uint32_t point =
+        begin < source_.text.size() ? source_.origins[begin].begin : source_.origins[begin - 1].end;
     const Range origin = begin == end ? Range{point, point} : origin_of(source_.slice(begin, end));
     scratch_.origins.grow_to(std::fill_n(scratch_.origins.room(text.size()), text.size(), origin));
   }
@@ -65,7 +66,8 @@ class Writer {
 
  private:
   void check_budget() const {
-    if (scratch_.text.size() > scratch_.budget) throw LimitError("normalizing makes the text over 64 times as long, or over 2 GiB");
+    if (scratch_.text.size() > scratch_.budget)
+      throw LimitError("normalizing makes the text over 64 times as long, or over 2 GiB");
   }
 
   void append(const char* bytes, std::size_t size) {

@@ -62,8 +62,9 @@ std::string_view stripped(std::string_view text, Scripts scripts) {
 
 }  // namespace
 
-std::vector<std::int64_t> decode_rows(const Decoder& decoder, std::span<const Id> ids, std::span<const std::int64_t> rows,
-                                      bool strip, Scripts scripts, std::string& out) {
+std::vector<std::int64_t> decode_rows(const Decoder& decoder, std::span<const Id> ids,
+                                      std::span<const std::int64_t> rows, bool strip, Scripts scripts,
+                                      std::string& out) {
   if (!std::all_of(ids.begin(), ids.end(), [&](Id id) { return decoder.has(id); })) {
     throw std::out_of_range("an id is outside the vocabulary");
   }

@@ -38,9 +38,11 @@ class Bpe final : public Model {
     index_units();
     if (whole_spans_ || has_affixes()) index_.emplace(pieces_, Kinds{Kind::kNormal, Kind::kByte});
     if (listed_) read_merges(options.merges);
-    if (options.rank == BpeOptions::kIds || options.rank == BpeOptions::kScores) derive_merges(options.rank == BpeOptions::kScores);
+    if (options.rank == BpeOptions::kIds || options.rank == BpeOptions::kScores)
+      derive_merges(options.rank == BpeOptions::kScores);
     if (!listed_) split_unused();
-    if (!has_affixes() && cuts_hold_) cuts_.emplace(pieces_, Kinds{Kind::kNormal, Kind::kUnused, Kind::kUserDefined}, true);
+    if (!has_affixes() && cuts_hold_)
+      cuts_.emplace(pieces_, Kinds{Kind::kNormal, Kind::kUnused, Kind::kUserDefined}, true);
   }
 
   const Vocabulary& pieces() const override { return pieces_; }
@@ -88,8 +90,9 @@ class Bpe final : public Model {
       joined[rank] = ids[2];
       // Cuts are read off the pieces' text, so each merge must join just that.
       const std::string_view left = pieces_[ids[0]], right = pieces_[ids[1]], both = pieces_[ids[2]];
-      cuts_hold_ = cuts_hold_ && both.size() == left.size() + right.size() && both.starts_with(left) && both.ends_with(right) &&
-                   std::ranges::all_of(ids, [&](Id id) { return kMergeable.has(pieces_.kinds[id]) && id != unknown_.id; });
+      cuts_hold_ =
+          cuts_hold_ && both.size() == left.size() + right.size() && both.starts_with(left) && both.ends_with(right) &&
+          std::ranges::all_of(ids, [&](Id id) { return kMergeable.has(pieces_.kinds[id]) && id != unknown_.id; });
     }
     merges_ = Merges(pairs, std::move(joined), std::nullopt);
   }
@@ -112,7 +115,8 @@ class Bpe final : public Model {
     const auto symbol = [&](std::string_view text) {
       if (!is_unit(text)) return has_size[text.size()] ? index.find(text) : kNoId;
       Id& id = units_.at(unit_at(text.data()).code);
-      if (id == kNoSymbol && (id = spare++) >= kIdLimit) throw LimitError("the vocabulary and its characters are too many");
+      if (id == kNoSymbol && (id = spare++) >= kIdLimit)
+        throw LimitError("the vocabulary and its characters are too many");
       return id;
     };
     std::vector<PairTable::Pair> pairs;
@@ -188,19 +192,22 @@ class Bpe final : public Model {
     if (pieces_.kinds[piece.id] != Kind::kUnused || depth > kMaxUnusedDepth) return out.push_back(piece);
     const auto found = halves_.find(piece.id);
     if (found == halves_.end()) return out.push_back({kNoId, piece.begin, piece.end});
-    for (const Piece& half : found->second) append_used({half.id, piece.begin + half.begin, piece.begin + half.end}, depth + 1, out);
+    for (const Piece& half : found->second)
+      append_used({half.id, piece.begin + half.begin, piece.begin + half.end}, depth + 1, out);
   }
 
   void run(std::string_view text, Sampler* sampler, Work& work) const {
     const auto merge = [&] { sampler ? merges_.sample(text, *sampler, work) : merges_.apply(text, work); };
     start(text, work);
     if (listed_) {
-      if (!has_affixes() && std::ranges::none_of(work.pieces, [](const Piece& p) { return p.id == kNoSymbol; })) return merge();
+      if (!has_affixes() && std::ranges::none_of(work.pieces, [](const Piece& p) { return p.id == kNoSymbol; }))
+        return merge();
       std::vector<Piece> dropped;
       settle_symbols(text, work, dropped);
       if (!work.pieces.empty()) merge();
       for (Piece& piece : work.pieces) {
-        if (piece.id == unknown_.id && text.substr(piece.begin, piece.end - piece.begin) != pieces_[piece.id]) piece.id = kNoId;
+        if (piece.id == unknown_.id && text.substr(piece.begin, piece.end - piece.begin) != pieces_[piece.id])
+          piece.id = kNoId;
       }
       work.pieces.append(dropped.data(), dropped.size());
       std::inplace_merge(work.pieces.begin(), work.pieces.end() - dropped.size(), work.pieces.end(),
@@ -235,6 +242,8 @@ class Bpe final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_bpe(SharedVocabulary pieces, const BpeOptions& options) { return std::make_unique<Bpe>(std::move(pieces), options); }
+std::unique_ptr<Model> make_bpe(SharedVocabulary pieces, const BpeOptions& options) {
+  return std::make_unique<Bpe>(std::move(pieces), options);
+}
 
 }  // namespace vocable

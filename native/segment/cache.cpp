@@ -29,10 +29,12 @@ void WordCache::store(std::string_view bytes) {
   arena_.grow_to(arena_.end() + cells(bytes.size()));
 }
 
-void WordCache::insert(const Key& key, std::string_view word, std::span<const Id> all_ids, std::size_t first, std::span<const Loss> losses, Reach reach) {
+void WordCache::insert(const Key& key, std::string_view word, std::span<const Id> all_ids, std::size_t first,
+                       std::span<const Loss> losses, Reach reach) {
   const std::span<const Id> ids = all_ids.subspan(first);
   if (word.size() > kMaxWordBytes || ids.size() > kMaxIds) return;
-  if (entries_.size() < kMostEntries && ++inserted_ > entries_.size() / 2) grow_to(entries_.size() < kMostEntries / 16 ? entries_.size() * 4 : kMostEntries);
+  if (entries_.size() < kMostEntries && ++inserted_ > entries_.size() / 2)
+    grow_to(entries_.size() < kMostEntries / 16 ? entries_.size() * 4 : kMostEntries);
   if (arena_.size() > kMostArena) {
     for (Entry& entry : entries_) {
       if (entry.in_arena || entry.is_lossy) entry = {};
@@ -54,8 +56,10 @@ void WordCache::insert(const Key& key, std::string_view word, std::span<const Id
   place(entry);
 }
 
-void WordCache::append_losses(const Entry& entry, std::size_t word_size, std::size_t first, std::vector<Loss>& losses) const {
-  const Id* at = &arena_[entry.ids.back()] + (entry.in_arena ? entry.count : 0) + (word_size > kInlineBytes ? cells(word_size) : 0);
+void WordCache::append_losses(const Entry& entry, std::size_t word_size, std::size_t first,
+                              std::vector<Loss>& losses) const {
+  const Id* at = &arena_[entry.ids.back()] + (entry.in_arena ? entry.count : 0) +
+                 (word_size > kInlineBytes ? cells(word_size) : 0);
   for (Id left = *at++; left > 0; --left) {
     const auto position = std::size_t(at[0]), size = std::size_t(at[1]);
     losses.push_back({std::string(reinterpret_cast<const char*>(at + 2), size), first + position});

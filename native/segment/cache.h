@@ -32,10 +32,12 @@ class WordCache {
     std::array<std::uint64_t, 4> parts;
 
     bool operator==(const Key& other) const {
-      return ((parts[0] ^ other.parts[0]) | (parts[1] ^ other.parts[1]) | (parts[2] ^ other.parts[2]) | (parts[3] ^ other.parts[3])) == 0;
+      return ((parts[0] ^ other.parts[0]) | (parts[1] ^ other.parts[1]) | (parts[2] ^ other.parts[2]) |
+              (parts[3] ^ other.parts[3])) == 0;
     }
     std::uint64_t hash() const {
-      return (parts[0] + std::rotl(parts[2], 29)) * 0x9E3779B97F4A7C15u + (parts[1] + std::rotl(parts[3], 8)) * 0xC2B2AE3D27D4EB4Fu;
+      return (parts[0] + std::rotl(parts[2], 29)) * 0x9E3779B97F4A7C15u +
+             (parts[1] + std::rotl(parts[3], 8)) * 0xC2B2AE3D27D4EB4Fu;
     }
   };
 
@@ -54,10 +56,12 @@ class WordCache {
 
   // `word` is padded and not empty. Words of different `realm` (0 or 1) never meet.
   static Key key_of(std::string_view word, unsigned realm) {
-    if (word.size() > kInlineBytes) [[unlikely]] return long_key_of(word, realm);
+    if (word.size() > kInlineBytes) [[unlikely]]
+      return long_key_of(word, realm);
     const std::uint8_t* mask = kOnesThenZeros.data() + 32 - word.size();
     Key key;
-    for (int i = 0; i < 4; ++i) key.parts[i] = load<std::uint64_t>(word.data() + 8 * i) & load<std::uint64_t>(mask + 8 * i);
+    for (int i = 0; i < 4; ++i)
+      key.parts[i] = load<std::uint64_t>(word.data() + 8 * i) & load<std::uint64_t>(mask + 8 * i);
     key.parts[3] |= tag_of(word, realm);
     return key;
   }
@@ -78,7 +82,10 @@ class WordCache {
       if (!(entries_[index ^ 1].key == key)) return nullptr;
       std::swap(entry, entries_[index ^ 1]);
     }
-    return word.size() <= kInlineBytes || std::memcmp(&arena_[entry.ids.back() + entry.count], word.data(), word.size()) == 0 ? &entry : nullptr;
+    return word.size() <= kInlineBytes ||
+                   std::memcmp(&arena_[entry.ids.back() + entry.count], word.data(), word.size()) == 0
+               ? &entry
+               : nullptr;
   }
 
   // `losses` may be null.
@@ -88,7 +95,8 @@ class WordCache {
   }
 
   // The word's ids are those from `first` on. Does nothing if they, or the word, are too long.
-  void insert(const Key& key, std::string_view word, std::span<const Id> all_ids, std::size_t first, std::span<const Loss> losses, Reach reach);
+  void insert(const Key& key, std::string_view word, std::span<const Id> all_ids, std::size_t first,
+              std::span<const Loss> losses, Reach reach);
 
  private:
   static constexpr std::size_t kFirstEntries = 1 << 10, kMostEntries = 1 << 16, kMostArena = 1 << 18;
@@ -98,7 +106,9 @@ class WordCache {
     return bytes;
   }();
 
-  static std::uint64_t tag_of(std::string_view word, unsigned realm) { return std::uint64_t(word.size() | realm << 7) << 56; }
+  static std::uint64_t tag_of(std::string_view word, unsigned realm) {
+    return std::uint64_t(word.size() | realm << 7) << 56;
+  }
   static Key long_key_of(std::string_view word, unsigned realm);
   static std::size_t cells(std::size_t bytes) { return (bytes + sizeof(Id) - 1) / sizeof(Id); }
   void store(std::string_view bytes);

@@ -20,7 +20,7 @@ class Merges {
   // Merges the symbols in work.pieces, which lie in `text`, leaving at least `least` of them.
   void apply(std::string_view text, Work& work, std::size_t least = 1) const {
     if (work.pieces.size() <= least || joined_.empty()) return;
-    work.pieces.size() <= kShort && least == 1 ? scan(text, work.pieces) : tournament(text, work, nullptr, least);
+    work.pieces.size() <= kShort&& least == 1 ? scan(text, work.pieces) : tournament(text, work, nullptr, least);
   }
   // The same, but each merge is passed over with the sampler's chance (Provilkov et al., 2020).
   void sample(std::string_view text, Sampler& sampler, Work& work) const { tournament(text, work, &sampler, 1); }
@@ -31,7 +31,8 @@ class Merges {
   void join(std::string_view text, std::uint32_t rank, Piece& left, const Piece& right) const {
     left.end = right.end;
     left.id = joined_[rank];
-    if (left.id == kNoId) [[unlikely]] left.id = index_->find(text.substr(left.begin, left.end - left.begin));
+    if (left.id == kNoId) [[unlikely]]
+      left.id = index_->find(text.substr(left.begin, left.end - left.begin));
   }
   void scan(std::string_view text, Buffer<Piece>& pieces) const;
   void tournament(std::string_view text, Work& work, Sampler* sampler, std::size_t least) const;

@@ -107,10 +107,12 @@ using SharedVocabulary = std::shared_ptr<const Vocabulary>;
 
 // Each throws FormatError if its inputs contradict each other.
 std::unique_ptr<Model> make_bpe(SharedVocabulary pieces, const BpeOptions& options);
-std::unique_ptr<Model> make_sentencepiece_unigram(SharedVocabulary pieces, const std::vector<std::pair<Id, double>>& rescored);
+std::unique_ptr<Model> make_sentencepiece_unigram(SharedVocabulary pieces,
+                                                  const std::vector<std::pair<Id, double>>& rescored);
 std::unique_ptr<Model> make_tokenizers_unigram(SharedVocabulary pieces, Id unknown);
 std::unique_ptr<Model> make_wordpiece(SharedVocabulary pieces, std::string_view prefix, std::size_t max_characters);
 // With `starts_word` (a character, or empty) the span is first cut before each of those.
-std::unique_ptr<Model> make_words(SharedVocabulary pieces, Column words, const Column& spellings, std::string starts_word);
+std::unique_ptr<Model> make_words(SharedVocabulary pieces, Column words, const Column& spellings,
+                                  std::string starts_word);
 
 }  // namespace vocable

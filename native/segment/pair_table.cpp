@@ -26,7 +26,9 @@ PairTable::PairTable(const std::vector<Pair>& pairs) {
 bool PairTable::try_build(const std::vector<Pair>& pairs) {
   slots_.assign(std::size_t{1} << (64 - slot_shift_), kEmpty);
   displacements_.assign(std::size_t{1} << (64 - bucket_shift_), 0);
-  const auto bucket_of = [&](const Pair& pair) { return std::size_t(key_of(pair.left, pair.right) * multiplier_ >> bucket_shift_); };
+  const auto bucket_of = [&](const Pair& pair) {
+    return std::size_t(key_of(pair.left, pair.right) * multiplier_ >> bucket_shift_);
+  };
 
   // A counting sort by bucket, which leaves the later of two equal pairs first.
   std::vector<std::uint32_t> starts(displacements_.size() + 1);

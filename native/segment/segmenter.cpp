@@ -2,7 +2,8 @@
 
 namespace vocable {
 
-Segmenter::Segmenter(std::unique_ptr<Model> model, SharedVocabulary vocabulary, UnknownOptions unknown, bool swapped, bool by_spelling)
+Segmenter::Segmenter(std::unique_ptr<Model> model, SharedVocabulary vocabulary, UnknownOptions unknown, bool swapped,
+                     bool by_spelling)
     : model_(std::move(model)),
       vocabulary_(std::move(vocabulary)),
       unknown_(unknown),
@@ -13,7 +14,8 @@ Segmenter::Segmenter(std::unique_ptr<Model> model, SharedVocabulary vocabulary, 
   byte_pieces_.fill(kNoId);
   for (Id id = 0; id < pieces.size(); ++id) {
     if (pieces.kinds[id] == Kind::kByte) byte_pieces_[byte_of(pieces[id])] = id;
-    if (pieces.on_bytes && pieces.kinds[id] == Kind::kNormal && pieces[id].size() == 1) is_piece_[Byte(pieces[id][0])] = true;
+    if (pieces.on_bytes && pieces.kinds[id] == Kind::kNormal && pieces[id].size() == 1)
+      is_piece_[Byte(pieces[id][0])] = true;
   }
   const bool every_byte_falls_back = unknown.byte_fallback && std::ranges::count(byte_pieces_, kNoId) == 0;
   const bool knows_all = every_byte_falls_back || std::ranges::count(is_piece_, false) == 0;
@@ -37,7 +39,8 @@ void Segmenter::find_lone_characters() {
     if (text.empty() || valid_char_size(text) != text.size()) continue;
     model_->segment(text, work);
     const Id piece = work.pieces[0].id;
-    if (work.pieces.size() == 1 && piece != kNoId) alone_.at(read_char(text.data()).code) = ids_.empty() ? piece : ids_[piece];
+    if (work.pieces.size() == 1 && piece != kNoId)
+      alone_.at(read_char(text.data()).code) = ids_.empty() ? piece : ids_[piece];
   }
 }
 

@@ -15,7 +15,8 @@ class Segmenter {
  public:
   // `swapped`: the model's pieces, and the text that it gets, have `▁` and the space exchanged.
   // `by_spelling`: its pieces are not the vocabulary's, so each is looked up there.
-  Segmenter(std::unique_ptr<Model> model, SharedVocabulary vocabulary, UnknownOptions unknown, bool swapped, bool by_spelling);
+  Segmenter(std::unique_ptr<Model> model, SharedVocabulary vocabulary, UnknownOptions unknown, bool swapped,
+            bool by_spelling);
 
   const Model& model() const { return *model_; }
   Id unknown_id() const { return unknown_.id; }
@@ -48,13 +49,15 @@ class Segmenter {
         emit(piece, begin, end);
         continue;
       }
-      while (unknown_.fuse && i + 1 < pieces.size() && pieces[i + 1].id == kNoId && pieces[i + 1].begin <= end) end = pieces[++i].end;
+      while (unknown_.fuse && i + 1 < pieces.size() && pieces[i + 1].id == kNoId && pieces[i + 1].begin <= end)
+        end = pieces[++i].end;
       const std::string_view run = text.substr(begin, end - begin);
       const std::string spelling = unswap(run);
       if (falls_back(spelling)) {
         for (std::uint32_t at = 0, size; at < run.size(); at += size) {
           size = model_->pieces().on_bytes ? 1 : char_size(run[at]);
-          for (const char byte : unswap(run.substr(at, size))) emit(byte_pieces_[Byte(byte)], begin + at, begin + at + size);
+          for (const char byte : unswap(run.substr(at, size)))
+            emit(byte_pieces_[Byte(byte)], begin + at, begin + at + size);
         }
       } else if (const Id id = table_ ? table_->find(spelling) : kNoId; id != kNoId) {
         known(id, begin, end);

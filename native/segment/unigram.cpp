@@ -29,7 +29,10 @@ class Unigram final : public Model {
 
  public:
   Unigram(SharedVocabulary pieces, const std::vector<std::pair<Id, double>>& rescored, Id spelled_unknown)
-      : pieces_(std::move(pieces)), spelled_unknown_(spelled_unknown), trie_(read_pieces(rescored), pieces_->on_bytes), cuts_(*pieces_, kMatched, false) {}
+      : pieces_(std::move(pieces)),
+        spelled_unknown_(spelled_unknown),
+        trie_(read_pieces(rescored), pieces_->on_bytes),
+        cuts_(*pieces_, kMatched, false) {}
 
   const Vocabulary& pieces() const override { return *pieces_; }
   const Cuts* cuts() const override { return &cuts_; }
@@ -41,7 +44,9 @@ class Unigram final : public Model {
     const double most_total = path.margin / (double(2 * path.units + 4) * std::numeric_limits<Real>::epsilon());
     if (kAsSentencePiece && most_total > kResetBeyond + 2 * steepest_ * double(word.size())) return kAnywhere;
     const double most_bytes = most_total / steepest_;
-    return most_bytes >= 0x1p31 ? kAnywhere : most_bytes >= 1 ? Reach(std::bit_width(std::uint32_t(most_bytes)) - 1) : 0;
+    return most_bytes >= 0x1p31 ? kAnywhere
+           : most_bytes >= 1    ? Reach(std::bit_width(std::uint32_t(most_bytes)) - 1)
+                                : 0;
   }
 
   void segment_in_place(std::string_view text, std::uint32_t begin, Progress& progress, Work& work) const override {
@@ -124,7 +129,8 @@ class Unigram final : public Model {
     double lowest = std::numeric_limits<double>::infinity();
     for (Id id = 0; id < pieces.size(); ++id) {
       if (!kMatched.has(pieces.kinds[id])) continue;
-      if (std::abs(scores[id]) > 1e20) throw LimitError("token " + std::to_string(id) + " has a score past 1e20, which sums could not hold");
+      if (std::abs(scores[id]) > 1e20)
+        throw LimitError("token " + std::to_string(id) + " has a score past 1e20, which sums could not hold");
       entries.push_back({pieces[id], id, float(scores[id])});
       if (!kAsSentencePiece || pieces.kinds[id] == Kind::kNormal) lowest = std::min(lowest, scores[id]);
       longest_ = std::max(longest_, pieces[id].size());
@@ -208,7 +214,8 @@ class Unigram final : public Model {
       const Real total = score + best[begin].total;
       // Masks, not a branch: which path wins cannot be predicted. On a tie the earlier start stays.
       const std::uint32_t wins = 0u - std::uint32_t(total > target.total);
-      const Real higher = total > target.total ? total : target.total, lower = total < target.total ? total : target.total;
+      const Real higher = total > target.total ? total : target.total,
+                 lower = total < target.total ? total : target.total;
       target.runner_up = lower > target.runner_up ? lower : target.runner_up;
       target.total = higher;
       target.id = Id((std::uint32_t(id) & wins) | (std::uint32_t(target.id) & ~wins));
@@ -217,12 +224,15 @@ class Unigram final : public Model {
     for (std::uint32_t first = 0; first < steps.count; first += kWindow) {
       work.poll_at(first);
       const std::uint32_t count = std::min(steps.count - first, kWindow);
-      const bool may_reset = kAsSentencePiece && std::abs(best[first].total) + 2 * steepest_ * double(count + longest_) > kResetBeyond;
+      const bool may_reset =
+          kAsSentencePiece && std::abs(best[first].total) + 2 * steepest_ * double(count + longest_) > kResetBeyond;
       Edge edges[kWindow * kMostDepth];
       const std::size_t found = may_reset ? 0 : find_edges(steps.labels + first, count, edges);
       for (const Edge& edge : std::span(edges, found)) {
         const bool is_unknown = edge.size == 1 && edge.id == kNoId;
-        const Real score = is_unknown ? unknown_score_ : kAsSentencePiece || edge.id == kNoId ? edge.score : Real(wide_scores_[edge.id]);
+        const Real score = is_unknown                             ? unknown_score_
+                           : kAsSentencePiece || edge.id == kNoId ? edge.score
+                                                                  : Real(wide_scores_[edge.id]);
         relax(first + edge.begin, first + edge.begin + edge.size, edge.id, score);
       }
       for (std::uint32_t i = first; found == 0 && i < first + count; ++i) {
@@ -269,7 +279,8 @@ class Unigram final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_sentencepiece_unigram(SharedVocabulary pieces, const std::vector<std::pair<Id, double>>& rescored) {
+std::unique_ptr<Model> make_sentencepiece_unigram(SharedVocabulary pieces,
+                                                  const std::vector<std::pair<Id, double>>& rescored) {
   return std::make_unique<Unigram<float>>(std::move(pieces), rescored, kNoId);
 }
 

@@ -11,7 +11,8 @@ std::vector<Trie::Entry> entries_of(const Vocabulary& pieces) {
   std::vector<Trie::Entry> entries;
   entries.reserve(std::size_t(pieces.size()));
   for (Id id = 0; id < pieces.size(); ++id) {
-    if (Kinds{Kind::kNormal, Kind::kUserDefined, Kind::kByte}.has(pieces.kinds[id])) entries.push_back({pieces[id], id});
+    if (Kinds{Kind::kNormal, Kind::kUserDefined, Kind::kByte}.has(pieces.kinds[id]))
+      entries.push_back({pieces[id], id});
   }
   return entries;
 }
@@ -19,7 +20,10 @@ std::vector<Trie::Entry> entries_of(const Vocabulary& pieces) {
 class WordPiece final : public Model {
  public:
   WordPiece(SharedVocabulary pieces, std::string_view prefix, std::size_t max_characters)
-      : pieces_(std::move(pieces)), trie_(entries_of(*pieces_), pieces_->on_bytes), inside_(trie_.walk(prefix)), max_characters_(max_characters) {}
+      : pieces_(std::move(pieces)),
+        trie_(entries_of(*pieces_), pieces_->on_bytes),
+        inside_(trie_.walk(prefix)),
+        max_characters_(max_characters) {}
 
   const Vocabulary& pieces() const override { return *pieces_; }
 

@@ -22,7 +22,8 @@ class Words final : public Model {
     for (Id word = 0; word < words_.size(); ++word) {
       word_index_.set(word);
       const std::string_view spelling = spellings[word];
-      if (!is_utf8(spelling)) throw FormatError("entry " + std::to_string(word) + " of the dictionary is not valid UTF-8");
+      if (!is_utf8(spelling))
+        throw FormatError("entry " + std::to_string(word) + " of the dictionary is not valid UTF-8");
       for (std::size_t at = 0, end; at <= spelling.size(); at = end + 1) {
         end = std::min(spelling.find(' ', at), spelling.size());
         const std::string_view piece = spelling.substr(at, end - at);
@@ -71,7 +72,8 @@ class Words final : public Model {
       out.push_back({entries_[i], at, at + shared});
       at += shared;
     }
-    for (std::size_t i = first; i < out.size() && (at != end || out.back().begin == end); ++i) out[i] = {out[i].id, begin, end};
+    for (std::size_t i = first; i < out.size() && (at != end || out.back().begin == end); ++i)
+      out[i] = {out[i].id, begin, end};
   }
 
   SharedVocabulary vocabulary_;
@@ -86,7 +88,8 @@ class Words final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_words(SharedVocabulary pieces, Column words, const Column& spellings, std::string starts_word) {
+std::unique_ptr<Model> make_words(SharedVocabulary pieces, Column words, const Column& spellings,
+                                  std::string starts_word) {
   return std::make_unique<Words>(std::move(pieces), std::move(words), spellings, std::move(starts_word));
 }
 

@@ -212,7 +212,8 @@ class Gpt2Scanner final : public Scanner<&Scan::gpt2, true> {
     for (const Range* const full = out + kBatch; at < text.size() && out < full;) {
       const std::uint32_t window = at;
       bool reaches_end = false;
-      for (std::uint64_t starts = later_starts(scan, text.substr(window), reaches_end); starts != 0; starts &= starts - 1) {
+      for (std::uint64_t starts = later_starts(scan, text.substr(window), reaches_end); starts != 0;
+           starts &= starts - 1) {
         const std::uint32_t stop = window + std::uint32_t(std::countr_zero(starts));
         *out++ = {at, stop};
         at = stop;

@@ -201,7 +201,8 @@ class Trainer {
     Pacer pacer(interrupt_);
     Symbol* symbols = words_.symbols.data();
     const auto holds_pair = [&](Position at) { return symbols[at] == left && symbols[at + left_width] == right; };
-    for (std::size_t i = 0; i < std::min<std::size_t>(kLookAhead, pair.size); ++i) prefetch(symbols + pair.positions[i]);
+    for (std::size_t i = 0; i < std::min<std::size_t>(kLookAhead, pair.size); ++i)
+      prefetch(symbols + pair.positions[i]);
     for (std::size_t i = 0; i < pair.size; ++i) {
       if (i + kLookAhead < pair.size) prefetch(symbols + pair.positions[i + kLookAhead]);
       const Position at = pair.positions[i];
@@ -209,7 +210,8 @@ class Trainer {
       symbols[at + left_width] = kInside;
       symbols[at] = symbols[at + width - 1] = joined;
       const Count count = counts.at(at);
-      if (const Symbol previous = symbols[at - 1]; previous != kEnd) before_.add(previous, at - widths_[previous], count);
+      if (const Symbol previous = symbols[at - 1]; previous != kEnd)
+        before_.add(previous, at - widths_[previous], count);
       // If the same pair comes next, it will find this one before it.
       if (symbols[at + width] != kEnd && !holds_pair(at + width)) after_.add(symbols[at + width], at, count);
       pacer.step();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "training/script_table.h"
+#include "training/script_table.inc"
 #include "utf8.h"
 
 namespace vocable::training {

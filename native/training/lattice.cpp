@@ -34,7 +34,8 @@ Lattice::Lattice(Words words, Buffer<Symbol> pieces, unsigned threads, Interrupt
   }
   scores_.resize(size());
   const Symbol *first = words_.symbols.begin(), *last = words_.symbols.end() - 1;
-  for (const Symbol* at = first; at != last; at = std::find(at + std::min<std::ptrdiff_t>(kChunkSymbols, last - at), last, kEnd)) {
+  for (const Symbol* at = first; at != last;
+       at = std::find(at + std::min<std::ptrdiff_t>(kChunkSymbols, last - at), last, kEnd)) {
     chunks_.push_back(Position(at + 1 - first));
   }
   chunks_.push_back(Position(words_.symbols.size()));
@@ -166,7 +167,8 @@ void Lattice::best_split(PieceId piece, Split& split) const {
   best.assign(length(piece) + 1, {kNever, kNone});
   best.back().first = 0;
   for (std::uint32_t at = length(piece); at-- > 0;) {
-    for (PieceId id = at == 0 ? pieces_[piece].prefix : inner_[starts_[piece] + at]; id != kNone; id = pieces_[id].prefix) {
+    for (PieceId id = at == 0 ? pieces_[piece].prefix : inner_[starts_[piece] + at]; id != kNone;
+         id = pieces_[id].prefix) {
       const double score = scores_[id] + best[at + length(id)].first;
       if (score > best[at].first) best[at] = {score, id};
     }

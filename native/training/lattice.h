@@ -25,7 +25,9 @@ class Lattice {
 
   std::size_t size() const { return pieces_.size(); }
   std::uint32_t length(PieceId piece) const { return pieces_[piece].length; }
-  std::span<const Symbol> symbols(PieceId piece) const { return spellings_.view().subspan(starts_[piece], length(piece)); }
+  std::span<const Symbol> symbols(PieceId piece) const {
+    return spellings_.view().subspan(starts_[piece], length(piece));
+  }
 
   double score(PieceId piece) const { return scores_[piece]; }
   void set_score(PieceId piece, double log_probability);

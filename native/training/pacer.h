@@ -12,7 +12,8 @@ class Pacer {
   explicit Pacer(Interrupt& interrupt) : interrupt_(interrupt) {}
 
   void step() {
-    if (++steps_ % (1 << 16) == 0) [[unlikely]] interrupt_.poll();
+    if (++steps_ % (1 << 16) == 0) [[unlikely]]
+      interrupt_.poll();
   }
 
  private:

@@ -21,7 +21,8 @@ class SpanTable {
   void add(std::string_view text, Count count) { add(text, count, hash_of(text)); }
 
   void add(std::string_view text, Count count, std::uint32_t hash) {
-    if (size_ * 2 >= slots_.size()) [[unlikely]] grow();
+    if (size_ * 2 >= slots_.size()) [[unlikely]]
+      grow();
     std::size_t at = home(hash);
     for (; slots_[at].record != kEmpty; at = (at + 1) & (slots_.size() - 1)) {
       if (slots_[at].hash == hash && text_at(slots_[at].record) == text) {

@@ -135,7 +135,8 @@ void prune(Lattice& lattice, const std::vector<double>& counts, std::size_t requ
 void raise_hidden_pieces(Lattice& lattice, std::size_t required) {
   std::vector<PieceId> order(lattice.size() - required);
   std::iota(order.begin(), order.end(), PieceId(required));
-  std::stable_sort(order.begin(), order.end(), [&](PieceId a, PieceId b) { return lattice.length(a) < lattice.length(b); });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](PieceId a, PieceId b) { return lattice.length(a) < lattice.length(b); });
   Lattice::Split split;
   for (const PieceId piece : order) {
     lattice.best_split(piece, split);
@@ -184,8 +185,8 @@ ScoredPieces train_unigram(Words words, const Alphabet& alphabet, const ScoredPi
   return learned;
 }
 
-std::vector<double> expected_counts(Words words, const Alphabet& alphabet, const ScoredPieces& pieces,
-                                    unsigned threads, Interrupt& interrupt) {
+std::vector<double> expected_counts(Words words, const Alphabet& alphabet, const ScoredPieces& pieces, unsigned threads,
+                                    Interrupt& interrupt) {
   Buffer<Symbol> spelled;
   std::unordered_set<std::string_view> texts;
   for (const auto& [text, score] : pieces) {

@@ -18,7 +18,7 @@ ScoredPieces train_unigram(Words words, const Alphabet& alphabet, const ScoredPi
                            std::size_t seeds, Interrupt& interrupt);
 
 // One E-step with these pieces, which must include every symbol.
-std::vector<double> expected_counts(Words words, const Alphabet& alphabet, const ScoredPieces& pieces,
-                                    unsigned threads, Interrupt& interrupt);
+std::vector<double> expected_counts(Words words, const Alphabet& alphabet, const ScoredPieces& pieces, unsigned threads,
+                                    Interrupt& interrupt);
 
 }  // namespace vocable::training
