@@ -7,6 +7,7 @@
 
 #include "errors.h"
 #include "segment/cuts.h"
+#include "segment/folds.h"
 #include "segment/merges.h"
 #include "trie.h"
 
@@ -94,7 +95,7 @@ class Bpe final : public Model {
           cuts_hold_ && both.size() == left.size() + right.size() && both.starts_with(left) && both.ends_with(right) &&
           std::ranges::all_of(ids, [&](Id id) { return kMergeable.has(pieces_.kinds[id]) && id != unknown_.id; });
     }
-    merges_ = Merges(pairs, std::move(joined), std::nullopt);
+    set_merges(pairs, std::move(joined), std::nullopt);
   }
 
   // Any two symbols that spell a piece merge to it. A character need not be a piece to be a symbol.
@@ -133,7 +134,12 @@ class Bpe final : public Model {
       if (pairs.size() > 4 * std::size_t{kNoRank}) throw LimitError("the tokens can be merged in over 16 million ways");
     }
     const bool any_tie = joined.size() != order.size();
-    merges_ = Merges(pairs, std::move(joined), any_tie ? std::optional(std::move(index)) : std::nullopt);
+    set_merges(pairs, std::move(joined), any_tie ? std::optional(std::move(index)) : std::nullopt);
+  }
+
+  void set_merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined, std::optional<Index> index) {
+    merges_ = Merges(pairs, std::move(joined), std::move(index));
+    if (pieces_.on_bytes && cuts_hold_ && !has_affixes() && !user_defined_) folds_.emplace(pieces_, pairs, merges_, units_);
   }
 
   // An unused piece is merged like any other, and then taken apart into the two it was made of.
@@ -198,7 +204,7 @@ class Bpe final : public Model {
 
   void run(std::string_view text, Sampler* sampler, Work& work) const {
     const auto merge = [&] { sampler ? merges_.sample(text, *sampler, work) : merges_.apply(text, work); };
-    start(text, work);
+    folds_ && !sampler ? folds_->start(text, work.pieces) : start(text, work);
     if (listed_) {
       if (!has_affixes() && std::ranges::none_of(work.pieces, [](const Piece& p) { return p.id == kNoSymbol; }))
         return merge();
@@ -234,6 +240,7 @@ class Bpe final : public Model {
   std::optional<Trie> user_defined_;
   std::optional<Index> index_;
   Merges merges_;
+  std::optional<Folds> folds_;
   std::unordered_map<Id, std::array<Piece, 2>> halves_;
   bool has_unused_ = false;
   bool cuts_hold_ = true;

@@ -7,6 +7,23 @@
 
 namespace vocable {
 
+Merges::Merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined, std::optional<Index> index)
+    : table_(pairs), joined_(std::move(joined)), index_(std::move(index)) {
+  while (in_order_ < joined_.size() && joined_[in_order_] == joined_[0] + Id(in_order_)) ++in_order_;
+}
+
+std::uint32_t Merges::apply_plainly(std::string_view text, std::vector<Piece>& symbols) const {
+  for (std::uint32_t highest = 0;;) {
+    std::pair<std::uint32_t, std::size_t> best{kNoRank, 0};
+    for (std::size_t i = 0; i + 1 < symbols.size(); ++i) best = std::min(best, {table_.rank(symbols[i].id, symbols[i + 1].id), i});
+    const auto [rank, left] = best;
+    if (rank == kNoRank) return highest;
+    join(text, rank, symbols[left], symbols[left + 1]);
+    symbols.erase(symbols.begin() + std::ptrdiff_t(left) + 1);
+    highest = std::max(highest, rank);
+  }
+}
+
 // For a word: look through all pairs for the best, each time. Rank takes the high bits of a key and position
 // the low, so one comparison also settles that equal ranks merge leftmost first.
 void Merges::scan(std::string_view text, Buffer<Piece>& pieces) const {

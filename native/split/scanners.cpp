@@ -177,10 +177,22 @@ class Scan {
   At end_;
 };
 
-template <At (Scan::*kPattern)(At) const, bool kCovers = false>
+// What a pattern matches of the text at large.
+enum Coverage { kSome, kAll, kNoAsciiButDigits };
+
+// The first digit or character past ASCII from `at` on, or somewhere at or past `end`.
+At skip_plain_ascii(At at, At end) {
+  for (; at < end; at += 64) {
+    const Block block(at);
+    if (const std::uint64_t found = block.non_ascii() | block.between('0', '9')) return at + std::countr_zero(found);
+  }
+  return end;
+}
+
+template <At (Scan::*kPattern)(At) const, Coverage kCoverage = kSome>
 class Scanner : public Matcher {
  public:
-  bool covers() const override { return kCovers; }
+  bool covers() const override { return kCoverage == kAll; }
 
   std::size_t find(std::string_view text, std::size_t from, Buffer<Range>& matches) const override {
     const At begin = text.data(), end = begin + text.size();
@@ -188,6 +200,7 @@ class Scanner : public Matcher {
     Range* out = matches.room(kBatch);
     At at = begin + from;
     for (const Range* const full = out + kBatch; at < end && out < full;) {
+      if (kCoverage == kNoAsciiButDigits && Byte(*at) < 0x80 && (at = std::min(skip_plain_ascii(at, end), end)) == end) break;
       const At stop = (scan.*kPattern)(at);
       if (stop != at) *out++ = {std::uint32_t(at - begin), std::uint32_t(stop - begin)};
       at = stop != at ? stop : at + char_size(*at);
@@ -203,7 +216,7 @@ class Scanner : public Matcher {
 
 // The same matches as Scan::gpt2, derived from bit masks 64 bytes at a time. That spares the mispredicted
 // branch at the end of each word.
-class Gpt2Scanner final : public Scanner<&Scan::gpt2, true> {
+class Gpt2Scanner final : public Scanner<&Scan::gpt2, kAll> {
  public:
   std::size_t find(std::string_view text, std::size_t from, Buffer<Range>& matches) const override {
     const Scan scan(classes_, flags_, text.data() + text.size());
@@ -262,27 +275,27 @@ class Gpt2Scanner final : public Scanner<&Scan::gpt2, true> {
   }
 };
 
-template <At (Scan::*kPattern)(At) const, bool kCovers = false>
+template <At (Scan::*kPattern)(At) const, Coverage kCoverage = kSome>
 std::shared_ptr<const Matcher> scanner() {
-  return std::make_shared<Scanner<kPattern, kCovers>>();
+  return std::make_shared<Scanner<kPattern, kCoverage>>();
 }
 
 }  // namespace
 
 std::shared_ptr<const Matcher> make_scanner(std::string_view name) {
   if (name == "gpt2") return std::make_shared<Gpt2Scanner>();
-  if (name == "llama3") return scanner<&Scan::llama3<3, false>, true>();
-  if (name == "qwen") return scanner<&Scan::llama3<1, false>, true>();
-  if (name == "cl100k") return scanner<&Scan::llama3<3, true>, true>();
-  if (name == "o200k") return scanner<&Scan::o200k, true>();
+  if (name == "llama3") return scanner<&Scan::llama3<3, false>, kAll>();
+  if (name == "qwen") return scanner<&Scan::llama3<1, false>, kAll>();
+  if (name == "cl100k") return scanner<&Scan::llama3<3, true>, kAll>();
+  if (name == "o200k") return scanner<&Scan::o200k, kAll>();
   if (name == "deepseek") return scanner<&Scan::deepseek>();
-  if (name == "three_numbers") return scanner<&Scan::three_numbers>();
-  if (name == "han_and_kana") return scanner<&Scan::han_and_kana>();
+  if (name == "three_numbers") return scanner<&Scan::three_numbers, kNoAsciiButDigits>();
+  if (name == "han_and_kana") return scanner<&Scan::han_and_kana, kNoAsciiButDigits>();
   if (name == "whitespace") return scanner<&Scan::whitespace>();
   if (name == "python_whitespace") return scanner<&Scan::python_whitespace>();
   if (name == "space_runs") return scanner<&Scan::space_runs>();
   if (name == "ascii_blank") return scanner<&Scan::ascii_blank>();
-  if (name == "digit") return scanner<&Scan::digit>();
+  if (name == "digit") return scanner<&Scan::digit, kNoAsciiButDigits>();
   if (name == "punctuation") return scanner<&Scan::punctuation>();
   if (name == "bert") return scanner<&Scan::bert>();
   if (name == "words") return scanner<&Scan::words>();

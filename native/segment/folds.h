@@ -1,0 +1,41 @@
+// In BPE on bytes, a character can start out as its one token, which spares the merges that build it.
+//
+// Until that token is complete, one of those merges is always waiting. So if all of them outrank every merge that
+// could join across the character's first or last byte, they are done before any of those, and doing them at once
+// changes nothing.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "char_table.h"
+#include "segment/model.h"
+#include "segment/pair_table.h"
+
+namespace vocable {
+
+class Merges;
+
+class Folds {
+ public:
+  // `pairs` are those of `merges`, and each joins the text of its two pieces. `bytes` gives each byte's symbol.
+  Folds(const Vocabulary& pieces, const std::vector<PairTable::Pair>& pairs, const Merges& merges, const CharTable<Id>& bytes);
+
+  // Sets `symbols` to those that `text`, which is valid UTF-8, starts out as.
+  void start(std::string_view text, Buffer<Piece>& symbols) const;
+
+ private:
+  static constexpr std::uint16_t kLate = 0xFFFF;  // this rank or any higher
+
+  struct Fold {
+    Id id = kNoSymbol;
+    std::uint16_t last_rank = kLate;
+  };
+
+  std::array<Id, 256> bytes_;
+  std::vector<std::uint16_t> first_across_;  // by two bytes: the lowest rank of a merge that joins between them
+  CharTable<Fold> folds_{Fold{}};
+};
+
+}  // namespace vocable
