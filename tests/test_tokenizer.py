@@ -277,6 +277,7 @@ def test_other_mistakes():
         ({"unknown": s.Unknown(1)}, "unknown token has the id 1"),
         ({"steps": (s.Protect((s.ProtectedToken("x", 5),)),)}, "protected token has the id 5"),
         ({"before": (2**40,)}, "out of range"),
+        ({"roles": (("bos", 0, 0),)}, "wrong shape"),
     ],
 )
 def test_a_spec_that_contradicts_itself(fields, cause):

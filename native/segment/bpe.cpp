@@ -139,7 +139,8 @@ class Bpe final : public Model {
 
   void set_merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined, std::optional<Index> index) {
     merges_ = Merges(pairs, std::move(joined), std::move(index));
-    if (pieces_.on_bytes && cuts_hold_ && !has_affixes() && !user_defined_) folds_.emplace(pieces_, pairs, merges_, units_);
+    if (pieces_.on_bytes && cuts_hold_ && !has_affixes() && !user_defined_)
+      folds_.emplace(pieces_, pairs, merges_, units_);
   }
 
   // An unused piece is merged like any other, and then taken apart into the two it was made of.

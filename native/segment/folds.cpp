@@ -6,7 +6,8 @@
 
 namespace vocable {
 
-Folds::Folds(const Vocabulary& pieces, const std::vector<PairTable::Pair>& pairs, const Merges& merges, const CharTable<Id>& bytes)
+Folds::Folds(const Vocabulary& pieces, const std::vector<PairTable::Pair>& pairs, const Merges& merges,
+             const CharTable<Id>& bytes)
     : first_across_(1 << 16, kLate) {
   for (unsigned byte = 0; byte < 256; ++byte) {
     bytes_[byte] = bytes[byte];
@@ -27,7 +28,8 @@ Folds::Folds(const Vocabulary& pieces, const std::vector<PairTable::Pair>& pairs
     symbols.clear();
     for (std::uint32_t at = 0; at < text.size(); ++at) symbols.push_back({bytes_[Byte(text[at])], at, at + 1});
     const std::uint32_t last_rank = merges.apply_plainly(text, symbols);
-    if (symbols.size() == 1 && last_rank < kLate) folds_.at(read_char(text.data()).code) = {symbols[0].id, std::uint16_t(last_rank)};
+    if (symbols.size() == 1 && last_rank < kLate)
+      folds_.at(read_char(text.data()).code) = {symbols[0].id, std::uint16_t(last_rank)};
   }
 }
 

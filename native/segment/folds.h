@@ -20,7 +20,8 @@ class Merges;
 class Folds {
  public:
   // `pairs` are those of `merges`, and each joins the text of its two pieces. `bytes` gives each byte's symbol.
-  Folds(const Vocabulary& pieces, const std::vector<PairTable::Pair>& pairs, const Merges& merges, const CharTable<Id>& bytes);
+  Folds(const Vocabulary& pieces, const std::vector<PairTable::Pair>& pairs, const Merges& merges,
+        const CharTable<Id>& bytes);
 
   // Sets `symbols` to those that `text`, which is valid UTF-8, starts out as.
   void start(std::string_view text, Buffer<Piece>& symbols) const;

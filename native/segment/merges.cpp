@@ -15,7 +15,8 @@ Merges::Merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined
 std::uint32_t Merges::apply_plainly(std::string_view text, std::vector<Piece>& symbols) const {
   for (std::uint32_t highest = 0;;) {
     std::pair<std::uint32_t, std::size_t> best{kNoRank, 0};
-    for (std::size_t i = 0; i + 1 < symbols.size(); ++i) best = std::min(best, {table_.rank(symbols[i].id, symbols[i + 1].id), i});
+    for (std::size_t i = 0; i + 1 < symbols.size(); ++i)
+      best = std::min(best, {table_.rank(symbols[i].id, symbols[i + 1].id), i});
     const auto [rank, left] = best;
     if (rank == kNoRank) return highest;
     join(text, rank, symbols[left], symbols[left + 1]);

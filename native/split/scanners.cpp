@@ -200,7 +200,8 @@ class Scanner : public Matcher {
     Range* out = matches.room(kBatch);
     At at = begin + from;
     for (const Range* const full = out + kBatch; at < end && out < full;) {
-      if (kCoverage == kNoAsciiButDigits && Byte(*at) < 0x80 && (at = std::min(skip_plain_ascii(at, end), end)) == end) break;
+      if (kCoverage == kNoAsciiButDigits && Byte(*at) < 0x80 && (at = std::min(skip_plain_ascii(at, end), end)) == end)
+        break;
       const At stop = (scan.*kPattern)(at);
       if (stop != at) *out++ = {std::uint32_t(at - begin), std::uint32_t(stop - begin)};
       at = stop != at ? stop : at + char_size(*at);

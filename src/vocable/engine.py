@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from vocable import _core, limits, patterns
 from vocable import spec as specs
-from vocable.errors import FormatError, WrongTypeError, shown
+from vocable.errors import FormatError, VocableError, WrongTypeError, shown
 from vocable.spec import NO_ID, Spec, Step
 from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary, spell
 
@@ -62,9 +62,11 @@ def _as_format_errors() -> Iterator[None]:
     """A Spec is plain data that anyone can make, and the binding is what checks the type and range of its fields."""
     try:
         yield
-    except (TypeError, KeyError) as error:
+    except VocableError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise FormatError(
-            "the tokenizer holds a value of the wrong type, a number out of range, or text with a lone surrogate"
+            "the tokenizer holds a value of the wrong shape, a number out of range, or text with a lone surrogate"
         ) from error
 
 
