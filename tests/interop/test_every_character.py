@@ -6,6 +6,7 @@
 import base64
 import os
 import sys
+from functools import partial
 
 import pytest
 import sentencepiece
@@ -43,7 +44,7 @@ def assert_same(ours, theirs):
 def assert_same_as_tokenizers(data):
     theirs = tokenizers.Tokenizer.from_str(data.decode()).compile()
     assert_same(
-        vocable.load(data).encode_batch,
+        partial(vocable.load(data).encode_batch, allow_special=True),
         lambda lines: [encoded.ids for encoded in theirs.encode_batch(lines, add_special_tokens=False)],
     )
 
