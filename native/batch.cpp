@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <mutex>
 #include <optional>
 #include <unordered_map>
 
@@ -15,19 +16,60 @@ namespace {
 constexpr std::size_t kChunkCharacters = 1 << 15;  // a few tenths of a millisecond: worth a thread, and evens out
 constexpr std::size_t kRowOverhead = 8;            // what an empty row costs, in characters
 constexpr std::size_t kRowsAhead = 2;
-constexpr std::size_t kMostReserved = 1 << 24;  // ids
 
 struct Chunk {
   std::size_t first_row, end_row;
-  unsigned worker = 0;
-  std::size_t begin = 0, end = 0;  // among that worker's ids
-  std::size_t offset = 0;          // among all ids
+  Buffer<Id> ids = {};  // until they are in their place
+  bool is_done = false;
+  std::size_t offset = 0;
+};
+
+// Puts each chunk's ids in their place as soon as those before it are counted. Fresh memory costs as much as
+// encoding does, and this way only the result takes any.
+class Gatherer {
+ public:
+  Gatherer(std::span<Chunk> chunks, Rows& rows) : chunks_(chunks), rows_(rows) {}
+
+  // `rows.offsets` holds the chunk's own ends.
+  void add(std::size_t index, std::span<const Id> ids) {
+    chunks_[index].ids.append(ids.data(), ids.size());
+    std::unique_lock lock(mutex_);  // once for a chunk, and not for the copying
+    chunks_[index].is_done = true;
+    if (index == 0) rows_.ids.room(std::min(ids.size(), 2 * kChunkCharacters) * 2 * (chunks_.size() - 1) + ids.size());
+    const std::size_t first = counted_;
+    for (; counted_ < chunks_.size() && chunks_[counted_].is_done; ++counted_) {
+      chunks_[counted_].offset = std::exchange(total_, total_ + chunks_[counted_].ids.size());
+    }
+    const std::span<Chunk> ready = chunks_.subspan(first, counted_ - first);
+    lock.unlock();
+    for (Chunk& chunk : ready) {
+      for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row)
+        rows_.offsets[row + 1] += std::int64_t(chunk.offset);
+      if (chunk.offset + chunk.ids.size() <= rows_.ids.capacity()) place(chunk);
+    }
+  }
+
+  // The room was a guess from the first chunk, since it cannot move while threads write to it.
+  void finish() {
+    rows_.ids.resize(total_);
+    for (Chunk& chunk : chunks_) place(chunk);
+  }
+
+ private:
+  void place(Chunk& chunk) {
+    std::copy(chunk.ids.begin(), chunk.ids.end(), rows_.ids.data() + chunk.offset);
+    chunk.ids = {};
+  }
+
+  std::span<Chunk> chunks_;
+  Rows& rows_;
+  std::mutex mutex_;
+  std::size_t counted_ = 0, total_ = 0;
 };
 
 // On a cache line of its own, as each is written by one thread.
 struct alignas(64) Worker {
   std::optional<Encoder::Loan> scratch;
-  Buffer<Id> ids;
   std::vector<Loss> losses;
   std::unordered_map<std::string, std::uint64_t> counts;
   std::vector<std::size_t> lossy_rows;
@@ -57,42 +99,28 @@ Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const Enco
   Rows rows;
   std::int64_t* const ends = rows.offsets.resize(texts.size() + 1) + 1;
   rows.offsets[0] = 0;
+  Gatherer gatherer(chunks, rows);
 
   parallel_for(chunks.size(), threads, *options.interrupt, [&](std::size_t task, unsigned index) {
-    Chunk& chunk = chunks[task];
+    const Chunk& chunk = chunks[task];
     Worker& worker = workers[index];
-    if (!worker.scratch) {
-      worker.scratch.emplace(encoder);
-      worker.ids.room(
-          std::min(chunks.size() * kChunkCharacters / workers.size(), kMostReserved));  // untouched room is free
-    }
-    Scratch& scratch = **worker.scratch;
+    Scratch& scratch = worker.scratch ? **worker.scratch : *worker.scratch.emplace(encoder);
     EncodeOptions own = options;
     own.losses = report ? &worker.losses : nullptr;
-    chunk.worker = index;
-    chunk.begin = worker.ids.size();
+    scratch.ids.clear();
     for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row) {
       if (row + kRowsAhead < texts.size()) prefetch_text(texts[row + kRowsAhead]);
-      encoder.encode(texts[row], own, scratch, worker.ids);
-      ends[row] = std::int64_t(worker.ids.size() - chunk.begin);
+      encoder.encode(texts[row], own, scratch, scratch.ids);
+      ends[row] = std::int64_t(scratch.ids.size());
       if (worker.losses.empty()) continue;
       for (const Loss& loss : worker.losses) ++worker.counts[loss.text];
       worker.lossy_rows.push_back(row);
       worker.losses.clear();
     }
-    chunk.end = worker.ids.size();
+    gatherer.add(task, scratch.ids.view());
   });
 
-  std::size_t total = 0;
-  for (Chunk& chunk : chunks) chunk.offset = std::exchange(total, total + chunk.end - chunk.begin);
-  rows.ids.resize(total);
-  // Touching new memory costs as much as the copy, so a large result is shared out too.
-  parallel_for(chunks.size(), total < (1 << 18) ? 1 : threads, *options.interrupt, [&](std::size_t task, unsigned) {
-    const Chunk& chunk = chunks[task];
-    std::copy_n(workers[chunk.worker].ids.data() + chunk.begin, chunk.end - chunk.begin,
-                rows.ids.data() + chunk.offset);
-    for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row) ends[row] += std::int64_t(chunk.offset);
-  });
+  gatherer.finish();
 
   if (report) {
     for (const Worker& worker : workers) {

@@ -110,22 +110,23 @@ class IdSink final : public Sink {
   // A group's entries are all asked for before any is read, so that their cache misses overlap.
   void words(const char* text, std::span<const Range> ranges, bool one_span) {
     constexpr std::size_t kGroup = 32;
-    const WordCache& cache = scratch_.cache;
-    const bool wants_losses = options_.losses != nullptr;
+    const unsigned slow_flags = WordCache::kInArena | (options_.losses ? WordCache::kLossy : 0);
     const auto word_at = [text](Range range) { return std::string_view(text + range.begin, range.end - range.begin); };
     WordCache::Key keys[kGroup];
+    std::uint64_t hashes[kGroup];
     for (std::size_t count; (count = std::min(ranges.size(), kGroup)) != 0; ranges = ranges.subspan(count)) {
+      WordCache::Homes homes = scratch_.cache.homes();
       for (std::size_t i = 0; i < count; ++i) {
-        const WordCache::Key key = keys[i] = WordCache::key_of(word_at(ranges[i]), 0);
-        prefetch(&cache.home(key));
+        const WordCache::Key key = WordCache::key_of(word_at(ranges[i]), 0);
+        keys[i] = key;
+        prefetch(&homes[hashes[i] = key.hash()]);
       }
-      for (std::size_t i = 0; i < count; ++i) {
+      for (std::size_t i = 0; i < count; ++i, homes = scratch_.cache.homes()) {
         Id* out = ids_.room(kGroup * 8);
         for (; i < count; ++i) {
-          const WordCache::Entry& entry = cache.home(keys[i]);
+          const WordCache::Entry& entry = homes[hashes[i]];
           const std::uint32_t end = ranges[i].end - (one_span ? 0 : ranges[i].begin);
-          if (!(entry.key == keys[i]) || (end >> entry.reach | entry.in_arena | (wants_losses & entry.is_lossy)) != 0)
-            break;
+          if (entry.key != keys[i] || (end >> entry.reach | (entry.flags & slow_flags)) != 0) break;
           out = WordCache::copy_inline(entry, out);
         }
         ids_.grow_to(out);

@@ -17,9 +17,13 @@ inline T load(const void* at) {
   return value;
 }
 
-// The high bits of the result are the well-mixed ones.
+// In these two, the high bits of the result are the well-mixed ones.
+constexpr std::uint64_t quick_mix(std::uint64_t a, std::uint64_t b) {
+  return a * 0x9E3779B97F4A7C15u + b * 0xC2B2AE3D27D4EB4Fu;
+}
+
 constexpr std::uint64_t mix(std::uint64_t a, std::uint64_t b = 0) {
-  a = a * 0x9E3779B97F4A7C15u + b * 0xC2B2AE3D27D4EB4Fu;
+  a = quick_mix(a, b);
   return (a ^ a >> 32) * 0xD6E8FEB86659FD93u;
 }
 

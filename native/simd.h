@@ -1,9 +1,10 @@
-// 64 bytes classified at once, one bit for each. SSE2 is part of every x86-64; other machines take the loops.
+// Many bytes at once: Block classifies 64, with one bit for each. SSE2 is part of every x86-64; other machines take the
+// loops.
 #pragma once
 
 #include <cstdint>
 
-#if !defined(VOCABLE_PORTABLE) && (defined(__SSE2__) || defined(_M_X64))
+#if !defined(VOCABLE_PORTABLE) && (defined(__x86_64__) || defined(_M_X64))
 #define VOCABLE_SSE2
 #include <emmintrin.h>
 #endif
@@ -50,6 +51,36 @@ class Block {
   __m128i parts_[4];
 };
 
+// 32 bytes as one value.
+class Wide {
+ public:
+  Wide() = default;
+  explicit Wide(const void* at)
+      : low_(_mm_loadu_si128(static_cast<const __m128i*>(at))),
+        high_(_mm_loadu_si128(static_cast<const __m128i*>(at) + 1)) {}
+
+  static Wide of(std::uint64_t first, std::uint64_t last) {
+    return {_mm_set_epi64x(0, std::int64_t(first)), _mm_set_epi64x(std::int64_t(last), 0)};
+  }
+
+  Wide operator|(Wide other) const { return {_mm_or_si128(low_, other.low_), _mm_or_si128(high_, other.high_)}; }
+  Wide operator~() const { return {_mm_xor_si128(low_, _mm_set1_epi8(-1)), _mm_xor_si128(high_, _mm_set1_epi8(-1))}; }
+  bool operator==(const Wide& other) const {
+    return _mm_movemask_epi8(_mm_and_si128(_mm_cmpeq_epi8(low_, other.low_), _mm_cmpeq_epi8(high_, other.high_))) ==
+           0xFFFF;
+  }
+  std::uint64_t hash() const {
+    const __m128i sum = _mm_add_epi64(low_, high_);
+    return quick_mix(std::uint64_t(_mm_cvtsi128_si64(sum)),
+                     std::uint64_t(_mm_cvtsi128_si64(_mm_unpackhi_epi64(sum, sum))));
+  }
+
+ private:
+  Wide(__m128i low, __m128i high) : low_(low), high_(high) {}
+
+  __m128i low_, high_;
+};
+
 #else
 
 // Eight bytes to a word; each test leaves its answer in a byte's top bit.
@@ -86,6 +117,32 @@ class Block {
   }
 
   std::uint64_t parts_[8];
+};
+
+class Wide {
+ public:
+  Wide() = default;
+  explicit Wide(const void* at) { std::memcpy(parts_, at, sizeof parts_); }
+
+  static Wide of(std::uint64_t first, std::uint64_t last) {
+    const std::uint64_t parts[] = {first, 0, 0, last};
+    return Wide(parts);
+  }
+
+  Wide operator|(Wide other) const {
+    for (int i = 0; i < 4; ++i) other.parts_[i] |= parts_[i];
+    return other;
+  }
+  Wide operator~() const {
+    Wide inverse;
+    for (int i = 0; i < 4; ++i) inverse.parts_[i] = ~parts_[i];
+    return inverse;
+  }
+  bool operator==(const Wide& other) const { return std::memcmp(parts_, other.parts_, sizeof parts_) == 0; }
+  std::uint64_t hash() const { return quick_mix(parts_[0] + parts_[2], parts_[1] + parts_[3]); }
+
+ private:
+  std::uint64_t parts_[4];
 };
 
 #endif

@@ -102,6 +102,11 @@ def test_a_batch():
         batch[3]
 
 
+def test_a_batch_whose_start_says_nothing_of_its_size():
+    tok, lines = vocable.load(TABLE), [""] * 9000 + ["你好" * 50] * 3000
+    assert tok.encode_batch(lines, threads=3).tolist() == [[]] * 9000 + [[1, 2] * 50] * 3000
+
+
 def test_lines_of_bytes():
     tok = byte_level()
     assert tok.decode_batch(tok.encode_lines("a\r\n\n好\rb\u2028".encode())) == ["a", "", "好\rb\u2028"]

@@ -73,15 +73,20 @@ class PythonEncoder {
     return listed;
   }
 
-  // The tuple keeps each string alive, whatever other threads do to the list that it was made from.
-  nb::tuple encode_batch(const nb::tuple& objects, unsigned threads, bool allow_special, bool add_special,
+  // Each string is kept alive here, whatever other threads do to the list.
+  nb::tuple encode_batch(const nb::list& list, unsigned threads, bool allow_special, bool add_special,
                          bool wants_loss) {
     refuse_if_decode_only();
+    const std::span<PyObject*> objects(PySequence_Fast_ITEMS(list.ptr()), list.size());
+    std::vector<nb::object> kept;
     std::vector<Text> texts;
+    kept.reserve(objects.size());
     texts.reserve(objects.size());
-    for (const nb::handle object : objects) {
+    for (std::size_t i = 0; i < objects.size(); ++i) {
+      prefetch(objects[std::min(i + 16, objects.size() - 1)]);
+      const nb::object& object = kept.emplace_back(nb::borrow(objects[i]));
       if (!PyUnicode_Check(object.ptr()))
-        raise("WrongTypeError", "text " + std::to_string(texts.size()) + " must be a str, not " + shown(object));
+        raise("WrongTypeError", "text " + std::to_string(i) + " must be a str, not " + shown(object));
       texts.push_back(text_of(object));
     }
     return run_batch([&] { return std::move(texts); }, threads, {allow_special, add_special}, wants_loss);

@@ -2,6 +2,7 @@
 #include <array>
 #include <optional>
 
+#include "hash.h"
 #include "normalize/normalize.h"
 #include "normalize/writer.h"
 #include "unicode.h"
@@ -29,6 +30,9 @@ class CharRules final : public Step {
           {rule.kind, rule.kind == CharRule::kSpaceAround ? std::optional(CharSet(rule.ranges)) : std::nullopt});
     }
     for (char32_t code = 0; code < actions_.size(); ++code) actions_[code] = action_for(code);
+    for (std::size_t block = 0; block < spaced_blocks_.size(); ++block) {
+      spaced_blocks_[block] = std::ranges::count(std::span(actions_).subspan(64 * block, 64), kSpaceOut) == 64;
+    }
     for (char32_t code = 0; code < ascii_.size(); ++code) {
       const std::u32string result = apply(code);
       ascii_[code] = result.size() != 1 || result[0] >= 0x80 ? kNotAscii : squeezes(result[0]) ? ' ' : Byte(result[0]);
@@ -129,6 +133,11 @@ class CharRules final : public Step {
     return end;
   }
 
+  // Whether the character has three bytes, and is spaced out like all 64 that share its first two.
+  bool is_spaced_out(const char* at) const {
+    return Byte(at[0]) >> 4 == 0xE && spaced_blocks_[(at[0] & 0x0F) << 6 | (at[1] & 0x3F)];
+  }
+
   // Writes characters for as long as the tables say all there is to do. Returns where it stopped.
   std::size_t write_simple(std::string_view text, std::size_t from, Buffer<char>& buffer) const {
     const char* at = text.data() + from;
@@ -145,6 +154,15 @@ class CharRules final : public Step {
         out += !(is_squeezed & drop_space);
         drop_space = is_squeezed;
         ++at;
+        continue;
+      }
+      if (squeeze && is_spaced_out(at)) {  // the whole of Chinese text under byte BPE
+        *out = ' ';
+        for (out += !drop_space; at < end && is_spaced_out(at); at += 3, out += 4) {
+          const std::uint32_t bytes = (load<std::uint32_t>(at) & 0xFFFFFF) | ' ' << 24;
+          std::memcpy(out, &bytes, 4);
+        }
+        drop_space = true;
         continue;
       }
       const Char c = read_char(at);
@@ -169,6 +187,7 @@ class CharRules final : public Step {
   bool squeeze_;
   std::array<Byte, 0x80> ascii_{};
   std::array<Effect, 0x10000> actions_{};
+  std::array<bool, 0x10000 / 64> spaced_blocks_{};
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "normalize/normalize.h"
 #include "normalize/writer.h"
+#include "simd.h"
 #include "trie.h"
 #include "unicode.h"
 
@@ -16,7 +17,10 @@ namespace {
 class Stops {
  public:
   void add(unsigned first, unsigned second) {
-    if (!is_continuation(char(first))) pairs_[first | second << 8] = true;
+    if (is_continuation(char(first))) return;
+    pairs_[first | second << 8] = true;
+    if ((first != ' ' || second != ' ') && !is_busy() && firsts_.find(char(first)) == firsts_.npos)
+      firsts_ += char(first);
   }
   void add(std::string_view opening) {
     for (unsigned second = 0; second < 256 && !opening.empty(); ++second) {
@@ -27,13 +31,26 @@ class Stops {
   // The first stop at or after `at`, or the end.
   std::size_t next(std::string_view text, std::size_t at) const {
     const auto is_stop = [&](std::size_t i) { return pairs_[load<std::uint16_t>(text.data() + i)]; };
+    for (; !is_busy() && at < text.size(); at += 63) {
+      const Block block(&text[at]);
+      std::uint64_t found = block.equal(' ') & block.equal(' ') >> 1;
+      for (const char first : firsts_) found |= block.equal(first);
+      for (; found != 0; found &= found - 1) {
+        const std::size_t place = at + std::countr_zero(found);
+        if (place >= text.size() || is_stop(place)) return std::min(place, text.size());
+      }
+    }
     while (at < text.size() && !(is_stop(at) | is_stop(at + 1) | is_stop(at + 2) | is_stop(at + 3))) at += 4;
     while (at < text.size() && !is_stop(at)) ++at;
     return std::min(at, text.size());
   }
 
  private:
+  // With no character map, stops start with two spaces or with one of a few bytes, which are quicker to seek.
+  bool is_busy() const { return firsts_.size() > 3; }
+
   std::array<std::uint8_t, 1 << 16> pairs_{};
+  std::string firsts_;
 };
 
 std::vector<Trie::Entry> entries_of(const std::vector<std::string>& keys) {

@@ -13,6 +13,7 @@
 #include "buffer.h"
 #include "hash.h"
 #include "segment/model.h"
+#include "simd.h"
 #include "tables.h"
 
 namespace vocable {
@@ -27,47 +28,38 @@ class WordCache {
  public:
   static constexpr std::size_t kInlineBytes = 31, kInlineIds = 7, kMaxWordBytes = 96, kMaxIds = 127;
 
-  struct Key {
-    // A short word, padded with zeros; or a long word's hash. The last byte is the size and the realm.
-    std::array<std::uint64_t, 4> parts;
+  // A short word, filled out with 0xFF, which no text holds; or a long word's hash and size. Never all zeros.
+  using Key = Wide;
 
-    bool operator==(const Key& other) const {
-      return ((parts[0] ^ other.parts[0]) | (parts[1] ^ other.parts[1]) | (parts[2] ^ other.parts[2]) |
-              (parts[3] ^ other.parts[3])) == 0;
-    }
-    std::uint64_t hash() const {
-      return (parts[0] + std::rotl(parts[2], 29)) * 0x9E3779B97F4A7C15u +
-             (parts[1] + std::rotl(parts[3], 8)) * 0xC2B2AE3D27D4EB4Fu;
-    }
-  };
+  enum Flag : std::uint8_t { kLossy = 1, kInArena = 2 };
 
   struct alignas(64) Entry {
     Key key;
-    // What does not fit lies in the arena, and the last of these says where: the ids if `in_arena`, then a long
+    // What does not fit lies in the arena, and the last of these says where: the ids if kInArena, then a long
     // word, then any losses.
     std::array<Id, kInlineIds> ids;
     std::uint8_t count;
     Reach reach;
-    bool is_lossy;
-    bool in_arena;
+    std::uint8_t flags;
+    std::uint8_t guest;  // a few bits of the hash of the word that waits next door, which spare a look there
   };
 
-  WordCache() { grow_to(kFirstEntries); }
+  WordCache() { grow_to(kSizes[0]); }
 
   // `word` is padded and not empty. Words of different `realm` (0 or 1) never meet.
   static Key key_of(std::string_view word, unsigned realm) {
-    if (word.size() > kInlineBytes) [[unlikely]]
-      return long_key_of(word, realm);
-    const std::uint8_t* mask = kOnesThenZeros.data() + 32 - word.size();
-    Key key;
-    for (int i = 0; i < 4; ++i)
-      key.parts[i] = load<std::uint64_t>(word.data() + 8 * i) & load<std::uint64_t>(mask + 8 * i);
-    key.parts[3] |= tag_of(word, realm);
-    return key;
+    const Key key = word.size() <= kInlineBytes ? Wide(word.data()) | Wide(kZerosThenOnes.data() + 32 - word.size())
+                                                : Wide::of(long_hash(word), word.size() | std::uint64_t{1} << 56);
+    return realm == 0 ? key : ~key;
   }
 
-  // Where the key most likely is. Stays good until the next find() or insert().
-  const Entry& home(const Key& key) const { return entries_[key.hash() >> shift_]; }
+  // Finds where a key most likely is, from its hash. Stays good until the next insert().
+  struct Homes {
+    const Entry* entries;
+    int shift;
+    const Entry& operator[](std::uint64_t hash) const { return entries[hash >> shift]; }
+  };
+  Homes homes() const { return {entries_.data(), shift_}; }
 
   // Copies the ids of an entry that is not in the arena. `out` needs room for eight. Returns their end.
   static Id* copy_inline(const Entry& entry, Id* out) {
@@ -78,9 +70,10 @@ class WordCache {
   const Entry* find(const Key& key, std::string_view word) {
     const std::size_t index = std::size_t(key.hash() >> shift_);
     Entry& entry = entries_[index];
-    if (!(entry.key == key)) {
-      if (!(entries_[index ^ 1].key == key)) return nullptr;
+    if (entry.key != key) {
+      if (entry.guest != guest_tag(key) || entries_[index ^ 1].key != key) return nullptr;
       std::swap(entry, entries_[index ^ 1]);
+      entry.guest = guest_tag(entries_[index ^ 1].key);
     }
     return word.size() <= kInlineBytes ||
                    std::memcmp(&arena_[entry.ids.back() + entry.count], word.data(), word.size()) == 0
@@ -90,8 +83,9 @@ class WordCache {
 
   // `losses` may be null.
   void append(const Entry& entry, std::size_t word_size, Buffer<Id>& ids, std::vector<Loss>* losses) const {
-    if (losses && entry.is_lossy) append_losses(entry, word_size, ids.size(), *losses);
-    entry.in_arena ? ids.append(&arena_[entry.ids.back()], entry.count) : ids.grow_to(copy_inline(entry, ids.room(8)));
+    if (losses && entry.flags & kLossy) append_losses(entry, word_size, ids.size(), *losses);
+    entry.flags& kInArena ? ids.append(&arena_[entry.ids.back()], entry.count)
+                          : ids.grow_to(copy_inline(entry, ids.room(8)));
   }
 
   // The word's ids are those from `first` on. Does nothing if they, or the word, are too long.
@@ -99,17 +93,16 @@ class WordCache {
               std::span<const Loss> losses, Reach reach);
 
  private:
-  static constexpr std::size_t kFirstEntries = 1 << 10, kMostEntries = 1 << 16, kMostArena = 1 << 18;
-  static constexpr auto kOnesThenZeros = [] {
+  static constexpr std::size_t kMostArena = 1 << 18;
+  static constexpr std::array<std::size_t, 4> kSizes = {1 << 10, 1 << 12, 1 << 15, 1 << 16};  // up to two huge pages
+  static constexpr auto kZerosThenOnes = [] {
     std::array<std::uint8_t, 64> bytes{};
-    for (int i = 0; i < 32; ++i) bytes[i] = 0xFF;
+    for (int i = 32; i < 64; ++i) bytes[i] = 0xFF;
     return bytes;
   }();
 
-  static std::uint64_t tag_of(std::string_view word, unsigned realm) {
-    return std::uint64_t(word.size() | realm << 7) << 56;
-  }
-  static Key long_key_of(std::string_view word, unsigned realm);
+  static std::uint8_t guest_tag(const Key& key) { return std::uint8_t(key.hash() >> 40); }
+  static std::uint64_t long_hash(std::string_view word);
   static std::size_t cells(std::size_t bytes) { return (bytes + sizeof(Id) - 1) / sizeof(Id); }
   void store(std::string_view bytes);
   void append_losses(const Entry& entry, std::size_t word_size, std::size_t first, std::vector<Loss>& losses) const;

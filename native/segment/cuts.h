@@ -2,7 +2,7 @@
 // sides can be segmented apart, and cached apart, with the same result.
 #pragma once
 
-#include <bitset>
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -39,7 +39,7 @@ class Cuts {
   int shift_ = 0;
   // Pairs of bytes, from the places where a piece has only part of a character on one side.
   std::vector<std::uint64_t> fragments_;
-  std::bitset<256> joins_space_;
+  std::array<bool, 256> joins_space_{};
   bool at_spaces_ = false;
 };
 

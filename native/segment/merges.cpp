@@ -36,23 +36,30 @@ void Merges::scan(std::string_view text, Buffer<Piece>& pieces) const {
   std::fill_n(keys + count - 1, 4, kNoPair);
   symbols[count].id = kNoSymbol;  // the last symbol's neighbour, so that no merge is a special case
   std::uint64_t alive = low_bits(count + 1);
-  for (;;) {
+  const auto lower = [](std::uint32_t a, std::uint32_t b) { return a < b ? a : b; };
+  const auto lowest = [&] {
     std::uint32_t best = kNoPair;
-    for (unsigned i = 0; i + 1 < count; i += 4) {
-      best = std::min(best, std::min(std::min(keys[i], keys[i + 1]), std::min(keys[i + 2], keys[i + 3])));
-    }
-    if (best >= kNoPair) break;
+    for (unsigned i = 0; i + 1 < count; i += 4)
+      best = lower(best, lower(lower(keys[i], keys[i + 1]), lower(keys[i + 2], keys[i + 3])));
+    return best;
+  };
+  for (std::uint32_t best = lowest(); best < kNoPair;) {
     const unsigned left = best & 63;
     std::uint64_t later = alive & ~std::uint64_t{1} << left;
     const int right = std::countr_zero(later);
     later &= later - 1;
     alive ^= std::uint64_t{1} << right;
-    join(text, best >> 6, symbols[left], symbols[right]);
-    keys[right] = kNoPair;
-    // The first symbol has none before it. It is then paired with itself, and that key overwritten.
-    const auto before = unsigned(std::bit_width((alive & low_bits(left)) | 1) - 1);
-    keys[before] = table_.rank(symbols[before].id, symbols[left].id) << 6 | before;
-    keys[left] = table_.rank(symbols[left].id, symbols[std::countr_zero(later)].id) << 6 | left;
+    // The first symbol has none before it. It is then paired with the end, which gives no rank.
+    const auto before = unsigned(std::bit_width((alive & ((std::uint64_t{1} << left) - 1)) | 1) - 1);
+    const Id before_id = symbols[left != 0 ? before : count].id, after_id = symbols[std::countr_zero(later)].id;
+    const Id id = join(text, best >> 6, symbols[left], symbols[right]);
+    const std::uint32_t before_key = table_.rank(before_id, id) << 6 | before,
+                        left_key = table_.rank(id, after_id) << 6 | left;
+    // The other pairs are searched while those two look-ups are still under way.
+    keys[before] = keys[left] = keys[right] = kNoPair;
+    best = lower(lowest(), lower(before_key, left_key));
+    keys[before] = before_key;
+    keys[left] = left_key;
   }
   Piece* out = symbols;
   for (alive &= low_bits(count); alive != 0; alive &= alive - 1) *out++ = symbols[std::countr_zero(alive)];

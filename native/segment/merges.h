@@ -30,11 +30,10 @@ class Merges {
  private:
   static constexpr std::size_t kShort = 63;
 
-  void join(std::string_view text, std::uint32_t rank, Piece& left, const Piece& right) const {
+  Id join(std::string_view text, std::uint32_t rank, Piece& left, const Piece& right) const {
     left.end = right.end;
-    left.id = rank < in_order_ ? joined_[0] + Id(rank) : joined_[rank];
-    if (left.id == kNoId) [[unlikely]]
-      left.id = index_->find(text.substr(left.begin, left.end - left.begin));
+    const Id id = rank < in_order_ ? joined_[0] + Id(rank) : joined_[rank];
+    return left.id = id != kNoId ? id : index_->find(text.substr(left.begin, left.end - left.begin));
   }
   void scan(std::string_view text, Buffer<Piece>& pieces) const;
   void tournament(std::string_view text, Work& work, Sampler* sampler, std::size_t least) const;

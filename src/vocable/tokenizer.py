@@ -149,7 +149,9 @@ class Tokenizer:
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             raise WrongTypeError(f"encode_batch needs a list of str, not {shown(texts)}. For one text, use encode.")
         options = bool(allow_special), bool(add_special), bool(loss)
-        rows, lost = self._encoder.encode_batch(tuple(texts), thread_count(threads), *options)
+        rows, lost = self._encoder.encode_batch(
+            texts if type(texts) is list else list(texts), thread_count(threads), *options
+        )
         return Batch(rows, Loss(*lost) if lost else None)
 
     def encode_lines(

@@ -98,7 +98,7 @@ LISTS = {
     "hotwords MODEL FILE --to keywords": "hello :2.5\n你好 :1 #0.3 @hi\n".encode(),
     "hotwords MODEL FILE --lexicon FILE": b"the t h e\nthe\n",
     "lang MODEL --words FILE --no-fst": b"<eps> 0\nhello 1\n#0 2\n",
-    "extend MODEL --tokens FILE": "speechless\n▁鳄鱼\n".encode(),
+    "extend MODEL --tokens FILE --map MAP": "speechless\n▁鳄鱼\n".encode(),
     "train FILE --word-counts --kind bpe --vocab-size 40 --at-most --normalization identity": b"hello 5\nhelp\t2\n",
     "train FILE --kind unigram --vocab-size 40 --at-most --normalization FILE": b"41 300\t42\t# a rule\n",
 }
@@ -114,6 +114,7 @@ def lists(data):
     command = list(LISTS)[data[0] % len(LISTS) if data else 0]
     with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()):
         paths = {"MODEL": Path(folder, "model.json"), "FILE": Path(folder, "file.tsv" if "unigram" in command else "f")}
+        paths["MAP"] = Path(folder, "map.json")
         paths["MODEL"].write_bytes(saved_model())
         paths["FILE"].write_bytes(data[1:])
         arguments = [str(paths.get(word, word)) for word in command.split()]
