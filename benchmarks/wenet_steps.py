@@ -54,13 +54,27 @@ def consume(tokenize, lines):
         tokenize(line)
 
 
+def copy_lists(results):
+    """The floor: only making two lists of objects that are ready, and in cache."""
+    for tokens, ids in results:
+        _ = tokens[:], ids[:]
+
+
 def row(config, corpus, runs):
     lines, plain = read_lines(corpus), plain_version(config)
-    if list(map(vocable.load(config).tokenize, lines)) != list(map(plain, lines)):
+    results = list(map(plain, lines))
+    if list(map(vocable.load(config).tokenize, lines)) != results:
         raise SystemExit(f"{config}: the two versions differ")
     passes = [[timed(consume, f, lines)[0] for f in (vocable.load(config).tokenize, plain)] for _ in range(runs)]
     ours, theirs = (megabytes(lines) / min(seconds) for seconds in zip(*passes, strict=True))
-    return f"{Path(config).name} on {Path(corpus).name}", f"{ours:.0f}", f"{theirs:.1f}", f"{ours / theirs:.1f}×"
+    floor = 100 * megabytes(lines[::200]) / min(timed(copy_lists, results[::200] * 100)[0] for _ in range(runs))
+    return (
+        f"{Path(config).name} on {Path(corpus).name}",
+        f"{ours:.0f}",
+        f"{theirs:.1f}",
+        f"{ours / theirs:.1f}×",
+        f"{floor / theirs:.0f}×",
+    )
 
 
 def main():
@@ -68,7 +82,10 @@ def main():
     parser.add_argument("--case", nargs=2, action="append", required=True, metavar=("CONFIG", "CORPUS"))
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    print_table(["MB/s", "vocable", "plain Python", "ratio"], (row(*case, options.runs) for case in options.case))
+    print_table(
+        ["MB/s", "vocable", "plain Python", "ratio", "ratio at the floor"],
+        (row(*case, options.runs) for case in options.case),
+    )
 
 
 if __name__ == "__main__":

@@ -141,7 +141,7 @@ class IdSink final : public Sink {
   // The word from `begin` to the end of `text`, which is its span so far.
   void word(std::string_view text, std::uint32_t begin, const WordCache::Key& key) {
     const std::string_view word = text.substr(begin);
-    const bool fits = word.size() <= WordCache::kMaxWordBytes;
+    const bool fits = word_fits_ = word.size() <= WordCache::kMaxWordBytes;
     const WordCache::Entry* entry = fits ? scratch_.cache.find(key, word) : nullptr;
     if (entry && text.size() >> entry->reach == 0)
       return scratch_.cache.append(*entry, word.size(), ids_, options_.losses);
@@ -189,7 +189,12 @@ class IdSink final : public Sink {
   }
 
   void part(std::string_view text, Char last, bool use_cache) {
-    if (const Id id = segmenter_.alone(last.code); text.size() == last.size && id != kNoId) return ids_.push_back(id);
+    const Id id = segmenter_.alone(last.code);
+    text.size() == last.size&& id != kNoId ? ids_.push_back(id) : cached_part(text, use_cache);
+  }
+
+  void cached_part(std::string_view text, bool use_cache) {
+    if (!word_fits_) forget_unwanted_losses();
     // A whole span may be taken at once where the same text as a part must be merged.
     const WordCache::Key key = use_cache ? WordCache::key_of(text, model_.takes_whole_spans()) : WordCache::Key{};
     const WordCache::Entry* entry = use_cache ? scratch_.cache.find(key, text) : nullptr;
@@ -207,6 +212,7 @@ class IdSink final : public Sink {
   Scratch& scratch_;
   Buffer<Id>& ids_;
   Progress progress_;
+  bool word_fits_ = false;  // the cache could keep the word at hand
   std::vector<Loss>& losses_;
 };
 

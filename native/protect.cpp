@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "simd.h"
 #include "trie.h"
 #include "unicode.h"
 
@@ -89,7 +90,8 @@ class Protect final : public Step {
 
 class ProtectCharacters final : public Step {
  public:
-  ProtectCharacters(const CodeRanges& ranges, const Vocabulary& vocabulary) : set_(ranges) {
+  ProtectCharacters(const CodeRanges& ranges, const Vocabulary& vocabulary)
+      : set_(ranges), has_ascii_(std::ranges::any_of(ranges, [](auto range) { return range.first < 0x80; })) {
     for (Id id = 0; id < vocabulary.size(); ++id) {
       const std::string_view token = vocabulary[id];
       if (token.empty() || valid_char_size(token) != token.size() || vocabulary.kinds[id] == Kind::kGap) continue;
@@ -103,6 +105,10 @@ class ProtectCharacters final : public Step {
   void run(const Span& span, const Next& next) const override {
     std::size_t done = 0, found = 0;
     for (std::size_t at = 0; at < span.text.size();) {
+      if (Byte(span.text[at]) < 0x80 && !has_ascii_) {
+        at += std::countr_zero(Block(&span.text[at]).non_ascii());
+        continue;
+      }
       const Char c = read_char(span.text.data() + at);
       if (set_.contains(c.code)) {
         if (++found % kPollEvery == 0) next.poll();
@@ -117,6 +123,7 @@ class ProtectCharacters final : public Step {
 
  private:
   CharSet set_;
+  bool has_ascii_;
   CharTable<Id> ids_{kNoId};
 };
 

@@ -178,13 +178,16 @@ class Scan {
 };
 
 // What a pattern matches of the text at large.
-enum Coverage { kSome, kAll, kNoAsciiButDigits };
+enum Coverage { kSome, kAll, kNoAsciiButDigits, kNoVisibleAscii };
 
-// The first digit or character past ASCII from `at` on, or somewhere at or past `end`.
-At skip_plain_ascii(At at, At end) {
+// Passes over the ASCII that such a pattern cannot match. May return a place past `end`.
+template <Coverage kCoverage>
+At skip_ascii(At at, At end) {
   for (; at < end; at += 64) {
     const Block block(at);
-    if (const std::uint64_t found = block.non_ascii() | block.between('0', '9')) return at + std::countr_zero(found);
+    const std::uint64_t found =
+        kCoverage == kNoVisibleAscii ? ~block.between('!', '~') : block.non_ascii() | block.between('0', '9');
+    if (found != 0) return at + std::countr_zero(found);
   }
   return end;
 }
@@ -200,7 +203,8 @@ class Scanner : public Matcher {
     Range* out = matches.room(kBatch);
     At at = begin + from;
     for (const Range* const full = out + kBatch; at < end && out < full;) {
-      if (kCoverage == kNoAsciiButDigits && Byte(*at) < 0x80 && (at = std::min(skip_plain_ascii(at, end), end)) == end)
+      if (kCoverage >= kNoAsciiButDigits && Byte(*at) < 0x80 &&
+          (at = std::min(skip_ascii<kCoverage>(at, end), end)) == end)
         break;
       const At stop = (scan.*kPattern)(at);
       if (stop != at) *out++ = {std::uint32_t(at - begin), std::uint32_t(stop - begin)};
@@ -292,10 +296,10 @@ std::shared_ptr<const Matcher> make_scanner(std::string_view name) {
   if (name == "deepseek") return scanner<&Scan::deepseek>();
   if (name == "three_numbers") return scanner<&Scan::three_numbers, kNoAsciiButDigits>();
   if (name == "han_and_kana") return scanner<&Scan::han_and_kana, kNoAsciiButDigits>();
-  if (name == "whitespace") return scanner<&Scan::whitespace>();
-  if (name == "python_whitespace") return scanner<&Scan::python_whitespace>();
+  if (name == "whitespace") return scanner<&Scan::whitespace, kNoVisibleAscii>();
+  if (name == "python_whitespace") return scanner<&Scan::python_whitespace, kNoVisibleAscii>();
   if (name == "space_runs") return scanner<&Scan::space_runs>();
-  if (name == "ascii_blank") return scanner<&Scan::ascii_blank>();
+  if (name == "ascii_blank") return scanner<&Scan::ascii_blank, kNoVisibleAscii>();
   if (name == "digit") return scanner<&Scan::digit, kNoAsciiButDigits>();
   if (name == "punctuation") return scanner<&Scan::punctuation>();
   if (name == "bert") return scanner<&Scan::bert>();
