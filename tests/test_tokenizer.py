@@ -211,6 +211,31 @@ def test_ctrl_c_stops_a_long_native_call(call):
     assert tok.decode(tok.encode("hello")) == "hello"
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "tok.encode('ab' * 20_000)",
+        "tok.encode_batch(['ab' * 100] * 100_000)",
+        "tok.decode([0], spacing='natural')",
+        "slow.encode_batch(['ab' * 100] * 100)",
+    ],
+)
+def test_python_exits_cleanly_while_daemon_threads_work(call):
+    code = f"""
+import dataclasses, threading, time, vocable
+tok = vocable.load(b"a 0\\nb 1\\n")
+slow = vocable.Tokenizer(dataclasses.replace(tok.spec, steps=(vocable.spec.Split("a+"),)))
+def work():
+    while True:
+        {call}
+for _ in range(3):
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.2)
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_calls_keep_no_object_and_a_tokenizer_is_freed_at_once():
     tok = vocable.load(TABLE)
 

@@ -41,7 +41,7 @@ Text text_of(nb::handle object) {
 }
 
 void check_signals() {
-  const nb::gil_scoped_acquire gil;
+  const WithGil gil;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "binding/gil.h"
 #include "parallel.h"
 #include "utf8.h"
 
@@ -31,6 +32,11 @@ inline nb::object checked(PyObject* made) {
   return nb::steal(made);
 }
 
+inline nb::object call(nb::handle function, nb::handle argument) {
+  PyObject* const arguments[] = {argument.ptr()};
+  return checked(call_python(function.ptr(), arguments, 1, nullptr));
+}
+
 // For Interrupt: takes the GIL and throws if a signal handler raises, as Ctrl-C's does.
 void check_signals();
 
@@ -40,7 +46,7 @@ void set_error() noexcept;
 // The calls that are made once for each utterance bypass nanobind's dispatch, which would be a tenth of their time.
 template <class Self, nb::object (Self::*kMethod)(PyObject* const*, Py_ssize_t, PyObject*)>
 PyMethodDef fast_method(const char* name, const char* doc) {
-  PyObject* (*const call)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*) =
+  PyObject* (*const guarded)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*) =
       [](PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) noexcept -> PyObject* {
     try {
       if (!nb::inst_ready(self)) raise("UsageError", "this object was never set up");
@@ -50,7 +56,8 @@ PyMethodDef fast_method(const char* name, const char* doc) {
       return nullptr;
     }
   };
-  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)), METH_FASTCALL | METH_KEYWORDS, doc};
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(guarded)), METH_FASTCALL | METH_KEYWORDS,
+          doc};
 }
 
 void bind_steps(nb::module_& module);

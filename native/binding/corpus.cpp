@@ -19,7 +19,7 @@ void bind_corpus(nb::module_& module) {
   module.def("valid_prefix", [](const nb::bytes& data) {
     const std::string_view bytes = view_of(data);
     if (bytes.size() < (1 << 16)) return valid_prefix(bytes);
-    nb::gil_scoped_release released;
+    const NoGil no_gil;
     return valid_prefix(bytes);
   });
 }

@@ -87,8 +87,7 @@ class DecodeCall {
         pickles_as_(std::move(pickles_as)) {}
 
   nb::object decode(PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
-    if (count != 1 || keywords || !errors_)
-      return checked(PyObject_Vectorcall(general_.ptr(), arguments, std::size_t(count), keywords));
+    if (count != 1 || keywords || !errors_) return checked(call_python(general_.ptr(), arguments, count, keywords));
     // Reading ids can run Python code that calls this again, so the buffers are taken out while in use.
     Buffer<Id> ids = std::move(ids_);
     Buffer<char> bytes = std::move(bytes_);

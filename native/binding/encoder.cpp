@@ -142,7 +142,7 @@ class PythonEncoder {
       return work();
     Interrupt interrupt(check_signals);
     options.interrupt = &interrupt;
-    const nb::gil_scoped_release no_gil;
+    const NoGil no_gil;
     work();
   }
 
@@ -155,7 +155,7 @@ class PythonEncoder {
 
   nb::object spelled(std::string_view lost) const {
     return spell_lost_.is_none() ? checked(PyUnicode_DecodeUTF8(lost.data(), Py_ssize_t(lost.size()), "replace"))
-                                 : spell_lost_(nb::bytes(lost.data(), lost.size()));
+                                 : call(spell_lost_, nb::bytes(lost.data(), lost.size()));
   }
 
   nb::object tokens_and_ids(nb::handle text, EncodeOptions options) {
@@ -163,7 +163,7 @@ class PythonEncoder {
     std::vector<Loss>& losses = *(options.losses = &scratch->losses);
     losses.clear();
     const std::span<const Id> ids = run(text, options, *scratch);
-    nb::object tokens = tokens_.list(ids, [&](Id id) { return spell_token_(id); });
+    nb::object tokens = tokens_.list(ids, [&](Id id) { return call(spell_token_, nb::int_(id)); });
     if (encoder_.segmenter().unknown_id() != kNoId) {
       for (const Loss& loss : losses)
         PyList_SetItem(tokens.ptr(), Py_ssize_t(loss.position), spelled(loss.text).release().ptr());
@@ -186,7 +186,7 @@ class PythonEncoder {
     LossReport report;
     Rows rows;
     {
-      const nb::gil_scoped_release no_gil;
+      const NoGil no_gil;
       rows = vocable::encode_batch(encoder_, texts(), options, needs_gil_ ? 1 : std::max(threads, 1u),
                                    wants_loss ? &report : nullptr);
     }

@@ -29,7 +29,7 @@ void bind_reports(nb::module_& module) {
   module.def("count_text", [](const nb::bytes& text, const nb::bytes& scripts) {
     const std::string_view bytes = view_of(text);
     const Scripts table(view_of(scripts));
-    nb::gil_scoped_release released;
+    const NoGil no_gil;
     TextCounts counts = count_text(bytes, table);
     return std::tuple(std::move(counts.characters), counts.words, counts.script_words);
   });
@@ -38,7 +38,7 @@ void bind_reports(nb::module_& module) {
                                 const nb::bytes& tokens, const Array<std::int64_t>& starts, const nb::bytes& scripts) {
     const Strings strings{view_of(tokens), span_of(starts), 0};
     const Scripts table(view_of(scripts));
-    nb::gil_scoped_release released;
+    const NoGil no_gil;
     return count_tokens(span_of(ids), span_of(rows), strings, table);
   });
 
@@ -48,7 +48,7 @@ void bind_reports(nb::module_& module) {
     std::string texts;
     std::vector<std::int64_t> starts;
     {
-      nb::gil_scoped_release released;
+      const NoGil no_gil;
       starts = decode_rows(decoder, span_of(ids), span_of(rows), strip, table, texts);
     }
     return std::pair(nb::bytes(texts.data(), texts.size()),
@@ -65,7 +65,7 @@ void bind_reports(nb::module_& module) {
     for (const auto& [code, to, kind] : rules) rewrites.push_back({code, to, Difference(kind)});
     std::string found;
     {
-      nb::gil_scoped_release released;
+      const NoGil no_gil;
       found = compare_texts(before, after, rewrites, table);
     }
     return nb::bytes(found.data(), found.size());

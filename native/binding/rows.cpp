@@ -51,7 +51,7 @@ void bind_rows(nb::module_& module) {
            [](const Rows& self) {
              Buffer<char> text;
              {
-               const nb::gil_scoped_release no_gil;
+               const NoGil no_gil;
                text = format_rows(self);
              }
              return bytes_of(text);

@@ -22,7 +22,7 @@ class PythonMatcher final : public Matcher {
   bool may_match_nothing() const override { return true; }
 
   std::size_t find(std::string_view text, std::size_t, Buffer<Range>& found) const override {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     std::size_t characters = 0, bytes = 0;
     const auto in_bytes = [&](nb::handle place) {
       const auto wanted = nb::cast<std::size_t>(place);
@@ -30,7 +30,7 @@ class PythonMatcher final : public Matcher {
       for (; characters < wanted && bytes < text.size(); ++characters) bytes += char_size(text[bytes]);
       return std::uint32_t(bytes);
     };
-    for (const nb::handle match : matches_(nb::str(text.data(), text.size())))
+    for (const nb::handle match : call(matches_, nb::str(text.data(), text.size())))
       found.push_back({in_bytes(match[0]), in_bytes(match[1])});
     return text.size();
   }

@@ -38,7 +38,7 @@ struct SpelledWords {
 
 template <class Work>
 auto interruptible(Work work) {
-  nb::gil_scoped_release released;
+  const NoGil no_gil;
   Interrupt interrupt(check_signals);
   return work(interrupt);
 }
@@ -147,8 +147,8 @@ Goal make_goal(std::size_t pieces, std::uint32_t longest, const BytesList& reser
                nb::handle progress) {
   const auto texts = strings(reserved);
   return {pieces, std::max(longest, 1u), {texts.begin(), texts.end()}, std::max(threads, 1u), [progress](double done) {
-            nb::gil_scoped_acquire held;
-            progress(done);
+            const WithGil gil;
+            call(progress, nb::float_(done));
           }};
 }
 
