@@ -48,9 +48,14 @@ def repeated(options):
 
 
 def run_command(command, options, path, *more):
-    """Run a vocable command to its end, start-up included."""
+    """Run a command on the model and a plain file."""
     jobs = ["--jobs", str(options.jobs)] if options.jobs else []
-    line = [sys.executable, "-m", "vocable", command, options.model, path, "--input-format", "plain", *jobs, *more]
+    return run_vocable(command, options.model, path, "--input-format", "plain", *jobs, *more)
+
+
+def run_vocable(*arguments):
+    """Run vocable to its end, start-up included."""
+    line = [sys.executable, "-m", "vocable", *arguments]
     start = time.perf_counter()
     with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         messages = process.stderr.read()
