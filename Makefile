@@ -7,7 +7,8 @@ export PATH := $(BIN):$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
 NATIVE := CMakeLists.txt $(shell find native -type f)
-CORE_TESTS := tests/engine tests/test_decoding.py tests/test_tokenizer.py tests/fuzzing
+CORE_TESTS := tests/engine tests/test_decoding.py tests/test_tokenizer.py tests/fuzzing \
+	tests/training/test_trainers.py tests/training/test_counting.py tests/reports/test_auditing.py
 COMMA := ,
 
 .PHONY: build demo dev test lint unit conformance examples packages unicode asan tsan fuzz
@@ -81,12 +82,12 @@ python_of = PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0:allocator_may_return
 # This build also leaves out the vector instructions, so that the portable path is tested.
 asan: dev
 	$(call install_into,asan,address$(COMMA)undefined) --config-settings=cmake.define.VOCABLE_PORTABLE=ON
-	$(call python_of,asan,$$($(CXX) -print-file-name=libasan.so)) -m pytest -q -s $(CORE_TESTS)
+	$(call python_of,asan,$$($(CXX) -print-file-name=libasan.so)) -m pytest -q -s $(CORE_TESTS) -k "not dask"
 
 tsan: dev
 	$(call install_into,tsan,thread)
-	TSAN_OPTIONS=halt_on_error=1 $(call python_of,tsan,$$($(CXX) -print-file-name=libtsan.so)) \
-		-m pytest -q -s $(CORE_TESTS) -k "thread and not fork"
+	TSAN_OPTIONS=halt_on_error=1:suppressions=tests/tsan.supp $(call python_of,tsan,$$($(CXX) -print-file-name=libtsan.so)) \
+		-m pytest -q -s $(CORE_TESTS) -k "(thread or trainers or counting or auditing) and not (fork or daemon or dask)"
 
 # Needs clang. `make -j2 fuzz` runs two targets at once; `make fuzz-spec` runs one.
 FUZZ_SECONDS ?= 600
