@@ -183,6 +183,10 @@ class Unigram final : public Model {
     }
     for (std::uint32_t depth = 1; done != total; ++depth) {
       if (depth == kMostDepth) return 0;
+      // The loop below stores where its loads say, which makes each wait for the last, so they are asked for first.
+      for (const Walk walk : std::span(walks + done, walks + total)) {
+        prefetch(&trie_[trie_.slot(walk.node, labels[walk.begin + depth])]);
+      }
       for (const std::size_t level_end = total; done != level_end; ++done) {
         const Walk walk = walks[done];
         const std::uint32_t slot = trie_.slot(walk.node, labels[walk.begin + depth]);
