@@ -7,6 +7,7 @@ MODEL is a tokenizer.json or a SentencePiece model, and CORPUS has one text a li
 """
 
 import argparse
+import builtins
 import sys
 
 import peers
@@ -17,6 +18,8 @@ MODES = ("one call a line", "batch", "decode")
 
 def one_pass(library, model, corpus, in_batch):
     """Return MB/s by mode, and a hash of each line's ids."""
+    # kitoken needs this to be the module, as it is in a script. A spawned process has a dict there.
+    sys.modules["__main__"].__builtins__ = builtins
     lines, tok = read_lines(corpus), peers.calls(library, model)
     size = megabytes(lines)
     tok.batch(["start any threads"] * 2)
