@@ -30,3 +30,12 @@ def cli(*args, stdin=b"", **options):
     done = subprocess.run(command, input=stdin, capture_output=True, timeout=300, **options)
     assert b"Traceback" not in done.stderr, done.stderr.decode()
     return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+
+def real_tokenizer():
+    """Return the reference's Tokenizer class, or skip the test on a Python that it does not support."""
+    if sys.version_info < (3, 11):
+        pytest.skip("tokenizers 1.0 needs Python 3.11")
+    import tokenizers
+
+    return tokenizers.Tokenizer

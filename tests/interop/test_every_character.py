@@ -11,9 +11,9 @@ from functools import partial
 import pytest
 import sentencepiece
 import tiktoken
-import tokenizers
 from model_samples import BERT, HUGGING_FACE, part, piece_model, split, tokenizer_json
 from oracles import pipeline
+from support import real_tokenizer
 
 import vocable
 from vocable import engine, patterns
@@ -42,7 +42,7 @@ def assert_same(ours, theirs):
 
 
 def assert_same_as_tokenizers(data):
-    theirs = tokenizers.Tokenizer.from_str(data.decode()).compile()
+    theirs = real_tokenizer().from_str(data.decode()).compile()
     assert_same(
         partial(vocable.load(data).encode_batch, allow_special=True),
         lambda lines: [encoded.ids for encoded in theirs.encode_batch(lines, add_special_tokens=False)],

@@ -7,8 +7,8 @@ import json
 import pytest
 import sentencepiece
 import tiktoken
-import tokenizers
 from model_samples import FAMILIES, HUGGING_FACE, corpus, piece_model, texts
+from support import real_tokenizer
 
 import vocable
 from vocable.vocabulary import spell
@@ -23,7 +23,7 @@ def exported(tok, format):
 
 
 def in_tokenizers(tok):
-    return tokenizers.Tokenizer.from_str(exported(tok, "huggingface")[0].decode()).compile()
+    return real_tokenizer().from_str(exported(tok, "huggingface")[0].decode()).compile()
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import os
 import shutil
 
 import pytest
-import tokenizers
 from model_samples import texts
+from support import real_tokenizer
 
 import vocable
 from vocable.formats import hub
@@ -22,7 +22,7 @@ def folder_of(repo):
 @pytest.mark.parametrize("repo", ["openai/whisper-tiny", "google-bert/bert-base-uncased", "google-t5/t5-small"])
 def test_same_ids_and_text(repo):
     folder = folder_of(repo)
-    ours, theirs = vocable.load(folder), tokenizers.Tokenizer.from_file(f"{folder}/tokenizer.json").compile()
+    ours, theirs = vocable.load(folder), real_tokenizer().from_file(f"{folder}/tokenizer.json").compile()
     for text in texts(500):
         ids = theirs.encode(text).ids
         assert ours.encode(text, allow_special=True, add_special=True) == ids, text

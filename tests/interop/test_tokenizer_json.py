@@ -3,14 +3,14 @@
 import random
 
 import pytest
-import tokenizers
 from model_samples import BERT, HUGGING_FACE, ODD, affixed_bpe, marked_bpe, part, split, texts, tokenizer_json
+from support import real_tokenizer
 
 import vocable
 
 
 def assert_same(data, count=400):
-    ours, theirs = vocable.load(data), tokenizers.Tokenizer.from_str(data.decode()).compile()
+    ours, theirs = vocable.load(data), real_tokenizer().from_str(data.decode()).compile()
     for text in texts(count):
         for template in (False, True):
             ids = theirs.encode(text, add_special_tokens=template).ids
@@ -30,7 +30,7 @@ def test_family(family):
 
 @pytest.mark.parametrize("family", HUGGING_FACE)
 def test_family_as_tokenizers_saves_it_now(family):
-    assert_same(tokenizers.Tokenizer.from_str(HUGGING_FACE[family]().decode()).to_str().encode(), 50)
+    assert_same(real_tokenizer().from_str(HUGGING_FACE[family]().decode()).to_str().encode(), 50)
 
 
 NORMALIZERS = [

@@ -8,7 +8,7 @@ import unicodedata
 import pytest
 import sentencepiece as spm
 import tiktoken
-import tokenizers
+from support import real_tokenizer
 from training_samples import ALL_SIZES, lines, russian, saved
 
 import vocable
@@ -53,7 +53,7 @@ def test_tiktoken_and_tokenizers(pattern):
     trained = vocable.train(TEXTS, kind="bytelevel", vocab_size=400, pattern=pattern, special_tokens=["<|end|>"])
     for tok in with_changes(trained):
         ours = tok.encode_batch(PROBES).tolist()
-        real = tokenizers.Tokenizer.from_str(saved(tok, "huggingface").decode()).compile()
+        real = real_tokenizer().from_str(saved(tok, "huggingface").decode()).compile()
         assert [list(real.encode(text).ids) for text in PROBES] == ours
         rows = map(bytes.split, saved(tok, "tiktoken").splitlines())
         ranks = {base64.b64decode(token): int(rank) for token, rank in rows}
