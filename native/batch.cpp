@@ -70,9 +70,19 @@ class Gatherer {
 // On a cache line of its own, as each is written by one thread.
 struct alignas(64) Worker {
   std::optional<Encoder::Loan> scratch;
-  std::vector<Loss> losses;
   std::unordered_map<std::string, std::uint64_t> counts;
   std::vector<std::size_t> lossy_rows;
+
+  // Among the scratch's ids from `first` on. Returns whether there was any.
+  bool count_lost(std::size_t first) {
+    bool any = false;
+    for (const Id id : (*scratch)->ids.view().subspan(first)) {
+      if (id >= 0) continue;
+      ++counts[std::string((*scratch)->lost.text(id))];
+      any = true;
+    }
+    return any;
+  }
 };
 
 // Each string is an allocation of its own, so the hardware cannot foresee the next.
@@ -106,16 +116,17 @@ Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const Enco
     Worker& worker = workers[index];
     Scratch& scratch = worker.scratch ? **worker.scratch : *worker.scratch.emplace(encoder);
     EncodeOptions own = options;
-    own.losses = report ? &worker.losses : nullptr;
+    own.keep_lost = report != nullptr;
     scratch.ids.clear();
     for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row) {
       if (row + kRowsAhead < texts.size()) prefetch_text(texts[row + kRowsAhead]);
+      const std::size_t first = scratch.ids.size();
       encoder.encode(texts[row], own, scratch, scratch.ids);
+      if (report && worker.count_lost(first)) {
+        worker.lossy_rows.push_back(row);
+        settle_lost(scratch.ids, first, encoder.segmenter().unknown_id());
+      }
       ends[row] = std::int64_t(scratch.ids.size());
-      if (worker.losses.empty()) continue;
-      for (const Loss& loss : worker.losses) ++worker.counts[loss.text];
-      worker.lossy_rows.push_back(row);
-      worker.losses.clear();
     }
     gatherer.add(task, scratch.ids.view());
   });

@@ -9,6 +9,8 @@ namespace vocable {
 
 namespace {
 
+constexpr std::size_t kMostByCharacter = 1 << 24;  // code units
+
 // Segments a span with no cut and no cache.
 void segment_plainly(const Model& model, std::string_view span, Sampler* sampler, Work& work) {
   const bool samples = sampler && (sampler->strength() != 0 || !model.takes_whole_spans());
@@ -32,13 +34,10 @@ class IdSink final : public Sink {
         cut_at_spaces_(cut_at_spaces),
         options_(options),
         scratch_(scratch),
-        ids_(ids),
-        losses_(options.losses ? *options.losses : scratch.unwanted_losses) {}
+        ids_(ids) {}
 
   void token(Id id, const Span& matched) override {
-    if (id != kNoId) return ids_.push_back(id);
-    forget_unwanted_losses();
-    lose(matched.text);
+    ids_.push_back(id != kNoId ? id : scratch_.lost.add(matched.text));
   }
 
   void spans(const Span& whole, std::span<const Range> ranges) override {
@@ -46,7 +45,6 @@ class IdSink final : public Sink {
     for (const Range range : ranges) {
       const std::string_view span(whole.text.data() + range.begin, range.end - range.begin);
       if (options_.sampler) {
-        forget_unwanted_losses();
         segment_plainly(model_, span, options_.sampler, scratch_.work);
         append_pieces(span);
       } else {
@@ -56,29 +54,14 @@ class IdSink final : public Sink {
   }
 
  private:
-  struct Start {
-    std::size_t ids, losses;
-  };
-  Start here() const { return {ids_.size(), losses_.size()}; }
-
-  // The cache keeps each word's losses for whoever asks later, so they are noted even when this caller does not.
-  void forget_unwanted_losses() {
-    if (!options_.losses) losses_.clear();
-  }
-
-  void keep(const WordCache::Key& key, std::string_view word, Start start, Reach reach) {
-    scratch_.cache.insert(key, word, ids_.view(), start.ids, std::span(losses_).subspan(start.losses), reach);
-  }
-
-  void lose(std::string_view text) {
-    losses_.push_back({std::string(text), ids_.size()});
-    if (segmenter_.unknown_id() != kNoId) ids_.push_back(segmenter_.unknown_id());
+  void keep(const WordCache::Key& key, std::string_view word, std::size_t first_id, Reach reach) {
+    scratch_.cache.insert(key, word, ids_.view().subspan(first_id), reach);
   }
 
   void append_pieces(std::string_view text) {
     segmenter_.resolve(
         text, scratch_.work.pieces.view(), [&](Id id, std::uint32_t, std::uint32_t) { ids_.push_back(id); },
-        [&](std::string_view lost, std::uint32_t, std::uint32_t) { lose(lost); });
+        [&](std::string_view lost, std::uint32_t, std::uint32_t) { ids_.push_back(scratch_.lost.add(lost)); });
   }
 
   void cut_into_words(std::string_view span) {
@@ -90,13 +73,13 @@ class IdSink final : public Sink {
       Range* const first = scratch_.words.resize(kStride + 1);
       Range* out = first;
       for (const std::size_t stop = std::min(span.size(), at + kStride); at < stop; at += 64) {
-        for (std::uint64_t spaces = Block(&span[at]).equal(' ') & low_bits(span.size() - at); spaces != 0;
-             spaces &= spaces - 1) {
-          const auto end = std::uint32_t(at + std::countr_zero(spaces));
-          if (!cuts.before_space(span[end - 1])) [[unlikely]]
-            continue;
-          *out++ = {begin, end};
-          begin = end;
+        for (std::uint64_t enders = Cuts::word_enders(Block(&span[at])) & low_bits(span.size() - at); enders != 0;
+             enders &= enders - 1) {
+          const auto end = std::uint32_t(at + std::countr_zero(enders));
+          const bool cuts_here = cuts.ends_word(&span[end]);
+          *out = {begin, end};
+          out += cuts_here;
+          begin = cuts_here ? end : begin;
         }
       }
       if (at >= span.size()) *out++ = {begin, std::uint32_t(span.size())};
@@ -110,7 +93,6 @@ class IdSink final : public Sink {
   // A group's entries are all asked for before any is read, so that their cache misses overlap.
   void words(const char* text, std::span<const Range> ranges, bool one_span) {
     constexpr std::size_t kGroup = 32;
-    const unsigned slow_flags = WordCache::kInArena | (options_.losses ? WordCache::kLossy : 0);
     const auto word_at = [text](Range range) { return std::string_view(text + range.begin, range.end - range.begin); };
     WordCache::Key keys[kGroup];
     std::uint64_t hashes[kGroup];
@@ -126,7 +108,7 @@ class IdSink final : public Sink {
         for (; i < count; ++i) {
           const WordCache::Entry& entry = homes[hashes[i]];
           const std::uint32_t end = ranges[i].end - (one_span ? 0 : ranges[i].begin);
-          if (entry.key != keys[i] || (end >> entry.reach | (entry.flags & slow_flags)) != 0) break;
+          if (entry.key != keys[i] || (end >> entry.reach | (entry.flags & WordCache::kInArena)) != 0) break;
           out = WordCache::copy_inline(entry, out);
         }
         ids_.grow_to(out);
@@ -141,12 +123,10 @@ class IdSink final : public Sink {
   // The word from `begin` to the end of `text`, which is its span so far.
   void word(std::string_view text, std::uint32_t begin, const WordCache::Key& key) {
     const std::string_view word = text.substr(begin);
-    const bool fits = word_fits_ = word.size() <= WordCache::kMaxWordBytes;
+    const bool fits = word.size() <= WordCache::kMaxWordBytes;
     const WordCache::Entry* entry = fits ? scratch_.cache.find(key, word) : nullptr;
-    if (entry && text.size() >> entry->reach == 0)
-      return scratch_.cache.append(*entry, word.size(), ids_, options_.losses);
-    forget_unwanted_losses();
-    const Start start = here();
+    if (entry && text.size() >> entry->reach == 0) return scratch_.cache.append(*entry, ids_);
+    const std::size_t first = ids_.size();
     Reach reach = kAnywhere;
     bool worth_keeping = fits && !entry;
     if (const Id id = model_.whole(word); id != kNoId) {
@@ -166,7 +146,7 @@ class IdSink final : public Sink {
       }
       append_pieces(word);
     }
-    if (worth_keeping) keep(key, word, start, reach);
+    if (worth_keeping) keep(key, word, first, reach);
   }
 
   // Returns how many there were.
@@ -190,19 +170,19 @@ class IdSink final : public Sink {
 
   void part(std::string_view text, Char last, bool use_cache) {
     const Id id = segmenter_.alone(last.code);
-    text.size() == last.size&& id != kNoId ? ids_.push_back(id) : cached_part(text, use_cache);
+    if (text.size() == last.size && id != kNoId) return ids_.push_back(id);
+    cached_part(text, use_cache);
   }
 
   void cached_part(std::string_view text, bool use_cache) {
-    if (!word_fits_) forget_unwanted_losses();
     // A whole span may be taken at once where the same text as a part must be merged.
     const WordCache::Key key = use_cache ? WordCache::key_of(text, model_.takes_whole_spans()) : WordCache::Key{};
     const WordCache::Entry* entry = use_cache ? scratch_.cache.find(key, text) : nullptr;
-    if (entry) return scratch_.cache.append(*entry, text.size(), ids_, &losses_);
-    const Start start = here();
+    if (entry) return scratch_.cache.append(*entry, ids_);
+    const std::size_t first = ids_.size();
     model_.segment(text, scratch_.work);
     append_pieces(text);
-    if (use_cache) keep(key, text, start, kAnywhere);
+    if (use_cache) keep(key, text, first, kAnywhere);
   }
 
   const Segmenter& segmenter_;
@@ -212,8 +192,6 @@ class IdSink final : public Sink {
   Scratch& scratch_;
   Buffer<Id>& ids_;
   Progress progress_;
-  bool word_fits_ = false;  // the cache could keep the word at hand
-  std::vector<Loss>& losses_;
 };
 
 class TraceSink final : public Sink {
@@ -247,14 +225,19 @@ class TraceSink final : public Sink {
 
 }  // namespace
 
+void Scratch::forget_lost_if_full() {
+  if (!lost.is_full()) return;
+  cache.forget(WordCache::kHoldsLost);
+  lost = {};
+}
+
 void Scratch::trim() {
+  forget_lost_if_full();
   constexpr std::size_t kKeptBytes = 1 << 18;
   if (pipeline.input.capacity() <= kKeptBytes && ids.capacity() <= kKeptBytes) return;
   pipeline = {};
   work = {};
   ids = {};
-  losses = std::vector<Loss>();
-  unwanted_losses = std::vector<Loss>();
 }
 
 Encoder::Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, Shape shape)
@@ -288,10 +271,28 @@ Encoder::Loan::~Loan() {
 
 void Encoder::encode(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
   if (options.add_special) ids.append(shape_.before.data(), shape_.before.size());
+  const std::size_t first = ids.size();
+  scratch.forget_lost_if_full();
+  // The steps keep to the limit on a text's size, and look out for Ctrl-C.
+  const bool by_character = shape_.by_character_but && text.size < kMostByCharacter;
+  if (!by_character || !scratch.characters.append(text, ids, [&](char32_t code) { return id_alone(code, scratch); }))
+    run_steps(text, options, scratch, ids);
+  if (!options.keep_lost) settle_lost(ids, first, segmenter_.unknown_id());
+  if (options.add_special) ids.append(shape_.after.data(), shape_.after.size());
+}
+
+void Encoder::run_steps(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
   scratch.work.interrupt = options.interrupt;
   IdSink sink(segmenter_, cut_at_spaces_, options, scratch, ids);
   pipeline_->run(text, {options.allow_special, false, options.interrupt}, scratch.pipeline, sink);
-  if (options.add_special) ids.append(shape_.after.data(), shape_.after.size());
+}
+
+Id Encoder::id_alone(char32_t code, Scratch& scratch) const {
+  if (std::ranges::count(*shape_.by_character_but, code) != 0) return CharacterIds::kNotAlone;
+  const std::uint32_t probe[] = {'0', code, '0'};  // or a space would be stripped
+  Buffer<Id> ids;
+  run_steps({probe, 3, 4}, {}, scratch, ids);
+  return ids.size() == 3 && ids[1] >= kLowestLostCharacter ? ids[1] : CharacterIds::kNotAlone;
 }
 
 std::vector<TracedToken> Encoder::trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const {

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "character_ids.h"
+#include "lost.h"
 #include "pipeline.h"
 #include "segment/cache.h"
 #include "segment/segmenter.h"
@@ -24,7 +26,7 @@ struct EncodeOptions {
   bool allow_special = false;
   bool add_special = false;
   Interrupt* interrupt = nullptr;
-  std::vector<Loss>* losses = nullptr;  // appended to
+  bool keep_lost = false;  // leave the numbers of lost text among the ids; Scratch::lost has them until the next text
   Sampler* sampler = nullptr;
 };
 
@@ -32,11 +34,12 @@ struct Scratch {
   PipelineScratch pipeline;
   Work work;
   WordCache cache;
+  LostTexts lost;
+  CharacterIds characters;
   Buffer<Range> words;
-  std::vector<Loss> unwanted_losses;
-  Buffer<Id> ids;  // these two are free for the caller's use
-  std::vector<Loss> losses;
+  Buffer<Id> ids;  // free for the caller's use
 
+  void forget_lost_if_full();
   void trim();  // gives back what one huge text made it take
 };
 
@@ -46,6 +49,8 @@ class Encoder {
   struct Shape {
     bool presplit;   // the pipeline leaves single words, so it is no use looking for spaces in them
     bool word_gaps;  // a text's ids are those of its parts, if it is cut where a space follows a letter
+    // Set if the steps strip a text, and then each character but these few gives its ids whatever is beside it.
+    std::optional<std::vector<std::uint32_t>> by_character_but;
     std::vector<Id> before, after;
   };
 
@@ -77,6 +82,9 @@ class Encoder {
   const Segmenter& segmenter() const { return segmenter_; }
 
  private:
+  void run_steps(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const;
+  Id id_alone(char32_t code, Scratch& scratch) const;
+
   std::shared_ptr<const Pipeline> pipeline_;
   Segmenter segmenter_;
   Shape shape_;

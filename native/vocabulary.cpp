@@ -43,7 +43,7 @@ Vocabulary Vocabulary::from_columns(Column tokens, std::string_view kinds, std::
     const auto kind = made.kinds[id] = Kind(kinds[id]);
     if (kind > Kind::kAdded) throw FormatError(token_that("is of no known kind"));
     if (made[id].size() > kMaxTokenBytes) throw LimitError(token_that("is over the limit of 8,000 bytes"));
-    const bool is_text = !on_bytes || Kinds{Kind::kUnknown, Kind::kControl, Kind::kAdded}.has(kind);
+    const bool is_text = !on_bytes || kAlwaysText.has(kind);
     if (is_text && !is_utf8(made[id])) throw FormatError(token_that("is not valid UTF-8"));
     if (kind == Kind::kByte && !is_byte_token(made[id]))
       throw FormatError(token_that("is a byte, but not spelled like <0x0A>"));

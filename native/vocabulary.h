@@ -100,6 +100,9 @@ class Index {
   int shift_;
 };
 
+// These are UTF-8 even in a vocabulary on bytes.
+inline constexpr Kinds kAlwaysText{Kind::kUnknown, Kind::kControl, Kind::kAdded};
+
 // What a symbol table answers to.
 inline constexpr Kinds kAnyToken{Kind::kNormal, Kind::kUnknown, Kind::kControl, Kind::kUserDefined,
                                  Kind::kUnused, Kind::kByte,    Kind::kAdded};

@@ -1,5 +1,6 @@
 #include "binding/common.h"
 
+#include <cstring>
 #include <new>
 
 #include "errors.h"
@@ -38,6 +39,16 @@ Text text_of(nb::handle object) {
 #endif
   return {PyUnicode_DATA(text), std::size_t(PyUnicode_GET_LENGTH(text)),
           PyUnicode_IS_ASCII(text) ? 0u : std::uint32_t(PyUnicode_KIND(text))};
+}
+
+nb::object str_of(std::string_view text) {
+  Byte any = 0;
+  for (const char byte : text) any |= Byte(byte);
+  if (any >= 0x80 || text.size() < 2)
+    return checked(PyUnicode_DecodeUTF8(text.data(), Py_ssize_t(text.size()), "replace"));
+  nb::object made = checked(PyUnicode_New(Py_ssize_t(text.size()), 0x7F));
+  std::memcpy(PyUnicode_DATA(made.ptr()), text.data(), text.size());
+  return made;
 }
 
 void check_signals() {

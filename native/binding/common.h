@@ -23,6 +23,16 @@ Text text_of(nb::handle object);
 
 inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
+// Of a string or a Buffer, whose data() may be null.
+template <class Values>
+nb::bytes bytes_of(const Values& values) {
+  const char* const data = reinterpret_cast<const char*>(values.data());
+  return nb::bytes(values.empty() ? "" : data, values.size() * sizeof *values.data());
+}
+
+// Bytes that are not UTF-8 become U+FFFD.
+nb::object str_of(std::string_view text);
+
 // `repr`, cut short, for a message.
 std::string shown(nb::handle object);
 

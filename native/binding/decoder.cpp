@@ -68,8 +68,6 @@ void read_ids(const Decoder& decoder, nb::handle given, Buffer<Id>& ids) {
   }
 }
 
-nb::bytes bytes_of(const Buffer<char>& text) { return nb::bytes(text.empty() ? "" : text.data(), text.size()); }
-
 struct PythonJoiner {
   std::shared_ptr<const Decoder> decoder;
   Joiner joiner;

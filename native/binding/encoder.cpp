@@ -33,23 +33,22 @@ struct EncoderParts {
 
 class PythonEncoder {
  public:
-  PythonEncoder(const EncoderParts& parts, std::unique_ptr<Model> model, nb::callable spell_token,
-                nb::object spell_lost, std::string refusal)
+  PythonEncoder(const EncoderParts& parts, std::unique_ptr<Model> model, nb::object spell, std::string refusal)
       : encoder_(parts.pipeline,
                  Segmenter(std::move(model), parts.vocabulary, parts.unknown, parts.swapped, parts.by_spelling),
                  parts.shape),
+        vocabulary_(parts.vocabulary),
         needs_gil_(parts.needs_gil),
         ints_(std::size_t(parts.vocabulary->size())),
-        tokens_(std::size_t(parts.vocabulary->size())),
-        spell_token_(std::move(spell_token)),
-        spell_lost_(std::move(spell_lost)),
+        tokens_(std::size_t(parts.vocabulary->size()), parts.unknown.id),
+        spell_(std::move(spell)),
         refusal_(std::move(refusal)) {}
 
   nb::object encode(PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
     EncodeOptions options;
     const nb::handle text = read_arguments(arguments, count, keywords, &options);
     const Encoder::Loan scratch(encoder_);
-    return ints_.ints(run(text, options, *scratch));
+    return ints_.list(run(text, options, *scratch));
   }
 
   nb::object tokenize(PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
@@ -77,7 +76,7 @@ class PythonEncoder {
   nb::tuple encode_batch(const nb::list& list, unsigned threads, bool allow_special, bool add_special,
                          bool wants_loss) {
     refuse_if_decode_only();
-    const std::span<PyObject*> objects(PySequence_Fast_ITEMS(list.ptr()), list.size());
+    const std::span<PyObject*> objects(items_of(list), list.size());
     std::vector<nb::object> kept;
     std::vector<Text> texts;
     kept.reserve(objects.size());
@@ -153,30 +152,17 @@ class PythonEncoder {
     return scratch.ids.view();
   }
 
-  nb::object spelled(std::string_view lost) const {
-    return spell_lost_.is_none() ? checked(PyUnicode_DecodeUTF8(lost.data(), Py_ssize_t(lost.size()), "replace"))
-                                 : call(spell_lost_, nb::bytes(lost.data(), lost.size()));
+  nb::object spelled(std::string_view token) const {
+    return spell_.is_none() ? str_of(token) : call(spell_, bytes_of(token));
   }
 
   nb::object tokens_and_ids(nb::handle text, EncodeOptions options) {
     const Encoder::Loan scratch(encoder_);
-    std::vector<Loss>& losses = *(options.losses = &scratch->losses);
-    losses.clear();
-    const std::span<const Id> ids = run(text, options, *scratch);
-    nb::object tokens = tokens_.list(ids, [&](Id id) { return call(spell_token_, nb::int_(id)); });
-    if (encoder_.segmenter().unknown_id() != kNoId) {
-      for (const Loss& loss : losses)
-        PyList_SetItem(tokens.ptr(), Py_ssize_t(loss.position), spelled(loss.text).release().ptr());
-    } else if (!losses.empty()) {
-      nb::list all;
-      auto loss = losses.begin();
-      for (std::size_t i = 0; i <= ids.size(); ++i) {
-        for (; loss != losses.end() && loss->position == i; ++loss) all.append(spelled(loss->text));
-        if (i < ids.size()) all.append(tokens[i]);
-      }
-      tokens = std::move(all);
-    }
-    return checked(PyTuple_Pack(2, tokens.ptr(), ints_.ints(ids).ptr()));
+    options.keep_lost = true;
+    return tokens_.lists(run(text, options, *scratch), [&](Id id) {
+      if (id < 0) return spelled(scratch->lost.text(id));
+      return kAlwaysText.has(vocabulary_->kinds[id]) ? str_of((*vocabulary_)[id]) : spelled((*vocabulary_)[id]);
+    });
   }
 
   template <class Texts>
@@ -198,10 +184,11 @@ class PythonEncoder {
   }
 
   Encoder encoder_;
+  SharedVocabulary vocabulary_;
   bool needs_gil_;
-  ObjectsById ints_, tokens_;
-  nb::callable spell_token_;
-  nb::object spell_lost_;  // None where lost text is spelled as itself
+  IntsById ints_;
+  TokensById tokens_;
+  nb::object spell_;  // from bytes to their letters; None where tokens are text
   std::string refusal_;
 };
 
@@ -249,20 +236,25 @@ void bind_encoder(nb::module_& module) {
           "__init__",
           [](PythonEncoder* self, std::shared_ptr<Pipeline> pipeline, OwnedModel& model,
              std::shared_ptr<Vocabulary> vocabulary, Id unknown, bool fuse, bool byte_fallback, bool swapped,
-             bool by_spelling, bool presplit, bool word_gaps, bool needs_gil, std::vector<Id> before,
-             std::vector<Id> after, nb::callable spell_token, nb::object spell_lost, std::string refusal) {
+             bool by_spelling, bool presplit, bool word_gaps,
+             std::optional<std::vector<std::uint32_t>> by_character_but, bool needs_gil, std::vector<Id> before,
+             std::vector<Id> after, nb::object spell, std::string refusal) {
             if (!model.model) throw FormatError("a model serves one encoder");
             for (const auto* ids : {&before, &after}) {
               for (const Id id : *ids) vocabulary->check(id, "the template");
             }
-            const EncoderParts parts{pipeline,    vocabulary, {unknown, fuse, byte_fallback},      swapped,
-                                     by_spelling, needs_gil,  {presplit, word_gaps, before, after}};
-            new (self) PythonEncoder(parts, std::move(model.model), std::move(spell_token), std::move(spell_lost),
-                                     std::move(refusal));
+            const EncoderParts parts{pipeline,
+                                     vocabulary,
+                                     {unknown, fuse, byte_fallback},
+                                     swapped,
+                                     by_spelling,
+                                     needs_gil,
+                                     {presplit, word_gaps, by_character_but, before, after}};
+            new (self) PythonEncoder(parts, std::move(model.model), std::move(spell), std::move(refusal));
           },
           "pipeline"_a, "model"_a, "vocabulary"_a, "unknown"_a, "fuse"_a, "byte_fallback"_a, "swapped"_a,
-          "by_spelling"_a, "presplit"_a, "word_gaps"_a, "needs_gil"_a, "before"_a, "after"_a, "spell_token"_a,
-          "spell_lost"_a.none(), "refusal"_a)
+          "by_spelling"_a, "presplit"_a, "word_gaps"_a, "by_character_but"_a.none(), "needs_gil"_a, "before"_a,
+          "after"_a, "spell"_a.none(), "refusal"_a)
       .def("sample", &PythonEncoder::sample, nb::arg().none(), nb::arg(), nb::arg())
       .def("trace", &PythonEncoder::trace, nb::arg().none(), nb::arg(), nb::arg())
       .def("encode_batch", &PythonEncoder::encode_batch)

@@ -1,40 +1,91 @@
 // Ids as Python lists, quickly.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
 #include "binding/common.h"
+#include "lost.h"
 #include "pipeline.h"
 
 namespace vocable::binding {
 
-// One Python object for each id, made on first use, so that a call allocates only its list. Needs the GIL.
-class ObjectsById {
- public:
-  explicit ObjectsById(std::size_t size) : size_(size) {}
+inline PyObject** items_of(nb::handle list) { return PySequence_Fast_ITEMS(list.ptr()); }
 
-  template <class Make>
-  nb::object list(std::span<const Id> ids, Make make) {
-    if (objects_.empty()) objects_.resize(size_);
+// One Python int for each id, made on first use, so that a call allocates only its list. Needs the GIL.
+class IntsById {
+ public:
+  explicit IntsById(std::size_t size) : size_(size) {}
+
+  nb::object list(std::span<const Id> ids) {
+    if (ints_.empty()) ints_.resize(size_);
     nb::object list = checked(PyList_New(Py_ssize_t(ids.size())));
-    nb::object* const objects = objects_.data();
-    for (std::size_t i = 0; i < ids.size(); ++i) {
-      nb::object& object = objects[ids[i]];
-      if (!object) [[unlikely]]
-        object = make(ids[i]);
-      PyList_SET_ITEM(list.ptr(), Py_ssize_t(i), Py_NewRef(object.ptr()));
+    PyObject** out = items_of(list);
+    nb::object* const ints = ints_.data();
+    for (const Id id : ids) {
+      if (!ints[id]) [[unlikely]]
+        ints[id] = checked(PyLong_FromLong(id));
+      *out++ = Py_NewRef(ints[id].ptr());
     }
     return list;
   }
 
-  nb::object ints(std::span<const Id> ids) {
-    return list(ids, [](Id id) { return checked(PyLong_FromLong(id)); });
+ private:
+  std::size_t size_;
+  std::vector<nb::object> ints_;
+};
+
+// The same for a token's text and its id together, and for lost characters too. Needs the GIL.
+class TokensById {
+ public:
+  TokensById(std::size_t size, Id unknown) : size_(size), unknown_(unknown) {}
+
+  // Returns (tokens, ids). `spell` gives the str of an id, or of a number from lost.h.
+  template <class Spell>
+  nb::object lists(std::span<const Id> ids, Spell spell) {
+    if (slots_.empty()) [[unlikely]] {
+      unknown_int_ = nb::int_(unknown_);
+      slots_.resize(size_ + std::size_t(-kNeverKept));
+    }
+    nb::object tokens = checked(PyList_New(Py_ssize_t(ids.size()))), ints = checked(PyList_New(Py_ssize_t(ids.size())));
+    PyObject **token = items_of(tokens), **number = items_of(ints);
+    Slot* const slots = slots_.data() - kNeverKept;
+    for (const Id id : ids) {
+      Slot& slot = slots[std::max(id, kNeverKept)];
+      if (slot.token) [[likely]] {
+        *token++ = Py_NewRef(slot.token.ptr());
+        *number++ = Py_NewRef(slot.number.ptr());
+        continue;
+      }
+      Slot made{spell(id), id < 0 ? unknown_int_ : nb::int_(id)};
+      if (id > kNeverKept) slot = made;
+      *token++ = made.token.release().ptr();
+      *number++ = made.number.release().ptr();
+    }
+    if (unknown_ == kNoId) ints = without_lost(ints, ids);
+    return checked(PyTuple_Pack(2, tokens.ptr(), ints.ptr()));
   }
 
  private:
+  struct Slot {
+    nb::object token, number;
+  };
+  static constexpr Id kNeverKept = kLowestLostCharacter - 1;  // the slot for all other lost text
+
+  static nb::object without_lost(nb::object ints, std::span<const Id> ids) {
+    if (std::ranges::none_of(ids, [](Id id) { return id < 0; })) return ints;
+    nb::list kept;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      if (ids[i] >= 0) kept.append(nb::handle(items_of(ints)[i]));
+    }
+    return kept;
+  }
+
   std::size_t size_;
-  std::vector<nb::object> objects_;
+  Id unknown_;
+  nb::object unknown_int_;
+  std::vector<Slot> slots_;
 };
 
 }  // namespace vocable::binding

@@ -12,11 +12,6 @@ namespace vocable::binding {
 namespace {
 
 template <class T>
-nb::bytes bytes_of(const Buffer<T>& values) {
-  return nb::bytes(values.empty() ? "" : reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
-}
-
-template <class T>
 Buffer<T> buffer_of(const nb::bytes& bytes) {
   Buffer<T> values;
   const std::size_t count = bytes.size() / sizeof(T);

@@ -5,6 +5,7 @@
 #include "hash.h"
 #include "normalize/normalize.h"
 #include "normalize/writer.h"
+#include "simd.h"
 #include "unicode.h"
 
 namespace vocable {
@@ -36,6 +37,11 @@ class CharRules final : public Step {
     for (char32_t code = 0; code < ascii_.size(); ++code) {
       const std::u32string result = apply(code);
       ascii_[code] = result.size() != 1 || result[0] >= 0x80 ? kNotAscii : squeezes(result[0]) ? ' ' : Byte(result[0]);
+    }
+    for (const Byte first : {Byte('a'), Byte('A'), kNotAscii}) {
+      bool agrees = !squeeze_;
+      for (Byte code = ' '; code <= '~'; ++code) agrees = agrees && ascii_[code] == recase(code, first);
+      if (agrees) first_recased_ = first;
     }
   }
 
@@ -138,6 +144,18 @@ class CharRules final : public Step {
     return Byte(at[0]) >> 4 == 0xE && spaced_blocks_[(at[0] & 0x0F) << 6 | (at[1] & 0x3F)];
   }
 
+  static Byte recase(Byte byte, Byte first) { return Byte(byte ^ (Byte(byte - first) < 26 ? 0x20 : 0)); }
+
+  // Writes 64 bytes as printable ASCII, in a loop that compilers vectorize. Returns how many of the first are that.
+  std::size_t write_printable(const char* at, char* out) const {
+    const Byte first = *first_recased_;
+    Byte bytes[64];
+    std::memcpy(bytes, at, sizeof bytes);
+    for (Byte& byte : bytes) byte = recase(byte, first);
+    std::memcpy(out, bytes, sizeof bytes);
+    return std::size_t(std::countr_one(Block(at).between(' ', '~')));
+  }
+
   // Writes characters for as long as the tables say all there is to do. Returns where it stopped.
   std::size_t write_simple(std::string_view text, std::size_t from, Buffer<char>& buffer) const {
     const char* at = text.data() + from;
@@ -149,6 +167,12 @@ class CharRules final : public Step {
       if (Byte(*at) < 0x80) {
         const Byte mapped = ascii_[Byte(*at)];
         if (mapped == kNotAscii) break;
+        if (first_recased_ && *at >= ' ' && *at <= '~' && (load<std::uint32_t>(at) & 0x80808080) == 0) {
+          const std::size_t count = std::min(write_printable(at, out), std::size_t(end - at));
+          at += count;
+          out += count;
+          continue;
+        }
         const bool is_squeezed = squeeze & (mapped == ' ');
         *out = char(mapped);
         out += !(is_squeezed & drop_space);
@@ -186,6 +210,7 @@ class CharRules final : public Step {
   std::vector<Rule> rules_;
   bool squeeze_;
   std::array<Byte, 0x80> ascii_{};
+  std::optional<Byte> first_recased_;  // where all that the rules do to printable ASCII is recase() from this letter
   std::array<Effect, 0x10000> actions_{};
   std::array<bool, 0x10000 / 64> spaced_blocks_{};
 };

@@ -19,8 +19,12 @@ class Stops {
   void add(unsigned first, unsigned second) {
     if (is_continuation(char(first))) return;
     pairs_[first | second << 8] = true;
-    if ((first != ' ' || second != ' ') && !is_busy() && firsts_.find(char(first)) == firsts_.npos)
-      firsts_ += char(first);
+    if (first == ' ' && second == ' ') return;
+    const auto note = [first](std::string& bytes) {
+      if (bytes.size() <= kFewBytes && bytes.find(char(first)) == bytes.npos) bytes += char(first);
+    };
+    note(firsts_);
+    if (is_printable(first) && is_printable(second)) note(printable_firsts_);
   }
   void add(std::string_view opening) {
     for (unsigned second = 0; second < 256 && !opening.empty(); ++second) {
@@ -28,29 +32,39 @@ class Stops {
     }
   }
 
-  // The first stop at or after `at`, or the end.
-  std::size_t next(std::string_view text, std::size_t at) const {
-    const auto is_stop = [&](std::size_t i) { return pairs_[load<std::uint16_t>(text.data() + i)]; };
-    for (; !is_busy() && at < text.size(); at += 63) {
-      const Block block(&text[at]);
-      std::uint64_t found = block.equal(' ') & block.equal(' ') >> 1;
-      for (const char first : firsts_) found |= block.equal(first);
-      for (; found != 0; found &= found - 1) {
+  // The first stop at or after `at` for which `applies` holds, or the end.
+  template <class Applies>
+  std::size_t next(std::string_view text, std::size_t at, Applies applies) const {
+    for (; at < text.size(); at += 63) {
+      for (std::uint64_t found = candidates(Block(&text[at])) & low_bits(std::min<std::size_t>(text.size() - at, 63));
+           found != 0; found &= found - 1) {
         const std::size_t place = at + std::countr_zero(found);
-        if (place >= text.size() || is_stop(place)) return std::min(place, text.size());
+        if (pairs_[load<std::uint16_t>(&text[place])] && applies(place)) return place;
       }
     }
-    while (at < text.size() && !(is_stop(at) | is_stop(at + 1) | is_stop(at + 2) | is_stop(at + 3))) at += 4;
-    while (at < text.size() && !is_stop(at)) ++at;
-    return std::min(at, text.size());
+    return text.size();
   }
 
  private:
-  // With no character map, stops start with two spaces or with one of a few bytes, which are quicker to seek.
-  bool is_busy() const { return firsts_.size() > 3; }
+  static constexpr std::size_t kFewBytes = 3;
+
+  static bool is_printable(unsigned byte) { return byte >= ' ' && byte <= '~'; }
+
+  // With no character map, stops start with two spaces or with one of a few bytes. The usual maps leave printable
+  // ASCII alone unless something else follows it.
+  std::uint64_t candidates(const Block& block) const {
+    std::uint64_t found = block.equal(' ') & block.equal(' ') >> 1;
+    const bool are_few = firsts_.size() <= kFewBytes;
+    if (!are_few && printable_firsts_.size() > kFewBytes) return ~block.between(0x80, 0xBF);
+    for (const char first : are_few ? firsts_ : printable_firsts_) found |= block.equal(first);
+    if (are_few) return found;
+    const std::uint64_t others = ~block.between(' ', '~');
+    return found | ((others | others >> 1) & ~block.between(0x80, 0xBF));
+  }
 
   std::array<std::uint8_t, 1 << 16> pairs_{};
-  std::string firsts_;
+  // The first bytes of the pairs, and of those that are all printable; each only until there are more than a few.
+  std::string firsts_, printable_firsts_;
 };
 
 std::vector<Trie::Entry> entries_of(const std::vector<std::string>& keys) {
@@ -115,13 +129,10 @@ class PieceNormalize final : public Step {
 
   // Many stops are letters that a mark could follow, but none does.
   std::size_t skip_unchanged(std::string_view text, std::size_t at) const {
-    while ((at = stops_.next(text, at)) < text.size()) {
-      if (text[at] == ' ' || (text[at] == kSpaceMark[0] && text[at + 1] == kSpaceMark[1]) ||
-          rule_at(text, at).size != 0)
-        break;
-      at += char_size(text[at]);
-    }
-    return at;
+    return stops_.next(text, at, [&](std::size_t stop) {
+      return text[stop] == ' ' || (text[stop] == kSpaceMark[0] && text[stop + 1] == kSpaceMark[1]) ||
+             rule_at(text, stop).size != 0;
+    });
   }
 
   void write_escaped(std::string_view piece, std::string_view text, std::size_t begin, std::size_t end,
@@ -164,11 +175,8 @@ class GraphemeMap final : public Step {
     };
     // Graphemes are found only around a key, from the last place that must be the start of one.
     std::size_t boundary = 0;
-    for (std::size_t at = 0; (at = stops_.next(text, at)) < text.size();) {
-      if (map_.find(text.substr(at), false).size == 0) {
-        at += char_size(text[at]);
-        continue;
-      }
+    const auto has_key = [&](std::size_t at) { return map_.find(text.substr(at), false).size != 0; };
+    for (std::size_t at = 0; (at = stops_.next(text, at, has_key)) < text.size();) {
       std::size_t begin = at;
       while (begin > boundary && (Byte(text[begin - 1]) >= 0x80 || Byte(text[begin]) >= 0x80 || text[begin] == '\n'))
         --begin;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "lost.h"
+
 namespace vocable {
 
 // A word too long to keep has a size that no entry has, whatever its hash.
@@ -27,47 +29,36 @@ void WordCache::place(const Entry& entry) {
   if (is_taken) entries_[index].guest = guest_tag(entry.key);
 }
 
-void WordCache::store(std::string_view bytes) {
-  std::memcpy(arena_.room(cells(bytes.size())), bytes.data(), bytes.size());
-  arena_.grow_to(arena_.end() + cells(bytes.size()));
+void WordCache::forget(Flag flag) {
+  for (Entry& entry : entries_) {
+    if (entry.flags & flag) entry = {};
+  }
 }
 
-void WordCache::insert(const Key& key, std::string_view word, std::span<const Id> all_ids, std::size_t first,
-                       std::span<const Loss> losses, Reach reach) {
-  const std::span<const Id> ids = all_ids.subspan(first);
+void WordCache::insert(const Key& key, std::string_view word, std::span<const Id> ids, Reach reach) {
   if (word.size() > kMaxWordBytes || ids.size() > kMaxIds) return;
   if (entries_.size() < kSizes.back() && ++inserted_ > entries_.size() / 2)
     grow_to(*std::ranges::upper_bound(kSizes, entries_.size()));
+
+  Entry entry{key, {}, std::uint8_t(ids.size()), reach, 0, 0};
+  for (const Id id : ids) entry.flags |= id < kLowestLostCharacter ? kHoldsLost : 0;
+  if (word.size() <= kInlineBytes && ids.size() <= kInlineIds) {
+    std::copy(ids.begin(), ids.end(), entry.ids.begin());
+    return place(entry);
+  }
   if (arena_.size() > kMostArena) {
-    for (Entry& entry : entries_) {
-      if (entry.flags != 0) entry = {};
-    }
+    forget(kInArena);
     arena_.clear();
   }
-
-  const bool is_lossy = !losses.empty(), in_arena = word.size() > kInlineBytes || ids.size() + is_lossy > kInlineIds;
-  Entry entry{key, {}, std::uint8_t(ids.size()), reach, std::uint8_t(is_lossy * kLossy | in_arena * kInArena), 0};
+  entry.flags |= kInArena;
   entry.ids.back() = Id(arena_.size());
-  in_arena ? arena_.append(ids.data(), ids.size()) : void(std::copy(ids.begin(), ids.end(), entry.ids.begin()));
-  if (word.size() > kInlineBytes) store(word);
-  if (is_lossy) arena_.push_back(Id(losses.size()));
-  for (const Loss& loss : losses) {
-    arena_.push_back(Id(loss.position - first));
-    arena_.push_back(Id(loss.text.size()));
-    store(loss.text);
+  arena_.append(ids.data(), ids.size());
+  if (word.size() > kInlineBytes) {
+    const std::size_t cells = (word.size() + sizeof(Id) - 1) / sizeof(Id);
+    std::memcpy(arena_.room(cells), word.data(), word.size());
+    arena_.grow_to(arena_.end() + cells);
   }
   place(entry);
-}
-
-void WordCache::append_losses(const Entry& entry, std::size_t word_size, std::size_t first,
-                              std::vector<Loss>& losses) const {
-  const Id* at = &arena_[entry.ids.back()] + (entry.flags & kInArena ? entry.count : 0) +
-                 (word_size > kInlineBytes ? cells(word_size) : 0);
-  for (Id left = *at++; left > 0; --left) {
-    const auto position = std::size_t(at[0]), size = std::size_t(at[1]);
-    losses.push_back({std::string(reinterpret_cast<const char*>(at + 2), size), first + position});
-    at += 2 + cells(size);
-  }
 }
 
 }  // namespace vocable

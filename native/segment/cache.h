@@ -6,9 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "buffer.h"
 #include "hash.h"
@@ -18,12 +16,6 @@
 
 namespace vocable {
 
-// Text that got the unknown id, or none.
-struct Loss {
-  std::string text;
-  std::size_t position;  // among the ids: of the unknown id, or of the id after the dropped text
-};
-
 class WordCache {
  public:
   static constexpr std::size_t kInlineBytes = 31, kInlineIds = 7, kMaxWordBytes = 96, kMaxIds = 127;
@@ -31,12 +23,12 @@ class WordCache {
   // A short word, filled out with 0xFF, which no text holds; or a long word's hash and size. Never all zeros.
   using Key = Wide;
 
-  enum Flag : std::uint8_t { kLossy = 1, kInArena = 2 };
+  // kHoldsLost: one of the ids is a number that lasts only as long as its LostTexts.
+  enum Flag : std::uint8_t { kHoldsLost = 1, kInArena = 2 };
 
   struct alignas(64) Entry {
     Key key;
-    // What does not fit lies in the arena, and the last of these says where: the ids if kInArena, then a long
-    // word, then any losses.
+    // With kInArena, the last of these says where in the arena the ids lie, and after them a long word.
     std::array<Id, kInlineIds> ids;
     std::uint8_t count;
     Reach reach;
@@ -81,16 +73,14 @@ class WordCache {
                : nullptr;
   }
 
-  // `losses` may be null.
-  void append(const Entry& entry, std::size_t word_size, Buffer<Id>& ids, std::vector<Loss>* losses) const {
-    if (losses && entry.flags & kLossy) append_losses(entry, word_size, ids.size(), *losses);
-    entry.flags& kInArena ? ids.append(&arena_[entry.ids.back()], entry.count)
-                          : ids.grow_to(copy_inline(entry, ids.room(8)));
+  void append(const Entry& entry, Buffer<Id>& ids) const {
+    if (entry.flags & kInArena) return ids.append(&arena_[entry.ids.back()], entry.count);
+    ids.grow_to(copy_inline(entry, ids.room(8)));
   }
 
-  // The word's ids are those from `first` on. Does nothing if they, or the word, are too long.
-  void insert(const Key& key, std::string_view word, std::span<const Id> all_ids, std::size_t first,
-              std::span<const Loss> losses, Reach reach);
+  // Does nothing if the word or its ids are too long.
+  void insert(const Key& key, std::string_view word, std::span<const Id> ids, Reach reach);
+  void forget(Flag flag);  // the words that have it
 
  private:
   static constexpr std::size_t kMostArena = 1 << 18;
@@ -103,9 +93,6 @@ class WordCache {
 
   static std::uint8_t guest_tag(const Key& key) { return std::uint8_t(key.hash() >> 40); }
   static std::uint64_t long_hash(std::string_view word);
-  static std::size_t cells(std::size_t bytes) { return (bytes + sizeof(Id) - 1) / sizeof(Id); }
-  void store(std::string_view bytes);
-  void append_losses(const Entry& entry, std::size_t word_size, std::size_t first, std::vector<Loss>& losses) const;
   void grow_to(std::size_t count);
   void place(const Entry& entry);
 

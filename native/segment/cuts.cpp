@@ -2,26 +2,43 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 
 namespace vocable {
 
-Cuts::Cuts(const Vocabulary& pieces, Kinds kinds, bool anywhere) {
-  if (anywhere) {
-    // Pieces share most of their pairs, so a few bits for each piece leave the set sparse.
-    const std::size_t bits = std::bit_ceil(std::clamp<std::size_t>(std::size_t(pieces.size()) * 8, 1 << 12, 1 << 22));
-    pairs_.resize(bits / 64);
-    shift_ = 64 - std::countr_zero(bits);
-    fragments_.resize((1 << 16) / 64);
+Cuts::Cuts(const Vocabulary& pieces, Kinds kinds, bool anywhere, Id unknown) {
+  find_word_ends(pieces, kinds, unknown);
+  if (!anywhere) return;
+  // Pieces share most of their pairs, so a few bits for each piece leave the set sparse.
+  const std::size_t bits = std::bit_ceil(std::clamp<std::size_t>(std::size_t(pieces.size()) * 8, 1 << 12, 1 << 22));
+  pairs_.resize(bits / 64);
+  shift_ = 64 - std::countr_zero(bits);
+  fragments_.resize((1 << 16) / 64);
+  for (Id id = 0; id < pieces.size(); ++id) {
+    if (kinds.has(pieces.kinds[id])) add_pairs(pieces[id]);
   }
+}
+
+void Cuts::find_word_ends(const Vocabulary& pieces, Kinds kinds, Id unknown) {
+  std::array<bool, 256> is_known{};
+  std::bitset<1 << 16> is_joined;
   for (Id id = 0; id < pieces.size(); ++id) {
     if (!kinds.has(pieces.kinds[id])) continue;
     const std::string_view piece = pieces[id];
-    // With the space a piece, no run of unknown text goes on across it either.
-    at_spaces_ = at_spaces_ || (piece == " " && pieces.kinds[id] != Kind::kUnused);
+    if (piece.size() == 1 && pieces.kinds[id] != Kind::kUnused) is_known[Byte(piece[0])] = true;
     for (std::size_t i = 1; i < piece.size(); ++i) {
-      if (piece[i] == ' ') joins_space_[Byte(piece[i - 1])] = true;
+      if (Byte(piece[i]) < '@') is_joined[load<std::uint16_t>(&piece[i - 1])] = true;
     }
-    if (anywhere) add_pairs(piece);
+  }
+  const std::string_view fusing = unknown != kNoId ? pieces[unknown] : "";
+  at_spaces_ = is_known[' '];
+  for (unsigned next = ' '; next < '@'; ++next) {
+    for (unsigned last = 0; last < 256; ++last) {
+      const bool may_fuse =
+          !(is_known[last] || is_known[next]) || fusing.ends_with(char(last)) || fusing.starts_with(char(next));
+      const bool is_worth_it = next == ' ' || last >= '0';  // "..." and " (" stay whole
+      ends_word_[next - ' '][last] = is_worth_it && !may_fuse && !is_joined[last | next << 8];
+    }
   }
 }
 

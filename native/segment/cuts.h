@@ -6,20 +6,26 @@
 #include <cstdint>
 #include <vector>
 
-#include "char_table.h"
 #include "hash.h"
+#include "simd.h"
 #include "vocabulary.h"
 
 namespace vocable {
 
 class Cuts {
  public:
-  // `kinds` are the pieces that can be matched in text. Without `anywhere`, only spaces are cut at.
-  Cuts(const Vocabulary& pieces, Kinds kinds, bool anywhere);
+  // `kinds` are the pieces that can be matched in text. Without `anywhere`, only the ends of words are cut at.
+  // `unknown` is a piece that fuses with unknown text beside it, if there is one.
+  Cuts(const Vocabulary& pieces, Kinds kinds, bool anywhere, Id unknown = kNoId);
+
+  // The bytes that may end a word: the space and the common signs. With "word," as "word" and ",", English has
+  // about half as many distinct words to solve and to cache.
+  static std::uint64_t word_enders(const Block& block) { return block.between(' ', '/') | block.between(':', '?'); }
 
   bool anywhere() const { return !pairs_.empty(); }
   bool at_spaces() const { return at_spaces_; }
-  bool before_space(char previous) const { return !joins_space_[Byte(previous)]; }
+  // `at` is one of word_enders(), and not the first byte of its text. No run of unknown text crosses such a cut.
+  bool ends_word(const char* at) const { return ends_word_[Byte(at[0]) - ' '][Byte(at[-1])]; }
 
   // `at` is the first byte of `right`. Needs anywhere().
   bool between(char32_t left, char32_t right, const char* at) const {
@@ -32,6 +38,7 @@ class Cuts {
   std::uint64_t pair_bit(char32_t left, char32_t right) const {
     return (std::uint64_t{left} << 21 | right) * 0x9E3779B97F4A7C15u >> shift_;
   }
+  void find_word_ends(const Vocabulary& pieces, Kinds kinds, Id unknown);
   void add_pairs(std::string_view piece);
 
   // A hashed set of pairs of characters. A collision only loses a cut.
@@ -39,7 +46,7 @@ class Cuts {
   int shift_ = 0;
   // Pairs of bytes, from the places where a piece has only part of a character on one side.
   std::vector<std::uint64_t> fragments_;
-  std::array<bool, 256> joins_space_{};
+  std::array<std::array<bool, 256>, '@' - ' '> ends_word_{};  // by a byte from the space on, then the byte before it
   bool at_spaces_ = false;
 };
 

@@ -32,7 +32,7 @@ class Unigram final : public Model {
       : pieces_(std::move(pieces)),
         spelled_unknown_(spelled_unknown),
         trie_(read_pieces(rescored), pieces_->on_bytes),
-        cuts_(*pieces_, kMatched, false) {}
+        cuts_(*pieces_, kMatched, false, spelled_unknown) {}
 
   const Vocabulary& pieces() const override { return *pieces_; }
   const Cuts* cuts() const override { return &cuts_; }
@@ -54,7 +54,7 @@ class Unigram final : public Model {
     // Every path passes through `begin`, and through each cut before it.
     for (std::size_t done = progress.done; done < begin;) {
       std::size_t stop = std::min<std::size_t>(done + kStretch, begin);
-      while (stop < begin && !(text[stop] == ' ' && cuts_.before_space(text[stop - 1]))) ++stop;
+      while (stop < begin && !(text[stop] == ' ' && cuts_.ends_word(&text[stop]))) ++stop;
       total = viterbi(text.substr(done, stop - done), total, work).total;
       done = stop;
     }

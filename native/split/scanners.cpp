@@ -1,6 +1,7 @@
 // A scanner for each known pattern, over a table of character classes. vocable.patterns has the regexes,
 // and the tests hold each scanner against its own.
 #include <bit>
+#include <functional>
 
 #include "errors.h"
 #include "simd.h"
@@ -69,6 +70,8 @@ class Scan {
   }
   At whitespace(At at) const { return run(at, kSpace); }
   At python_whitespace(At at) const { return run_while(at, is_python_space); }
+  At no_whitespace(At at) const { return run_while(at, std::not_fn(is_space)); }
+  At no_python_whitespace(At at) const { return run_while(at, std::not_fn(is_python_space)); }
   At ascii_blank(At at) const { return at + (*at == ' ' || *at == '\t' || is_line_end(Byte(*at))); }
   At digit(At at) const { return flags_(read_char(at).code) & kNewestNumber ? at + char_size(*at) : at; }
   At punctuation(At at) const { return is_punctuation(read_char(at).code) ? at + char_size(*at) : at; }
@@ -280,6 +283,69 @@ class Gpt2Scanner final : public Scanner<&Scan::gpt2, kAll> {
   }
 };
 
+// The same for the patterns that match the words between whitespace. Scan::bert also takes each sign apart.
+template <At (Scan::*kPattern)(At) const>
+class WordScanner final : public Scanner<kPattern> {
+  static constexpr bool kParts = kPattern == &Scan::bert, kAsPython = kPattern == &Scan::no_python_whitespace;
+
+ public:
+  std::size_t find(std::string_view text, std::size_t from, Buffer<Range>& matches) const override {
+    const Scan scan(this->classes_, this->flags_, text.data() + text.size());
+    Range* out = matches.room(Matcher::kBatch + 65);
+    auto at = std::uint32_t(from);
+    for (const Range* const full = out + Matcher::kBatch; at < text.size() && out < full;) {
+      auto [starts, ends, size] = edges(text.substr(at));
+      for (; ends != 0; starts &= starts - 1, ends &= ends - 1)
+        *out++ = {at + std::uint32_t(std::countr_zero(starts)), at + std::uint32_t(std::countr_zero(ends))};
+      if (starts != 1) {
+        at += starts != 0 ? std::uint32_t(std::countr_zero(starts)) : size;
+        continue;
+      }
+      const auto stop = std::uint32_t((scan.*kPattern)(&text[at]) - text.data());  // a word that fills the window
+      *out++ = {std::exchange(at, stop), stop};
+    }
+    matches.grow_to(out);
+    return at;
+  }
+
+ private:
+  struct Edges {
+    std::uint64_t starts, ends;  // the last start has no end if its word may go on
+    std::uint32_t size;          // of the window: whole characters, and under 64 bytes
+  };
+
+  Edges edges(std::string_view text) const {
+    auto size = std::uint32_t(std::min<std::size_t>(text.size(), 63));
+    while (size < text.size() && is_continuation(text[size])) --size;
+    const Block block(text.data());
+    const std::uint64_t known = low_bits(size);
+    std::uint64_t spaces = block.between(kAsPython ? 0x1C : ' ', ' ') | block.between('\t', '\r'), around_signs = 0;
+    if (kParts) {
+      const std::uint64_t signs = block.between('!', '~') & ~block.between('a', 'z', 0x20) & ~block.between('0', '9');
+      around_signs = signs | signs << 1;
+    }
+    if (block.non_ascii() & known) {
+      const std::uint64_t leads =
+          kParts ? block.between(0xC0, 0xF7) : block.equal(char(0xC2)) | block.between(0xE1, 0xE3);
+      for (std::uint64_t left = leads & known; left != 0; left &= left - 1) {
+        const int i = std::countr_zero(left);
+        const Char c = read_char(&text[i]);
+        const unsigned kind = this->classes_(c.code);
+        spaces |= kind & kSpace ? low_bits(c.size) << i : 0;
+        around_signs |= kParts && kind & kPunctuation ? (1 | std::uint64_t{1} << c.size) << i : 0;
+      }
+    }
+    const std::uint64_t solid = ~spaces & known, settled = size == text.size() ? ~std::uint64_t{0} : known;
+    return {solid & (~(solid << 1) | around_signs), solid << 1 & (~solid | around_signs) & settled, size};
+  }
+};
+
+template <At (Scan::*kSpaces)(At) const, At (Scan::*kWord)(At) const>
+class SpaceScanner final : public Scanner<kSpaces, kNoVisibleAscii> {
+ public:
+  std::shared_ptr<const Matcher> gaps() const override { return std::make_shared<WordScanner<kWord>>(); }
+};
+
 template <At (Scan::*kPattern)(At) const, Coverage kCoverage = kSome>
 std::shared_ptr<const Matcher> scanner() {
   return std::make_shared<Scanner<kPattern, kCoverage>>();
@@ -296,13 +362,14 @@ std::shared_ptr<const Matcher> make_scanner(std::string_view name) {
   if (name == "deepseek") return scanner<&Scan::deepseek>();
   if (name == "three_numbers") return scanner<&Scan::three_numbers, kNoAsciiButDigits>();
   if (name == "han_and_kana") return scanner<&Scan::han_and_kana, kNoAsciiButDigits>();
-  if (name == "whitespace") return scanner<&Scan::whitespace, kNoVisibleAscii>();
-  if (name == "python_whitespace") return scanner<&Scan::python_whitespace, kNoVisibleAscii>();
+  if (name == "whitespace") return std::make_shared<SpaceScanner<&Scan::whitespace, &Scan::no_whitespace>>();
+  if (name == "python_whitespace")
+    return std::make_shared<SpaceScanner<&Scan::python_whitespace, &Scan::no_python_whitespace>>();
   if (name == "space_runs") return scanner<&Scan::space_runs>();
   if (name == "ascii_blank") return scanner<&Scan::ascii_blank, kNoVisibleAscii>();
   if (name == "digit") return scanner<&Scan::digit, kNoAsciiButDigits>();
   if (name == "punctuation") return scanner<&Scan::punctuation>();
-  if (name == "bert") return scanner<&Scan::bert>();
+  if (name == "bert") return std::make_shared<WordScanner<&Scan::bert>>();
   if (name == "words") return scanner<&Scan::words>();
   if (name == "brackets") return scanner<&Scan::brackets>();
   throw FormatError("there is no scanner named " + std::string(name));

@@ -18,6 +18,8 @@ class Matcher {
   virtual std::size_t find(std::string_view text, std::size_t from, Buffer<Range>& matches) const = 0;
   // Whether every character of any text is in a match.
   virtual bool covers() const { return false; }
+  // A quicker way to the stretches between the matches, or null.
+  virtual std::shared_ptr<const Matcher> gaps() const { return nullptr; }
   // Whether a match can be empty.
   virtual bool may_match_nothing() const { return false; }
 };

@@ -104,11 +104,11 @@ class Encoder:
         by_spelling: bool,
         presplit: bool,
         word_gaps: bool,
+        by_character_but: Sequence[int] | None,
         needs_gil: bool,
         before: Sequence[int],
         after: Sequence[int],
-        spell_token: Callable[[int], str],
-        spell_lost: Callable[[bytes], str] | None,
+        spell: Callable[[bytes], str] | None,
         refusal: str,
     ) -> None: ...
     def encode(self, text: str, *, allow_special: bool = False, add_special: bool = False) -> list[int]: ...

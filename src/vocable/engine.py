@@ -199,6 +199,25 @@ def _ignores_word_gaps(step: Step) -> bool:
     return step == specs.UnicodeForm("NFC")
 
 
+def _by_character_but(spec: Spec, pieces: Vocabulary) -> list[int] | None:
+    """Return the few characters whose ids depend on their neighbours, if no others' do in a text once stripped."""
+    unknown_alone = not spec.unknown.fuse and not spec.unknown.byte_fallback
+    if spec.segmenter != specs.Characters() or not unknown_alone or Kind.USER_DEFINED in pieces.kinds:
+        return None
+    if spec.steps[:1] != (specs.Strip(),):
+        return None
+    steps, openers = spec.steps[1:], ""
+    match steps:
+        # Without a bracket these leave one span, which is stripped already and is none of the symbols.
+        case (specs.Case("upper"), split, strip, specs.Protect(symbols, whole=True), *rest) if (split, strip) == (
+            specs.Split(patterns.BRACKETS),
+            specs.Strip(),
+        ) and all(symbol.text.startswith(("[", "<", "{")) for symbol in symbols):
+            steps, openers = tuple(rest), "[<{"
+    is_alone = all(step in (_MARK_SPACES, specs.Case("upper"), specs.Case("lower_each")) for step in steps)
+    return list(map(ord, openers)) if is_alone else None
+
+
 def _compile_encoder(spec: Spec, vocabulary: _core.Vocabulary) -> _core.Encoder:
     own = spec.vocabulary if spec.pieces is None else spec.pieces
     if (own.spelling == "text") != (spec.vocabulary.spelling == "text"):
@@ -219,11 +238,11 @@ def _compile_encoder(spec: Spec, vocabulary: _core.Vocabulary) -> _core.Encoder:
         by_spelling=spec.pieces is not None,
         presplit=isinstance(spec.segmenter, specs.Characters) or bool(steps and isinstance(steps[-1], specs.Split)),
         word_gaps=_parts_at_word_gaps(steps),
+        by_character_but=_by_character_but(spec, own),
         needs_gil=any(map(_needs_python, steps)),
         before=spec.before,
         after=spec.after,
-        spell_token=spec.vocabulary.token,
-        spell_lost=None if own.spelling == "text" else partial(spell, spelling=own.spelling),
+        spell=None if own.spelling == "text" else partial(spell, spelling=spec.vocabulary.spelling),
         refusal=spec.segmenter.reason or "it only decodes" if isinstance(spec.segmenter, specs.DecodeOnly) else "",
     )
 

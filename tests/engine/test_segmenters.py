@@ -7,20 +7,22 @@ from collections import Counter
 from itertools import groupby
 
 import pytest
+from oracles import pipeline
 from oracles import segmenters as slow
+from oracles.texts import FRAGMENTS, awkward
 
 from vocable import Tokenizer, UsageError, patterns
 from vocable import spec as s
 from vocable.vocabulary import Column, Kind, Vocabulary
 
-ALPHABET = "ab cé你好😀"
+ALPHABET = "ab ,cé你好😀"
 MARKING = s.PieceNormalize(add_dummy_prefix=False, remove_extra_whitespaces=False)
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 def texts(rng, count=60):
     """Words that come again, so that the cache is used, and lengths on both sides of every threshold."""
-    words = ["".join(rng.choices(ALPHABET + "x", k=rng.choice([1, 2, 3, 5, 9, 30]))) for _ in range(12)]
+    words = ["".join(rng.choices(ALPHABET + "x.", k=rng.choice([1, 2, 3, 5, 9, 30]))) for _ in range(12)]
     return [rng.choice(["", " "]).join(rng.choices(words, k=rng.randrange(8))) for _ in range(count)]
 
 
@@ -74,7 +76,9 @@ def packed(merges, ids):
 def test_bpe_on_bytes_by_id(seed):
     rng = random.Random(seed)
     tokens, _ = grown(rng, sorted(set(slow.units(ALPHABET.encode()))), 150)
-    tokens += [t for t in dict.fromkeys(w.encode() for w in ("x", "你好", " 你", "é", "abc", "好")) if t not in tokens]
+    tokens += [
+        t for t in dict.fromkeys(w.encode() for w in ("x", ".", "你好", " 你", "é", "abc", "好")) if t not in tokens
+    ]
     if seed % 2:
         rng.shuffle(tokens)
     ids, lines = {token: i for i, token in enumerate(tokens)}, texts(rng)
@@ -137,6 +141,59 @@ def test_unigram_with_ties_that_rounding_settles(seed, arithmetic):
     tok = Tokenizer(s.Spec("test", vocabulary, (MARKING,), s.Unigram(arithmetic), s.Unknown(0, True, with_bytes)))
     cuts = [slow.unigram(line.replace(" ", "▁"), scores, arithmetic == "sentencepiece") for line in lines]
     check(tok, lines, [piece_ids(pieces, ids, with_bytes) for pieces in cuts])
+
+
+@pytest.mark.parametrize(("unknown", "text"), [("?", "x? a?"), ("?a", "x?a"), ("a", "a. a"), ("▁a", "x a")])
+def test_no_cut_parts_the_spelled_unknown_piece_from_unknown_text(unknown, text):
+    tokens = list(dict.fromkeys([unknown, "▁", "a", "?"]))
+    vocabulary = Vocabulary.of([token.encode() for token in tokens], scores=[-1.0] * len(tokens))
+    tok = Tokenizer(s.Spec("test", vocabulary, (MARKING,), s.Unigram("tokenizers"), s.Unknown(0, fuse=True)))
+    assert tok.encode(text) == tok.encode_with_offsets(text)[0]
+    assert tok.encode(text)[:2] != [0, 0]
+
+
+SYMBOLS = s.Protect((s.ProtectedToken("[X]", 0), s.ProtectedToken("<É>", s.NO_ID)), whole=True)
+FIND_SYMBOLS = (s.Case("upper"), s.Split(patterns.BRACKETS), s.Strip())
+
+
+@pytest.mark.parametrize("unknown", [0, s.NO_ID])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (),
+        (s.Replace(" ", "▁"),),
+        (s.Case("lower"),),
+        (s.Case("lower_each"),),
+        (*FIND_SYMBOLS, SYMBOLS, s.Replace(" ", "▁")),
+        (*FIND_SYMBOLS, s.Protect((s.ProtectedToken("THE", 0),), whole=True)),
+    ],
+)
+def test_characters(steps, unknown):
+    rng, steps = random.Random(5), (s.Strip(), *steps)
+    vocabulary, ids = text_vocabulary(sorted(set("".join(FRAGMENTS[::2]) + "▁Sς")))
+    tok = Tokenizer(s.Spec("test", vocabulary, steps, s.Characters(), s.Unknown(unknown)))
+    lines = [awkward(rng, rng.choice([3, 24])) for _ in range(1500)]
+
+    def wanted(line):
+        parts = pipeline.run(steps, line, False)
+        found = [i for part in parts for i in ([ids.get(c, s.NO_ID) for c in part] if type(part) is str else part[1:])]
+        return [i for i in (unknown if i == s.NO_ID else i for i in found) if i != s.NO_ID]
+
+    check(tok, lines, list(map(wanted, lines)))
+    lines = [line for line in lines if "\n" not in line]
+    assert tok.encode_lines("".join(line + "\n" for line in lines).encode()).tolist() == list(map(wanted, lines))
+    assert tok.tokenize("a\ud83d\ude00\udc00") == tok.tokenize("a😀\ufffd")
+
+
+def test_unknown_words_keep_their_spelling_when_there_are_too_many_to_hold():
+    tok = Tokenizer(
+        s.Spec("test", Vocabulary.of([b"?"]), (s.Split(" ", "removed", False, False),), s.Words(), s.Unknown(0))
+    )
+    rng = random.Random(6)
+    lines = [[f"{rng.randrange(rng.choice([99, 10**9])):028}" for _ in range(500)] for _ in range(600)]
+    assert [tok.tokenize(" ".join(words))[0] for words in lines] == lines
+    batch = tok.encode_batch(map(" ".join, lines), loss=True, threads=1)
+    assert batch.loss.unknown == Counter(word for words in lines for word in words)
 
 
 @pytest.mark.parametrize("seed", range(10))

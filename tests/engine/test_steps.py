@@ -61,9 +61,9 @@ def test_a_step(step):
 
 @pytest.mark.parametrize("pattern", patterns._SCANNERS, ids=patterns._SCANNERS.get)
 def test_a_scanner_matches_what_its_regex_does(pattern):
-    for behavior, invert in (("removed", True), ("isolated", False)):
+    for behavior, invert in (("removed", True), ("removed", False), ("isolated", False)):
         check([s.Split(pattern, behavior, invert)], random.Random(2), 1000)
-    check([s.Split(pattern)], random.Random(3), 10, most=6000)
+        check([s.Split(pattern, behavior, invert)], random.Random(3), 10, most=6000)
 
 
 def test_steps_in_any_order_fuse_to_the_same_and_trace_to_the_same():
