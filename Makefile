@@ -20,6 +20,7 @@ $(VENV)/.tools:
 
 $(VENV)/.built: $(VENV)/.tools pyproject.toml $(NATIVE)
 	$(BIN)/pip install -q --no-build-isolation -e . --config-settings=cmake.define.VOCABLE_WERROR=$(or $(WERROR),OFF)
+	$(BIN)/python -m compileall -q src  # as a plain install does
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.tools requirements-dev.txt

@@ -19,7 +19,7 @@ Decoder::Decoder(SharedVocabulary vocabulary, DecodeRules rules, const std::vect
   for (const auto& rule : rules_.replace) {
     if (rule.first.empty()) throw FormatError("the decoder replaces an empty text");
   }
-  texts_.reserve(vocabulary_->tokens.bytes() + table_.size() * (rules_.continuation ? 1 : 0) + kCopyBytes);
+  texts_.reserve(vocabulary_->tokens.blob().size() + table_.size() * (rules_.continuation ? 1 : 0) + kCopyBytes);
   for (Id id = 0; id < vocabulary_->size(); ++id) {
     const std::size_t offset = texts_.size();
     const std::uint8_t flags = rewrite(id, false, texts_);

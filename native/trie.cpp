@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "errors.h"
 
@@ -22,9 +23,7 @@ class Slots {
     // linear. Only children, the great majority, fill the holes that the others leave.
     std::size_t& word = cursors_[std::bit_width(labels.size() - 1)];
     for (;; ++word) {
-      if (word * 64 > kMaxSlots) throw LimitError("the tokens are too many and too long to index");
-      const std::size_t words = word + (*high - *low) / 64 + 2;
-      if (used_.size() < words) used_.resize(words);
+      make_room(word, *high - *low);
       std::uint64_t fits = ~std::uint64_t{0};
       for (std::size_t i = 0; i < labels.size() && fits != 0; ++i) fits &= ~used_from(word * 64 + labels[i] - *low);
       if (fits == 0) continue;
@@ -35,9 +34,25 @@ class Slots {
     }
   }
 
+  // The first free slot.
+  std::uint32_t take_one() {
+    std::size_t& word = cursors_[0];
+    while (word < used_.size() && used_[word] == ~std::uint64_t{0}) ++word;
+    make_room(word, 0);
+    const std::size_t slot = word * 64 + std::size_t(std::countr_one(used_[word]));
+    used_[word] |= used_[word] + 1;
+    end_ = std::max(end_, slot + 1);
+    return std::uint32_t(slot);
+  }
+
   std::size_t end() const { return end_; }
 
  private:
+  void make_room(std::size_t word, std::size_t spread) {
+    if (word * 64 > kMaxSlots) throw LimitError("the tokens are too many and too long to index");
+    if (const std::size_t words = word + spread / 64 + 2; used_.size() < words) used_.resize(words);
+  }
+
   std::uint64_t used_from(std::size_t slot) const {
     return used_[slot / 64] >> slot % 64 | used_[slot / 64 + 1] << 1 << (63 - slot % 64);
   }
@@ -47,8 +62,8 @@ class Slots {
   std::size_t end_ = 1;
 };
 
-// The indices of the entries, by key and then by index.
-std::vector<std::uint32_t> sorted_order(const std::vector<Trie::Entry>& entries) {
+// By key and then by index, without the empty ones.
+std::vector<Trie::Entry> sorted(const std::vector<Trie::Entry>& entries) {
   std::vector<std::pair<std::uint64_t, std::uint32_t>> heads;  // most comparisons end within eight bytes
   heads.reserve(entries.size());
   for (std::uint32_t i = 0; i < entries.size(); ++i) {
@@ -62,9 +77,9 @@ std::vector<std::uint32_t> sorted_order(const std::vector<Trie::Entry>& entries)
     const int order = entries[a.second].key.compare(entries[b.second].key);
     return order != 0 ? order < 0 : a.second < b.second;
   });
-  std::vector<std::uint32_t> order(heads.size());
-  std::transform(heads.begin(), heads.end(), order.begin(), [](const auto& head) { return head.second; });
-  return order;
+  std::vector<Trie::Entry> result(heads.size());
+  std::transform(heads.begin(), heads.end(), result.begin(), [&](const auto& head) { return entries[head.second]; });
+  return result;
 }
 
 }  // namespace
@@ -82,26 +97,35 @@ void Trie::assign_labels(const std::vector<Entry>& entries) {
   for (std::uint32_t i = 0; i < seen.size(); ++i) labels_.at(seen[i]) = i + 1;
 }
 
-Trie::Trie(const std::vector<Entry>& entries, bool on_bytes) : on_bytes_(on_bytes) {
+Trie::Trie(const std::vector<Entry>& given, bool on_bytes) : on_bytes_(on_bytes) {
   std::vector<Node> nodes(1);
-  assign_labels(entries);
-  const std::vector<std::uint32_t> order = sorted_order(entries);
+  assign_labels(given);
+  const std::vector<Entry> entries = sorted(given);
   struct Family {
-    std::uint32_t node, begin, end, depth;  // the entries in order[begin, end) share `depth` bytes
+    std::uint32_t node, begin, end, depth;  // the entries from `begin` to `end` share `depth` bytes
   };
-  std::vector<Family> pending{{kRoot, 0, std::uint32_t(order.size()), 0}};
+  std::vector<Family> pending{{kRoot, 0, std::uint32_t(entries.size()), 0}};
   std::vector<std::uint32_t> labels;
   Slots slots;
   while (!pending.empty()) {
     auto [node, at, end, depth] = pending.back();
     pending.pop_back();
-    for (; at < end && entries[order[at]].key.size() == depth; ++at) {
-      nodes[node].id = entries[order[at]].id;
-      nodes[node].score = entries[order[at]].score;
+    // Most nodes lie on the tail of one key.
+    while (end - at == 1 && depth < entries[at].key.size()) {
+      const Unit next = unit(entries[at].key.data() + depth);
+      const std::uint32_t slot = slots.take_one();
+      if (nodes.size() <= slot) nodes.resize(slot + 1024);
+      nodes[node].base = slot - next.label;
+      nodes[slot].parent = std::exchange(node, slot);
+      depth += next.size;
+    }
+    for (; at < end && entries[at].key.size() == depth; ++at) {
+      nodes[node].id = entries[at].id;
+      nodes[node].score = entries[at].score;
     }
     labels.clear();
     for (; at < end; ++at) {
-      const Unit next = unit(entries[order[at]].key.data() + depth);
+      const Unit next = unit(entries[at].key.data() + depth);
       if (labels.empty() || labels.back() != next.label) {
         labels.push_back(next.label);
         pending.push_back({kNone, at, at, depth + next.size});
@@ -110,14 +134,14 @@ Trie::Trie(const std::vector<Entry>& entries, bool on_bytes) : on_bytes_(on_byte
     }
     if (labels.empty()) continue;
     const std::uint32_t base = nodes[node].base = slots.take(labels);
-    if (nodes.size() < slots.end()) nodes.resize(slots.end());
+    if (nodes.size() < slots.end()) nodes.resize(slots.end() + 1024);
     for (std::size_t i = 0; i < labels.size(); ++i) {
       nodes[base + labels[i]].parent = node;
       pending[pending.size() - labels.size() + i].node = base + labels[i];
     }
   }
-  last_slot_ = std::uint32_t(nodes.size());
-  nodes.emplace_back();
+  last_slot_ = std::uint32_t(slots.end());
+  nodes.resize(last_slot_ + 1);
   nodes_.assign(nodes.begin(), nodes.end());
 }
 

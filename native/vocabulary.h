@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "hash.h"
@@ -40,7 +41,8 @@ class Column {
   std::string_view operator[](Id index) const {
     return {blob_.data() + offsets_[index], offsets_[index + 1] - offsets_[index]};
   }
-  std::size_t bytes() const { return blob_.size(); }
+  const std::string& blob() const { return blob_; }
+  const std::vector<std::uint32_t>& offsets() const { return offsets_; }
   void push_back(std::string_view item) { offsets_.push_back(std::uint32_t(blob_.append(item).size())); }
 
  private:
@@ -77,7 +79,8 @@ class Index {
   // The tokens of these kinds. Of two with one spelling the later wins, unless it is unused.
   Index(const Vocabulary& vocabulary, Kinds kinds);
 
-  void set(Id id) { slots_[locate((*column_)[id])] = {id, tag_of(hash_bytes((*column_)[id]))}; }
+  // Returns the id that had this spelling before, or kNoId.
+  Id set(Id id) { return std::exchange(slots_[locate((*column_)[id])], {id, tag_of(hash_bytes((*column_)[id]))}).id; }
   Id find(std::string_view text) const { return slots_[locate(text)].id; }
 
  private:

@@ -8,6 +8,7 @@
 #include "binding/common.h"
 #include "errors.h"
 #include "normalize/normalize.h"
+#include "piece_scan.h"
 #include "protect.h"
 
 namespace vocable::binding {
@@ -115,6 +116,13 @@ void bind_pipeline(nb::module_& module) {
 }  // namespace
 
 void bind_steps(nb::module_& module) {
+  module.def("scan_pieces", [](const nb::bytes& file) -> nb::object {
+    const std::optional<ScannedPieces> scanned = scan_pieces(view_of(file));
+    if (!scanned) return nb::none();
+    const Vocabulary& found = scanned->vocabulary;
+    return nb::make_tuple(bytes_of(found.tokens.blob()), bytes_of(found.tokens.offsets()), bytes_of(found.kinds),
+                          bytes_of(found.scores), scanned->bytes);
+  });
   nb::class_<Vocabulary>(module, "Vocabulary")
       .def("__init__",
            [](Vocabulary* self, const nb::bytes& blob, const nb::bytes& offsets, const nb::bytes& kinds,

@@ -1,6 +1,9 @@
 """vocable: one fast, exact tokenizer for speech and language models."""
 
-# Names are imported on first use, and `typing` not at all, so that `import vocable` costs next to nothing.
+# What loading and encoding need is imported here, and the rest on first use. None of it imports `typing`, `re` or
+# `dataclasses`, which together would triple the time.
+from vocable.batch import Batch
+from vocable.decoding import Stream
 from vocable.errors import (
     BrokenTextError,
     FileError,
@@ -15,14 +18,12 @@ from vocable.errors import (
     VocableWarning,
     WrongTypeError,
 )
+from vocable.formats.loading import load
+from vocable.spec import Spec
+from vocable.tokenizer import Tokenizer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vocable.batch import Batch
-    from vocable.decoding import Stream
-    from vocable.formats.loading import load
-    from vocable.spec import Spec
-    from vocable.tokenizer import Tokenizer
     from vocable.training import train
 
 __version__ = "0.1.0"
@@ -47,14 +48,6 @@ __all__ = [
     "train",
 ]
 
-_HOMES = {
-    "Batch": "batch",
-    "Spec": "spec",
-    "Stream": "decoding",
-    "Tokenizer": "tokenizer",
-    "load": "formats.loading",
-    "train": "training",
-}
 _PACKAGES = ("compat", "corpus", "reports", "speech", "training")
 
 if not TYPE_CHECKING:
@@ -64,10 +57,9 @@ if not TYPE_CHECKING:
 
         if name in _PACKAGES:
             return import_module(f"vocable.{name}")
-        if name not in _HOMES:
-            raise AttributeError(f"module 'vocable' has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(f"vocable.{_HOMES[name]}"), name)
-        return value
+        if name == "train":
+            return import_module("vocable.training").train
+        raise AttributeError(f"module 'vocable' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

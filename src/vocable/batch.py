@@ -1,14 +1,18 @@
 """The ids of many texts, stored flat."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, overload
 
 from vocable import _core
 from vocable.errors import UsageError, shown
+from vocable.records import dataclass
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import overload
+
     import numpy as np
     from numpy.typing import NDArray
 
@@ -33,12 +37,12 @@ class Batch:
         self.loss = loss  # None unless the batch was made with loss=True
 
     @property
-    def ids(self) -> "NDArray[np.int32]":
+    def ids(self) -> NDArray[np.int32]:
         """All ids end to end: a view, which `torch.from_dlpack` takes without a copy."""
         return self.native.ids()
 
     @property
-    def offsets(self) -> "NDArray[np.int64]":
+    def offsets(self) -> NDArray[np.int64]:
         """Where each row starts in `ids`, and where the last one ends."""
         if self._offsets is None:
             self._offsets = self.native.offsets()
@@ -47,10 +51,13 @@ class Batch:
     def __len__(self) -> int:
         return len(self.native)
 
-    @overload
-    def __getitem__(self, index: int) -> list[int]: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[list[int]]: ...
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, index: int) -> list[int]: ...
+        @overload
+        def __getitem__(self, index: slice) -> list[list[int]]: ...
+
     def __getitem__(self, index: int | slice) -> list[int] | list[list[int]]:
         rows = range(len(self))
         if isinstance(index, slice):
@@ -74,7 +81,7 @@ class Batch:
         """Return one line for each row: its ids in decimal with a space between, then LF."""
         return self.native.to_lines()
 
-    def padded(self, pad_id: int) -> "tuple[NDArray[np.int64], NDArray[np.int64]]":
+    def padded(self, pad_id: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return (ids, lengths): a 2-D array as wide as the longest row, filled out with `pad_id`."""
         import numpy as np
 

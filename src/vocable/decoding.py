@@ -1,18 +1,22 @@
 """Ids to text, whole or as they come. The core joins bytes; the rest is one chain of filters for both ways."""
 
+from __future__ import annotations
+
 import codecs
-import copy
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Literal, SupportsIndex, TypeAlias
 
 from vocable import _core, engine, filters
 from vocable.errors import BrokenTextError, UsageError, shown
 from vocable.spec import DecodeOnly, Ranges, SpaceAround, Spec
 from vocable.vocabulary import SPACE_MARK, unspell
 
-Ids: TypeAlias = Iterable[SupportsIndex]
-Spacing: TypeAlias = Literal["natural"]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, SupportsIndex, TypeAlias
+
+Ids: TypeAlias = Iterable["SupportsIndex"]
+Spacing: TypeAlias = 'Literal["natural"]'
 
 
 def spaced_out(spec: Spec) -> Ranges:
@@ -30,7 +34,7 @@ class Stream:
     to what the later ids add to it. A stream belongs to one thread at a time.
     """
 
-    def __init__(self, decoding: "Decoding", joiner: _core.Joiner, errors: str, chain: list[filters.Filter]) -> None:
+    def __init__(self, decoding: Decoding, joiner: _core.Joiner, errors: str, chain: list[filters.Filter]) -> None:
         self._decoding = decoding
         self._errors = errors
         self._joiner, self._partial, self._chain = joiner, b"", chain
@@ -52,15 +56,15 @@ class Stream:
         self.reset()
         return text
 
-    def copy(self) -> "Stream":
+    def copy(self) -> Stream:
         """Return a stream that goes on from here on its own, as a beam's hypothesis needs."""
-        twin = Stream(self._decoding, self._joiner.copy(), self._errors, [copy.copy(f) for f in self._chain])
+        twin = Stream(self._decoding, self._joiner.copy(), self._errors, [rule.copy() for rule in self._chain])
         twin._partial, twin._start = self._partial, self._start
         return twin
 
     __copy__ = copy
 
-    def __deepcopy__(self, memo: object) -> "Stream":
+    def __deepcopy__(self, memo: object) -> Stream:
         return self.copy()
 
     def reset(self) -> None:

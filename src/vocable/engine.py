@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import NamedTuple
 
 from vocable import _core, limits, patterns
 from vocable import spec as specs
@@ -23,14 +22,7 @@ _BEFORE_MARKS = specs.Split(SPACE_MARK, "merged_with_next", is_regex=False)
 _MARK_SPACES = specs.Replace(" ", SPACE_MARK)
 
 
-class Compiled(NamedTuple):
-    """A Spec's two directions."""
-
-    encoder: _core.Encoder
-    decoder: _core.Decoder
-
-
-def compile_spec(spec: Spec) -> Compiled:
+def compile_spec(spec: Spec) -> tuple[_core.Encoder, _core.Decoder]:
     """Return the native form of `spec`. Raises FormatError if it contradicts itself, and LimitError past a limit."""
     if not isinstance(spec, Spec):
         raise WrongTypeError(f"expected a Spec, not {shown(spec)}. To open a file, use vocable.load.")
@@ -39,7 +31,7 @@ def compile_spec(spec: Spec) -> Compiled:
         for role, token_id in spec.roles:
             if not 0 <= token_id < len(spec.vocabulary):
                 raise FormatError(f"the {shown(role)} token has the id {token_id}, which is not in the vocabulary")
-        return Compiled(_compile_encoder(spec, vocabulary), _compile_decoder(spec, vocabulary))
+        return _compile_encoder(spec, vocabulary), _compile_decoder(spec, vocabulary)
 
 
 def compile_steps(steps: Sequence[Step]) -> _core.Pipeline:

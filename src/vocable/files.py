@@ -1,14 +1,19 @@
 """Reading small files whole, and writing files so that they are complete or absent."""
 
+from __future__ import annotations
+
 import codecs
 import os
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from typing import BinaryIO, TypeAlias
 
 from vocable import limits
 from vocable.errors import FileError, FormatError, MissingFileError, VocableError, WrongTypeError, shown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO, TypeAlias
 
 StrPath: TypeAlias = "str | os.PathLike[str]"
 
@@ -114,7 +119,7 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
                 os.unlink(temporary)
 
 
-def write_bytes(target: "StrPath | BinaryIO", data: bytes) -> None:
+def write_bytes(target: StrPath | BinaryIO, data: bytes) -> None:
     """Write `data` to a path, atomically, or to a binary stream, which stays open."""
     if isinstance(target, str | os.PathLike):
         with atomic_write(target) as file:

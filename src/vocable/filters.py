@@ -3,13 +3,19 @@
 A filter's state is immutable, or replaced rather than changed, so a shallow copy is a true one.
 """
 
-import re
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Protocol, TypeAlias
 
+from vocable.patterns import character_class
 from vocable.spec import Ranges
 from vocable.vocabulary import SPACE_MARK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
+    from typing import TypeAlias
 
 # Scripts that are written without spaces between words, and their punctuation. Hangul is not among them.
 UNSPACED: Ranges = (
@@ -37,14 +43,21 @@ def _released(held: Held) -> str:
     return "".join(reversed(parts))
 
 
-class Filter(Protocol):
+class Filter:
     """One rule."""
 
     def feed(self, text: str, final: bool) -> str:
         """Return the output that `text` settles; with `final`, all that is left."""
+        raise NotImplementedError
+
+    def copy(self) -> Filter:
+        """Return a filter that goes on from here on its own."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
 
-class Strip:
+class Strip(Filter):
     """`str.strip`."""
 
     started = False
@@ -63,12 +76,13 @@ class Strip:
 
 @cache
 def _spacing_patterns(ranges: Ranges) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    valid = [(max(first, 0x21), min(last, 0x10FFFF)) for first, last in ranges]
-    unspaced = "[" + "".join(f"\\U{first:08x}-\\U{last:08x}" for first, last in valid if first <= last) + "]"
+    import re
+
+    unspaced = "[" + character_class(tuple((max(first, ord("!")), last) for first, last in ranges)) + "]"
     return re.compile(unspaced), re.compile(f"(?<={unspaced}) +(?={unspaced})")
 
 
-class NaturalSpacing:
+class NaturalSpacing(Filter):
     """Drops the spaces between two characters of `ranges`."""
 
     last = ""  # the last character given out, if spaces after it might go
@@ -88,14 +102,14 @@ class NaturalSpacing:
         return body if holds else text
 
 
-class MarksAsSpaces:
+class MarksAsSpaces(Filter):
     """For a table that leaves `▁` as it is."""
 
     def feed(self, text: str, final: bool) -> str:
         return text.replace(SPACE_MARK, " ")
 
 
-class AtTheEnd:
+class AtTheEnd(Filter):
     """A rewrite that needs the whole text."""
 
     held: Held = None
@@ -128,7 +142,7 @@ def _paraformer_kinds(token: str) -> tuple[str, str]:
     return alike, "part" if "@@" in token else "word" if token and all(map(_is_alphabetic, token)) else "other"
 
 
-class Paraformer:
+class Paraformer(Filter):
     """WeNet's paraformer_beautify_result before its strip, fed one token at a time.
 
     It joins tokens one way if all are Chinese or all are words, and another way if they are mixed. Until a
@@ -139,7 +153,7 @@ class Paraformer:
     word: Held = None  # parts that ended in @@; they are lost if no word follows
     space = False  # the mixed way owes a space after a word, unless Chinese follows
     ahead = ("", "")  # where the ways agree so far: what the alike one, or the mixed one, has beyond the other
-    apart: "tuple[Held, Held] | None" = None  # what each has said since they disagreed
+    apart: tuple[Held, Held] | None = None  # what each has said since they disagreed
 
     def feed(self, text: str, final: bool) -> str:
         if final:

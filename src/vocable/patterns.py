@@ -86,6 +86,12 @@ _SCANNERS = {
 }
 
 
+def character_class(ranges: Ranges) -> str:
+    """Return `ranges` as the inside of a regex's character class. One that holds no character is left out."""
+    valid = ((first, min(last, 0x10FFFF)) for first, last in ranges)
+    return "".join(f"\\U{first:08x}-\\U{last:08x}" for first, last in valid if first <= last)
+
+
 def scanner_for(pattern: str) -> str | None:
     """Return the name of the native scanner that matches exactly what `pattern` does, if there is one."""
     return _SCANNERS.get(pattern)

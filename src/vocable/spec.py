@@ -6,14 +6,18 @@ empty span goes no further. The segmenter then turns each span into tokens; the 
 Pickles and saved files hold these classes by name: add fields only with a default, and rename nothing.
 """
 
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from __future__ import annotations
 
+from vocable.records import dataclass, field
 from vocable.vocabulary import SPACE_MARK, Column, Vocabulary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, TypeAlias
 
 Ranges: TypeAlias = tuple[tuple[int, int], ...]  # code points, both ends included
 # "unicode" is the White_Space property. "python" is str.isspace, which adds U+001C to U+001F.
-Spaces: TypeAlias = Literal["python", "unicode"]
+Spaces: TypeAlias = 'Literal["python", "unicode"]'
 NO_ID = -1
 
 

@@ -3,11 +3,13 @@
 The methods under "Above this layer" are the one seam where imports point the other way.
 """
 
+from __future__ import annotations
+
 import operator
 import os
+from collections import namedtuple
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
 from vocable import _core, engine
 from vocable.batch import Batch, Loss
@@ -16,7 +18,10 @@ from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.spec import NO_ID, Bpe, Spec, Unigram
 from vocable.vocabulary import Kind
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, BinaryIO, Literal
+
     from vocable.corpus import CorpusLike
     from vocable.files import StrPath
     from vocable.formats.exports import Export
@@ -25,9 +30,10 @@ if TYPE_CHECKING:
     from vocable.speech.timing import Numbers
 
 
-class Token(NamedTuple):
+class Token(namedtuple("Token", "text id start end loss")):
     """One token of a text."""
 
+    __slots__ = ()
     text: str  # as the vocabulary spells it; unknown text keeps its own spelling
     id: int | None  # None where the text was dropped
     start: int  # in characters of the original text
@@ -306,14 +312,14 @@ class Tokenizer:
     def transcript(
         self,
         ids: Ids,
-        times: "Numbers | None" = None,
-        ends: "Numbers | None" = None,
-        confidences: "Numbers | None" = None,
+        times: Numbers | None = None,
+        ends: Numbers | None = None,
+        confidences: Numbers | None = None,
         *,
         frame_shift: float | None = None,
         offset: float = 0.0,
         errors: str | None = None,
-    ) -> "Transcript":
+    ) -> Transcript:
         """Return a recognizer's ids as natural text, readable tokens and timed words. Of the special tokens only
         the unknown one stays, and Whisper's timestamps give segments.
 
@@ -329,14 +335,14 @@ class Tokenizer:
             self, checked, times, ends, confidences, frame_shift=frame_shift, offset=offset, errors=errors
         )
 
-    def save(self, target: "StrPath | BinaryIO") -> None:
+    def save(self, target: StrPath | BinaryIO) -> None:
         """Write vocable's own JSON to a path, atomically, or to a binary stream. Raises FileError."""
         from vocable.files import write_bytes
         from vocable.formats import stored
 
         write_bytes(target, stored.write(self._spec))
 
-    def export(self, target: "StrPath | BinaryIO", format: str, *, verify: Iterable[str] = ()) -> "Export":
+    def export(self, target: StrPath | BinaryIO, format: str, *, verify: Iterable[str] = ()) -> Export:
         """Write this tokenizer for another tool, and return what was proved and which steps are left to the caller.
 
         `format` is sentencepiece, huggingface, tiktoken, dlib, table, vocab or vocable; or wenet or sherpa-onnx,
@@ -347,7 +353,7 @@ class Tokenizer:
 
         return export(self, target, format, verify=verify)
 
-    def show(self, text: str, *, allow_special: bool = False, add_special: bool = False) -> "Shown":
+    def show(self, text: str, *, allow_special: bool = False, add_special: bool = False) -> Shown:
         """Return `text` cut into tokens, which display in colour in a notebook and with rich, and print as text."""
         from vocable.reports.showing import show
 
@@ -357,13 +363,13 @@ class Tokenizer:
         self,
         tokens: Iterable[str] | None = None,
         *,
-        corpus: "CorpusLike | Mapping[str, int] | None" = None,
+        corpus: CorpusLike | Mapping[str, int] | None = None,
         size: int | None = None,
         threads: int | None = None,
         memory: int | str | None = None,
         client: object = None,
         progress: Callable[[float], None] | None = None,
-    ) -> "Tokenizer":
+    ) -> Tokenizer:
         """Return a tokenizer that also has `tokens`, and then tokens learned from `corpus` up to `size` in all.
 
         Old ids keep their meaning. Each new one can be produced, and the result's `replaces` has the old ids
@@ -379,8 +385,8 @@ class Tokenizer:
         )
 
     def prune(
-        self, corpus: "CorpusLike", *, size: int | None = None, threads: int | None = None, client: object = None
-    ) -> tuple["Tokenizer", dict[int, int]]:
+        self, corpus: CorpusLike, *, size: int | None = None, threads: int | None = None, client: object = None
+    ) -> tuple[Tokenizer, dict[int, int]]:
         """Return a tokenizer without what `corpus` does not need, and {old id: new id} for what it keeps.
 
         It cuts `corpus` as before, and keeps special tokens and bytes. With `size` it has that many tokens:

@@ -1,14 +1,20 @@
 """A vocabulary as packed columns, and the ways its tokens are spelled."""
 
+from __future__ import annotations
+
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import Literal, TypeAlias
 
-Spelling: TypeAlias = Literal["text", "gpt2", "icefall"]
+from vocable.records import dataclass, field
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, TypeAlias
+
+Spelling: TypeAlias = 'Literal["text", "gpt2", "icefall"]'
 SPACE_MARK = "▁"
 
 
@@ -85,7 +91,7 @@ class Column:
     offsets: bytes = field(default=bytes(4), repr=False)
 
     @classmethod
-    def of(cls, items: Sequence[bytes]) -> "Column":
+    def of(cls, items: Sequence[bytes]) -> Column:
         """Return the column that holds `items`."""
         return cls(b"".join(items), array("I", accumulate(map(len, items), initial=0)).tobytes())
 
@@ -122,7 +128,7 @@ class Vocabulary:
         scores: Iterable[float] = (),
         *,
         spelling: Spelling = "text",
-    ) -> "Vocabulary":
+    ) -> Vocabulary:
         """Return the vocabulary with these tokens, all NORMAL unless `kinds` is given.
 
         >>> Vocabulary.of([b"a", b" b"], spelling="icefall").spelled()

@@ -1,5 +1,7 @@
 import math
 import random
+import subprocess
+import sys
 
 import pytest
 from model_samples import edited, piece_model
@@ -48,12 +50,12 @@ def test_a_piece_with_no_score_keeps_the_others_in_place():
 
 
 def plain(parsed):
-    pieces, scores, types, *settings = parsed
+    settings = parsed.trainer, parsed.normalizer, parsed.denormalizer
     names = [
         [field for _, field, _, _ in model_proto.MESSAGES[name]] for name in ("Trainer", "Normalizer", "Normalizer")
     ]
     values = [[getattr(part, name) for name in fields] for part, fields in zip(settings, names, strict=True)]
-    return pieces, list(map(repr, scores)), types, values
+    return parsed.vocabulary, values
 
 
 def test_the_fast_path_agrees_with_protobuf_or_steps_aside():
@@ -66,15 +68,23 @@ def test_the_fast_path_agrees_with_protobuf_or_steps_aside():
         bad += model[at + draw.randrange(3) :]
         if fast := model_scan.scan(bad):
             scanned += 1
-            assert plain(fast) == plain(model_proto.parse(bad)), bad
+            assert plain(fast) == plain(sentencepiece._parse(bad, "")), bad
     assert 100 < scanned < 1900
 
 
-@pytest.mark.parametrize("piece", ["a\x15bcde", "x" * 300])
+@pytest.mark.parametrize("piece", ["\0a", "x" * 121, "x" * 300])
 def test_pieces_that_only_protobuf_reads(piece):
     model = edited(piece_model(), change(1, piece=piece.encode()))
     assert model_scan.scan(model) is None
     assert vocable.load(model).ids2tokens([1, 2]) == [piece, "</s>"]
+
+
+def test_loading_imports_none_of_the_slow_modules(tmp_path):
+    (tmp_path / "a.model").write_bytes(piece_model())
+    code = "import sys; old = set(sys.modules); import vocable; vocable.load('a.model'); print(*set(sys.modules) - old)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path).split()
+    assert "vocable.formats.sentencepiece" in imported
+    assert {"typing", "re", "dataclasses", "inspect", "google.protobuf"}.isdisjoint(imported)
 
 
 def test_special_ids_and_roles():

@@ -3,7 +3,6 @@
 import re
 
 from vocable import patterns
-from vocable.speech.words import character_class
 from vocable.vocabulary import SPACE_MARK, byte_letters
 
 __all__ = ["byte_decode", "byte_encode", "smart_byte_decode", "tokenize_by_CJK_char"]
@@ -11,7 +10,7 @@ __all__ = ["byte_decode", "byte_encode", "smart_byte_decode", "tokenize_by_CJK_c
 _LETTERS = byte_letters("icefall").replace(SPACE_MARK, " ")
 _BYTES = {letter: byte for byte, letter in enumerate(_LETTERS)} | {"⁇": 32}  # SentencePiece shows <unk> as ⁇
 _WHITESPACE = re.compile(r"\s+")
-_CJK = re.compile(f"([{character_class(patterns.WIDE_CJK)}])")
+_CJK = re.compile(f"([{patterns.character_class(patterns.WIDE_CJK)}])")
 
 
 def byte_encode(x: str) -> str:

@@ -1,12 +1,12 @@
 """icefall's byte BPE: a SentencePiece model over letters that stand for bytes."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from vocable import engine, patterns
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats import pieces
 from vocable.formats.wording import naming
+from vocable.records import replace
 from vocable.spec import Case, PieceNormalize, SpaceAround, Spec, Squeeze, Step
 from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Column, Vocabulary, byte_letters, unspell
 
@@ -21,9 +21,8 @@ def is_byte_bpe(all_pieces: str) -> bool:
     (True, False)
     """
     # lstrip stops at the first other character, which in a large model comes at once.
-    if all_pieces.lstrip(byte_letters("icefall")):
-        return False
-    return any("\u0180" <= letter <= "\u01a6" for letter in set(all_pieces))
+    has_high_byte = any(chr(code) in all_pieces for code in range(0x180, 0x1A7))
+    return has_high_byte and not all_pieces.lstrip(byte_letters("icefall"))
 
 
 def build(

@@ -1,20 +1,23 @@
 """`vocable.load`: from any source to a Tokenizer."""
 
+from __future__ import annotations
+
 import os
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias
 
 from vocable import limits
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 from vocable.files import StrPath, file_error, read_bytes, read_stream
 from vocable.formats import recognition
 from vocable.formats.wording import naming
+from vocable.records import dataclass
 from vocable.spec import Spec
 from vocable.tokenizer import Tokenizer
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any, BinaryIO, Literal, TypeAlias
+
     from vocable.formats.symbols import TableSource
 
 Source: TypeAlias = "StrPath | bytes | BinaryIO | Mapping[str, Any]"
@@ -28,7 +31,7 @@ _FILE_NAME = r".*\.(json|model|bpemodel|txt|ya?ml|tiktoken|vocab|dat|gz|xz|bz2)"
 
 @dataclass(frozen=True)
 class _Options:
-    table: "TableSource | None"
+    table: TableSource | None
     format: str | None
     pattern: str | None
     num_languages: int
@@ -41,7 +44,7 @@ class _Options:
 def load(
     source: Source,
     *,
-    table: "TableSource | None" = None,
+    table: TableSource | None = None,
     case: Literal["upper", "lower", "keep"] | None = None,
     format: str | None = None,
     pattern: str | None = None,
@@ -131,6 +134,8 @@ def _from_name(name: str, options: _Options, *, may_be_remote: bool) -> Spec:
 
 def _is_hub_id(name: str) -> bool:
     """Return whether a name that is no file should be asked of the Hub. A mistyped path should not."""
+    import re
+
     is_path = re.fullmatch(_FILE_NAME, name) or os.path.isdir(os.path.dirname(name))
     return bool(re.fullmatch(_HUB_ID, name, re.ASCII)) and not is_path
 

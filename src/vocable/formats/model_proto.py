@@ -1,8 +1,15 @@
 """The fields of SentencePiece's ModelProto that vocable uses, and protobuf classes for them, built at run time."""
 
-from collections.abc import Sequence
+from __future__ import annotations
+
 from functools import cache
-from typing import Any, NamedTuple
+
+from vocable.records import dataclass
+from vocable.vocabulary import Vocabulary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # Each field's number, name, type and default. "*" marks a repeated one.
 MESSAGES: dict[str, list[tuple[int, str, str, Any]]] = {
@@ -38,12 +45,11 @@ MESSAGES: dict[str, list[tuple[int, str, str, Any]]] = {
 }
 
 
-class Parsed(NamedTuple):
+@dataclass(frozen=True)
+class Parsed:
     """A model file's content. The settings have the fields in MESSAGES as attributes."""
 
-    pieces: list[bytes]
-    scores: Sequence[float]
-    types: bytes  # one that is out of range may be 0
+    vocabulary: Vocabulary  # a type that is out of range is Kind.GAP
     trainer: Any
     normalizer: Any  # None if the file has none
     denormalizer: Any
@@ -87,10 +93,9 @@ def parse(data: bytes) -> Parsed | None:
         model = message("Model", data)
     except DecodeError:
         return None
+    kinds = (piece.type * (0 < piece.type < 7) for piece in model.pieces)
     return Parsed(
-        [piece.piece for piece in model.pieces],
-        [piece.score for piece in model.pieces],
-        bytes(piece.type * (0 < piece.type < 7) for piece in model.pieces),
+        Vocabulary.of([piece.piece for piece in model.pieces], kinds, (piece.score for piece in model.pieces)),
         model.trainer,
         model.normalizer if model.HasField("normalizer") else None,
         model.denormalizer,

@@ -3,45 +3,33 @@
 Importing protobuf takes several times as long as loading a small model, and it makes an object for each piece.
 """
 
-import re
-import struct
 from collections.abc import Iterator
 from itertools import islice
-from operator import sub
 from types import SimpleNamespace
 
+from vocable import _core
 from vocable.formats.model_proto import MESSAGES, Parsed
+from vocable.vocabulary import Column, Vocabulary
 
-# A piece's length, its text's length, the text, the score and any type. Or else all the rest of the file.
-_PIECE = re.compile(rb"\n([\0-\x7f])\n(.)([^\x15]{1,120})\x15(....)(\x18[\1-\6]|)|(.+)", re.DOTALL)
-_TYPES = {b"": 1} | {bytes([0x18, kind]): kind for kind in range(1, 7)}
 _FIXED_SIZES = {1: 8, 5: 4}
 
 
 def scan(data: bytes) -> Parsed | None:
-    """Return what `model_proto.parse` would, or None if the file is laid out in another way or is damaged."""
-    parts = _PIECE.split(data)
-    if len(parts) < 8 or parts[-2] is None:
+    """Return what `model_proto.parse` would; or None for another layout, damage, or a piece that needs a look."""
+    if (scanned := _core.scan_pieces(data)) is None:
         return None
-    rest, end = parts[-2], len(parts) - 8
-    outer, inner, pieces, scores, types = (parts[group:end:7] for group in range(1, 6))
-    lengths = bytes(map(len, pieces))
-    # Beside its text and type, a piece holds seven bytes: a tag, a length, a tag and the score.
-    framing = map(sub, map(sub, map(ord, outer), lengths), map(len, types))
-    if bytes(map(ord, inner)) != lengths or set(framing) != {7}:
-        return None
+    blob, offsets, kinds, scores, size = scanned
     try:
-        settings = list(islice(fields(rest), 9))
+        settings = list(islice(fields(data[size:]), 9))
         found = {number: value for number, value in settings if isinstance(value, bytes)}
-        if 1 in found or 3 not in found or len(found) < len(settings) or len(found) > 8:
+        if not kinds or 1 in found or 3 not in found or len(found) < len(settings) or len(found) > 8:
             return None
         trainer, normalizer, denormalizer = (
             _settings(name, found.get(number, b"")) for number, _, name, _ in MESSAGES["Model"][1:]
         )
     except ValueError:
         return None
-    floats = struct.unpack(f"<{len(scores)}f", b"".join(scores))
-    return Parsed(pieces, floats, bytes(map(_TYPES.__getitem__, types)), trainer, normalizer, denormalizer)
+    return Parsed(Vocabulary(Column(blob, offsets), kinds, scores), trainer, normalizer, denormalizer)
 
 
 def _settings(name: str, data: bytes) -> SimpleNamespace:

@@ -1,9 +1,10 @@
 """The shape of a SentencePiece model as a Spec, apart from any file."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Literal, TypeAlias
+from __future__ import annotations
 
+from collections.abc import Mapping
+
+from vocable.records import replace
 from vocable.spec import (
     NO_ID,
     Bpe,
@@ -19,7 +20,11 @@ from vocable.spec import (
 )
 from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
 
-ModelType: TypeAlias = Literal["unigram", "bpe", "word", "char"]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, TypeAlias
+
+ModelType: TypeAlias = 'Literal["unigram", "bpe", "word", "char"]'
 SEGMENTERS: dict[ModelType, Segmenter] = {
     "unigram": Unigram(),
     "bpe": Bpe("scores"),

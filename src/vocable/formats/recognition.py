@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from importlib import import_module
 
 from vocable.errors import FormatError
@@ -29,6 +28,10 @@ def content(data: bytes, *, where: str) -> bytes:
             break
     if not data or data.isspace() or data == codecs.BOM_UTF8:
         raise FormatError(f"{where}: the file is empty")
+    if _starts_with_piece(data):
+        return data
+    import re  # which takes longer than loading a small model does
+
     for start, what in _NOT_MODELS.items():
         if re.match(start, data[:100]):
             raise FormatError(f"{where}: this is {what}.")
@@ -52,12 +55,14 @@ def recognise(data: bytes, *, where: str) -> str:
     >>> [recognise(data, where="") for data in (b'{"model": 1}', b"IQ== 0\\n", b"{ 0\\n")]
     ['json', 'tiktoken', 'table']
     """
+    if _starts_with_piece(data):
+        return "sentencepiece"
+    import re
+
     if re.match(rb"\x01[\x0e\x0f]bpe_tokenizer", data):
         return "dlib"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = decode_text(data, where=where).encode()
-    elif _starts_with_piece(data):
-        return "sentencepiece"
     head = data[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
     if head.startswith(b"#version: 0.2"):
         raise FormatError(f"{where}: this is a list of merges. Load the folder that holds it and vocab.json.")

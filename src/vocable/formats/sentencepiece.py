@@ -1,19 +1,23 @@
 """SentencePiece's `.model` files."""
 
-import math
+from __future__ import annotations
+
 from array import array
 from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 from vocable import limits
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats import icefall, model_proto, model_scan, pieces
 from vocable.formats.wording import described
+from vocable.records import replace
 from vocable.spec import NO_ID, PieceNormalize, Spec
 from vocable.vocabulary import Kind, Vocabulary
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MODEL_TYPES: dict[int, pieces.ModelType] = {1: "unigram", 2: "bpe", 3: "word", 4: "char"}
 
@@ -23,29 +27,16 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
 
     Raises FormatError for a file that is damaged or that SentencePiece would refuse.
     """
-    # A piece and its text each start with this byte, which bounds what parsing allocates.
-    limits.check(data.count(b"\n") // 3, limits.ID_LIMIT, what="the number of pieces, roughly,", where=where)
-    parsed = model_scan.scan(data) or model_proto.parse(data)
-    if parsed is None:
-        raise FormatError(f"{where}: the SentencePiece model is cut short or damaged{_damage(data)}")
-    tokens, scores, kinds, trainer, normalizer, denormalizer = parsed
-    limits.check(len(tokens), limits.ID_LIMIT, what="the number of pieces", where=where)
-    # The settings follow the pieces, so a file cut between two fields would parse, and give other ids.
-    if not tokens or normalizer is None:
-        raise FormatError(f"{where}: the SentencePiece model is cut short: it has {len(tokens)} pieces, no normalizer")
+    parsed = model_scan.scan(data) or _parse(data, where)
+    vocabulary, trainer, denormalizer = parsed.vocabulary, parsed.trainer, parsed.denormalizer
     if trainer.model_type not in MODEL_TYPES:
         raise UnsupportedError(f"{where}: SentencePiece's model type {trainer.model_type} is not known")
-    if trainer.byte_fallback and b"\0" in tokens:  # some converters add it, and SentencePiece ignores it
-        at = tokens.index(b"\0")
-        kinds = kinds[:at] + bytes([Kind.UNUSED]) + kinds[at + 1 :]
-    vocabulary = Vocabulary.of(tokens, kinds, scores)
-    _check_pieces(tokens, scores, kinds, where)
     _check_fallback(vocabulary, trainer.byte_fallback, where)
     model_type = MODEL_TYPES[trainer.model_type]
     spec = pieces.build(
         vocabulary,
         model_type,
-        replace(_normalizer(normalizer), whitespace_as_suffix=trainer.treat_whitespace_as_suffix),
+        replace(_normalizer(parsed.normalizer), whitespace_as_suffix=trainer.treat_whitespace_as_suffix),
         unknown_text=trainer.unk_surface.decode(errors="replace"),
         role_pieces={
             role: getattr(trainer, f"{role}_piece").decode(errors="replace") or piece
@@ -56,6 +47,25 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
     if icefall.is_byte_bpe(vocabulary.tokens.blob.decode()) if byte_bpe is None else byte_bpe:
         return icefall.from_letters(spec, model_type, where=where)
     return spec
+
+
+def _parse(data: bytes, where: str) -> model_proto.Parsed:
+    """The slow way, for any layout. It says what is wrong with a piece."""
+    # A piece and its text each start with this byte, which bounds what parsing allocates.
+    limits.check(data.count(b"\n") // 3, limits.ID_LIMIT, what="the number of pieces, roughly,", where=where)
+    parsed = model_proto.parse(data)
+    if parsed is None:
+        raise FormatError(f"{where}: the SentencePiece model is cut short or damaged{_damage(data)}")
+    tokens, kinds = list(parsed.vocabulary.tokens), parsed.vocabulary.kinds
+    limits.check(len(tokens), limits.ID_LIMIT, what="the number of pieces", where=where)
+    # The settings follow the pieces, so a file cut between two fields would parse, and give other ids.
+    if not tokens or parsed.normalizer is None:
+        raise FormatError(f"{where}: the SentencePiece model is cut short: it has {len(tokens)} pieces, no normalizer")
+    if parsed.trainer.byte_fallback and b"\0" in tokens:  # some converters add it, and SentencePiece ignores it
+        at = tokens.index(b"\0")
+        kinds = kinds[:at] + bytes([Kind.UNUSED]) + kinds[at + 1 :]
+    _check_pieces(tokens, parsed.vocabulary.score_list(), kinds, where)
+    return replace(parsed, vocabulary=replace(parsed.vocabulary, kinds=kinds))
 
 
 def _normalizer(message: Any) -> PieceNormalize:
@@ -89,8 +99,9 @@ def _check_pieces(tokens: list[bytes], scores: Sequence[float], kinds: bytes, wh
         raise refuse(bad, "is not UTF-8") from None
     if bad_kinds := kinds.translate(None, bytes(range(Kind.NORMAL, Kind.BYTE + 1))):
         raise refuse(kinds.index(bad_kinds[0]), "has no valid type")
-    if not math.isfinite(sum(scores)):
-        raise refuse(next(i for i, score in enumerate(scores) if not math.isfinite(score)), "has no finite score")
+    for token_id, score in enumerate(scores):
+        if not abs(score) < float("inf"):
+            raise refuse(token_id, "has no finite score")
     distinct = set(tokens)
     if b"" in distinct:
         raise refuse(tokens.index(b""), "is empty")

@@ -9,15 +9,15 @@ import json
 import math
 import types
 from collections.abc import Iterable
-from functools import cache
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin
 
 from vocable import limits
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats.byte_level import pack_merges, unpack_merges
 from vocable.formats.documents import Fields, expect, parse_json
+from vocable.records import field_types
 from vocable.spec import Bpe, ProtectedToken, Spec
-from vocable.vocabulary import LITERAL_KINDS, Column, Kind, Spelling, Vocabulary, unspell
+from vocable.vocabulary import LITERAL_KINDS, Column, Kind, Vocabulary, unspell
 
 VERSION = 1
 _KINDS = {kind.name.lower(): kind for kind in Kind}
@@ -89,11 +89,8 @@ def from_json(value: object, *, where: str) -> Spec:
     return spec
 
 
-_hints = cache(get_type_hints)
-
-
 def _instance(cls: Any, values: dict[str, Any], where: str) -> Any:
-    hints = _hints(cls)
+    hints = field_types(cls)
     _no_other_fields(values, hints, where)
     for field in dataclasses.fields(cls):
         if field.default is dataclasses.MISSING and field.name not in values:
@@ -165,7 +162,7 @@ def _merges(value: object, where: str) -> bytes:
 
 def _vocabulary(fields: Fields) -> Vocabulary:
     _no_other_fields(fields.values, ("spelling", "tokens"), fields.where)
-    spelling = _value(Spelling, fields.need("spelling", str), f"{fields.where}: spelling")
+    spelling = _value(field_types(Vocabulary)["spelling"], fields.need("spelling", str), f"{fields.where}: spelling")
     rows = fields.need("tokens", list)
     limits.check(len(rows), limits.ID_LIMIT, what="the number of tokens", where=fields.where)
     width = 3 if rows and isinstance(rows[0], list) and len(rows[0]) == 3 else 2

@@ -73,7 +73,7 @@ class Meter:
     def __init__(self, tokenizer: "Tokenizer", frame_rate: float) -> None:
         self.tokenizer, self.frame_rate = tokenizer, frame_rate
         self._normalizer = engine.compile_steps([step for step in tokenizer.spec.steps if isinstance(step, _REWRITING)])
-        self._decoder = engine.compile_spec(tokenizer.spec).decoder
+        _, self._decoder = engine.compile_spec(tokenizer.spec)
         self._rewrites: dict[int, str | None] = {}
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from vocable.decoding import spaced_out
 from vocable.errors import BrokenTextError, UsageError, shown
+from vocable.patterns import character_class
 from vocable.spec import Spec
-from vocable.speech.words import character_class
 from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK, Kind
 

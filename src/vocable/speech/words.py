@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from vocable.filters import UNSPACED
+from vocable.patterns import character_class
 from vocable.spec import Ranges
 
 # Accents, kana voicing marks and variation selectors stay with the character before them.
@@ -30,11 +31,6 @@ class Segment:
     start: float
     end: float
     words: list[Word] = field(repr=False)
-
-
-def character_class(ranges: Ranges) -> str:
-    """Return `ranges` as the inside of a regex's character class."""
-    return "".join(f"\\U{first:08x}-\\U{min(last, 0x10FFFF):08x}" for first, last in ranges)
 
 
 @cache
