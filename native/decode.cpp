@@ -26,8 +26,10 @@ Decoder::Decoder(SharedVocabulary vocabulary, DecodeRules rules, const std::vect
     if (texts_.size() - offset > kMaxTextBytesOfToken || texts_.size() > kMaxTableBytes)
       throw LimitError("the decoder's rules make tokens too long");
     table_[id] = {std::uint32_t(offset), std::uint16_t(texts_.size() - offset), flags};
+    if (table_[id].size > kCopyBytes) table_[id].flags |= kLong;
   }
   texts_.append(kCopyBytes, '\0');
+  first_gap_ = std::size_t(std::ranges::find(vocabulary_->kinds, Kind::kGap) - vocabulary_->kinds.begin());
   for (const Id id : special) {
     vocabulary_->check(id, "a special token");
     table_[id].flags |= kSpecial;
@@ -79,7 +81,7 @@ std::uint8_t Decoder::rewrite(std::string_view token, bool is_first, std::string
 std::uint8_t Joiner::attention() const {
   const DecodeRules& rules = decoder_->rules_;
   if (is_first_ || is_blank_ || owes_space_ || !bytes_.empty() || rules.collapse_repeats) return Decoder::kAny;
-  return std::uint8_t(Decoder::kEndsWord | (skip_special_ ? Decoder::kSpecial : 0) |
+  return std::uint8_t(Decoder::kLong | Decoder::kEndsWord | (skip_special_ ? Decoder::kSpecial : 0) |
                       (repair_ != Repair::kNone ? Decoder::kByte : 0));
 }
 
@@ -91,10 +93,9 @@ void Joiner::push(std::span<const Id> ids, Buffer<char>& out) {
     const std::size_t stop = std::min(ids.size(), i + 4096);
     char* at = out.room((stop - i) * kCopyBytes);
     for (; i < stop; ++i) {
-      const Decoder::Entry entry = table[ids[i]];
-      if (entry.flags & flags || entry.size > kCopyBytes) break;
-      std::memcpy(at, texts + entry.offset, kCopyBytes);
-      at += entry.size;
+      const Decoder::Entry& entry = table[ids[i]];
+      if (entry.flags & flags) break;
+      std::memcpy(std::exchange(at, at + entry.size), texts + entry.offset, kCopyBytes);
     }
     out.grow_to(at);
     if (i < stop) push_one(ids[i++], out);

@@ -34,6 +34,7 @@ class Decoder {
   Decoder(SharedVocabulary vocabulary, DecodeRules rules, const std::vector<Id>& special);
 
   std::size_t size() const { return table_.size(); }
+  std::size_t first_gap() const { return first_gap_; }  // or size()
   bool has(std::int64_t id) const {
     return std::uint64_t(id) < table_.size() && !(table_[std::size_t(id)].flags & kGap);
   }
@@ -48,7 +49,8 @@ class Decoder {
     kByte = 8,
     kHidden = 16,
     kEndsWord = 32,
-    kLeadingMark = 64
+    kLeadingMark = 64,
+    kLong = 128
   };
   struct Entry {
     std::uint32_t offset;  // into texts_: the token's text after another, separator included
@@ -64,6 +66,7 @@ class Decoder {
   DecodeRules rules_;
   std::vector<Entry> table_;
   std::string texts_;
+  std::size_t first_gap_;
 };
 
 // One run of decoding, which can be fed in parts and copied.

@@ -37,6 +37,7 @@ struct Scratch {
   LostTexts lost;
   CharacterIds characters;
   Buffer<Range> words;
+  std::array<Ahead, Ahead::kMost + 1> ahead;
   Buffer<Id> ids;  // free for the caller's use
 
   void forget_lost_if_full();

@@ -16,6 +16,7 @@ class LostTexts {
  public:
   // Returns the number that stands for `text`. Throws LimitError if there is too much of it.
   Id add(std::string_view text) {
+    any_ = true;
     const bool is_character = !text.empty() && text.size() < 4 && valid_char_size(text) == text.size();
     return is_character ? kNoId - 1 - Id(read_char(text.data()).code) : store(text);
   }
@@ -27,6 +28,8 @@ class LostTexts {
     return {reinterpret_cast<const char*>(stored + 1), *stored};
   }
 
+  bool any() const { return any_; }  // ever, so that a cache could hold its number
+  void clear() { cells_ = {}; }
   bool is_full() const { return cells_.size() > kMostCells; }
 
  private:
@@ -36,6 +39,7 @@ class LostTexts {
 
   Buffer<std::uint32_t> cells_;  // for each text its size, then its bytes
   char character_[4] = {};
+  bool any_ = false;
 };
 
 // From `first` on, puts `unknown` in the place of lost text; or with kNoId, takes that out.

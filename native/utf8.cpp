@@ -10,6 +10,8 @@ namespace vocable {
 
 namespace {
 
+bool starts_with_eight_ascii(const char* at) { return (load<std::uint64_t>(at) & 0x8080808080808080u) == 0; }
+
 // Writes a character of the Basic Multilingual Plane with no branch: in most scripts, spaces and letters
 // differ in length and alternate beyond prediction.
 char* write_bmp(char* out, std::uint32_t code) {
@@ -108,7 +110,7 @@ char* write_utf8(const Text& text, char* out) {
 std::size_t valid_prefix(std::string_view bytes) {
   std::size_t at = 0;
   while (at < bytes.size()) {
-    if (bytes.size() - at >= 8 && (load<std::uint64_t>(bytes.data() + at) & 0x8080808080808080u) == 0) {
+    if (bytes.size() - at >= 8 && starts_with_eight_ascii(&bytes[at])) {
       at += 8;
       continue;
     }
@@ -117,6 +119,43 @@ std::size_t valid_prefix(std::string_view bytes) {
     at += size;
   }
   return at;
+}
+
+bool is_ascii(std::string_view bytes) {
+  if (bytes.size() < 8) return std::ranges::all_of(bytes, [](char byte) { return Byte(byte) < 0x80; });
+  for (std::size_t at = 0; at + 8 < bytes.size(); at += 8) {
+    if (!starts_with_eight_ascii(&bytes[at])) return false;
+  }
+  return starts_with_eight_ascii(&bytes[bytes.size() - 8]);
+}
+
+std::uint16_t* read_first_plane(std::string_view bytes, std::uint16_t* out) {
+  const char *at = bytes.data(), *const end = at + bytes.size();
+  while (end - at >= 8) {
+    const auto four = load<std::uint32_t>(at);
+    if ((four & 0xC0C0F0) == 0x8080E0) {
+      const std::uint32_t code = (four & 0x0F) << 12 | (four & 0x3F00) >> 2 | (four >> 16 & 0x3F);
+      if (code < 0x800 || code >> 11 == 0xD800 >> 11) return nullptr;
+      *out++ = std::uint16_t(code);
+      at += 3;
+    } else if ((four & 0x80) == 0) {
+      *out++ = Byte(*at++);
+      for (Byte eight[8]; (four & 0x80808080) == 0 && end - at >= 8 && starts_with_eight_ascii(at); at += 8) {
+        std::memcpy(eight, at, 8);
+        out = std::copy_n(eight, 8, out);
+      }
+    } else if ((four & 0xC0E0) == 0x80C0 && (four & 0x1E) != 0) {
+      *out++ = std::uint16_t((four & 0x1F) << 6 | (four >> 8 & 0x3F));
+      at += 2;
+    } else {
+      return nullptr;
+    }
+  }
+  for (std::uint32_t size; at != end; at += size) {
+    if ((size = valid_char_size({at, end})) % 4 == 0) return nullptr;
+    *out++ = std::uint16_t(read_char(at).code);
+  }
+  return out;
 }
 
 std::size_t count_chars(std::string_view text) {

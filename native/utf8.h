@@ -80,6 +80,11 @@ inline std::uint32_t valid_char_size(std::string_view bytes) {
 std::size_t valid_prefix(std::string_view bytes);
 inline bool is_utf8(std::string_view bytes) { return valid_prefix(bytes) == bytes.size(); }
 
+bool is_ascii(std::string_view bytes);
+
+// Writes the code points of `bytes`, and returns their end; or null unless they are valid, and all below U+10000.
+std::uint16_t* read_first_plane(std::string_view bytes, std::uint16_t* out);
+
 std::size_t count_chars(std::string_view text);
 
 // Replaces every `from` (not empty), left to right.

@@ -156,3 +156,20 @@ def test_a_list_that_empties_itself_while_it_is_read():
 
     ids = [3, Saboteur(), *[5] * 100]
     assert tokenizer(DECODERS[3]).decode(ids) == "a" + "c" * 101
+
+
+@pytest.mark.parametrize("broken", ["replace", "ignore"])
+def test_any_bytes_become_the_str_that_python_makes(broken):
+    every_byte = Vocabulary.of([bytes([byte]) for byte in range(256)], spelling="gpt2")
+    tok = Tokenizer(s.Spec("test", every_byte, (), s.Characters(), decoder=s.Decoder(broken=broken)))
+    sound = [
+        text.encode() for text in ("a", "plain ascii", "\x80", "é", "\u07ff", "\u0800", "\ud7ff", "\uffff", "你好")
+    ]
+    odd = [b"\xc0\x80", b"\xc1\xbf", b"\xe0\x9f\xbf", b"\xed\xa0\x80", b"\x80", b"\xe4\xbd", b"\xc3", "😀".encode()]
+    rng = random.Random(0)
+    for _ in range(3000):
+        parts = rng.choices(rng.sample(sound, 2), k=rng.choice([1, 2, 9, 200]))
+        parts.insert(rng.randrange(len(parts) + 1), rng.choice([b"", rng.choice(odd)]))
+        data = b"".join(parts)
+        # Equal strings are equally wide, so this also finds one that is stored too wide.
+        assert tok.decode(list(data)) == data.decode(errors=broken)

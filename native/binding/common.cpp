@@ -41,14 +41,20 @@ Text text_of(nb::handle object) {
           PyUnicode_IS_ASCII(text) ? 0u : std::uint32_t(PyUnicode_KIND(text))};
 }
 
-nb::object str_of(std::string_view text) {
-  Byte any = 0;
-  for (const char byte : text) any |= Byte(byte);
-  if (any >= 0x80 || text.size() < 2)
-    return checked(PyUnicode_DecodeUTF8(text.data(), Py_ssize_t(text.size()), "replace"));
-  nb::object made = checked(PyUnicode_New(Py_ssize_t(text.size()), 0x7F));
-  std::memcpy(PyUnicode_DATA(made.ptr()), text.data(), text.size());
-  return made;
+// Python's decoder starts out narrow and long, then widens and shrinks, which is most of its time on one utterance.
+nb::object str_of(std::string_view text, const char* errors) {
+  constexpr std::size_t kShortText = 2048;
+  if (text.size() > 1 && text.size() <= kShortText) {
+    if (is_ascii(text)) {
+      nb::object made = checked(PyUnicode_New(Py_ssize_t(text.size()), 0x7F));
+      std::memcpy(PyUnicode_DATA(made.ptr()), text.data(), text.size());
+      return made;
+    }
+    std::uint16_t units[kShortText];
+    if (const std::uint16_t* const end = read_first_plane(text, units))
+      return checked(PyUnicode_FromKindAndData(PyUnicode_2BYTE_KIND, units, end - units));
+  }
+  return checked(PyUnicode_DecodeUTF8(text.data(), Py_ssize_t(text.size()), errors));
 }
 
 void check_signals() {

@@ -30,8 +30,8 @@ nb::bytes bytes_of(const Values& values) {
   return nb::bytes(values.empty() ? "" : data, values.size() * sizeof *values.data());
 }
 
-// Bytes that are not UTF-8 become U+FFFD.
-nb::object str_of(std::string_view text);
+// `errors` names Python's handler for bytes that are not UTF-8.
+nb::object str_of(std::string_view text, const char* errors = "replace");
 
 // `repr`, cut short, for a message.
 std::string shown(nb::handle object);

@@ -20,7 +20,8 @@ std::int64_t small_value(PyObject* number) {
   const auto* value = reinterpret_cast<PyLongObject*>(number);
   return PyUnstable_Long_IsCompact(value) ? PyUnstable_Long_CompactValue(value) : -1;
 #else
-  if (Py_SIZE(number) == 1) return reinterpret_cast<PyLongObject*>(number)->ob_digit[0];
+  if (Py_SIZE(number) == 1) [[likely]]
+    return reinterpret_cast<PyLongObject*>(number)->ob_digit[0];
   int overflow = 0;
   return PyLong_AsLongLongAndOverflow(number, &overflow);
 #endif
@@ -53,10 +54,11 @@ void read_ids(const Decoder& decoder, nb::handle given, Buffer<Id>& ids) {
   }
   const Py_ssize_t count = Py_SIZE(items.ptr());
   Id* const out = ids.resize(std::size_t(count));
+  const std::size_t first_gap = decoder.first_gap();
   PyObject** objects = PySequence_Fast_ITEMS(items.ptr());
   for (Py_ssize_t i = 0; i < count; ++i) {
     const std::int64_t id = PyLong_CheckExact(objects[i]) ? small_value(objects[i]) : -1;
-    if (decoder.has(id)) [[likely]] {
+    if (std::uint64_t(id) < first_gap || decoder.has(id)) [[likely]] {
       out[i] = Id(id);
       continue;
     }
@@ -94,7 +96,7 @@ class DecodeCall {
     Joiner joiner(*decoder_, false, true);
     joiner.push(ids.view(), bytes);
     joiner.finish(bytes);
-    nb::object text = checked(PyUnicode_DecodeUTF8(bytes.data(), Py_ssize_t(bytes.size()), errors_->c_str()));
+    nb::object text = str_of({bytes.data(), bytes.size()}, errors_->c_str());
     if (ids.size() + bytes.size() < kKeptBytes) {
       ids_ = std::move(ids);
       bytes_ = std::move(bytes);

@@ -7,6 +7,7 @@
 #include "normalize/writer.h"
 #include "simd.h"
 #include "unicode.h"
+#include "utf8_set.h"
 
 namespace vocable {
 
@@ -38,10 +39,10 @@ class CharRules final : public Step {
       const std::u32string result = apply(code);
       ascii_[code] = result.size() != 1 || result[0] >= 0x80 ? kNotAscii : squeezes(result[0]) ? ' ' : Byte(result[0]);
     }
-    for (const Byte first : {Byte('a'), Byte('A'), kNotAscii}) {
+    for (const Recase recase : {Recase{'a', 26}, Recase{'A', 26}, Recase{0, 0}}) {
       bool agrees = !squeeze_;
-      for (Byte code = ' '; code <= '~'; ++code) agrees = agrees && ascii_[code] == recase(code, first);
-      if (agrees) first_recased_ = first;
+      for (Byte code = ' '; code <= '~'; ++code) agrees = agrees && ascii_[code] == recase(code);
+      if (agrees) in_bulk_.emplace(recase, Utf8Set([this](char32_t code) { return actions_[code] == kKeep; }));
     }
   }
 
@@ -59,6 +60,10 @@ class CharRules final : public Step {
   struct Rule {
     CharRule::Kind kind;
     std::optional<CharSet> set;
+  };
+  struct Recase {
+    Byte first, count;  // the letters that change
+    Byte operator()(Byte byte) const { return Byte(byte ^ (Byte(byte - first) < count ? 0x20 : 0)); }
   };
   enum Effect : std::uint8_t { kKeep, kSpaceOut, kBlank, kDrop, kRecase };
   static constexpr Byte kNotAscii = 0x80;
@@ -144,16 +149,21 @@ class CharRules final : public Step {
     return Byte(at[0]) >> 4 == 0xE && spaced_blocks_[(at[0] & 0x0F) << 6 | (at[1] & 0x3F)];
   }
 
-  static Byte recase(Byte byte, Byte first) { return Byte(byte ^ (Byte(byte - first) < 26 ? 0x20 : 0)); }
-
-  // Writes 64 bytes as printable ASCII, in a loop that compilers vectorize. Returns how many of the first are that.
-  std::size_t write_printable(const char* at, char* out) const {
-    const Byte first = *first_recased_;
+  // Writes 64 bytes, in a loop that compilers vectorize. Returns how many of the first need no more than that.
+  std::size_t write_block(const char* at, std::size_t left, char* out) const {
+    const Recase recase = in_bulk_->first;
     Byte bytes[64];
     std::memcpy(bytes, at, sizeof bytes);
-    for (Byte& byte : bytes) byte = recase(byte, first);
+    for (Byte& byte : bytes) byte = recase(byte);
     std::memcpy(out, bytes, sizeof bytes);
-    return std::size_t(std::countr_one(Block(at).between(' ', '~')));
+    const Block block(at);
+    const std::uint64_t known = low_bits(std::min<std::size_t>(left, 61));  // so that the last character is whole
+    std::uint64_t stops = ~block.between(' ', '~') | ~known;
+    if (block.non_ascii() & known) {
+      const std::uint64_t leads = block.between(0xC0, 0xF7);
+      stops &= ~(in_bulk_->second.among(at, leads & known) | (block.non_ascii() & ~leads));
+    }
+    return std::min<std::size_t>(std::countr_zero(stops), left);
   }
 
   // Writes characters for as long as the tables say all there is to do. Returns where it stopped.
@@ -167,8 +177,8 @@ class CharRules final : public Step {
       if (Byte(*at) < 0x80) {
         const Byte mapped = ascii_[Byte(*at)];
         if (mapped == kNotAscii) break;
-        if (first_recased_ && *at >= ' ' && *at <= '~' && (load<std::uint32_t>(at) & 0x80808080) == 0) {
-          const std::size_t count = std::min(write_printable(at, out), std::size_t(end - at));
+        if (in_bulk_ && *at >= ' ' && *at <= '~' && !is_spaced_out(at + 1)) {
+          const std::size_t count = write_block(at, std::size_t(text.data() + text.size() - at), out);
           at += count;
           out += count;
           continue;
@@ -210,7 +220,8 @@ class CharRules final : public Step {
   std::vector<Rule> rules_;
   bool squeeze_;
   std::array<Byte, 0x80> ascii_{};
-  std::optional<Byte> first_recased_;  // where all that the rules do to printable ASCII is recase() from this letter
+  // Where the rules at most change the case of printable ASCII: how, and which other characters they leave alone.
+  std::optional<std::pair<Recase, Utf8Set>> in_bulk_;
   std::array<Effect, 0x10000> actions_{};
   std::array<bool, 0x10000 / 64> spaced_blocks_{};
 };

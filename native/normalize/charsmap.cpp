@@ -13,12 +13,15 @@ namespace vocable {
 
 namespace {
 
-// The pairs of bytes at which a rule may apply. Text between them is copied unseen.
+// The places, told by three bytes, at which a rule may apply. Text between them is copied unseen.
 class Stops {
  public:
-  void add(unsigned first, unsigned second) {
+  void add(unsigned first, unsigned second, std::uint64_t thirds = kAnyThird) {
     if (is_continuation(char(first))) return;
-    pairs_[first | second << 8] = true;
+    std::uint8_t& place = pairs_[first | second << 8];
+    const bool is_kept_apart = thirds != kAnyThird && place == 0 && thirds_.size() < 256;
+    place = is_kept_apart ? std::uint8_t(thirds_.size()) : 1;
+    if (is_kept_apart) thirds_.push_back(thirds);
     if (first == ' ' && second == ' ') return;
     const auto note = [first](std::string& bytes) {
       if (bytes.size() <= kFewBytes && bytes.find(char(first)) == bytes.npos) bytes += char(first);
@@ -39,7 +42,8 @@ class Stops {
       for (std::uint64_t found = candidates(Block(&text[at])) & low_bits(std::min<std::size_t>(text.size() - at, 63));
            found != 0; found &= found - 1) {
         const std::size_t place = at + std::countr_zero(found);
-        if (pairs_[load<std::uint16_t>(&text[place])] && applies(place)) return place;
+        const std::uint64_t thirds = thirds_[pairs_[load<std::uint16_t>(&text[place])]];
+        if (thirds >> Byte(text.data()[place + 2]) % 64 & 1 && applies(place)) return place;
       }
     }
     return text.size();
@@ -47,6 +51,7 @@ class Stops {
 
  private:
   static constexpr std::size_t kFewBytes = 3;
+  static constexpr std::uint64_t kAnyThird = ~std::uint64_t{0};
 
   static bool is_printable(unsigned byte) { return byte >= ' ' && byte <= '~'; }
 
@@ -62,7 +67,8 @@ class Stops {
     return found | ((others | others >> 1) & ~block.between(0x80, 0xBF));
   }
 
-  std::array<std::uint8_t, 1 << 16> pairs_{};
+  std::array<std::uint8_t, 1 << 16> pairs_{};  // each a place in thirds_
+  std::vector<std::uint64_t> thirds_{0, kAnyThird};
   // The first bytes of the pairs, and of those that are all printable; each only until there are more than a few.
   std::string firsts_, printable_firsts_;
 };
@@ -79,7 +85,7 @@ class PieceNormalize final : public Step {
       : map_(charsmap), options_(std::move(options)), keep_(entries_of(options_.keep), true) {
     options_.swapped = options_.swapped && options_.escape_whitespaces;
     space_ = options_.escape_whitespaces && !options_.swapped ? kSpaceMark : " ";
-    map_.for_each_opening([&](unsigned first, unsigned second) { stops_.add(first, second); });
+    map_.for_each_opening([&](auto... opening) { stops_.add(opening...); });
     for (const std::string& kept : options_.keep) stops_.add(kept);
     if (space_ != " ") stops_.add(" ");
     if (options_.remove_extra_whitespaces) stops_.add("  ");
@@ -159,7 +165,7 @@ class PieceNormalize final : public Step {
 class GraphemeMap final : public Step {
  public:
   explicit GraphemeMap(std::string_view charsmap) : map_(charsmap) {
-    map_.for_each_opening([&](unsigned first, unsigned second) { stops_.add(first, second); });
+    map_.for_each_opening([&](auto... opening) { stops_.add(opening...); });
   }
 
   void run(const Span& span, const Next& next) const override {

@@ -48,14 +48,21 @@ class CharsMap {
     return {replacements_.c_str() + value, size};
   }
 
-  // Calls mark(first, second) for each two bytes that text may start with where a key starts it.
+  // Calls mark(first, second, thirds) for each two bytes that text may start with where a key starts it.
+  // `thirds` has a bit for each byte that may follow them there, modulo 64.
   template <class Mark>
   void for_each_opening(Mark mark) const {
     for (unsigned first = 0; first < 256; ++first) {
       Place place = root();
       if (!step(place, Byte(first))) continue;
       for (unsigned second = 0; second < 256; ++second) {
-        if (Place further = place; place.ends_key || step(further, Byte(second))) mark(first, second);
+        Place further = place;
+        if (!place.ends_key && !step(further, Byte(second))) continue;
+        std::uint64_t thirds = further.ends_key ? ~std::uint64_t{0} : 0;
+        for (unsigned third = 0; third < 256 && !further.ends_key; ++third) {
+          if (Place last = further; step(last, Byte(third))) thirds |= std::uint64_t{1} << third % 64;
+        }
+        mark(first, second, thirds);
       }
     }
   }

@@ -45,7 +45,7 @@ class WordCache {
     return realm == 0 ? key : ~key;
   }
 
-  // Finds where a key most likely is, from its hash. Stays good until the next insert().
+  // Finds where a key most likely is, from its hash. Stays good until an insert() moves `entries`.
   struct Homes {
     const Entry* entries;
     int shift;

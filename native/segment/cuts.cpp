@@ -37,7 +37,7 @@ void Cuts::find_word_ends(const Vocabulary& pieces, Kinds kinds, Id unknown) {
       const bool may_fuse =
           !(is_known[last] || is_known[next]) || fusing.ends_with(char(last)) || fusing.starts_with(char(next));
       const bool is_worth_it = next == ' ' || last >= '0';  // "..." and " (" stay whole
-      ends_word_[next - ' '][last] = is_worth_it && !may_fuse && !is_joined[last | next << 8];
+      ends_word_[(next - ' ') << 8 | last] = is_worth_it && !may_fuse && !is_joined[last | next << 8];
     }
   }
 }

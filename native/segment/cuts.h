@@ -25,7 +25,7 @@ class Cuts {
   bool anywhere() const { return !pairs_.empty(); }
   bool at_spaces() const { return at_spaces_; }
   // `at` is one of word_enders(), and not the first byte of its text. No run of unknown text crosses such a cut.
-  bool ends_word(const char* at) const { return ends_word_[Byte(at[0]) - ' '][Byte(at[-1])]; }
+  bool ends_word(const char* at) const { return ends_word_[load<std::uint16_t>(at - 1) - std::size_t{' ' << 8}]; }
 
   // `at` is the first byte of `right`. Needs anywhere().
   bool between(char32_t left, char32_t right, const char* at) const {
@@ -46,7 +46,7 @@ class Cuts {
   int shift_ = 0;
   // Pairs of bytes, from the places where a piece has only part of a character on one side.
   std::vector<std::uint64_t> fragments_;
-  std::array<std::array<bool, 256>, '@' - ' '> ends_word_{};  // by a byte from the space on, then the byte before it
+  std::array<bool, ('@' - ' ') << 8> ends_word_{};  // by a byte from the space on, then the byte before it
   bool at_spaces_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,7 @@ class Sampler {
 // One thread's working memory for a model.
 struct Work {
   Buffer<Piece> pieces;  // the result
+  Buffer<Piece> ahead;
   Buffer<std::uint32_t> words;
   Buffer<double> reals;
   Interrupt* interrupt = nullptr;
@@ -62,6 +64,13 @@ struct Progress {
   double score = 0;
 };
 
+struct Ahead {
+  static constexpr std::size_t kMost = 48;  // in one call
+
+  std::string_view word;
+  std::span<const Piece> pieces;
+};
+
 class Cuts;
 
 class Model {
@@ -78,6 +87,11 @@ class Model {
     segment(text.substr(begin), work);
   }
   virtual void sample(std::string_view span, Sampler&, Work& work) const { segment(span, work); }
+
+  // For a model that waits on memory: segment() for several short words at once, so that their waits overlap.
+  // The pieces lie in work.ahead, and hold anywhere. A word that it leaves without any takes segment().
+  virtual void segment_together(std::span<Ahead>, Work&) const {}
+  virtual bool gains_together() const { return false; }
 
   // The piece that a whole span is taken as at once, before any of the above, or kNoId.
   virtual Id whole(std::string_view) const { return kNoId; }

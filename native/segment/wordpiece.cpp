@@ -43,7 +43,69 @@ class WordPiece final : public Model {
     return kAnywhere;
   }
 
+  // The walks take turns. Each asks for its next node, and reads it a round later.
+  void segment_together(std::span<Ahead> words, Work& work) const override {
+    std::size_t bytes = 0, count = 0;
+    for (const Ahead& ahead : words) bytes += ahead.word.size();
+    Piece* out = work.ahead.resize(bytes);
+    Walk walks[Ahead::kMost];
+    for (Ahead& ahead : words) {
+      if (ahead.word.size() > max_characters_ || inside_ == Trie::kNone) continue;
+      ahead.pieces = {out, 0};
+      *out = {kNoId, 0, 0};
+      step(walks[count++] = {&ahead, out, 0, 0, 0}, Trie::kRoot);
+      out += ahead.word.size();
+    }
+    while (count != 0) {
+      for (std::size_t i = 0; i < count;) {
+        if (advance(walks[i])) {
+          ++i;
+        } else {
+          walks[i] = walks[--count];
+        }
+      }
+    }
+  }
+  bool gains_together() const override { return true; }
+
  private:
+  struct Walk {
+    Ahead* ahead;
+    Piece* piece;                    // the longest match so far
+    std::uint32_t at, parent, slot;  // the text up to `at` leads to `slot`, if that is a child of `parent`
+  };
+
+  void step(Walk& walk, std::uint32_t node) const {
+    const Trie::Unit next = trie_.unit(&walk.ahead->word[walk.at]);
+    walk.at += next.size;
+    walk.parent = node;
+    prefetch(&trie_[walk.slot = trie_.slot(node, next.label)]);
+  }
+
+  // Returns whether there is more to do.
+  bool advance(Walk& walk) const {
+    const Trie::Node& node = trie_[walk.slot];
+    Piece& piece = *walk.piece;
+    const std::size_t size = walk.ahead->word.size();
+    if (node.parent == walk.parent) {
+      piece.end = node.id != kNoId ? walk.at : piece.end;
+      piece.id = node.id != kNoId ? node.id : piece.id;
+      if (walk.at != size) {
+        step(walk, walk.slot);
+        return true;
+      }
+    }
+    if (piece.id == kNoId) return false;
+    if (piece.end == size) {
+      walk.ahead->pieces = {walk.ahead->pieces.data(), &piece + 1};
+      return false;
+    }
+    *++walk.piece = {kNoId, piece.end, piece.end};
+    walk.at = piece.end;
+    step(walk, inside_);
+    return true;
+  }
+
   SharedVocabulary pieces_;
   Trie trie_;
   std::uint32_t inside_;  // the node of the prefix

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from vocable import _core, limits, patterns
+from vocable import _core, limits, patterns, shortcuts
 from vocable import spec as specs
 from vocable.errors import FormatError, VocableError, WrongTypeError, shown
 from vocable.spec import NO_ID, Spec, Step
@@ -17,9 +17,6 @@ _BEHAVIORS = ("isolated", "removed", "merged_with_previous", "merged_with_next",
 _RANKS = (None, "merges", "ids", "scores")
 _LEADS = ("keep", "marks", "one_mark", "first_token", "one_space")
 _REPAIRS = {"replace": 0, "ignore": 0, "each": 1, "run": 2}
-
-_BEFORE_MARKS = specs.Split(SPACE_MARK, "merged_with_next", is_regex=False)
-_MARK_SPACES = specs.Replace(" ", SPACE_MARK)
 
 
 def compile_spec(spec: Spec) -> tuple[_core.Encoder, _core.Decoder]:
@@ -87,10 +84,10 @@ def _needs_python(step: Step) -> bool:
 
 
 def _compile_steps(steps: Sequence[Step], vocabulary: _core.Vocabulary | None, *, swapped: bool) -> _core.Pipeline:
-    """With `swapped`, the step that marks spaces writes each mark as a space (native/vocabulary.h says why)."""
+    """With `swapped`, the step that marks spaces writes each mark as a space."""
     limits.check(len(steps), limits.STEPS, what="the number of steps", where="the tokenizer")
     pipeline = _core.Pipeline()
-    marking = _marking_step(steps) if swapped else len(steps)
+    marking = shortcuts.marking_step(steps) if swapped else len(steps)
     rules: list[tuple[int, specs.Ranges]] = []  # a run of rules for single characters, fused into one pass
 
     def end_run(*, squeeze: bool = False) -> None:
@@ -151,73 +148,14 @@ def _add_step(pipeline: _core.Pipeline, step: Step, vocabulary: _core.Vocabulary
             raise FormatError(f"{shown(step)} is not a step")
 
 
-def _marking_step(steps: Sequence[Step]) -> int:
-    """Return the index of the last step if it turns every space into `▁` (a cut before marks may follow), or -1."""
-    index = len(steps) - (2 if steps and steps[-1] == _BEFORE_MARKS else 1)
-    match steps[index] if index >= 0 else None:
-        case specs.PieceNormalize(escape_whitespaces=True) | specs.MarkSpaces(marker="▁"):
-            return index
-        case step:
-            return index if step == _MARK_SPACES else -1
-
-
-def _can_swap(spec: Spec, pieces: _core.Vocabulary) -> bool:
-    segmenter = spec.segmenter
-    if isinstance(segmenter, specs.Bpe) and (segmenter.prefix or segmenter.suffix):
-        return False
-    # Without the mark among the pieces, a model's own byte fallback would spell the wrong character.
-    fits = isinstance(segmenter, specs.Bpe | specs.Unigram | specs.Characters) and spec.vocabulary.spelling == "text"
-    return fits and _marking_step(spec.steps) >= 0 and pieces.has(SPACE_MARK)
-
-
-def _parts_at_word_gaps(steps: Sequence[Step]) -> bool:
-    """Return whether a text may be cut where a space follows a letter, and its parts encoded apart."""
-    if not steps or not isinstance(last := steps[-1], specs.Split) or not last.is_regex:
-        return False
-    keeps_matches = last.behavior == "isolated" or (last.behavior == "removed" and last.invert)
-    return (
-        keeps_matches
-        and patterns.scanner_for(last.pattern) in ("gpt2", "llama3", "qwen", "cl100k", "o200k", "deepseek")
-        and all(map(_ignores_word_gaps, steps[:-1]))
-    )
-
-
-def _ignores_word_gaps(step: Step) -> bool:
-    match step:
-        case specs.Protect(tokens, whole=False):
-            return not any(token.rstrip or token.single_word or " " in token.text for token in tokens)
-        case specs.Split(pattern, "isolated", is_regex=True):
-            return patterns.scanner_for(pattern) in ("digit", "three_numbers", "han_and_kana")
-    return step == specs.UnicodeForm("NFC")
-
-
-def _by_character_but(spec: Spec, pieces: Vocabulary) -> list[int] | None:
-    """Return the few characters whose ids depend on their neighbours, if no others' do in a text once stripped."""
-    unknown_alone = not spec.unknown.fuse and not spec.unknown.byte_fallback
-    if spec.segmenter != specs.Characters() or not unknown_alone or Kind.USER_DEFINED in pieces.kinds:
-        return None
-    if spec.steps[:1] != (specs.Strip(),):
-        return None
-    steps, openers = spec.steps[1:], ""
-    match steps:
-        # Without a bracket these leave one span, which is stripped already and is none of the symbols.
-        case (specs.Case("upper"), split, strip, specs.Protect(symbols, whole=True), *rest) if (split, strip) == (
-            specs.Split(patterns.BRACKETS),
-            specs.Strip(),
-        ) and all(symbol.text.startswith(("[", "<", "{")) for symbol in symbols):
-            steps, openers = tuple(rest), "[<{"
-    is_alone = all(step in (_MARK_SPACES, specs.Case("upper"), specs.Case("lower_each")) for step in steps)
-    return list(map(ord, openers)) if is_alone else None
-
-
 def _compile_encoder(spec: Spec, vocabulary: _core.Vocabulary) -> _core.Encoder:
     own = spec.vocabulary if spec.pieces is None else spec.pieces
     if (own.spelling == "text") != (spec.vocabulary.spelling == "text"):
         raise FormatError("one of the vocabulary and the segmenter's pieces is on bytes, and the other is not")
     pieces = vocabulary if spec.pieces is None else _compile_vocabulary(own)
-    swapped = _can_swap(spec, pieces)
+    swapped = shortcuts.can_swap(spec, pieces)
     steps, starts_word = spec.steps, ""
-    if isinstance(spec.segmenter, specs.Words) and spec.unknown.fuse and steps[-1:] == (_BEFORE_MARKS,):
+    if isinstance(spec.segmenter, specs.Words) and spec.unknown.fuse and steps[-1:] == (shortcuts.BEFORE_MARKS,):
         steps, starts_word = steps[:-1], SPACE_MARK  # unknown words fuse across this cut, so the model makes it
     return _core.Encoder(
         pipeline=_compile_steps(steps, vocabulary, swapped=swapped),
@@ -229,8 +167,8 @@ def _compile_encoder(spec: Spec, vocabulary: _core.Vocabulary) -> _core.Encoder:
         swapped=swapped,
         by_spelling=spec.pieces is not None,
         presplit=isinstance(spec.segmenter, specs.Characters) or bool(steps and isinstance(steps[-1], specs.Split)),
-        word_gaps=_parts_at_word_gaps(steps),
-        by_character_but=_by_character_but(spec, own),
+        word_gaps=shortcuts.parts_at_word_gaps(steps),
+        by_character_but=shortcuts.by_character_but(spec, own),
         needs_gil=any(map(_needs_python, steps)),
         before=spec.before,
         after=spec.after,

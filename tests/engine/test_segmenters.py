@@ -198,15 +198,15 @@ def test_unknown_words_keep_their_spelling_when_there_are_too_many_to_hold():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_wordpiece(seed):
-    rng = random.Random(seed)
+    rng, most = random.Random(seed), 100 if seed % 2 else 7
     stems, _ = grown(rng, ALPHABET.replace(" ", ""), 60)
     (vocabulary, ids), lines = (
         text_vocabulary([p + t for t in stems for p in ("", "##") if rng.random() < 0.9]),
         texts(rng),
     )
     steps = (s.Split(patterns.WHITESPACE, "removed"),)
-    tok = Tokenizer(s.Spec("test", vocabulary, steps, s.WordPiece("##", 7), s.Unknown(0)))
-    cuts = [[p for word in line.split() for p in slow.wordpiece(word, ids, "##", 7) or ["<unk>"]] for line in lines]
+    tok = Tokenizer(s.Spec("test", vocabulary, steps, s.WordPiece("##", most), s.Unknown(0)))
+    cuts = [[p for word in line.split() for p in slow.wordpiece(word, ids, "##", most) or ["<unk>"]] for line in lines]
     check(tok, lines, [[ids[piece] for piece in pieces] for pieces in cuts])
 
 

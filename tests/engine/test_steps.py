@@ -79,6 +79,18 @@ def test_steps_in_any_order_fuse_to_the_same_and_trace_to_the_same():
             assert all(0 <= t.start <= t.end <= len(text) for t in traced)
 
 
+@pytest.mark.parametrize(
+    "rules", [[s.Case("upper")], [s.Clean("bert"), s.SpaceAround(patterns.BERT_CJK), s.Case("lower_each")]]
+)
+def test_rules_on_long_runs_that_they_mostly_leave_alone(rules):
+    rng, compiled = random.Random(5), engine.compile_steps(rules)
+    for size in [*range(50, 140), 70_000]:
+        text = "".join(
+            rng.choices(["a", "Z", " ", "א", "क", "😀", "你", "\t", "É"], [30, 9, 9, 30, 30, 1, 1, 1, 1], k=size)
+        )
+        assert compiled.spans(text, False) == texts_of(pipeline.run(rules, text, False))
+
+
 def test_only_the_span_that_opens_the_text_is_first():
     steps = [s.Protect(TOKENS), s.MarkSpaces(prepend="first")]
     assert engine.compile_steps(steps).spans("a b[X]c", False) == ["▁a▁b", "[X]", "c"]

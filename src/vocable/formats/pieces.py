@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from vocable.records import replace
+from vocable.shortcuts import BEFORE_MARKS
 from vocable.spec import (
     NO_ID,
     Bpe,
@@ -13,7 +14,6 @@ from vocable.spec import (
     PieceNormalize,
     Segmenter,
     Spec,
-    Split,
     Unigram,
     Unknown,
     Words,
@@ -33,7 +33,6 @@ SEGMENTERS: dict[ModelType, Segmenter] = {
 }
 UNKNOWN_SURFACE = " ⁇ "
 ROLE_PIECES = {"bos": "<s>", "eos": "</s>", "pad": "<pad>"}
-BEFORE_MARKS = Split(SPACE_MARK, "merged_with_next", is_regex=False)
 _SPECIAL_IF_USER_DEFINED = ("<blk>", "<blank>", "<sos/eos>")
 _IDENTITY = PieceNormalize()
 

@@ -1,0 +1,210 @@
+// From spans to ids, with every shortcut. Only encoder.cpp includes this.
+#pragma once
+
+#include <bit>
+
+#include "encoder.h"
+#include "simd.h"
+
+namespace vocable {
+
+// Segments a span with no cut and no cache.
+inline void segment_plainly(const Model& model, std::string_view span, Sampler* sampler, Work& work) {
+  const bool samples = sampler && (sampler->strength() != 0 || !model.takes_whole_spans());
+  if (samples) return model.sample(span, *sampler, work);
+  if (const Id id = model.whole(span); id != kNoId) {
+    *work.pieces.resize(1) = {id, 0, std::uint32_t(span.size())};
+    return;
+  }
+  Progress progress;
+  model.segment_in_place(span, 0, progress, work);
+}
+
+// The fast way. A span is cut into words, and a word that the cache lacks into parts; the model only sees
+// what neither the cache nor the table of lone characters knows.
+class IdSink final : public Sink {
+ public:
+  IdSink(const Segmenter& segmenter, bool cut_at_spaces, const EncodeOptions& options, Scratch& scratch,
+         Buffer<Id>& ids)
+      : segmenter_(segmenter),
+        model_(segmenter.model()),
+        cut_at_spaces_(cut_at_spaces),
+        options_(options),
+        scratch_(scratch),
+        ids_(ids) {}
+
+  void token(Id id, const Span& matched) override {
+    ids_.push_back(id != kNoId ? id : scratch_.lost.add(matched.text));
+  }
+
+  void spans(const Span& whole, std::span<const Range> ranges) override {
+    if (!options_.sampler && !cut_at_spaces_) return words(whole.text.data(), ranges, false);
+    for (const Range range : ranges) {
+      const std::string_view span(whole.text.data() + range.begin, range.end - range.begin);
+      if (options_.sampler) {
+        segment_plainly(model_, span, options_.sampler, scratch_.work);
+        append_pieces(span);
+      } else {
+        cut_into_words(span);
+      }
+    }
+  }
+
+ private:
+  void keep(const WordCache::Key& key, std::string_view word, std::size_t first_id, Reach reach) {
+    scratch_.cache.insert(key, word, ids_.view().subspan(first_id), reach);
+  }
+
+  void append_pieces(std::string_view text) { append_pieces(text, scratch_.work.pieces.view()); }
+  void append_pieces(std::string_view text, std::span<const Piece> pieces) {
+    segmenter_.resolve(
+        text, pieces, [&](Id id, std::uint32_t, std::uint32_t) { ids_.push_back(id); },
+        [&](std::string_view lost, std::uint32_t, std::uint32_t) { ids_.push_back(scratch_.lost.add(lost)); });
+  }
+
+  void cut_into_words(std::string_view span) {
+    constexpr std::size_t kStride = 4096;  // bytes
+    const Cuts& cuts = *model_.cuts();
+    progress_ = {};
+    std::uint32_t begin = 0;
+    for (std::size_t at = 1;;) {
+      Range* const first = scratch_.words.resize(kStride + 1);
+      Range* out = first;
+      for (const std::size_t stop = std::min(span.size(), at + kStride); at < stop; at += 64) {
+        for (std::uint64_t enders = Cuts::word_enders(Block(&span[at])) & low_bits(span.size() - at); enders != 0;
+             enders &= enders - 1) {
+          const auto end = std::uint32_t(at + std::countr_zero(enders));
+          const bool cuts_here = cuts.ends_word(&span[end]);
+          *out = {begin, end};
+          out += cuts_here;
+          begin = cuts_here ? end : begin;
+        }
+      }
+      if (at >= span.size()) *out++ = {begin, std::uint32_t(span.size())};
+      words(span.data(), {first, out}, true);
+      if (at >= span.size()) return;
+      if (options_.interrupt) options_.interrupt->poll();
+    }
+  }
+
+  // With `one_span`, the ranges are the words of the span at `text`; otherwise each is a span of its own.
+  // A group's entries are all asked for before any is read, so that their cache misses overlap.
+  void words(const char* text, std::span<const Range> ranges, bool one_span) {
+    constexpr std::size_t kGroup = Ahead::kMost;
+    const auto word_at = [text](Range range) { return std::string_view(text + range.begin, range.end - range.begin); };
+    WordCache::Key keys[kGroup];
+    const WordCache::Entry* homes[kGroup];
+    for (std::size_t count; (count = std::min(ranges.size(), kGroup)) != 0; ranges = ranges.subspan(count)) {
+      const WordCache::Homes home_of = scratch_.cache.homes();
+      for (std::size_t i = 0; i < count; ++i) {
+        const WordCache::Key key = WordCache::key_of(word_at(ranges[i]), 0);
+        keys[i] = key;
+        prefetch(homes[i] = &home_of[key.hash()]);
+      }
+      std::uint8_t places[kGroup] = {};  // in scratch_.ahead, whose first entry has no pieces
+      if (model_.gains_together()) {
+        std::size_t found = 0;
+        for (std::size_t i = 0; i < count; ++i) {
+          const std::string_view word = word_at(ranges[i]);
+          const bool is_wanted = homes[i]->key != keys[i] && word.size() <= WordCache::kMaxWordBytes;
+          scratch_.ahead[found + 1] = {word, {}};
+          places[i] = std::uint8_t(is_wanted * (found += is_wanted));
+        }
+        model_.segment_together({&scratch_.ahead[1], found}, scratch_.work);
+      }
+      const auto reach = Reach(std::bit_width(one_span ? ranges[count - 1].end : WordCache::kInlineBytes));
+      for (std::size_t i = 0; i < count; ++i) {
+        Id* out = ids_.room(kGroup * 8);
+        for (; i < count; ++i) {
+          const WordCache::Entry& entry = *homes[i];
+          if (entry.key != keys[i] || entry.reach < reach || entry.flags & WordCache::kInArena) break;
+          out = WordCache::copy_inline(entry, out);
+        }
+        ids_.grow_to(out);
+        if (i == count) break;
+        if (!one_span) progress_ = {};
+        const std::uint32_t span_begin = one_span ? 0 : ranges[i].begin;
+        word(word_at({span_begin, ranges[i].end}), ranges[i].begin - span_begin, keys[i],
+             scratch_.ahead[places[i]].pieces);
+        if (scratch_.cache.homes().entries != home_of.entries) count = i + 1;  // it grew, so the rest start over
+      }
+    }
+  }
+
+  // The word from `begin` to the end of `text`, which is its span so far. `solved` may have its pieces.
+  void word(std::string_view text, std::uint32_t begin, const WordCache::Key& key, std::span<const Piece> solved) {
+    const std::string_view word = text.substr(begin);
+    const bool fits = word.size() <= WordCache::kMaxWordBytes;
+    const WordCache::Entry* entry = fits ? scratch_.cache.find(key, word) : nullptr;
+    if (entry && text.size() >> entry->reach == 0) return scratch_.cache.append(*entry, ids_);
+    const std::size_t first = ids_.size();
+    Reach reach = kAnywhere;
+    bool worth_keeping = fits && !entry;
+    if (!solved.empty()) {
+      append_pieces(word, solved);
+    } else if (const Id id = model_.whole(word); id != kNoId) {
+      *scratch_.work.pieces.resize(1) = {id, 0, std::uint32_t(word.size())};
+      append_pieces(word);
+    } else if (model_.cuts() && model_.cuts()->anywhere() && segmenter_.cuts_hold(word)) {
+      // Many short parts are unspaced text, whose runs seldom come twice.
+      worth_keeping &= cut_into_parts(word) * 6 <= std::max<std::size_t>(word.size(), 24);
+    } else {
+      // Solving a long word alone is wasted if its margin then turns out too thin.
+      reach = fits || (begin != progress_.done && word.size() < 4 * WordCache::kMaxWordBytes)
+                  ? model_.segment(word, scratch_.work)
+                  : 0;
+      if (text.size() >> reach != 0) {
+        model_.segment_in_place(text, begin, progress_, scratch_.work);
+        worth_keeping = false;
+      }
+      append_pieces(word);
+    }
+    if (worth_keeping) keep(key, word, first, reach);
+  }
+
+  // Returns how many there were.
+  std::size_t cut_into_parts(std::string_view word) {
+    const Cuts& cuts = *model_.cuts();
+    std::size_t count = 1, begin = 0;
+    Char left = read_char(word.data());
+    for (std::size_t at = left.size; at < word.size();) {
+      const Char right = read_char(&word[at]);
+      if (segmenter_.may_cut(cuts, left.code, right.code, &word[at])) {
+        part({&word[begin], at - begin}, left, true);
+        begin = at;
+        scratch_.work.poll_at(++count);
+      }
+      left = right;
+      at += right.size;
+    }
+    part(word.substr(begin), left, begin != 0);
+    return count;
+  }
+
+  void part(std::string_view text, Char last, bool use_cache) {
+    const Id id = segmenter_.alone(last.code);
+    if (text.size() == last.size && id != kNoId) return ids_.push_back(id);
+    cached_part(text, use_cache);
+  }
+
+  void cached_part(std::string_view text, bool use_cache) {
+    // A whole span may be taken at once where the same text as a part must be merged.
+    const WordCache::Key key = use_cache ? WordCache::key_of(text, model_.takes_whole_spans()) : WordCache::Key{};
+    const WordCache::Entry* entry = use_cache ? scratch_.cache.find(key, text) : nullptr;
+    if (entry) return scratch_.cache.append(*entry, ids_);
+    const std::size_t first = ids_.size();
+    model_.segment(text, scratch_.work);
+    append_pieces(text);
+    if (use_cache) keep(key, text, first, kAnywhere);
+  }
+
+  const Segmenter& segmenter_;
+  const Model& model_;
+  bool cut_at_spaces_;
+  const EncodeOptions& options_;
+  Scratch& scratch_;
+  Buffer<Id>& ids_;
+  Progress progress_;
+};
+
+}  // namespace vocable
