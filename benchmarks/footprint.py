@@ -9,29 +9,42 @@ import random
 import string
 import subprocess
 import sys
-import time
 
 import peers
 from measuring import fresh, megabytes, print_table, read_lines, resident_megabytes, timed
 
+# Each in an interpreter that has imported nothing else, as this script's own imports would be a head start.
+START_UP = """
+import sys, time
+marks = [time.perf_counter()]
+import {library}
+for _ in range(2):
+    tok = None
+    marks.append(time.perf_counter())
+    tok = {load}
+    tok.encode("The first line.")
+    marks.append(time.perf_counter())
+print(marks[1] - marks[0], marks[2] - marks[1], marks[4] - marks[3])
+"""
+LOADS = {
+    "vocable": "vocable.load(sys.argv[1])",
+    "sentencepiece": "sentencepiece.SentencePieceProcessor(model_file=sys.argv[1])",
+    "tokenizers": "tokenizers.Tokenizer.from_file(sys.argv[1]).compile()",
+}
 
-def import_seconds():
-    code = "import time; start = time.perf_counter(); import vocable; print(time.perf_counter() - start)"
-    return float(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout)
+
+def start_up(library, model):
+    """Return ms for the import, for the first load and encode, and for a second."""
+    command = [sys.executable, "-c", START_UP.format(library=library, load=LOADS[library]), model]
+    return [1e3 * float(seconds) for seconds in subprocess.check_output(command).split()]
 
 
-def start_up(library, model, corpus):
-    """Return ms for the first load and encode, imports included; ms for a second; and MB after the corpus."""
-    times = []
-    for _ in range(2):
-        tok, start = None, time.perf_counter()
-        tok = peers.calls(library, model)
-        tok.encode("The first line.")
-        times.append(1e3 * (time.perf_counter() - start))
+def megabytes_after(library, model, corpus):
+    tok = peers.calls(library, model)
     with open(corpus, encoding="utf-8") as lines:
         for line in lines:
             tok.encode(line)
-    return *times, resident_megabytes()
+    return resident_megabytes()
 
 
 def unpickling_share(model):
@@ -51,10 +64,10 @@ def fresh_words_speed(library, model, corpus):
 
 def row(name, model, corpus, runs):
     both = ("vocable", peers.rivals(model)[0])
-    starts = [[fresh(start_up, library, model, corpus) for library in both] for _ in range(runs)]
+    starts = [[start_up(library, model) for library in both] for _ in range(runs)]
     ours, theirs = ([min(run[side][i] for run in starts) for i in range(3)] for side in (0, 1))
-    speeds = [fresh(fresh_words_speed, library, model, corpus) for library in both]
-    pairs = [f"{a:.0f} / {b:.0f}" for a, b in [*zip(ours, theirs, strict=True), speeds]]
+    others = [[fresh(f, library, model, corpus) for library in both] for f in (megabytes_after, fresh_words_speed)]
+    pairs = [f"{a:.{a < 10:d}f} / {b:.{a < 10:d}f}" for a, b in [*zip(ours, theirs, strict=True), *others]]
     return f"{name} / {both[1]}", *pairs, f"{fresh(unpickling_share, model):.2f}×"
 
 
@@ -63,8 +76,7 @@ def main():
     parser.add_argument("--case", nargs=3, action="append", required=True, metavar=("NAME", "MODEL", "CORPUS"))
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
-    print(f"import vocable: {1e3 * min(import_seconds() for _ in range(options.runs)):.1f} ms\n")
-    header = ["vocable / library", "first load, ms", "next load, ms", "resident MB", "random words, MB/s"]
+    header = ["vocable / library", "import, ms", "first load, ms", "next load, ms", "resident MB", "random words, MB/s"]
     print_table([*header, "unpickle / load"], (row(*case, options.runs) for case in options.case))
 
 

@@ -1,7 +1,7 @@
 """vocable: one fast, exact tokenizer for speech and language models."""
 
-# What loading and encoding need is imported here, and the rest on first use. None of it imports `typing`, `re` or
-# `dataclasses`, which together would triple the time.
+# What loading and encoding need is imported here, and the rest on first use. None of it imports `typing`, `re`,
+# `enum` or `dataclasses`, which together would triple the time.
 from vocable.batch import Batch
 from vocable.decoding import Stream
 from vocable.errors import (

@@ -1,7 +1,6 @@
 """Compiles a Spec into the core's tables."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 
 from vocable import _core, limits, patterns, shortcuts
@@ -23,7 +22,7 @@ def compile_spec(spec: Spec) -> tuple[_core.Encoder, _core.Decoder]:
     """Return the native form of `spec`. Raises FormatError if it contradicts itself, and LimitError past a limit."""
     if not isinstance(spec, Spec):
         raise WrongTypeError(f"expected a Spec, not {shown(spec)}. To open a file, use vocable.load.")
-    with _as_format_errors():
+    with _AsFormatErrors():
         vocabulary = _compile_vocabulary(spec.vocabulary)
         for role, token_id in spec.roles:
             if not 0 <= token_id < len(spec.vocabulary):
@@ -33,7 +32,7 @@ def compile_spec(spec: Spec) -> tuple[_core.Encoder, _core.Decoder]:
 
 def compile_steps(steps: Sequence[Step]) -> _core.Pipeline:
     """Return the native form of `steps` alone. Raises as `compile_spec` does."""
-    with _as_format_errors():
+    with _AsFormatErrors():
         return _compile_steps(steps, None, swapped=False)
 
 
@@ -46,17 +45,18 @@ def normalize(steps: Sequence[Step], text: str) -> str:
     return "".join(compile_steps(steps).spans(text, False))
 
 
-@contextmanager
-def _as_format_errors() -> Iterator[None]:
+class _AsFormatErrors:
     """A Spec is plain data that anyone can make, and the binding is what checks the type and range of its fields."""
-    try:
-        yield
-    except VocableError:
-        raise
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise FormatError(
-            "the tokenizer holds a value of the wrong shape, a number out of range, or text with a lone surrogate"
-        ) from error
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        is_misfit = isinstance(error, AttributeError | LookupError | TypeError | ValueError)
+        if is_misfit and not isinstance(error, VocableError):
+            raise FormatError(
+                "the tokenizer holds a value of the wrong shape, a number out of range, or text with a lone surrogate"
+            ) from error
 
 
 def _place(value: object, choices: Sequence[object]) -> int:

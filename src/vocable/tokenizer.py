@@ -337,7 +337,7 @@ class Tokenizer:
 
     def save(self, target: StrPath | BinaryIO) -> None:
         """Write vocable's own JSON to a path, atomically, or to a binary stream. Raises FileError."""
-        from vocable.files import write_bytes
+        from vocable.atomic import write_bytes
         from vocable.formats import stored
 
         write_bytes(target, stored.write(self._spec))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from enum import IntEnum
 from functools import cache
 from itertools import accumulate, pairwise
 
@@ -18,8 +17,8 @@ Spelling: TypeAlias = 'Literal["text", "gpt2", "icefall"]'
 SPACE_MARK = "▁"
 
 
-class Kind(IntEnum):
-    """What a token is to the segmenter. 1 to 6 are SentencePiece's piece types."""
+class Kind:
+    """What a token is to the segmenter, as plain ints. 1 to 6 are SentencePiece's piece types."""
 
     GAP = 0  # no token has this id
     NORMAL = 1
@@ -154,7 +153,7 @@ class Vocabulary:
         """Return the scores by id; empty if the vocabulary has none."""
         return array("d", self.scores).tolist()
 
-    def ids_of_kind(self, kind: Kind) -> list[int]:
+    def ids_of_kind(self, kind: int) -> list[int]:
         """Return the ids of one kind, in order."""
         found, at = [], -1
         while (at := self.kinds.find(kind, at + 1)) >= 0:

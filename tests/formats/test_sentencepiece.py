@@ -84,7 +84,7 @@ def test_loading_imports_none_of_the_slow_modules(tmp_path):
     code = "import sys; old = set(sys.modules); import vocable; vocable.load('a.model'); print(*set(sys.modules) - old)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path).split()
     assert "vocable.formats.sentencepiece" in imported
-    assert {"typing", "re", "dataclasses", "inspect", "google.protobuf"}.isdisjoint(imported)
+    assert {"typing", "re", "dataclasses", "enum", "json", "google.protobuf"}.isdisjoint(imported)
 
 
 def test_special_ids_and_roles():

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, BinaryIO
 
+from vocable.atomic import atomic_write
 from vocable.display import printable
-from vocable.files import atomic_write, file_error
+from vocable.files import file_error
 
 if TYPE_CHECKING:
     from rich.progress import Progress

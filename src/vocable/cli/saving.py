@@ -102,7 +102,7 @@ def _suggested_format(tok: "Tokenizer", path: str) -> str:
 def _save_for_icefall(tok: "Tokenizer", folder: str) -> None:
     import io
 
-    from vocable.files import write_folder
+    from vocable.atomic import write_folder
 
     stem = "bbpe" if tok.spec.vocabulary.spelling == "icefall" else "bpe"
     targets = {"tokens.txt": "table"}

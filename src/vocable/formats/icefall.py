@@ -53,8 +53,7 @@ def from_letters(model: Spec, model_type: pieces.ModelType, *, where: str) -> Sp
     """
     normalizer, vocabulary = model.steps[0], model.vocabulary
     assert isinstance(normalizer, PieceNormalize)
-    with naming(where):
-        changes_letters = _changes_letters(normalizer.charsmap)
+    changes_letters = naming(where, lambda: _changes_letters(normalizer.charsmap))
     obstacles = {
         "byte fallback": model.unknown.byte_fallback,
         "whole words for pieces": model_type == "word",

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from vocable import limits
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 from vocable.files import StrPath, file_error, read_bytes, read_stream
-from vocable.formats import recognition
+from vocable.formats import recognition, sentencepiece
 from vocable.formats.wording import naming
 from vocable.records import dataclass
 from vocable.spec import Spec
@@ -84,8 +84,7 @@ def load(
         from vocable.formats import overrides
 
         spec = overrides.with_case(spec, case)
-    with naming(where):
-        return Tokenizer(spec)
+    return naming(where, lambda: Tokenizer(spec))
 
 
 def _name(source: object) -> str:
@@ -170,8 +169,6 @@ def _from_bytes(data: bytes, where: str, folder: str, options: _Options) -> Spec
         )
     _refuse_rank_options(where, options)
     if kind == "sentencepiece":
-        from vocable.formats import sentencepiece
-
         return sentencepiece.read(data, where=where, byte_bpe=byte_bpe)
     if kind == "dlib":
         from vocable.formats import dlib

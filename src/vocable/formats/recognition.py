@@ -2,7 +2,6 @@
 
 import codecs
 import io
-from importlib import import_module
 
 from vocable.errors import FormatError
 from vocable.files import decode_text, read_stream
@@ -41,6 +40,7 @@ def content(data: bytes, *, where: str) -> bytes:
 def _unpack(data: bytes, module: str, where: str) -> bytes:
     import lzma
     import zlib
+    from importlib import import_module
 
     try:
         with import_module(module).open(io.BytesIO(data)) as stream:

@@ -20,7 +20,7 @@ from vocable.spec import Bpe, ProtectedToken, Spec
 from vocable.vocabulary import LITERAL_KINDS, Column, Kind, Vocabulary, unspell
 
 VERSION = 1
-_KINDS = {kind.name.lower(): kind for kind in Kind}
+_KINDS = {name.lower(): kind for name, kind in vars(Kind).items() if name.isupper()}
 _dump = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
@@ -54,7 +54,7 @@ def _written(value: Any, *, tagged: bool = False) -> str:
         names = {kind: name for name, kind in _KINDS.items()}
         scores = [f", {_dump(score)}" for score in value.score_list()] or [""] * len(value)
         rows = zip(value.spelled(), value.kinds, scores, strict=True)
-        tokens = _lines(f'[{_dump(token)}, "{names[Kind(kind)]}"{score}]' for token, kind, score in rows)
+        tokens = _lines(f'[{_dump(token)}, "{names[kind]}"{score}]' for token, kind, score in rows)
         return _object([("spelling", _dump(value.spelling)), ("tokens", tokens)])
     if isinstance(value, Column):
         return _lines(_dump(item.decode()) for item in value)

@@ -1,10 +1,17 @@
 """Parts of the messages that readers and writers give."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from __future__ import annotations
+
+from collections.abc import Callable
 
 from vocable.errors import FormatError, LimitError, UnsupportedError, shown
 from vocable.spec import Bpe, Case, DecodeOnly, Protect, Segmenter, Step, Unigram, Words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    T = TypeVar("T")
 
 _BPE = {"merges": "a list of merges", "ids": "the order of its ids", "scores": "the scores of its pieces"}
 
@@ -30,10 +37,9 @@ def described(part: Step | Segmenter) -> str:
     return f"the step {shown(part, 100)}" if isinstance(part, Step) else type(part).__name__
 
 
-@contextmanager
-def naming(where: str) -> Iterator[None]:
-    """Put `where` in front of an error from the engine, which does not know the file that it runs."""
+def naming(where: str, compiling: Callable[[], T]) -> T:
+    """Return `compiling()`, with `where` in front of its errors: the engine does not know the file that it runs."""
     try:
-        yield
+        return compiling()
     except (FormatError, LimitError, UnsupportedError) as error:
         raise type(error)(f"{where}: {error}") from None

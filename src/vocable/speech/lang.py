@@ -6,9 +6,10 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 
+from vocable.atomic import write_folder
 from vocable.errors import FormatError, MissingExtraError, UnsupportedError, VocableWarning, shown
 from vocable.extras import require
-from vocable.files import StrPath, file_error, read_bytes, write_folder
+from vocable.files import StrPath, file_error, read_bytes
 from vocable.formats import stored, symbols
 from vocable.spec import Characters, Words
 from vocable.speech import lexicon_fst, word_list

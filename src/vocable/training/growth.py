@@ -22,7 +22,7 @@ class Tokens:
         order = sorted(range(len(self.texts)), key=lambda i: self.kinds[i] == Kind.NORMAL)
         self.ids = {self.texts[i]: i for i in order if self.kinds[i] != Kind.GAP}
 
-    def append(self, text: bytes, kind: Kind, score: float) -> int:
+    def append(self, text: bytes, kind: int, score: float) -> int:
         """Add a token, and return its id."""
         limits.check(len(self.texts) + 1, limits.ID_LIMIT, what="the number of ids", where="the extended vocabulary")
         self.ids[text] = len(self.texts)
@@ -61,7 +61,7 @@ class Growth:
         )
         self.lowest_score = min(ordinary, default=0.0)
 
-    def add(self, text: bytes, score: float | None = None, kind: Kind = Kind.NORMAL) -> None:
+    def add(self, text: bytes, score: float | None = None, kind: int = Kind.NORMAL) -> None:
         """Make `text` a token wherever it is not one yet. Without a score, it ranks last."""
         if text not in self.model.ids:
             self.model.append(text, kind, self._last_score() if score is None else score)

@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     """One token of a vocabulary."""
 
     data: bytes
-    kind: Kind = Kind.NORMAL
+    kind: int = Kind.NORMAL
     score: float = 0.0
 
 

@@ -137,7 +137,7 @@ class Pieces:
     def _role(self, role: str) -> int:
         return dict(self.unwrapped.spec.roles).get(role, NO_ID)
 
-    def _is(self, ids: Any, kind: Kind) -> Any:
+    def _is(self, ids: Any, kind: int) -> Any:
         return self._each(ids, lambda token_id: self.unwrapped.spec.vocabulary.kinds[token_id] == kind)
 
     def _each(self, ids: Any, look_up: Callable[[int], object]) -> Any:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from vocable import patterns
+from vocable.atomic import write_folder
 from vocable.errors import UnsupportedError, shown
-from vocable.files import write_folder
 from vocable.formats import documents, pieces, tiktoken, wenet, whisper
 from vocable.formats.exports.draft import WHERE, Draft, reading_back, same_steps
 from vocable.formats.exports.single import table_file, to_sentencepiece

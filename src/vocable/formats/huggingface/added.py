@@ -67,8 +67,7 @@ def attach(
     normalized: dict[str, ProtectedToken] = {}
     respell = list(spec.decoder.respell)
     later = sorted((entry.token for entry in added if entry.normalized), key=lambda token: token.id)
-    with naming(where):
-        texts = _normalized([token.text for token in later], normalizers)
+    texts = naming(where, lambda: _normalized([token.text for token in later], normalizers))
     for token, text in zip(later, texts, strict=True):
         normalized.setdefault(text, token if text == token.text else replace(token, text=text))
         # tokenizers decodes the form that it matches, except for the model's own tokens over bytes.
