@@ -7,6 +7,7 @@ The documents are the corpus, repeated as often as needed.
 
 import argparse
 import os
+import statistics
 
 import peers
 from measuring import fresh, megabytes, print_table, read_lines, timed
@@ -24,9 +25,17 @@ def document_speed(library, model, corpus, count, size, as_lists):
     return megabytes(texts) / (timed(list, map(tok.encode, texts)) if as_lists else timed(tok.batch, texts))[0]
 
 
-def batch_speed(model, corpus, threads, copies):
-    lines, tok = read_lines(corpus) * copies, peers.calls("vocable", model)
-    return megabytes(lines) / timed(tok.batch, lines, threads=threads)[0]
+def scaling(model, corpus, cores, copies, pairs):
+    """Each batch has a new tokenizer, so no cache is warm. The two of a pair run back to back, under the same noise."""
+    import vocable
+
+    lines, spec = read_lines(corpus) * copies, vocable.load(model).spec
+
+    def seconds(threads):
+        return timed(vocable.Tokenizer(spec).encode_batch, lines, threads=threads)[0]
+
+    ratios = [seconds(1) / seconds(cores) for _ in range(pairs)]
+    return [f"{summary(ratios):.2f}×" for summary in (statistics.median, min, max)]
 
 
 def compared(label, runs, first, second):
@@ -57,9 +66,9 @@ def main():
     )
     print()
     print_table(
-        ["MB/s", f"{cores} cores", "1 core", "ratio"],
+        [f"{cores} cores / 1 core", "median", "least", "most"],
         (
-            compared(label, options.runs, *((batch_speed, *inputs, threads, copies) for threads in (cores, 1)))
+            [label, *scaling(*inputs, cores, copies, 5 * options.runs)]
             for label, copies in (("the corpus in one batch", 1), ("the corpus five times over", 5))
         ),
     )

@@ -31,10 +31,10 @@ def megabytes(texts):
     return sum(len(text.encode()) for text in texts) / 1e6
 
 
-def resident_megabytes():
-    """Linux only."""
+def resident_megabytes(field="VmRSS"):
+    """Now, or with "VmHWM" at the peak. Linux only."""
     fields = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(fields["VmRSS"].split()[0]) / 1024
+    return int(fields[field].split()[0]) / 1024
 
 
 def print_table(header, rows):

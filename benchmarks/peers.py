@@ -22,19 +22,27 @@ def sentencepiece_calls(path):
     return Calls(processor.encode, processor.encode, processor.decode)
 
 
+def byte_letters():
+    """icefall's letter for each byte."""
+    from vocable import vocabulary
+
+    return vocabulary.byte_letters("icefall").replace("▁", " ")
+
+
+def recipe_letterer():
+    """Return what icefall's recipes do to a text before sentencepiece gets it."""
+    from vocable.patterns import WIDE_CJK, character_class
+
+    cjk, letters = re.compile(f"([{character_class(WIDE_CJK)}])"), byte_letters()
+    return lambda text: (
+        " ".join(" ".join(cjk.split(text.upper())).split()).encode().decode("latin-1").translate(letters)
+    )
+
+
 def recipe_calls(path):
     """Byte BPE as icefall's recipes run it: byte letters in Python, then sentencepiece."""
-    from vocable.patterns import WIDE_CJK
-    from vocable.vocabulary import byte_letters
-
-    inner, letters = sentencepiece_calls(path), byte_letters("icefall").replace("▁", " ")
-    cjk = re.compile("([" + "".join(f"{chr(first)}-{chr(last)}" for first, last in WIDE_CJK) + "])")
-    to_bytes = {ord(letter): byte for byte, letter in enumerate(letters)} | {ord("⁇"): ord(" ")}
-
-    def lettered(text):
-        words = " ".join(cjk.split(text.upper())).split()
-        return " ".join(words).encode().decode("latin-1").translate(letters)
-
+    inner, lettered = sentencepiece_calls(path), recipe_letterer()
+    to_bytes = {ord(letter): byte for byte, letter in enumerate(byte_letters())} | {ord("⁇"): ord(" ")}
     return Calls(
         lambda text: inner.encode(lettered(text)),
         lambda texts: inner.batch(list(map(lettered, texts))),

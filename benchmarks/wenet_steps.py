@@ -65,16 +65,15 @@ def row(config, corpus, runs):
     results = list(map(plain, lines))
     if list(map(vocable.load(config).tokenize, lines)) != results:
         raise SystemExit(f"{config}: the two versions differ")
-    passes = [[timed(consume, f, lines)[0] for f in (vocable.load(config).tokenize, plain)] for _ in range(runs)]
-    ours, theirs = (megabytes(lines) / min(seconds) for seconds in zip(*passes, strict=True))
-    floor = 100 * megabytes(lines[::200]) / min(timed(copy_lists, results[::200] * 100)[0] for _ in range(runs))
-    return (
-        f"{Path(config).name} on {Path(corpus).name}",
-        f"{ours:.0f}",
-        f"{theirs:.1f}",
-        f"{ours / theirs:.1f}×",
-        f"{floor / theirs:.0f}×",
-    )
+    sample = results[::200] * 200
+    passes = [
+        [timed(consume, f, lines)[0] for f in (vocable.load(config).tokenize, plain)] + [timed(copy_lists, sample)[0]]
+        for _ in range(runs)
+    ]
+    ours, theirs, floor = map(min, zip(*passes, strict=True))
+    floor *= sum(len(ids) for _, ids in results) / sum(len(ids) for _, ids in sample)
+    speeds = f"{megabytes(lines) / ours:.0f}", f"{megabytes(lines) / theirs:.1f}"
+    return f"{Path(config).name} on {Path(corpus).name}", *speeds, f"{theirs / ours:.1f}×", f"{theirs / floor:.0f}×"
 
 
 def main():
