@@ -2,6 +2,7 @@
 
 #include "id_sink.h"
 #include "normalize/writer.h"
+#include "unicode.h"
 
 namespace vocable {
 
@@ -90,7 +91,8 @@ void Encoder::encode(const Text& text, const EncodeOptions& options, Scratch& sc
   scratch.forget_lost_if_full();
   // The steps keep to the limit on a text's size, and look out for Ctrl-C.
   const bool by_character = shape_.by_character_but && text.size < kMostByCharacter;
-  if (!by_character || !scratch.characters.append(text, ids, [&](char32_t code) { return id_alone(code, scratch); }))
+  if (!by_character ||
+      !scratch.characters.append(text, ids, [&](char32_t code) { return id_alone(code, scratch, ids); }))
     run_steps(text, options, scratch, ids);
   if (scratch.lost.any() && !options.keep_lost) settle_lost(ids, first, segmenter_.unknown_id());
   if (options.add_special) ids.append(shape_.after.data(), shape_.after.size());
@@ -102,12 +104,15 @@ void Encoder::run_steps(const Text& text, const EncodeOptions& options, Scratch&
   pipeline_->run(text, {options.allow_special, false, options.interrupt}, scratch.pipeline, sink);
 }
 
-Id Encoder::id_alone(char32_t code, Scratch& scratch) const {
+Id Encoder::id_alone(char32_t code, Scratch& scratch, Buffer<Id>& ids) const {
   if (std::ranges::count(*shape_.by_character_but, code) != 0) return CharacterIds::kNotAlone;
-  const std::uint32_t probe[] = {'0', code, '0'};  // or a space would be stripped
-  Buffer<Id> ids;
-  run_steps({probe, 3, 4}, {}, scratch, ids);
-  return ids.size() == 3 && ids[1] >= kLowestLostCharacter ? ids[1] : CharacterIds::kNotAlone;
+  const std::uint32_t guarded[] = {'0', code, '0'};
+  const std::size_t guards = unicode::is_python_space(code);  // on each side, or it would be stripped
+  const std::size_t first = ids.size(), size = 1 + 2 * guards;
+  run_steps({guarded + 1 - guards, size, 4}, {}, scratch, ids);
+  const Id id = ids.size() == first + size ? ids[first + guards] : CharacterIds::kNotAlone;
+  ids.resize(first);
+  return id >= kLowestLostCharacter ? id : CharacterIds::kNotAlone;
 }
 
 std::vector<TracedToken> Encoder::trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const {

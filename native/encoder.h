@@ -84,7 +84,7 @@ class Encoder {
 
  private:
   void run_steps(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const;
-  Id id_alone(char32_t code, Scratch& scratch) const;
+  Id id_alone(char32_t code, Scratch& scratch, Buffer<Id>& ids) const;  // leaves `ids` as they were
 
   std::shared_ptr<const Pipeline> pipeline_;
   Segmenter segmenter_;

@@ -48,9 +48,9 @@ class TokensById {
       unknown_int_ = nb::int_(unknown_);
       slots_.resize(size_ + std::size_t(-kNeverKept));
     }
+    Slot* const slots = slots_.data() - kNeverKept;
     nb::object tokens = checked(PyList_New(Py_ssize_t(ids.size()))), ints = checked(PyList_New(Py_ssize_t(ids.size())));
     PyObject **token = items_of(tokens), **number = items_of(ints);
-    Slot* const slots = slots_.data() - kNeverKept;
     for (const Id id : ids) {
       Slot& slot = slots[std::max(id, kNeverKept)];
       if (slot.token) [[likely]] {
@@ -64,7 +64,10 @@ class TokensById {
       *number++ = made.number.release().ptr();
     }
     if (unknown_ == kNoId) ints = without_lost(ints, ids);
-    return checked(PyTuple_Pack(2, tokens.ptr(), ints.ptr()));
+    nb::object both = checked(PyTuple_New(2));
+    PyTuple_SET_ITEM(both.ptr(), 0, tokens.release().ptr());
+    PyTuple_SET_ITEM(both.ptr(), 1, ints.release().ptr());
+    return both;
   }
 
  private:
