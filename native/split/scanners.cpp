@@ -129,10 +129,12 @@ class Gpt2Scanner final : public Scanner<&Scan::gpt2, kAll> {
   const Utf8Set& letters_ = characters<kLetter, true>();
 };
 
-// The same for the patterns that match the words between whitespace. Scan::bert also takes each sign apart.
-template <At (Scan::*kPattern)(At) const>
+enum WordRule { kBetweenSpaces, kBetweenPythonSpaces, kWithSignsApart };
+
+// The same for the patterns that match the words between whitespace. `kWords` says what `kPattern` matches.
+template <At (Scan::*kPattern)(At) const, WordRule kWords>
 class WordScanner final : public Scanner<kPattern> {
-  static constexpr bool kParts = kPattern == &Scan::bert, kAsPython = kPattern == &Scan::no_python_whitespace;
+  static constexpr bool kParts = kWords == kWithSignsApart, kAsPython = kWords == kBetweenPythonSpaces;
 
  public:
   std::size_t find(std::string_view text, std::size_t from, Buffer<Range>& matches) const override {
@@ -188,10 +190,10 @@ class WordScanner final : public Scanner<kPattern> {
   const Utf8Set& in_words_ = characters<kSpace | kPunctuation, false>();
 };
 
-template <At (Scan::*kSpaces)(At) const, At (Scan::*kWord)(At) const>
+template <At (Scan::*kSpaces)(At) const, class Gaps>
 class SpaceScanner final : public Scanner<kSpaces, kNoVisibleAscii> {
  public:
-  std::shared_ptr<const Matcher> gaps() const override { return std::make_shared<WordScanner<kWord>>(); }
+  std::shared_ptr<const Matcher> gaps() const override { return std::make_shared<Gaps>(); }
 };
 
 template <At (Scan::*kPattern)(At) const, Coverage kCoverage = kSome>
@@ -210,14 +212,16 @@ std::shared_ptr<const Matcher> make_scanner(std::string_view name) {
   if (name == "deepseek") return scanner<&Scan::deepseek>();
   if (name == "three_numbers") return scanner<&Scan::three_numbers, kNoAsciiButDigits>();
   if (name == "han_and_kana") return scanner<&Scan::han_and_kana, kNoAsciiButDigits>();
-  if (name == "whitespace") return std::make_shared<SpaceScanner<&Scan::whitespace, &Scan::no_whitespace>>();
+  if (name == "whitespace")
+    return std::make_shared<SpaceScanner<&Scan::whitespace, WordScanner<&Scan::no_whitespace, kBetweenSpaces>>>();
   if (name == "python_whitespace")
-    return std::make_shared<SpaceScanner<&Scan::python_whitespace, &Scan::no_python_whitespace>>();
+    return std::make_shared<
+        SpaceScanner<&Scan::python_whitespace, WordScanner<&Scan::no_python_whitespace, kBetweenPythonSpaces>>>();
   if (name == "space_runs") return scanner<&Scan::space_runs>();
   if (name == "ascii_blank") return scanner<&Scan::ascii_blank, kNoVisibleAscii>();
   if (name == "digit") return scanner<&Scan::digit, kNoAsciiButDigits>();
   if (name == "punctuation") return scanner<&Scan::punctuation>();
-  if (name == "bert") return std::make_shared<WordScanner<&Scan::bert>>();
+  if (name == "bert") return std::make_shared<WordScanner<&Scan::bert, kWithSignsApart>>();
   if (name == "words") return scanner<&Scan::words>();
   if (name == "brackets") return scanner<&Scan::brackets>();
   throw FormatError("there is no scanner named " + std::string(name));
