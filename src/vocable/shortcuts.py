@@ -60,12 +60,10 @@ def by_character_but(spec: Spec, pieces: Vocabulary) -> list[int] | None:
     if spec.steps[:1] != (specs.Strip(),):
         return None
     steps, openers = spec.steps[1:], ""
-    match steps:
-        # Without a bracket these leave one span, which is stripped already and is none of the symbols.
-        case (specs.Case("upper"), split, strip, specs.Protect(symbols, whole=True), *rest) if (split, strip) == (
-            specs.Split(patterns.BRACKETS),
-            specs.Strip(),
-        ) and all(symbol.text.startswith(("[", "<", "{")) for symbol in symbols):
-            steps, openers = tuple(rest), "[<{"
+    # Without a bracket these leave one span, which is stripped already and is none of the symbols.
+    if steps[:3] == (specs.Case("upper"), specs.Split(patterns.BRACKETS), specs.Strip()):
+        match steps[3:]:
+            case (specs.Protect(symbols, whole=True), *rest) if all(s.text[:1] in ("[", "<", "{") for s in symbols):
+                steps, openers = tuple(rest), "[<{"
     is_alone = all(step in (_MARK_SPACES, specs.Case("upper"), specs.Case("lower_each")) for step in steps)
     return list(map(ord, openers)) if is_alone else None
