@@ -13,6 +13,7 @@
 #include "pipeline.h"
 #include "segment/cache.h"
 #include "segment/segmenter.h"
+#include "segment/syllables.h"
 
 namespace vocable {
 
@@ -34,6 +35,7 @@ struct Scratch {
   PipelineScratch pipeline;
   Work work;
   WordCache cache;
+  Syllables syllables;
   LostTexts lost;
   CharacterIds characters;
   Buffer<Range> words;

@@ -44,6 +44,8 @@ class IdSink final : public Sink {
       if (options_.sampler) {
         segment_plainly(model_, span, options_.sampler, scratch_.work);
         append_pieces(span);
+      } else if (span.size() <= kStride && mostly_syllables(span)) {
+        cut_into_syllables(span);
       } else {
         cut_into_words(span);
       }
@@ -51,6 +53,8 @@ class IdSink final : public Sink {
   }
 
  private:
+  static constexpr std::size_t kStride = 4096;  // bytes between two looks at Ctrl-C
+
   void keep(const WordCache::Key& key, std::string_view word, std::size_t first_id, Reach reach) {
     scratch_.cache.insert(key, word, ids_.view().subspan(first_id), reach);
   }
@@ -62,8 +66,31 @@ class IdSink final : public Sink {
         [&](std::string_view lost, std::uint32_t, std::uint32_t) { ids_.push_back(scratch_.lost.add(lost)); });
   }
 
+  // A guess from the middle. Either answer gives the same ids.
+  static bool mostly_syllables(std::string_view span) {
+    const Block block(&span[span.size() > 64 ? span.size() / 2 - 32 : 0]);
+    const std::uint64_t spaces = block.equal(' ') & low_bits(span.size());
+    const std::uint64_t syllables = spaces & block.non_ascii() >> 1 & spaces >> Syllables::kBytes;
+    return (syllables & syllables >> Syllables::kBytes & syllables >> 2 * Syllables::kBytes) != 0;
+  }
+
+  // As cut_into_words(), but a word at a time, since nearly all are in the small table.
+  void cut_into_syllables(std::string_view span) {
+    const Cuts& cuts = *model_.cuts();
+    progress_ = {};
+    for (std::uint32_t begin = 0, end = 0; end != span.size(); begin = end) {
+      ids_.grow_to(scratch_.syllables.write_known(span.data(), begin, span.size(), ids_.room(span.size())));
+      for (end = begin + 1; end < span.size() && !(span[end] == ' ' && cuts.ends_word(&span[end]));) ++end;
+      const std::string_view text = span.substr(begin, end - begin);
+      const WordCache::Key key = WordCache::key_of(text, 0);
+      word(span.substr(0, end), begin, key, {});
+      if (text.size() != Syllables::kBytes || end == span.size() || !Syllables::starts(text.data())) continue;
+      if (const WordCache::Entry* entry = scratch_.cache.find(key, text); entry && entry->flags == 0)
+        scratch_.syllables.keep(text.data(), {entry->ids.data(), entry->count}, entry->reach);
+    }
+  }
+
   void cut_into_words(std::string_view span) {
-    constexpr std::size_t kStride = 4096;  // bytes
     const Cuts& cuts = *model_.cuts();
     progress_ = {};
     std::uint32_t begin = 0;

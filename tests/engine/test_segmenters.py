@@ -23,7 +23,10 @@ BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 def texts(rng, count=60):
     """Words that come again, so that the cache is used, and lengths on both sides of every threshold."""
     words = ["".join(rng.choices(ALPHABET + "x.", k=rng.choice([1, 2, 3, 5, 9, 30]))) for _ in range(12)]
-    return [rng.choice(["", " "]).join(rng.choices(words, k=rng.randrange(8))) for _ in range(count)]
+    lines = [rng.choice(["", " "]).join(rng.choices(words, k=rng.randrange(8))) for _ in range(count)]
+    # Spaced out as for byte BPE. U+8F60 and U+4F60 differ only in their first byte.
+    singles = [*"你好你好你好\u8f60吗é", "a,", words[0]]
+    return lines + [" " * (n % 2) + " ".join(rng.choices(singles, k=rng.randrange(40))) for n in range(count // 4)]
 
 
 def grown(rng, units, count):
@@ -88,7 +91,7 @@ def test_bpe_on_bytes_by_id(seed):
     def cut(span):
         return [span] if span in ids else slow.bpe(slow.units(span), lambda a, b: ids.get(a + b))
 
-    check(tok, lines, [[ids[p] for span in tok.spans(line) for p in cut(span.encode())] for line in lines])
+    check(tok, lines, [[ids[p] for span in tok.spans(line) for p in cut(span.encode()) if p in ids] for line in lines])
 
 
 @pytest.mark.parametrize("seed", range(40))
