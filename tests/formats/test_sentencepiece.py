@@ -79,6 +79,12 @@ def test_pieces_that_only_protobuf_reads(piece):
     assert vocable.load(model).ids2tokens([1, 2]) == [piece, "</s>"]
 
 
+def test_a_piece_that_holds_the_tag_of_a_score():
+    model = edited(piece_model(), change(1, piece=b"a\x15bcde"))
+    assert plain(model_scan.scan(model)) == plain(model_proto.parse(model))
+    assert vocable.load(model).ids2tokens([1, 2]) == ["a\x15bcde", "</s>"]
+
+
 def test_loading_imports_none_of_the_slow_modules(tmp_path):
     (tmp_path / "a.model").write_bytes(piece_model())
     code = "import sys; old = set(sys.modules); import vocable; vocable.load('a.model'); print(*set(sys.modules) - old)"
