@@ -43,7 +43,7 @@ class TraceSink final : public Sink {
 
 void Scratch::forget_lost_if_full() {
   if (!lost.is_full()) return;
-  cache.forget(WordCache::kHoldsLost);
+  cache.forget_lost();
   lost.clear();
 }
 

@@ -39,7 +39,7 @@ struct Scratch {
   LostTexts lost;
   CharacterIds characters;
   Buffer<Range> words;
-  std::array<Ahead, Ahead::kMost + 1> ahead;
+  std::array<Ahead, Ahead::kMost> ahead;
   Buffer<Id> ids;  // free for the caller's use
 
   void forget_lost_if_full();

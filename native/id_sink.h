@@ -55,14 +55,23 @@ class IdSink final : public Sink {
  private:
   static constexpr std::size_t kStride = 4096;  // bytes between two looks at Ctrl-C
 
+  // Words that are looked up together.
+  struct Group {
+    std::span<const Range> ranges;
+    WordCache::Key keys[Ahead::kMost];
+    WordCache::Entry* entries[Ahead::kMost];  // where each most likely is
+  };
+
+  static std::string_view slice(const char* text, Range range) { return {text + range.begin, range.end - range.begin}; }
+
   void keep(const WordCache::Key& key, std::string_view word, std::size_t first_id, Reach reach) {
-    scratch_.cache.insert(key, word, ids_.view().subspan(first_id), reach);
+    if (WordCache::Entry* const entry = scratch_.cache.insert(key, word, ids_.view().subspan(first_id), reach))
+      entry->uses = 1;
   }
 
-  void append_pieces(std::string_view text) { append_pieces(text, scratch_.work.pieces.view()); }
-  void append_pieces(std::string_view text, std::span<const Piece> pieces) {
+  void append_pieces(std::string_view text) {
     segmenter_.resolve(
-        text, pieces, [&](Id id, std::uint32_t, std::uint32_t) { ids_.push_back(id); },
+        text, scratch_.work.pieces.view(), [&](Id id, std::uint32_t, std::uint32_t) { ids_.push_back(id); },
         [&](std::string_view lost, std::uint32_t, std::uint32_t) { ids_.push_back(scratch_.lost.add(lost)); });
   }
 
@@ -83,9 +92,10 @@ class IdSink final : public Sink {
       for (end = begin + 1; end < span.size() && !(span[end] == ' ' && cuts.ends_word(&span[end]));) ++end;
       const std::string_view text = span.substr(begin, end - begin);
       const WordCache::Key key = WordCache::key_of(text, 0);
-      word(span.substr(0, end), begin, key, {});
+      scratch_.cache.make_room();
+      word(span.substr(0, end), begin, key);
       if (text.size() != Syllables::kBytes || end == span.size() || !Syllables::starts(text.data())) continue;
-      if (const WordCache::Entry* entry = scratch_.cache.find(key, text); entry && entry->flags == 0)
+      if (const WordCache::Entry* entry = scratch_.cache.find(key, text); entry && entry->is_inline())
         scratch_.syllables.keep(text.data(), {entry->ids.data(), entry->count}, entry->reach);
     }
   }
@@ -117,59 +127,77 @@ class IdSink final : public Sink {
   // With `one_span`, the ranges are the words of the span at `text`; otherwise each is a span of its own.
   // A group's entries are all asked for before any is read, so that their cache misses overlap.
   void words(const char* text, std::span<const Range> ranges, bool one_span) {
-    constexpr std::size_t kGroup = Ahead::kMost;
-    const auto word_at = [text](Range range) { return std::string_view(text + range.begin, range.end - range.begin); };
-    WordCache::Key keys[kGroup];
-    const WordCache::Entry* homes[kGroup];
-    for (std::size_t count; (count = std::min(ranges.size(), kGroup)) != 0; ranges = ranges.subspan(count)) {
+    Group group;
+    for (; !ranges.empty(); ranges = ranges.subspan(group.ranges.size())) {
+      group.ranges = ranges.first(std::min(ranges.size(), Ahead::kMost));
+      const std::size_t count = group.ranges.size();
+      scratch_.cache.make_room();
       const WordCache::Homes home_of = scratch_.cache.homes();
       for (std::size_t i = 0; i < count; ++i) {
-        const WordCache::Key key = WordCache::key_of(word_at(ranges[i]), 0);
-        keys[i] = key;
-        prefetch(homes[i] = &home_of[key.hash()]);
-      }
-      std::uint8_t places[kGroup] = {};  // in scratch_.ahead, whose first entry has no pieces
-      if (model_.gains_together()) {
-        std::size_t found = 0;
-        for (std::size_t i = 0; i < count; ++i) {
-          const std::string_view word = word_at(ranges[i]);
-          const bool is_wanted = homes[i]->key != keys[i] && word.size() <= WordCache::kMaxWordBytes;
-          scratch_.ahead[found + 1] = {word, {}};
-          places[i] = std::uint8_t(is_wanted * (found += is_wanted));
-        }
-        model_.segment_together({&scratch_.ahead[1], found}, scratch_.work);
+        const WordCache::Key key = WordCache::key_of(slice(text, ranges[i]), 0);
+        group.keys[i] = key;
+        prefetch(group.entries[i] = &home_of[key.hash()]);
       }
       const auto reach = Reach(std::bit_width(one_span ? ranges[count - 1].end : WordCache::kInlineBytes));
-      for (std::size_t i = 0; i < count; ++i) {
-        Id* out = ids_.room(kGroup * 8);
+      bool has_looked_ahead = false;
+      for (std::size_t i = 0;;) {
+        Id* out = ids_.room(Ahead::kMost * 8);
         for (; i < count; ++i) {
-          const WordCache::Entry& entry = *homes[i];
-          if (entry.key != keys[i] || entry.reach < reach || entry.flags & WordCache::kInArena) break;
-          out = WordCache::copy_inline(entry, out);
+          WordCache::Entry& entry = *group.entries[i];
+          if (entry.key != group.keys[i] || entry.reach < reach || !entry.is_inline()) break;
+          out = WordCache::use_inline(entry, out);
         }
         ids_.grow_to(out);
         if (i == count) break;
+        if (!std::exchange(has_looked_ahead, true)) {
+          look_ahead(text, group, i);
+          continue;
+        }
         if (!one_span) progress_ = {};
         const std::uint32_t span_begin = one_span ? 0 : ranges[i].begin;
-        word(word_at({span_begin, ranges[i].end}), ranges[i].begin - span_begin, keys[i],
-             scratch_.ahead[places[i]].pieces);
-        if (scratch_.cache.homes().entries != home_of.entries) count = i + 1;  // it grew, so the rest start over
+        word(slice(text, {span_begin, ranges[i].end}), ranges[i].begin - span_begin, group.keys[i]);
+        ++i;
       }
     }
   }
 
-  // The word from `begin` to the end of `text`, which is its span so far. `solved` may have its pieces.
-  void word(std::string_view text, std::uint32_t begin, const WordCache::Key& key, std::span<const Piece> solved) {
+  // For the words from `first` on that are not at home: finds them next door, or has the model solve them together.
+  void look_ahead(const char* text, Group& group, std::size_t first) {
+    std::uint8_t missing[Ahead::kMost];
+    std::size_t count = 0, wanted = 0;
+    for (std::size_t i = first; i < group.ranges.size(); ++i) {
+      missing[count] = std::uint8_t(i);
+      count += group.entries[i]->key != group.keys[i];
+    }
+    const WordCache::Homes homes = scratch_.cache.homes();
+    for (const std::size_t i : std::span(missing, count)) prefetch(&homes.next_door(*group.entries[i]));
+    if (!model_.gains_together() || !segmenter_.pieces_are_ids()) return;
+    for (const std::uint8_t i : std::span(missing, count)) {
+      const std::string_view word = slice(text, group.ranges[i]);
+      scratch_.ahead[wanted] = {word, {}};
+      missing[wanted] = i;
+      wanted += !WordCache::may_be_guest(*group.entries[i], group.keys[i]) & (word.size() <= WordCache::kMaxWordBytes);
+    }
+    if (wanted == 0) return;
+    model_.segment_together({scratch_.ahead.data(), wanted}, scratch_.work);
+    for (std::size_t j = 0; j < wanted; ++j) {
+      const auto& [word, ids] = scratch_.ahead[j];
+      if (ids.empty()) continue;
+      WordCache::Entry* const entry = scratch_.cache.insert(group.keys[missing[j]], word, ids, kAnywhere);
+      if (entry) group.entries[missing[j]] = entry;
+    }
+  }
+
+  // The word from `begin` to the end of `text`, which is its span so far.
+  void word(std::string_view text, std::uint32_t begin, const WordCache::Key& key) {
     const std::string_view word = text.substr(begin);
     const bool fits = word.size() <= WordCache::kMaxWordBytes;
-    const WordCache::Entry* entry = fits ? scratch_.cache.find(key, word) : nullptr;
+    WordCache::Entry* const entry = fits ? scratch_.cache.find(key, word) : nullptr;
     if (entry && text.size() >> entry->reach == 0) return scratch_.cache.append(*entry, ids_);
     const std::size_t first = ids_.size();
     Reach reach = kAnywhere;
     bool worth_keeping = fits && !entry;
-    if (!solved.empty()) {
-      append_pieces(word, solved);
-    } else if (const Id id = model_.whole(word); id != kNoId) {
+    if (const Id id = model_.whole(word); id != kNoId) {
       *scratch_.work.pieces.resize(1) = {id, 0, std::uint32_t(word.size())};
       append_pieces(word);
     } else if (model_.cuts() && model_.cuts()->anywhere() && segmenter_.cuts_hold(word)) {
@@ -217,7 +245,7 @@ class IdSink final : public Sink {
   void cached_part(std::string_view text, bool use_cache) {
     // A whole span may be taken at once where the same text as a part must be merged.
     const WordCache::Key key = use_cache ? WordCache::key_of(text, model_.takes_whole_spans()) : WordCache::Key{};
-    const WordCache::Entry* entry = use_cache ? scratch_.cache.find(key, text) : nullptr;
+    WordCache::Entry* const entry = use_cache ? scratch_.cache.find(key, text) : nullptr;
     if (entry) return scratch_.cache.append(*entry, ids_);
     const std::size_t first = ids_.size();
     model_.segment(text, scratch_.work);

@@ -18,7 +18,23 @@ constexpr std::uint64_t low_bits(std::size_t count) {
   return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
 }
 
+// For lowest_of_32(). From here to twice as much, integers sort as the floats with the same bits do.
+inline constexpr std::uint32_t kLowestKey = 1 << 29;
+
 #ifdef VOCABLE_SSE2
+
+// SSE2 has no minimum of 32-bit integers, but has one of floats. `keys` is aligned to 16 bytes.
+inline std::uint32_t lowest_of_32(const std::uint32_t* keys) {
+  const auto four = [keys](int i) {
+    return _mm_castsi128_ps(_mm_load_si128(reinterpret_cast<const __m128i*>(keys) + i));
+  };
+  const auto sixteen = [&](int i) {
+    return _mm_min_ps(_mm_min_ps(four(i), four(i + 1)), _mm_min_ps(four(i + 2), four(i + 3)));
+  };
+  __m128 lowest = _mm_min_ps(sixteen(0), sixteen(4));
+  lowest = _mm_min_ps(lowest, _mm_movehl_ps(lowest, lowest));
+  return std::uint32_t(_mm_cvtsi128_si32(_mm_castps_si128(_mm_min_ss(lowest, _mm_shuffle_ps(lowest, lowest, 1)))));
+}
 
 class Block {
  public:
@@ -82,6 +98,12 @@ class Wide {
 };
 
 #else
+
+inline std::uint32_t lowest_of_32(const std::uint32_t* keys) {
+  std::uint32_t lowest = keys[0];
+  for (int i = 0; i < 32; ++i) lowest = keys[i] < lowest ? keys[i] : lowest;
+  return lowest;
+}
 
 // Eight bytes to a word; each test leaves its answer in a byte's top bit.
 class Block {

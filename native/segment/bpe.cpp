@@ -59,6 +59,36 @@ class Bpe final : public Model {
   }
   void sample(std::string_view span, Sampler& sampler, Work& work) const override { run(span, &sampler, work); }
 
+  void segment_together(std::span<Ahead> words, Work& work) const override {
+    Merges::Lane lanes[Ahead::kMost];
+    Ahead* owners[Ahead::kMost];
+    Piece *const first = work.pieces.resize(words.size() * Merges::kShort), *end = first;
+    std::size_t count = 0;
+    for (Ahead& ahead : words) {
+      const std::string_view word = ahead.word;
+      // In the scripts with longer characters, a word falls into parts that the cache knows.
+      if (word.size() > Merges::kShort || (Block(word.data()).between(0xE0, 0xF7) & low_bits(word.size())) != 0)
+        continue;
+      if (whole(word) != kNoId) continue;
+      const std::span<Piece> symbols(end, start(word, end, true));
+      if (!knows_every_unit_ &&
+          std::ranges::any_of(symbols, [&](const Piece& unit) { return unit.id >= pieces_.size(); }))
+        continue;
+      lanes[count].size = std::uint32_t(symbols.size());
+      owners[count++] = &ahead;
+      end += symbols.size();
+    }
+    if (count == 0) return;
+    merges_.apply_in_turns({first, end}, {lanes, count});
+    Id* out = work.ahead.resize(std::size_t(end - first));
+    for (std::size_t i = 0; i < count; ++i) {
+      const Id* const begin = out;
+      lanes[i].for_each([&](Id id, auto...) { *out++ = id; });
+      owners[i]->ids = {begin, out};
+    }
+  }
+  bool gains_together() const override { return !has_affixes() && !has_unused_ && !merges_.empty(); }
+
  private:
   bool has_affixes() const { return !prefix_.empty() || !suffix_.empty(); }
   Char unit_at(const char* at) const { return pieces_.on_bytes ? Char{Byte(*at), 1} : read_char(at); }
@@ -76,6 +106,8 @@ class Bpe final : public Model {
       if (known == kNoSymbol || kind != Kind::kUnused) known = id;
     }
     if (!user_defined.empty()) user_defined_.emplace(user_defined, pieces_.on_bytes);
+    knows_every_unit_ = pieces_.on_bytes;
+    for (char32_t byte = 0; byte < 256; ++byte) knows_every_unit_ &= units_[byte] != kNoSymbol;
   }
 
   void read_merges(std::string_view packed) {
@@ -95,13 +127,13 @@ class Bpe final : public Model {
           cuts_hold_ && both.size() == left.size() + right.size() && both.starts_with(left) && both.ends_with(right) &&
           std::ranges::all_of(ids, [&](Id id) { return kMergeable.has(pieces_.kinds[id]) && id != unknown_.id; });
     }
-    set_merges(pairs, std::move(joined), std::nullopt);
+    set_merges(pairs, std::move(joined), {});
   }
 
   // Any two symbols that spell a piece merge to it. A character need not be a piece to be a symbol.
   void derive_merges(bool by_score) {
     if (by_score && pieces_.scores.empty()) throw FormatError("merging by score needs scores");
-    Index index(pieces_, kMergeable);
+    const Index index(pieces_, kMergeable);
     std::vector<Id> order;
     std::vector<bool> has_size(3 * kMaxTokenBytes + 1);  // swapping can triple a token
     for (Id id = 0; id < pieces_.size(); ++id) {
@@ -120,25 +152,29 @@ class Bpe final : public Model {
         throw LimitError("the vocabulary and its characters are too many");
       return id;
     };
-    std::vector<PairTable::Pair> pairs;
+    std::vector<PairTable::Pair> pairs, tied;
     std::vector<Id> joined;
     for (std::size_t i = 0; i < order.size(); ++i) {
-      const bool ties = i != 0 && worth(order[i]) == worth(order[i - 1]);
-      if (ties) joined.back() = kNoId;
-      if (!ties) joined.push_back(order[i]);
+      const auto ties_with = [&](std::size_t other) {
+        return other < order.size() && worth(order[other]) == worth(order[i]);
+      };
+      const bool ties = ties_with(i - 1) || ties_with(i + 1);
+      if (!ties_with(i - 1)) joined.push_back(ties ? kNoId : order[i]);
       const std::string_view text = pieces_[order[i]];
       for (std::size_t at = 0; !text.empty() && (at += unit_at(&text[at]).size) < text.size();) {
         const Id left = symbol(text.substr(0, at)), right = left == kNoId ? kNoId : symbol(text.substr(at));
-        if (right != kNoId) pairs.push_back({left, right, std::uint32_t(joined.size() - 1)});
+        if (right == kNoId) continue;
+        pairs.push_back({left, right, std::uint32_t(joined.size() - 1)});
+        if (ties) tied.push_back({left, right, std::uint32_t(index.find(text))});
       }
       if (pairs.size() > 4 * std::size_t{kNoRank}) throw LimitError("the tokens can be merged in over 16 million ways");
     }
-    const bool any_tie = joined.size() != order.size();
-    set_merges(pairs, std::move(joined), any_tie ? std::optional(std::move(index)) : std::nullopt);
+    set_merges(pairs, std::move(joined), tied);
   }
 
-  void set_merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined, std::optional<Index> index) {
-    merges_ = Merges(pairs, std::move(joined), std::move(index));
+  void set_merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined,
+                  const std::vector<PairTable::Pair>& tied) {
+    merges_ = Merges(pairs, std::move(joined), tied);
     if (pieces_.on_bytes && cuts_hold_ && !has_affixes() && !user_defined_)
       folds_.emplace(pieces_, pairs, merges_, units_);
   }
@@ -150,21 +186,21 @@ class Bpe final : public Model {
     for (Id id = 0; id < pieces_.size(); ++id) {
       if (pieces_.kinds[id] != Kind::kUnused || pieces_[id].empty()) continue;
       has_unused_ = true;
-      start(pieces_[id], work);
-      merges_.apply(pieces_[id], work, 2);
+      work.pieces.grow_to(start(pieces_[id], work.pieces.resize(pieces_[id].size()), false));
+      merges_.apply(work, 2);
       if (work.pieces.size() == 2) halves_[id] = {work.pieces[0], work.pieces[1]};
     }
   }
 
-  void start(std::string_view text, Work& work) const {
-    work.pieces.clear();
-    Piece* out = work.pieces.room(text.size());
+  // Writes at most one symbol for each byte, and returns their end.
+  Piece* start(std::string_view text, Piece* out, bool may_fold) const {
+    if (folds_ && may_fold) return folds_->start(text, out);
     for (std::uint32_t at = 0; at < text.size(); at = out++->end) {
       const Trie::Match match = user_defined_ ? user_defined_->longest(text.substr(at)) : Trie::Match{};
       const Char c = unit_at(&text[at]);
       *out = match.id != kNoId ? Piece{match.id, at, at + match.size} : Piece{units_[c.code], at, at + c.size};
     }
-    work.pieces.grow_to(out);
+    return out;
   }
 
   // tokenizers settles unknown characters before it merges: they become bytes or the unknown token, or drop out.
@@ -204,8 +240,8 @@ class Bpe final : public Model {
   }
 
   void run(std::string_view text, Sampler* sampler, Work& work) const {
-    const auto merge = [&] { sampler ? merges_.sample(text, *sampler, work) : merges_.apply(text, work); };
-    folds_ && !sampler ? folds_->start(text, work.pieces) : start(text, work);
+    const auto merge = [&] { sampler ? merges_.sample(*sampler, work) : merges_.apply(work); };
+    work.pieces.grow_to(start(text, work.pieces.resize(text.size()), !sampler));
     if (listed_) {
       if (!has_affixes() && std::ranges::none_of(work.pieces, [](const Piece& p) { return p.id == kNoSymbol; }))
         return merge();
@@ -244,6 +280,7 @@ class Bpe final : public Model {
   std::optional<Folds> folds_;
   std::unordered_map<Id, std::array<Piece, 2>> halves_;
   bool has_unused_ = false;
+  bool knows_every_unit_ = false;
   bool cuts_hold_ = true;
   std::optional<Cuts> cuts_;
 };

@@ -23,20 +23,19 @@ class WordCache {
   // A short word, filled out with 0xFF, which no text holds; or a long word's hash and size. Never all zeros.
   using Key = Wide;
 
-  // kHoldsLost: one of the ids is a number that lasts only as long as its LostTexts.
-  enum Flag : std::uint8_t { kHoldsLost = 1, kInArena = 2 };
-
   struct alignas(64) Entry {
     Key key;
-    // With kInArena, the last of these says where in the arena the ids lie, and after them a long word.
+    // If they lie in the arena, the last of these says where. A long word follows them there.
     std::array<Id, kInlineIds> ids;
-    std::uint8_t count;
+    std::uint8_t count;  // plus kInArena
     Reach reach;
-    std::uint8_t flags;
+    std::uint8_t uses;   // a bit for each, lately
     std::uint8_t guest;  // a few bits of the hash of the word that waits next door, which spare a look there
+
+    bool is_inline() const { return count < kInArena; }
   };
 
-  WordCache() { grow_to(kSizes[0]); }
+  WordCache() { grow(); }
 
   // `word` is padded and not empty. Words of different `realm` (0 or 1) never meet.
   static Key key_of(std::string_view word, unsigned realm) {
@@ -45,44 +44,63 @@ class WordCache {
     return realm == 0 ? key : ~key;
   }
 
-  // Finds where a key most likely is, from its hash. Stays good until an insert() moves `entries`.
+  // Finds where a key most likely is, from its hash. Stays good until make_room() moves `entries`.
   struct Homes {
-    const Entry* entries;
+    Entry* entries;
     int shift;
-    const Entry& operator[](std::uint64_t hash) const { return entries[hash >> shift]; }
+    Entry& operator[](std::uint64_t hash) const { return entries[hash >> shift]; }
+    Entry& next_door(const Entry& home) const { return entries[(&home - entries) ^ 1]; }
   };
-  Homes homes() const { return {entries_.data(), shift_}; }
+  Homes homes() { return {entries_.data(), shift_}; }
 
-  // Copies the ids of an entry that is not in the arena. `out` needs room for eight. Returns their end.
-  static Id* copy_inline(const Entry& entry, Id* out) {
+  static bool may_be_guest(const Entry& home, const Key& key) { return home.guest == guest_tag(key); }
+
+  // Copies the ids of an inline entry. `out` needs room for eight. Returns their end.
+  static Id* use_inline(Entry& entry, Id* out) {
     std::memcpy(out, reinterpret_cast<const char*>(&entry) + sizeof(Key), 8 * sizeof(Id));
+    count_use(entry);
     return out + entry.count;
   }
 
-  const Entry* find(const Key& key, std::string_view word) {
-    const std::size_t index = std::size_t(key.hash() >> shift_);
-    Entry& entry = entries_[index];
+  Entry* find(const Key& key, std::string_view word) {
+    Entry& entry = homes()[key.hash()];
     if (entry.key != key) {
-      if (entry.guest != guest_tag(key) || entries_[index ^ 1].key != key) return nullptr;
-      std::swap(entry, entries_[index ^ 1]);
-      entry.guest = guest_tag(entries_[index ^ 1].key);
+      Entry& next_door = homes().next_door(entry);
+      if (entry.guest != guest_tag(key) || next_door.key != key) return nullptr;
+      std::swap(entry, next_door);
+      std::swap(entry.guest, next_door.guest);
+      entry.guest = guest_tag(next_door.key);
     }
     return word.size() <= kInlineBytes ||
-                   std::memcmp(&arena_[entry.ids.back() + entry.count], word.data(), word.size()) == 0
+                   std::memcmp(std::to_address(ids_of(entry).end()), word.data(), word.size()) == 0
                ? &entry
                : nullptr;
   }
 
-  void append(const Entry& entry, Buffer<Id>& ids) const {
-    if (entry.flags & kInArena) return ids.append(&arena_[entry.ids.back()], entry.count);
-    ids.grow_to(copy_inline(entry, ids.room(8)));
+  void append(Entry& entry, Buffer<Id>& ids) const {
+    if (entry.is_inline()) return ids.grow_to(use_inline(entry, ids.room(8)));
+    count_use(entry);
+    ids.append(ids_of(entry).data(), ids_of(entry).size());
   }
 
-  // Does nothing if the word or its ids are too long.
-  void insert(const Key& key, std::string_view word, std::span<const Id> ids, Reach reach);
-  void forget(Flag flag);  // the words that have it
+  // Grows if it is time to. That moves every entry, which insert() never does.
+  void make_room() {
+    if (inserted_ > grows_after_) [[unlikely]]
+      grow();
+  }
+  // `ids` is padded. Returns the entry, or null if the word or its ids are too long.
+  Entry* insert(const Key& key, std::string_view word, std::span<const Id> ids, Reach reach) {
+    if (word.size() > kInlineBytes || ids.size() > kInlineIds) return insert_in_arena(key, word, ids, reach);
+    Entry& entry = place(key);
+    std::memcpy(entry.ids.data(), ids.data(), sizeof entry.ids);
+    entry.count = std::uint8_t(ids.size());
+    entry.reach = reach;
+    return &entry;
+  }
+  void forget_lost();  // the words that hold a number which lasts only as long as its LostTexts
 
  private:
+  static constexpr std::uint8_t kInArena = kMaxIds + 1;
   static constexpr std::size_t kMostArena = 1 << 18;
   static constexpr std::array<std::size_t, 4> kSizes = {1 << 10, 1 << 12, 1 << 15, 1 << 16};  // up to two huge pages
   static constexpr auto kZerosThenOnes = [] {
@@ -93,12 +111,30 @@ class WordCache {
 
   static std::uint8_t guest_tag(const Key& key) { return std::uint8_t(key.hash() >> 40); }
   static std::uint64_t long_hash(std::string_view word);
-  void grow_to(std::size_t count);
-  void place(const Entry& entry);
+  static void count_use(Entry& entry) { entry.uses = std::uint8_t(2 * entry.uses + 1); }
+  std::span<const Id> ids_of(const Entry& entry) const {
+    return {entry.is_inline() ? entry.ids.data() : &arena_[entry.ids.back()], std::size_t{entry.count} % kInArena};
+  }
+
+  // A word has two places, its home and next door, and takes the less used. From next door it moves home when it comes
+  // again.
+  Entry& place(const Key& key) {
+    Entry &home = homes()[key.hash()], &next_door = homes().next_door(home);
+    const bool is_guest = next_door.uses < home.uses;
+    Entry &entry = *(is_guest ? &next_door : &home), &other = *(is_guest ? &home : &next_door);
+    home.guest = is_guest ? guest_tag(key) : home.guest;
+    other.uses >>= other.uses > 1;  // so that no word stays on past merit
+    entry.key = key;
+    entry.uses = 0;
+    ++inserted_;
+    return entry;
+  }
+  Entry* insert_in_arena(const Key& key, std::string_view word, std::span<const Id> ids, Reach reach);
+  void grow();
 
   Table<Entry> entries_;
   int shift_ = 0;
-  std::size_t inserted_ = 0;
+  std::size_t inserted_ = 0, grows_after_ = 0;
   Buffer<Id> arena_;
 };
 

@@ -21,24 +21,22 @@ Folds::Folds(const Vocabulary& pieces, const std::vector<PairTable::Pair>& pairs
     std::uint16_t& first = first_across_[Byte(pieces[left].back()) | Byte(pieces[right].front()) << 8];
     first = std::uint16_t(std::min<std::uint32_t>(first, rank));
   }
-  std::vector<Piece> symbols;
+  std::vector<Id> symbols;
   for (Id id = 0; id < pieces.size(); ++id) {
     const std::string_view text = pieces[id];
     if (text.size() < 2 || valid_char_size(text) != text.size()) continue;
     symbols.clear();
-    for (std::uint32_t at = 0; at < text.size(); ++at) symbols.push_back({bytes_[Byte(text[at])], at, at + 1});
-    const std::uint32_t last_rank = merges.apply_plainly(text, symbols);
+    for (const char byte : text) symbols.push_back(bytes_[Byte(byte)]);
+    const std::uint32_t last_rank = merges.apply_plainly(symbols);
     if (symbols.size() == 1 && last_rank < kLate)
-      folds_.at(read_char(text.data()).code) = {symbols[0].id, std::uint16_t(last_rank)};
+      folds_.at(read_char(text.data()).code) = {symbols[0], std::uint16_t(last_rank)};
   }
 }
 
-void Folds::start(std::string_view text, Buffer<Piece>& symbols) const {
+Piece* Folds::start(std::string_view text, Piece* out) const {
   const auto first_across = [&](std::uint32_t at) {
     return at == 0 || at == text.size() ? kLate : first_across_[load<std::uint16_t>(&text[at - 1])];
   };
-  symbols.clear();
-  Piece* out = symbols.room(text.size() + 4);
   for (std::uint32_t at = 0; at < text.size();) {
     if (Byte(text[at]) < 0x80) {
       *out++ = {bytes_[Byte(text[at])], at, at + 1};
@@ -54,7 +52,7 @@ void Folds::start(std::string_view text, Buffer<Piece>& symbols) const {
     out += c.size - holds * (c.size - 1);
     at += c.size;
   }
-  symbols.grow_to(out);
+  return out;
 }
 
 }  // namespace vocable

@@ -23,8 +23,8 @@ class Folds {
   Folds(const Vocabulary& pieces, const std::vector<PairTable::Pair>& pairs, const Merges& merges,
         const CharTable<Id>& bytes);
 
-  // Sets `symbols` to those that `text`, which is valid UTF-8, starts out as.
-  void start(std::string_view text, Buffer<Piece>& symbols) const;
+  // Writes the symbols that `text`, which is valid UTF-8, starts out as: at most one for each byte. Returns their end.
+  Piece* start(std::string_view text, Piece* out) const;
 
  private:
   static constexpr std::uint16_t kLate = 0xFFFF;  // this rank or any higher

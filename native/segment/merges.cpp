@@ -7,68 +7,110 @@
 
 namespace vocable {
 
-Merges::Merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined, std::optional<Index> index)
-    : table_(pairs), joined_(std::move(joined)), index_(std::move(index)) {
+namespace {
+
+// Rank takes the high bits of a key and position the low, so one comparison also settles that equal ranks merge
+// leftmost first.
+constexpr std::uint32_t key_of(std::uint32_t rank, std::uint32_t position) { return kLowestKey + rank * 32 + position; }
+constexpr std::uint32_t kNoPair = key_of(kNoRank, 0);
+
+}  // namespace
+
+Merges::Merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined,
+               const std::vector<PairTable::Pair>& tied)
+    : table_(pairs), tied_(tied), joined_(std::move(joined)) {
   while (in_order_ < joined_.size() && joined_[in_order_] == joined_[0] + Id(in_order_)) ++in_order_;
 }
 
-std::uint32_t Merges::apply_plainly(std::string_view text, std::vector<Piece>& symbols) const {
+std::uint32_t Merges::apply_plainly(std::vector<Id>& symbols) const {
   for (std::uint32_t highest = 0;;) {
     std::pair<std::uint32_t, std::size_t> best{kNoRank, 0};
     for (std::size_t i = 0; i + 1 < symbols.size(); ++i)
-      best = std::min(best, {table_.rank(symbols[i].id, symbols[i + 1].id), i});
+      best = std::min(best, {table_.rank(symbols[i], symbols[i + 1]), i});
     const auto [rank, left] = best;
     if (rank == kNoRank) return highest;
-    join(text, rank, symbols[left], symbols[left + 1]);
+    symbols[left] = join(rank, symbols[left], symbols[left + 1]);
     symbols.erase(symbols.begin() + std::ptrdiff_t(left) + 1);
     highest = std::max(highest, rank);
   }
 }
 
-// For a word: look through all pairs for the best, each time. Rank takes the high bits of a key and position
-// the low, so one comparison also settles that equal ranks merge leftmost first.
-void Merges::scan(std::string_view text, Buffer<Piece>& pieces) const {
-  constexpr std::uint32_t kNoPair = kNoRank << 6;
-  const auto count = unsigned(pieces.size());
-  Piece* const symbols = pieces.data();
-  std::uint32_t keys[kShort + 5];
-  for (unsigned i = 0; i + 1 < count; ++i) keys[i] = table_.rank(symbols[i].id, symbols[i + 1].id) << 6 | i;
-  std::fill_n(keys + count - 1, 4, kNoPair);
-  symbols[count].id = kNoSymbol;  // the last symbol's neighbour, so that no merge is a special case
-  std::uint64_t alive = low_bits(count + 1);
-  const auto lower = [](std::uint32_t a, std::uint32_t b) { return a < b ? a : b; };
-  const auto lowest = [&] {
-    std::uint32_t best = kNoPair;
-    for (unsigned i = 0; i + 1 < count; i += 4)
-      best = lower(best, lower(lower(keys[i], keys[i + 1]), lower(keys[i + 2], keys[i + 3])));
-    return best;
-  };
-  for (std::uint32_t best = lowest(); best < kNoPair;) {
-    const unsigned left = best & 63;
-    std::uint64_t later = alive & ~std::uint64_t{1} << left;
-    const int right = std::countr_zero(later);
-    later &= later - 1;
-    alive ^= std::uint64_t{1} << right;
-    // The first symbol has none before it. It is then paired with the end, which gives no rank.
-    const auto before = unsigned(std::bit_width((alive & ((std::uint64_t{1} << left) - 1)) | 1) - 1);
-    const Id before_id = symbols[left != 0 ? before : count].id, after_id = symbols[std::countr_zero(later)].id;
-    const Id id = join(text, best >> 6, symbols[left], symbols[right]);
-    const std::uint32_t before_key = table_.rank(before_id, id) << 6 | before,
-                        left_key = table_.rank(id, after_id) << 6 | left;
-    // The other pairs are searched while those two look-ups are still under way.
-    keys[before] = keys[left] = keys[right] = kNoPair;
-    best = lower(lowest(), lower(before_key, left_key));
-    keys[before] = before_key;
-    keys[left] = left_key;
+void Merges::apply(Work& work, std::size_t least) const {
+  if (work.pieces.size() <= least || empty()) return;
+  if (work.pieces.size() > kShort || least != 1) return tournament(work, nullptr, least);
+  Lane lane;
+  lane.size = std::uint32_t(work.pieces.size());
+  apply_in_turns(work.pieces.view(), {&lane, 1});
+  Piece *const symbols = work.pieces.data(), *out = symbols;
+  lane.for_each(
+      [&](Id id, std::uint32_t first, std::uint32_t last) { *out++ = {id, symbols[first].begin, symbols[last].end}; });
+  work.pieces.grow_to(out);
+}
+
+// One loop over all symbols, with no branch at the end of a word, so that the look-ups overlap.
+inline void Merges::enter(std::span<const Piece> symbols, std::span<Lane> lanes) const {
+  const PairTable::Probe nothing = table_.probe(kNoSymbol, 0);
+  for (Lane& lane : lanes) {
+    std::ranges::fill(lane.keys_, kNoPair);
+    lane.ids_[lane.size] = kNoSymbol;  // the last symbol's neighbour, so that no merge is a special case
+    lane.alive_ = (2u << lane.size) - 1;
+    lane.before_ = lane.left_ = lane.size - 1;
+    lane.before_probe_ = lane.left_probe_ = nothing;
   }
-  Piece* out = symbols;
-  for (alive &= low_bits(count); alive != 0; alive &= alive - 1) *out++ = symbols[std::countr_zero(alive)];
-  pieces.grow_to(out);
+  Lane* lane = lanes.data();
+  std::uint32_t position = 0;
+  for (const Piece& symbol : symbols) {
+    const std::uint32_t inside = 0u - (position + 1 != lane->size);
+    lane->ids_[position] = symbol.id;
+    lane->keys_[position] =
+        key_of(table_.rank(symbol.id, Id(((&symbol)[1].id & inside) | (kNoSymbol & ~inside))), position);
+    position = (position + 1) & inside;
+    lane += inside + 1;
+  }
+}
+
+// Looks through all pairs for the best. Returns false if there is none.
+inline bool Merges::merge_once(Lane& lane) const {
+  const std::uint32_t before_key = key_of(lane.before_probe_.rank(), lane.before_),
+                      left_key = key_of(lane.left_probe_.rank(), lane.left_);
+  const auto lower = [](std::uint32_t a, std::uint32_t b) { return a < b ? a : b; };
+  const std::uint32_t best = lower(lowest_of_32(lane.keys_), lower(before_key, left_key));
+  if (best >= kNoPair) return false;
+  lane.keys_[lane.before_] = before_key;
+  lane.keys_[lane.left_] = left_key;
+
+  const std::uint64_t left = best % 32, bit = std::uint64_t{1} << left, later = lane.alive_ & (0 - 2 * bit);
+  const int right = std::countr_zero(later | std::uint64_t{1} << 63),
+            after = std::countr_zero((later & (later - 1)) | std::uint64_t{1} << 63);
+  // The first symbol has none before it. It is then paired with the end, which gives no rank.
+  const auto before = std::uint32_t(std::bit_width((lane.alive_ & ((bit & ~std::uint64_t{1}) - 1)) | 1) - 1);
+  const Id id = lane.ids_[left] = join((best - kLowestKey) / 32, lane.ids_[left], lane.ids_[right]);
+  const PairTable::Probe before_probe = table_.probe(lane.ids_[before], id),
+                         left_probe = table_.probe(id, lane.ids_[after]);
+  prefetch(before_probe.slot);
+  prefetch(left_probe.slot);
+  lane.before_probe_ = before_probe;
+  lane.left_probe_ = left_probe;
+  lane.alive_ ^= std::uint32_t(later & (0 - later));
+  lane.keys_[lane.before_ = before] = lane.keys_[lane.left_ = std::uint32_t(left)] = lane.keys_[right] = kNoPair;
+  return true;
+}
+
+void Merges::apply_in_turns(std::span<const Piece> symbols, std::span<Lane> lanes) const {
+  enter(symbols, lanes);
+  constexpr std::size_t kRing = std::bit_ceil(Ahead::kMost);
+  Lane* waiting[kRing];
+  std::size_t tail = 0;
+  for (Lane& lane : lanes) waiting[tail++] = &lane;
+  for (std::size_t head = 0; head != tail; ++head) {
+    Lane* const lane = waiting[head % kRing];
+    if (merge_once(*lane)) waiting[tail++ % kRing] = lane;
+  }
 }
 
 // For a long span: a tree in which each node holds the lowest rank below it. It takes n log n time, and unlike
 // a heap it walks memory in order when the text repeats.
-void Merges::tournament(std::string_view text, Work& work, Sampler* sampler, std::size_t least) const {
+void Merges::tournament(Work& work, Sampler* sampler, std::size_t least) const {
   const std::size_t count = work.pieces.size(), leaves = std::bit_ceil(count);
   Piece* const symbols = work.pieces.data();
   std::uint32_t* const tree = work.words.resize(2 * leaves + 2 * count + 1);
@@ -100,7 +142,7 @@ void Merges::tournament(std::string_view text, Work& work, Sampler* sampler, std
       set_rank(left, kNoRank);
       continue;
     }
-    join(text, rank, symbols[left], symbols[right]);
+    symbols[left] = {join(rank, symbols[left].id, symbols[right].id), symbols[left].begin, symbols[right].end};
     next[left] = next[right];
     previous[next[left]] = left;
     set_rank(right, kNoRank);

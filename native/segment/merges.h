@@ -1,8 +1,8 @@
 // The merge loop of BPE: join the pair with the lowest rank, leftmost first, until no pair has one.
 #pragma once
 
-#include <optional>
-#include <string_view>
+#include <bit>
+#include <span>
 #include <vector>
 
 #include "segment/model.h"
@@ -12,36 +12,60 @@ namespace vocable {
 
 class Merges {
  public:
-  Merges() = default;
-  // `joined` gives the symbol that each rank makes. Where ranks tie it is kNoId, and `index` finds it by its text.
-  Merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined, std::optional<Index> index);
+  static constexpr std::size_t kShort = 31;  // symbols
 
-  // Merges the symbols in work.pieces, which lie in `text`, leaving at least `least` of them.
-  void apply(std::string_view text, Work& work, std::size_t least = 1) const {
-    if (work.pieces.size() <= least || joined_.empty()) return;
-    if (work.pieces.size() > kShort || least != 1) return tournament(text, work, nullptr, least);
-    scan(text, work.pieces);
-  }
+  // A short word on its way through the merges.
+  class Lane {
+   public:
+    std::uint32_t size;  // the symbols that it starts with, from 1 to kShort
+
+    // Calls use(id, first, last) for each symbol that is left, with the positions that it was made from.
+    template <class Use>
+    void for_each(Use use) const {
+      for (std::uint32_t later = alive_ - 1, first = 0, next; later != 0; later &= later - 1, first = next) {
+        next = std::uint32_t(std::countr_zero(later));
+        use(ids_[first], first, next - 1);
+      }
+    }
+
+   private:
+    friend Merges;
+    std::uint32_t alive_;          // by position, with one more for the end
+    std::uint32_t before_, left_;  // the two pairs that the last merge made, whose ranks are on their way
+    PairTable::Probe before_probe_, left_probe_;
+    alignas(16) std::uint32_t keys_[kShort + 1];
+    Id ids_[kShort + 1];
+  };
+
+  Merges() = default;
+  // `joined` gives the symbol that each rank makes. Where ranks tie it is kNoId, and `tied` has each of their
+  // pairs with the symbol in the place of the rank.
+  Merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined, const std::vector<PairTable::Pair>& tied);
+
+  bool empty() const { return joined_.empty(); }
+
+  // Merges the symbols in work.pieces, leaving at least `least` of them.
+  void apply(Work& work, std::size_t least = 1) const;
   // The same, but each merge is passed over with the sampler's chance (Provilkov et al., 2020).
-  void sample(std::string_view text, Sampler& sampler, Work& work) const { tournament(text, work, &sampler, 1); }
+  void sample(Sampler& sampler, Work& work) const { tournament(work, &sampler, 1); }
+  // Each merge waits on memory for the ranks that it makes, so up to Ahead::kMost words take turns.
+  // `symbols` has those of one lane after another, and may be read one past its end.
+  void apply_in_turns(std::span<const Piece> symbols, std::span<Lane> lanes) const;
   // For a few symbols. Returns the highest rank that it used.
-  std::uint32_t apply_plainly(std::string_view text, std::vector<Piece>& symbols) const;
+  std::uint32_t apply_plainly(std::vector<Id>& symbols) const;
 
  private:
-  static constexpr std::size_t kShort = 63;
-
-  Id join(std::string_view text, std::uint32_t rank, Piece& left, const Piece& right) const {
-    left.end = right.end;
+  Id join(std::uint32_t rank, Id left, Id right) const {
     const Id id = rank < in_order_ ? joined_[0] + Id(rank) : joined_[rank];
-    return left.id = id != kNoId ? id : index_->find(text.substr(left.begin, left.end - left.begin));
+    return id != kNoId ? id : Id(tied_.rank(left, right));
   }
-  void scan(std::string_view text, Buffer<Piece>& pieces) const;
-  void tournament(std::string_view text, Work& work, Sampler* sampler, std::size_t least) const;
+  void enter(std::span<const Piece> symbols, std::span<Lane> lanes) const;
+  bool merge_once(Lane& lane) const;
+  void tournament(Work& work, Sampler* sampler, std::size_t least) const;
 
-  PairTable table_;
+  PairTable table_, tied_;
   std::vector<Id> joined_;
   std::uint32_t in_order_ = 0;  // the ranks below this make consecutive ids, as most do, which spares a cache miss
-  std::optional<Index> index_;
 };
 
 }  // namespace vocable

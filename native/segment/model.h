@@ -43,7 +43,7 @@ class Sampler {
 // One thread's working memory for a model.
 struct Work {
   Buffer<Piece> pieces;  // the result
-  Buffer<Piece> ahead;
+  Buffer<Id> ahead;
   Buffer<std::uint32_t> words;
   Buffer<double> reals;
   Interrupt* interrupt = nullptr;
@@ -68,7 +68,7 @@ struct Ahead {
   static constexpr std::size_t kMost = 48;  // in one call
 
   std::string_view word;
-  std::span<const Piece> pieces;
+  std::span<const Id> ids;  // of its pieces, none of which is unknown
 };
 
 class Cuts;
@@ -89,7 +89,7 @@ class Model {
   virtual void sample(std::string_view span, Sampler&, Work& work) const { segment(span, work); }
 
   // For a model that waits on memory: segment() for several short words at once, so that their waits overlap.
-  // The pieces lie in work.ahead, and hold anywhere. A word that it leaves without any takes segment().
+  // The ids lie in work.ahead, and hold anywhere. A word that it leaves without any takes segment().
   virtual void segment_together(std::span<Ahead>, Work&) const {}
   virtual bool gains_together() const { return false; }
 

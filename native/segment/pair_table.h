@@ -24,11 +24,22 @@ class PairTable {
   PairTable() : PairTable(std::vector<Pair>{}) {}
   explicit PairTable(const std::vector<Pair>& pairs);  // of a pair listed twice, the later counts
 
-  std::uint32_t rank(Id left, Id right) const {
-    const std::uint64_t key = key_of(left, right), hash = key * multiplier_;
-    const std::uint64_t found = slots_[slot_of(key, displacements_[hash >> bucket_shift_])] ^ key << 22;
-    return std::uint32_t(found < kNoRank ? found : kNoRank);
+  // A look-up but for its last load, which is the one that may have to wait.
+  struct Probe {
+    const std::uint64_t* slot;
+    std::uint64_t key;
+
+    std::uint32_t rank() const {
+      const std::uint64_t found = *slot ^ key << 22;
+      return std::uint32_t(found < kNoRank ? found : kNoRank);
+    }
+  };
+
+  Probe probe(Id left, Id right) const {
+    const std::uint64_t key = key_of(left, right);
+    return {&slots_[slot_of(key, displacements_[key * multiplier_ >> bucket_shift_])], key};
   }
+  std::uint32_t rank(Id left, Id right) const { return probe(left, right).rank(); }
 
  private:
   static std::uint64_t key_of(Id left, Id right) { return std::uint64_t(left) << 21 | std::uint64_t(right); }

@@ -20,6 +20,7 @@ class Segmenter {
 
   const Model& model() const { return *model_; }
   Id unknown_id() const { return unknown_.id; }
+  bool pieces_are_ids() const { return ids_.empty(); }
   std::string unswap(std::string_view text) const { return swapped_ ? swap_space_mark(text) : std::string(text); }
 
   // The id of a character that gives exactly one, with no loss, when it stands alone. Otherwise kNoId.

@@ -47,13 +47,13 @@ class WordPiece final : public Model {
   void segment_together(std::span<Ahead> words, Work& work) const override {
     std::size_t bytes = 0, count = 0;
     for (const Ahead& ahead : words) bytes += ahead.word.size();
-    Piece* out = work.ahead.resize(bytes);
+    Id* out = work.ahead.resize(bytes);
     Walk walks[Ahead::kMost];
     for (Ahead& ahead : words) {
       if (ahead.word.size() > max_characters_ || inside_ == Trie::kNone) continue;
-      ahead.pieces = {out, 0};
-      *out = {kNoId, 0, 0};
-      step(walks[count++] = {&ahead, out, 0, 0, 0}, Trie::kRoot);
+      ahead.ids = {out, 0};
+      *out = kNoId;
+      step(walks[count++] = {&ahead, out, 0, 0, 0, 0}, Trie::kRoot);
       out += ahead.word.size();
     }
     while (count != 0) {
@@ -71,7 +71,8 @@ class WordPiece final : public Model {
  private:
   struct Walk {
     Ahead* ahead;
-    Piece* piece;                    // the longest match so far
+    Id* id;                          // of the longest match so far
+    std::uint32_t end;               // of that match
     std::uint32_t at, parent, slot;  // the text up to `at` leads to `slot`, if that is a child of `parent`
   };
 
@@ -85,23 +86,22 @@ class WordPiece final : public Model {
   // Returns whether there is more to do.
   bool advance(Walk& walk) const {
     const Trie::Node& node = trie_[walk.slot];
-    Piece& piece = *walk.piece;
     const std::size_t size = walk.ahead->word.size();
     if (node.parent == walk.parent) {
-      piece.end = node.id != kNoId ? walk.at : piece.end;
-      piece.id = node.id != kNoId ? node.id : piece.id;
+      walk.end = node.id != kNoId ? walk.at : walk.end;
+      *walk.id = node.id != kNoId ? node.id : *walk.id;
       if (walk.at != size) {
         step(walk, walk.slot);
         return true;
       }
     }
-    if (piece.id == kNoId) return false;
-    if (piece.end == size) {
-      walk.ahead->pieces = {walk.ahead->pieces.data(), &piece + 1};
+    if (*walk.id == kNoId) return false;
+    if (walk.end == size) {
+      walk.ahead->ids = {walk.ahead->ids.data(), walk.id + 1};
       return false;
     }
-    *++walk.piece = {kNoId, piece.end, piece.end};
-    walk.at = piece.end;
+    *++walk.id = kNoId;
+    walk.at = walk.end;
     step(walk, inside_);
     return true;
   }
