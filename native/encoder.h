@@ -35,7 +35,7 @@ struct Scratch {
   PipelineScratch pipeline;
   Work work;
   WordCache cache;
-  Syllables syllables;
+  Syllables spaced_syllables, syllables;  // as words after a space, and as parts of words
   LostTexts lost;
   CharacterIds characters;
   Buffer<Range> words;

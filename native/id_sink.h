@@ -54,6 +54,7 @@ class IdSink final : public Sink {
 
  private:
   static constexpr std::size_t kStride = 4096;  // bytes between two looks at Ctrl-C
+  static constexpr std::size_t kSpaced = 1 + Syllables::kBytes;
 
   // Words that are looked up together.
   struct Group {
@@ -79,24 +80,36 @@ class IdSink final : public Sink {
   static bool mostly_syllables(std::string_view span) {
     const Block block(&span[span.size() > 64 ? span.size() / 2 - 32 : 0]);
     const std::uint64_t spaces = block.equal(' ') & low_bits(span.size());
-    const std::uint64_t syllables = spaces & block.non_ascii() >> 1 & spaces >> Syllables::kBytes;
-    return (syllables & syllables >> Syllables::kBytes & syllables >> 2 * Syllables::kBytes) != 0;
+    const std::uint64_t syllables = spaces & block.non_ascii() >> 1 & spaces >> kSpaced;
+    return (syllables & syllables >> kSpaced & syllables >> 2 * kSpaced) != 0;
   }
 
-  // As cut_into_words(), but a word at a time, since nearly all are in the small table.
+  // As cut_into_words(), but a word at a time, since nearly all are a space and a syllable.
   void cut_into_syllables(std::string_view span) {
     const Cuts& cuts = *model_.cuts();
+    const Syllables::Entries entries = scratch_.spaced_syllables.entries();
     progress_ = {};
-    for (std::uint32_t begin = 0, end = 0; end != span.size(); begin = end) {
-      ids_.grow_to(scratch_.syllables.write_known(span.data(), begin, span.size(), ids_.room(span.size())));
+    for (std::size_t begin = 0, end; begin != span.size(); begin = end) {
+      Id* out = ids_.room(span.size());
+      if (span[begin] == ' ') {
+        for (; (end = begin + kSpaced) <= span.size() && (span.data()[end] == ' ') | (end == span.size());
+             begin = end) {
+          const Syllables::Entry& entry = entries[&span[begin + 1]];
+          if (!entry.is_for(&span[begin + 1]) || end >> entry.reach != 0) break;
+          out = entry.write(out);
+        }
+      }
+      ids_.grow_to(out);
+      if (begin == span.size()) return;
       for (end = begin + 1; end < span.size() && !(span[end] == ' ' && cuts.ends_word(&span[end]));) ++end;
       const std::string_view text = span.substr(begin, end - begin);
-      const WordCache::Key key = WordCache::key_of(text, 0);
+      const std::size_t first = ids_.size();
       scratch_.cache.make_room();
-      word(span.substr(0, end), begin, key);
-      if (text.size() != Syllables::kBytes || end == span.size() || !Syllables::starts(text.data())) continue;
-      if (const WordCache::Entry* entry = scratch_.cache.find(key, text); entry && entry->is_inline())
-        scratch_.syllables.keep(text.data(), {entry->ids.data(), entry->count}, entry->reach);
+      const Reach reach = word(span.substr(0, end), std::uint32_t(begin), WordCache::key_of(text, 0));
+      // Only a word that has been cut from a space after it is sure to be cut from the next.
+      if (text.size() == kSpaced && text[0] == ' ' && char_size(text[1]) == Syllables::kBytes && end != span.size() &&
+          end >> reach == 0)
+        entries[&text[1]].keep(&text[1], ids_.view().subspan(first), reach);
     }
   }
 
@@ -188,12 +201,15 @@ class IdSink final : public Sink {
     }
   }
 
-  // The word from `begin` to the end of `text`, which is its span so far.
-  void word(std::string_view text, std::uint32_t begin, const WordCache::Key& key) {
+  // The word from `begin` to the end of `text`, which is its span so far. Returns how far its ids would hold.
+  Reach word(std::string_view text, std::uint32_t begin, const WordCache::Key& key) {
     const std::string_view word = text.substr(begin);
     const bool fits = word.size() <= WordCache::kMaxWordBytes;
     WordCache::Entry* const entry = fits ? scratch_.cache.find(key, word) : nullptr;
-    if (entry && text.size() >> entry->reach == 0) return scratch_.cache.append(*entry, ids_);
+    if (entry && text.size() >> entry->reach == 0) {
+      scratch_.cache.append(*entry, ids_);
+      return entry->reach;
+    }
     const std::size_t first = ids_.size();
     Reach reach = kAnywhere;
     bool worth_keeping = fits && !entry;
@@ -215,31 +231,53 @@ class IdSink final : public Sink {
       append_pieces(word);
     }
     if (worth_keeping) keep(key, word, first, reach);
+    return reach;
   }
 
   // Returns how many there were.
   std::size_t cut_into_parts(std::string_view word) {
     const Cuts& cuts = *model_.cuts();
-    std::size_t count = 1, begin = 0;
-    Char left = read_char(word.data());
-    for (std::size_t at = left.size; at < word.size();) {
-      const Char right = read_char(&word[at]);
-      if (segmenter_.may_cut(cuts, left.code, right.code, &word[at])) {
-        part({&word[begin], at - begin}, left, true);
+    const bool fuses = segmenter_.fuses();
+    const char *begin = word.data(), *const end = begin + word.size();
+    Char left = read_char(begin);
+    Id left_id = segmenter_.alone(left.code);
+    Id* out = ids_.room(word.size());
+    const auto part = [&](const char* stop) {
+      const auto size = std::size_t(stop - begin);
+      if (size == left.size && left_id != kNoId) {
+        *out++ = left_id;
+        return;
+      }
+      ids_.grow_to(out);
+      size == left.size&& size == Syllables::kBytes ? syllable({begin, size})
+                                                    : cached_part({begin, size}, size != word.size());
+      out = ids_.room(std::size_t(end - stop));
+    };
+    std::size_t count = 1;
+    for (const char* at = begin + left.size; at != end;) {
+      const Char right = read_char(at);
+      const Id right_id = segmenter_.alone(right.code);
+      // A run of unknown text must stay in one piece.
+      if (cuts.between(left.code, right.code, at) && !(fuses && left_id == kNoId && right_id == kNoId)) {
+        part(at);
         begin = at;
         scratch_.work.poll_at(++count);
       }
       left = right;
+      left_id = right_id;
       at += right.size;
     }
-    part(word.substr(begin), left, begin != 0);
+    part(end);
+    ids_.grow_to(out);
     return count;
   }
 
-  void part(std::string_view text, Char last, bool use_cache) {
-    const Id id = segmenter_.alone(last.code);
-    if (text.size() == last.size && id != kNoId) return ids_.push_back(id);
-    cached_part(text, use_cache);
+  void syllable(std::string_view text) {
+    Syllables::Entry& entry = scratch_.syllables.entries()[text.data()];
+    if (entry.is_for(text.data())) return ids_.grow_to(entry.write(ids_.room(4)));
+    const std::size_t first = ids_.size();
+    cached_part(text, false);
+    entry.keep(text.data(), ids_.view().subspan(first), kAnywhere);
   }
 
   void cached_part(std::string_view text, bool use_cache) {

@@ -27,10 +27,7 @@ class Segmenter {
   // Only filled in for a model that can be cut anywhere.
   Id alone(char32_t code) const { return alone_[code]; }
 
-  // Cuts::between, except where a run of unknown text might go on, which must stay in one piece.
-  bool may_cut(const Cuts& cuts, char32_t left, char32_t right, const char* at) const {
-    return cuts.between(left, right, at) && (!fuses_ || alone_[left] != kNoId || alone_[right] != kNoId);
-  }
+  bool fuses() const { return fuses_; }  // whether a run of unknown text can come, and makes one token
 
   // Whether the cuts hold in `text`, which they do unless unknown text would drop out of it.
   bool cuts_hold(std::string_view text) const;
