@@ -26,10 +26,9 @@ void use_stripped(const Text& text, Use use) {
   if (text.width == 2) return use_stripped_units<std::uint16_t>(text, use);
   if (text.width == 4) return use_stripped_units<std::uint32_t>(text, use);
   if (text.width == 1) return use_stripped_units<Byte>(text, use);
-  const char *at = static_cast<const char*>(text.data), *end = at + text.size;
-  for (Char c; at != end && unicode::is_python_space((c = read_char(at)).code);) at += c.size;
-  for (Char c; at != end && unicode::is_python_space((c = read_char_before(end)).code);) end -= c.size;
-  for (Char c; at != end; at += c.size) use(place_of((c = read_char(at)).code));
+  const std::string_view all(static_cast<const char*>(text.data), text.size);
+  const std::string_view rest = strip_end(strip_start(all, unicode::is_python_space), unicode::is_python_space);
+  for (std::size_t at = 0; at < rest.size(); at += char_size(rest[at])) use(place_of(read_char(&rest[at]).code));
 }
 
 }  // namespace

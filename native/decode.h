@@ -34,9 +34,9 @@ class Decoder {
   Decoder(SharedVocabulary vocabulary, DecodeRules rules, const std::vector<Id>& special);
 
   std::size_t size() const { return table_.size(); }
-  std::size_t first_gap() const { return first_gap_; }  // or size()
   bool has(std::int64_t id) const {
-    return std::uint64_t(id) < table_.size() && !(table_[std::size_t(id)].flags & kGap);
+    const auto index = std::uint64_t(id);
+    return index < first_gap_ || (index < table_.size() && !(table_[std::size_t(index)].flags & kGap));
   }
 
  private:
@@ -66,7 +66,7 @@ class Decoder {
   DecodeRules rules_;
   std::vector<Entry> table_;
   std::string texts_;
-  std::size_t first_gap_;
+  std::size_t first_gap_;  // or size(); below it, has() reads no table
 };
 
 // One run of decoding, which can be fed in parts and copied.

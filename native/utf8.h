@@ -40,6 +40,19 @@ inline Char read_char_before(const char* end) {
   return read_char(end);
 }
 
+// `text` without the characters at its start, or its end, for which `test` holds.
+template <class Test>
+std::string_view strip_start(std::string_view text, Test test) {
+  for (Char c; !text.empty() && test((c = read_char(text.data())).code);) text.remove_prefix(c.size);
+  return text;
+}
+template <class Test>
+std::string_view strip_end(std::string_view text, Test test) {
+  for (Char c; !text.empty() && test((c = read_char_before(text.data() + text.size())).code);)
+    text.remove_suffix(c.size);
+  return text;
+}
+
 // Writes up to four bytes, and returns their end.
 inline char* write_char(char* out, char32_t code) {
   if (code < 0x80) {

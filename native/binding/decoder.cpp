@@ -54,11 +54,10 @@ void read_ids(const Decoder& decoder, nb::handle given, Buffer<Id>& ids) {
   }
   const Py_ssize_t count = Py_SIZE(items.ptr());
   Id* const out = ids.resize(std::size_t(count));
-  const std::size_t first_gap = decoder.first_gap();
   PyObject** objects = PySequence_Fast_ITEMS(items.ptr());
   for (Py_ssize_t i = 0; i < count; ++i) {
     const std::int64_t id = PyLong_CheckExact(objects[i]) ? small_value(objects[i]) : -1;
-    if (std::uint64_t(id) < first_gap || decoder.has(id)) [[likely]] {
+    if (decoder.has(id)) [[likely]] {
       out[i] = Id(id);
       continue;
     }

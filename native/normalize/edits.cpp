@@ -12,31 +12,22 @@ class Strip final : public Step {
   Strip(bool left, bool right, bool python_spaces) : left_(left), right_(right), python_spaces_(python_spaces) {}
 
   void run(const Span& span, const Next& next) const override {
-    const char* text = span.text.data();
-    std::size_t begin = 0, end = span.text.size();
-    for (Char c; left_ && begin < end && is_space((c = read_char(text + begin)).code);) begin += c.size;
-    for (Char c; right_ && begin < end && is_space((c = read_char_before(text + end)).code);) end -= c.size;
-    Span stripped = span.slice(begin, end);
+    const auto is_space = python_spaces_ ? unicode::is_python_space : unicode::is_space;
+    const std::string_view rest = left_ ? strip_start(span.text, is_space) : span.text;
+    const std::size_t begin = span.text.size() - rest.size();
+    Span stripped = span.slice(begin, begin + (right_ ? strip_end(rest, is_space) : rest).size());
     stripped.opens_text = span.opens_text;
     next.span(stripped);
   }
 
  private:
-  bool is_space(char32_t code) const {
-    return python_spaces_ ? unicode::is_python_space(code) : unicode::is_space(code);
-  }
-
   bool left_, right_, python_spaces_;
 };
 
 class DropBlank final : public Step {
  public:
   void run(const Span& span, const Next& next) const override {
-    for (std::size_t at = 0; at < span.text.size();) {
-      const Char c = read_char(&span.text[at]);
-      if (!unicode::is_python_space(c.code)) return next.span(span);
-      at += c.size;
-    }
+    if (!strip_start(span.text, unicode::is_python_space).empty()) next.span(span);
   }
 };
 

@@ -1,5 +1,5 @@
 // The ids of recent words. Each thread has its own. It starts small, grows to a fixed bound, and from then on
-// forgets. An entry is one cache line, which holds a word of up to 31 bytes and up to seven ids.
+// forgets the less used. An entry is one cache line, which holds a word of up to 31 bytes and up to seven ids.
 #pragma once
 
 #include <array>
@@ -29,10 +29,11 @@ class WordCache {
     std::array<Id, kInlineIds> ids;
     std::uint8_t count;  // plus kInArena
     Reach reach;
-    std::uint8_t uses;   // a bit for each, lately
+    std::uint8_t uses;   // a bit for each; newcomers beside it wear them off
     std::uint8_t guest;  // a few bits of the hash of the word that waits next door, which spare a look there
 
     bool is_inline() const { return count < kInArena; }
+    void count_use() { uses = std::uint8_t(2 * uses + 1); }
   };
 
   WordCache() { grow(); }
@@ -58,7 +59,7 @@ class WordCache {
   // Copies the ids of an inline entry. `out` needs room for eight. Returns their end.
   static Id* use_inline(Entry& entry, Id* out) {
     std::memcpy(out, reinterpret_cast<const char*>(&entry) + sizeof(Key), 8 * sizeof(Id));
-    count_use(entry);
+    entry.count_use();
     return out + entry.count;
   }
 
@@ -68,18 +69,16 @@ class WordCache {
       Entry& next_door = homes().next_door(entry);
       if (entry.guest != guest_tag(key) || next_door.key != key) return nullptr;
       std::swap(entry, next_door);
-      std::swap(entry.guest, next_door.guest);
+      next_door.guest = entry.guest;  // which belongs to the place, not the word
       entry.guest = guest_tag(next_door.key);
     }
-    return word.size() <= kInlineBytes ||
-                   std::memcmp(std::to_address(ids_of(entry).end()), word.data(), word.size()) == 0
-               ? &entry
-               : nullptr;
+    if (word.size() <= kInlineBytes) return &entry;
+    return std::memcmp(ids_of(entry).data() + ids_of(entry).size(), word.data(), word.size()) == 0 ? &entry : nullptr;
   }
 
   void append(Entry& entry, Buffer<Id>& ids) const {
     if (entry.is_inline()) return ids.grow_to(use_inline(entry, ids.room(8)));
-    count_use(entry);
+    entry.count_use();
     ids.append(ids_of(entry).data(), ids_of(entry).size());
   }
 
@@ -111,19 +110,17 @@ class WordCache {
 
   static std::uint8_t guest_tag(const Key& key) { return std::uint8_t(key.hash() >> 40); }
   static std::uint64_t long_hash(std::string_view word);
-  static void count_use(Entry& entry) { entry.uses = std::uint8_t(2 * entry.uses + 1); }
   std::span<const Id> ids_of(const Entry& entry) const {
     return {entry.is_inline() ? entry.ids.data() : &arena_[entry.ids.back()], std::size_t{entry.count} % kInArena};
   }
 
-  // A word has two places, its home and next door, and takes the less used. From next door it moves home when it comes
-  // again.
+  // A new word takes the less used of two places: its home, or next door, from where find() moves it home.
   Entry& place(const Key& key) {
     Entry &home = homes()[key.hash()], &next_door = homes().next_door(home);
     const bool is_guest = next_door.uses < home.uses;
     Entry &entry = *(is_guest ? &next_door : &home), &other = *(is_guest ? &home : &next_door);
     home.guest = is_guest ? guest_tag(key) : home.guest;
-    other.uses >>= other.uses > 1;  // so that no word stays on past merit
+    other.uses >>= other.uses > 1;
     entry.key = key;
     entry.uses = 0;
     ++inserted_;

@@ -60,12 +60,12 @@ inline void Merges::enter(std::span<const Piece> symbols, std::span<Lane> lanes)
   Lane* lane = lanes.data();
   std::uint32_t position = 0;
   for (const Piece& symbol : symbols) {
-    const std::uint32_t inside = 0u - (position + 1 != lane->size);
+    const std::uint32_t inside = 0u - (position + 1 != lane->size);  // all ones, or none for a word's last symbol
+    const auto next = Id(((&symbol)[1].id & inside) | (kNoSymbol & ~inside));
     lane->ids_[position] = symbol.id;
-    lane->keys_[position] =
-        key_of(table_.rank(symbol.id, Id(((&symbol)[1].id & inside) | (kNoSymbol & ~inside))), position);
+    lane->keys_[position] = key_of(table_.rank(symbol.id, next), position);
     position = (position + 1) & inside;
-    lane += inside + 1;
+    lane += inside == 0;
   }
 }
 
@@ -79,11 +79,11 @@ inline bool Merges::merge_once(Lane& lane) const {
   lane.keys_[lane.before_] = before_key;
   lane.keys_[lane.left_] = left_key;
 
-  const std::uint64_t left = best % 32, bit = std::uint64_t{1} << left, later = lane.alive_ & (0 - 2 * bit);
-  const int right = std::countr_zero(later | std::uint64_t{1} << 63),
-            after = std::countr_zero((later & (later - 1)) | std::uint64_t{1} << 63);
   // The first symbol has none before it. It is then paired with the end, which gives no rank.
-  const auto before = std::uint32_t(std::bit_width((lane.alive_ & ((bit & ~std::uint64_t{1}) - 1)) | 1) - 1);
+  const std::uint32_t left = best % 32, earlier = lane.alive_ & ((1u << left & ~1u) - 1),
+                      later = lane.alive_ & ~1u << left;
+  const auto before = std::uint32_t(std::bit_width(earlier | 1) - 1);
+  const int right = std::countr_zero(later), after = std::countr_zero(later & (later - 1));
   const Id id = lane.ids_[left] = join((best - kLowestKey) / 32, lane.ids_[left], lane.ids_[right]);
   const PairTable::Probe before_probe = table_.probe(lane.ids_[before], id),
                          left_probe = table_.probe(id, lane.ids_[after]);
@@ -91,8 +91,8 @@ inline bool Merges::merge_once(Lane& lane) const {
   prefetch(left_probe.slot);
   lane.before_probe_ = before_probe;
   lane.left_probe_ = left_probe;
-  lane.alive_ ^= std::uint32_t(later & (0 - later));
-  lane.keys_[lane.before_ = before] = lane.keys_[lane.left_ = std::uint32_t(left)] = lane.keys_[right] = kNoPair;
+  lane.alive_ ^= 1u << right;
+  lane.keys_[lane.before_ = before] = lane.keys_[lane.left_ = left] = lane.keys_[right] = kNoPair;
   return true;
 }
 

@@ -20,8 +20,8 @@ def is_byte_bpe(all_pieces: str) -> bool:
     >>> is_byte_bpe("<unk>▁ƖŢĭ"), is_byte_bpe("<unk>▁THE")
     (True, False)
     """
-    # lstrip stops at the first other character, which in a large model comes at once.
     has_high_byte = any(chr(code) in all_pieces for code in range(0x180, 0x1A7))
+    # lstrip stops at the first other character, which in a large model comes at once.
     return has_high_byte and not all_pieces.lstrip(byte_letters("icefall"))
 
 
