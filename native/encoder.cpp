@@ -2,6 +2,7 @@
 
 #include "id_sink.h"
 #include "normalize/writer.h"
+#include "spaced_writer.h"
 #include "unicode.h"
 
 namespace vocable {
@@ -61,6 +62,7 @@ Encoder::Encoder(std::shared_ptr<const Pipeline> pipeline, Segmenter segmenter, 
   const Model& model = segmenter_.model();
   cut_at_spaces_ = !shape_.presplit && model.cuts() && model.cuts()->at_spaces() && segmenter_.cuts_always_hold() &&
                    !model.takes_whole_spans();
+  if (!shape_.spaced.empty() && cut_at_spaces_ && model.cuts()->at_every_space()) spaced_.emplace(shape_.spaced);
 }
 
 Encoder::~Encoder() {
@@ -89,17 +91,20 @@ void Encoder::encode(const Text& text, const EncodeOptions& options, Scratch& sc
   if (options.add_special) ids.append(shape_.before.data(), shape_.before.size());
   const std::size_t first = ids.size();
   scratch.forget_lost_if_full();
-  // The steps keep to the limit on a text's size, and look out for Ctrl-C.
-  const bool by_character = shape_.by_character_but && text.size < kMostByCharacter;
-  if (!by_character ||
-      !scratch.characters.append(text, ids, [&](char32_t code) { return id_alone(code, scratch, ids); }))
-    run_steps(text, options, scratch, ids);
+  scratch.work.interrupt = options.interrupt;
+  if (!take_shortcut(text, options, scratch, ids)) run_steps(text, options, scratch, ids);
   if (scratch.lost.any() && !options.keep_lost) settle_lost(ids, first, segmenter_.unknown_id());
   if (options.add_special) ids.append(shape_.after.data(), shape_.after.size());
 }
 
+bool Encoder::take_shortcut(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
+  if (spaced_) return !options.sampler && SpacedWriter(*spaced_, *pipeline_, segmenter_, scratch, ids).write(text);
+  // The steps keep to the limit on a text's size, and look out for Ctrl-C.
+  return shape_.by_character_but && text.size < kMostByCharacter &&
+         scratch.characters.append(text, ids, [&](char32_t code) { return id_alone(code, scratch, ids); });
+}
+
 void Encoder::run_steps(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
-  scratch.work.interrupt = options.interrupt;
   IdSink sink(segmenter_, cut_at_spaces_, options, scratch, ids);
   pipeline_->run(text, {options.allow_special, false, options.interrupt}, scratch.pipeline, sink);
 }

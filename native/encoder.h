@@ -12,8 +12,8 @@
 #include "lost.h"
 #include "pipeline.h"
 #include "segment/cache.h"
+#include "segment/character_cache.h"
 #include "segment/segmenter.h"
-#include "segment/syllables.h"
 
 namespace vocable {
 
@@ -35,9 +35,10 @@ struct Scratch {
   PipelineScratch pipeline;
   Work work;
   WordCache cache;
-  Syllables spaced_syllables, syllables;  // as words after a space, and as parts of words
+  CharacterCache lone_characters, spaced_characters;  // as parts of words, and as words
   LostTexts lost;
   CharacterIds characters;
+  Buffer<std::uint16_t> units;
   Buffer<Range> words;
   std::array<Ahead, Ahead::kMost> ahead;
   Buffer<Id> ids;  // free for the caller's use
@@ -54,6 +55,7 @@ class Encoder {
     bool word_gaps;  // a text's ids are those of its parts, if it is cut where a space follows a letter
     // Set if the steps strip a text, and then each character but these few gives its ids whatever is beside it.
     std::optional<std::vector<std::uint32_t>> by_character_but;
+    CodeRanges spaced;  // if the steps do no more than upper-case, make a word of each of these, and squeeze spaces
     std::vector<Id> before, after;
   };
 
@@ -85,6 +87,7 @@ class Encoder {
   const Segmenter& segmenter() const { return segmenter_; }
 
  private:
+  bool take_shortcut(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const;
   void run_steps(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const;
   Id id_alone(char32_t code, Scratch& scratch, Buffer<Id>& ids) const;  // leaves `ids` as they were
 
@@ -92,6 +95,7 @@ class Encoder {
   Segmenter segmenter_;
   Shape shape_;
   bool cut_at_spaces_;
+  std::optional<CharSet> spaced_;  // for SpacedWriter, where it applies
   mutable std::array<std::atomic<Scratch*>, 128> idle_{};
 };
 

@@ -45,8 +45,6 @@ class IdSink final : public Sink {
       if (options_.sampler) {
         segment_plainly(model_, span, options_.sampler, scratch_.work);
         writer_.append_pieces(span);
-      } else if (span.size() <= kStride && mostly_syllables(span)) {
-        cut_into_syllables(span);
       } else {
         cut_into_words(span);
       }
@@ -55,7 +53,6 @@ class IdSink final : public Sink {
 
  private:
   static constexpr std::size_t kStride = 4096;  // bytes between two looks at Ctrl-C
-  static constexpr std::size_t kSpaced = 1 + Syllables::kBytes;
 
   // Words that are looked up together.
   struct Group {
@@ -64,43 +61,6 @@ class IdSink final : public Sink {
   };
 
   static std::string_view slice(const char* text, Range range) { return {text + range.begin, range.end - range.begin}; }
-
-  // A guess from the middle. Either answer gives the same ids.
-  static bool mostly_syllables(std::string_view span) {
-    const Block block(&span[span.size() > 64 ? span.size() / 2 - 32 : 0]);
-    const std::uint64_t spaces = block.equal(' ') & low_bits(span.size());
-    const std::uint64_t syllables = spaces & block.non_ascii() >> 1 & spaces >> kSpaced;
-    return (syllables & syllables >> kSpaced & syllables >> 2 * kSpaced) != 0;
-  }
-
-  // As cut_into_words(), but a word at a time, since nearly all are a space and a syllable.
-  void cut_into_syllables(std::string_view span) {
-    const Cuts& cuts = *model_.cuts();
-    const Syllables::Entries entries = scratch_.spaced_syllables.entries();
-    writer_.start_span();
-    for (std::size_t begin = 0, end; begin != span.size(); begin = end) {
-      Id* out = ids_.room(span.size());
-      if (span[begin] == ' ') {
-        for (; (end = begin + kSpaced) <= span.size(); begin = end) {
-          const Syllables::Entry& entry = entries[&span[begin + 1]];
-          const bool ends_here = span.data()[end] == ' ' || end == span.size();
-          if (!ends_here || !entry.is_for(&span[begin + 1]) || end >> entry.reach != 0) break;
-          out = entry.write(out);
-        }
-      }
-      ids_.grow_to(out);
-      if (begin == span.size()) return;
-      for (end = begin + 1; end < span.size() && !(span[end] == ' ' && cuts.ends_word(&span[end]));) ++end;
-      const std::string_view text = span.substr(begin, end - begin);
-      const std::size_t first = ids_.size();
-      scratch_.cache.make_room();
-      const Reach reach = writer_.write(span.substr(0, end), std::uint32_t(begin), WordCache::key_of(text, 0));
-      // Only a word that was cut from a space after it is sure to be cut from the next space.
-      const bool is_spaced = text.size() == kSpaced && text[0] == ' ' && char_size(text[1]) == Syllables::kBytes;
-      if (is_spaced && end != span.size() && end >> reach == 0)
-        entries[&text[1]].keep(&text[1], ids_.view().subspan(first), reach);
-    }
-  }
 
   void cut_into_words(std::string_view span) {
     const Cuts& cuts = *model_.cuts();

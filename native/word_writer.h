@@ -74,8 +74,8 @@ class WordWriter {
         return;
       }
       ids_.grow_to(out);
-      const bool is_syllable = size == left.size && size == Syllables::kBytes;
-      is_syllable ? syllable({begin, size}) : cached_part({begin, size}, size != word.size());
+      const bool is_character = size == left.size && left.code < CharacterCache::kSize;
+      is_character ? character({begin, size}, left.code) : cached_part({begin, size}, size != word.size());
       out = ids_.room(std::size_t(end - stop));
     };
     std::size_t count = 1;
@@ -97,12 +97,12 @@ class WordWriter {
     return count;
   }
 
-  void syllable(std::string_view text) {
-    Syllables::Entry& entry = scratch_.syllables.entries()[text.data()];
-    if (entry.is_for(text.data())) return ids_.grow_to(entry.write(ids_.room(4)));
+  void character(std::string_view text, char32_t code) {
+    CharacterCache::Entry& entry = scratch_.lone_characters.entries()[code];
+    if (entry.is_kept) return ids_.grow_to(entry.write(ids_.room(4)));
     const std::size_t first = ids_.size();
     cached_part(text, false);
-    entry.keep(text.data(), ids_.view().subspan(first), kAnywhere);
+    entry.keep(ids_.view().subspan(first), kAnywhere);
   }
 
   void cached_part(std::string_view text, bool use_cache) {

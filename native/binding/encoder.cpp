@@ -237,8 +237,8 @@ void bind_encoder(nb::module_& module) {
           [](PythonEncoder* self, std::shared_ptr<Pipeline> pipeline, OwnedModel& model,
              std::shared_ptr<Vocabulary> vocabulary, Id unknown, bool fuse, bool byte_fallback, bool swapped,
              bool by_spelling, bool presplit, bool word_gaps,
-             std::optional<std::vector<std::uint32_t>> by_character_but, bool needs_gil, std::vector<Id> before,
-             std::vector<Id> after, nb::object spell, std::string refusal) {
+             std::optional<std::vector<std::uint32_t>> by_character_but, CodeRanges spaced, bool needs_gil,
+             std::vector<Id> before, std::vector<Id> after, nb::object spell, std::string refusal) {
             if (!model.model) throw FormatError("a model serves one encoder");
             for (const auto* ids : {&before, &after}) {
               for (const Id id : *ids) vocabulary->check(id, "the template");
@@ -249,12 +249,12 @@ void bind_encoder(nb::module_& module) {
                                      swapped,
                                      by_spelling,
                                      needs_gil,
-                                     {presplit, word_gaps, by_character_but, before, after}};
+                                     {presplit, word_gaps, by_character_but, spaced, before, after}};
             new (self) PythonEncoder(parts, std::move(model.model), std::move(spell), std::move(refusal));
           },
           "pipeline"_a, "model"_a, "vocabulary"_a, "unknown"_a, "fuse"_a, "byte_fallback"_a, "swapped"_a,
-          "by_spelling"_a, "presplit"_a, "word_gaps"_a, "by_character_but"_a.none(), "needs_gil"_a, "before"_a,
-          "after"_a, "spell"_a.none(), "refusal"_a)
+          "by_spelling"_a, "presplit"_a, "word_gaps"_a, "by_character_but"_a.none(), "spaced"_a, "needs_gil"_a,
+          "before"_a, "after"_a, "spell"_a.none(), "refusal"_a)
       .def("sample", &PythonEncoder::sample, nb::arg().none(), nb::arg(), nb::arg())
       .def("trace", &PythonEncoder::trace, nb::arg().none(), nb::arg(), nb::arg())
       .def("encode_batch", &PythonEncoder::encode_batch)

@@ -16,7 +16,8 @@ void WordCache::grow() {
   const std::size_t size = *std::ranges::upper_bound(kSizes, entries_.size());
   const Table<Entry> old = std::exchange(entries_, Table<Entry>(size));
   shift_ = 64 - std::countr_zero(size);
-  grows_after_ = size == kSizes.back() ? SIZE_MAX : size / 2;
+  // Fresh memory costs as much as solving some thousands of words again, so a small job does without.
+  grows_after_ = size == kSizes.back() ? SIZE_MAX : size < kSizes[2] ? 2 * size : size / 2;
   inserted_ = 0;
   for (const Entry& entry : old) {
     if (entry.key == Key{}) continue;

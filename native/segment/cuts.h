@@ -2,8 +2,10 @@
 // sides can be segmented apart, and cached apart, with the same result.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "hash.h"
@@ -24,6 +26,7 @@ class Cuts {
 
   bool anywhere() const { return !pairs_.empty(); }
   bool at_spaces() const { return at_spaces_; }
+  bool at_every_space() const { return std::all_of(ends_word_.begin(), ends_word_.begin() + 256, std::identity()); }
   // `at` is one of word_enders(), and not the first byte of its text. No run of unknown text crosses such a cut.
   bool ends_word(const char* at) const { return ends_word_[load<std::uint16_t>(at - 1) - std::size_t{' ' << 8}]; }
 

@@ -105,6 +105,7 @@ class Encoder:
         presplit: bool,
         word_gaps: bool,
         by_character_but: Sequence[int] | None,
+        spaced: Sequence[tuple[int, int]],
         needs_gil: bool,
         before: Sequence[int],
         after: Sequence[int],

@@ -169,6 +169,7 @@ def _compile_encoder(spec: Spec, vocabulary: _core.Vocabulary) -> _core.Encoder:
         presplit=isinstance(spec.segmenter, specs.Characters) or bool(steps and isinstance(steps[-1], specs.Split)),
         word_gaps=shortcuts.parts_at_word_gaps(steps),
         by_character_but=shortcuts.by_character_but(spec, own),
+        spaced=shortcuts.spaced_out(steps),
         needs_gil=any(map(_needs_python, steps)),
         before=spec.before,
         after=spec.after,

@@ -9,6 +9,7 @@ from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
 
 BEFORE_MARKS = specs.Split(SPACE_MARK, "merged_with_next", is_regex=False)
 _MARK_SPACES = specs.Replace(" ", SPACE_MARK)
+_PREFIX_A_SPACE = specs.PieceNormalize(escape_whitespaces=False)
 
 
 def marking_step(steps: Sequence[Step]) -> int:
@@ -67,3 +68,11 @@ def by_character_but(spec: Spec, pieces: Vocabulary) -> list[int] | None:
                 steps, openers = tuple(rest), "[<{"
     is_alone = all(step in (_MARK_SPACES, specs.Case("upper"), specs.Case("lower_each")) for step in steps)
     return list(map(ord, openers)) if is_alone else None
+
+
+def spaced_out(steps: Sequence[Step]) -> specs.Ranges:
+    """Return the characters that the steps make words of, if besides they only upper-case and squeeze spaces."""
+    match steps[1:] if steps and steps[0] == specs.Case("upper") else steps:
+        case (specs.SpaceAround(ranges), specs.Squeeze(), last) if last == _PREFIX_A_SPACE:
+            return ranges
+    return ()

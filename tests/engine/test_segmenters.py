@@ -26,9 +26,7 @@ def texts(rng, count=60):
     lines = [rng.choice(["", " "]).join(rng.choices(words, k=rng.randrange(8))) for _ in range(count)]
     # More new words than take turns at once, and of every size that may.
     lines.append(" ".join("".join(rng.choices(rng.choice(["ab", "abcé", "abcx"]), k=1 + n % 34)) for n in range(70)))
-    # Spaced out as for byte BPE. U+8F60 and U+4F60 differ only in their first byte.
-    singles = [*"你好你好你好\u8f60吗é", "a,", words[0]]
-    return lines + [" " * (n % 2) + " ".join(rng.choices(singles, k=rng.randrange(40))) for n in range(count // 4)]
+    return lines
 
 
 def grown(rng, units, count):
@@ -146,6 +144,37 @@ def test_unigram_with_ties_that_rounding_settles(seed, arithmetic):
     tok = Tokenizer(s.Spec("test", vocabulary, (MARKING,), s.Unigram(arithmetic), s.Unknown(0, True, with_bytes)))
     cuts = [slow.unigram(line.replace(" ", "▁"), scores, arithmetic == "sentencepiece") for line in lines]
     check(tok, lines, [piece_ids(pieces, ids, with_bytes) for pieces in cuts])
+
+
+SPACED_OUT = (
+    s.Case("upper"),
+    # With a space, letters that upper-case to others outside these ranges, and the halves of surrogate pairs.
+    s.SpaceAround(((0x3000, 0x9FFF), (0xAB70, 0xABBF), (0xD800, 0xDFFF), (0x20000, 0x2FFFF))),
+    s.Squeeze(),
+    s.PieceNormalize(escape_whitespaces=False),
+)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_characters_that_are_spaced_out_into_words(seed):
+    rng, steps = random.Random(seed), SPACED_OUT[seed % 4 == 0 :]
+    letters = "你好吗你好吗，aAßΐ1 \t\u3000\uab70"
+    tokens, _ = grown(rng, sorted(set(slow.units((letters + letters.upper()).encode()))), 400)
+    tokens.remove(rng.choice([t for t in tokens[:25] if t != b" "]))
+    tokens = [token for token in tokens if seed % 6 == 1 or b" " not in token[1:]]
+    tokens += {b" " + c.encode()[:n] for c in "你好，" for n in (1, 2, 3)} - set(tokens) if seed % 2 else []
+    tokens.sort()
+    scale = rng.choice([0.7, 13.3, 911.1])
+    scores = [-scale * len(t) * (1 + rng.choice([0, 1e-7, 1e-6, 1e-5, -1e-4, 0.1])) for t in tokens]
+    kinds = [Kind.UNKNOWN] + [Kind.NORMAL] * len(tokens)
+    vocabulary = Vocabulary.of([b"<unk>", *tokens], kinds, [0, *map(slow.float32, scores)], spelling="icefall")
+    tok = Tokenizer(s.Spec("test", vocabulary, steps, s.Unigram() if seed % 3 else s.Bpe("scores"), s.Unknown(0, True)))
+    sizes = [rng.choice([1, 2, 3, 8, 40, 300]) for _ in range(80)]
+    lines = ["".join(rng.choices(rng.choice(["你好", letters, letters + "😀\U00020000"]), k=size)) for size in sizes]
+    wanted = [tok.encode_with_offsets(line)[0] for line in lines]  # which takes no shortcut
+    check(tok, lines, wanted)
+    assert tok.encode_lines("".join(line + "\n" for line in lines).encode()).tolist() == wanted
+    assert tok.encode("你\ud83d\ude00好\ud83d你你") == tok.encode_with_offsets("你😀好\ufffd你你")[0]
 
 
 @pytest.mark.parametrize(("unknown", "text"), [("?", "x? a?"), ("?a", "x?a"), ("a", "a. a"), ("▁a", "x a")])
