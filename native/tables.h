@@ -33,6 +33,7 @@ using Table = std::vector<T, TableAllocator<T>>;
 inline void prefetch([[maybe_unused]] const void* at) {
 #if defined(__GNUC__)
   __builtin_prefetch(at);
+  __asm__ volatile("");  // or GCC drops a loop or function that does nothing else
 #elif defined(_M_X64)
   _mm_prefetch(static_cast<const char*>(at), _MM_HINT_T0);
 #endif
