@@ -138,6 +138,7 @@ std::uint16_t* read_first_plane(std::string_view bytes, std::uint16_t* out) {
       if (code < 0x800 || code >> 11 == 0xD800 >> 11) return nullptr;
       *out++ = std::uint16_t(code);
       at += 3;
+      if (four >> 31 == 0) *out++ = Byte(*at++);  // spaced-out Chinese
     } else if ((four & 0x80) == 0) {
       *out++ = Byte(*at++);
       for (Byte eight[8]; (four & 0x80808080) == 0 && end - at >= 8 && starts_with_eight_ascii(at); at += 8) {

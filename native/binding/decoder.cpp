@@ -43,6 +43,19 @@ Id read_odd_id(const Decoder& decoder, nb::handle item) {
                                                            : ", whose " + size + " ids start at 0"));
 }
 
+// Up to the first that is not an exact int in the vocabulary. Returns how many those are.
+Py_ssize_t read_plain_ids(const Decoder& decoder, PyObject* const* objects, Py_ssize_t count, Id* out) {
+  for (Py_ssize_t i = 0; i < count; ++i) {
+    if (!PyLong_CheckExact(objects[i])) [[unlikely]]
+      return i;
+    const std::int64_t id = small_value(objects[i]);
+    if (!decoder.has(id)) [[unlikely]]
+      return i;
+    out[i] = Id(id);
+  }
+  return count;
+}
+
 // One id, or any iterable, array or tensor of them.
 void read_ids(const Decoder& decoder, nb::handle given, Buffer<Id>& ids) {
   nb::object items = nb::borrow(given);
@@ -54,19 +67,13 @@ void read_ids(const Decoder& decoder, nb::handle given, Buffer<Id>& ids) {
   }
   const Py_ssize_t count = Py_SIZE(items.ptr());
   Id* const out = ids.resize(std::size_t(count));
-  PyObject** objects = PySequence_Fast_ITEMS(items.ptr());
-  for (Py_ssize_t i = 0; i < count; ++i) {
-    const std::int64_t id = PyLong_CheckExact(objects[i]) ? small_value(objects[i]) : -1;
-    if (decoder.has(id)) [[likely]] {
-      out[i] = Id(id);
-      continue;
-    }
-    // Python code runs from here on, and could change a list. A tuple cannot change.
-    items = checked(PySequence_Tuple(items.ptr()));
-    if (Py_SIZE(items.ptr()) != count) raise("UsageError", "the ids changed while they were read");
-    objects = PySequence_Fast_ITEMS(items.ptr());
-    out[i] = read_odd_id(decoder, objects[i]);
-  }
+  const Py_ssize_t plain = read_plain_ids(decoder, PySequence_Fast_ITEMS(items.ptr()), count, out);
+  if (plain == count) [[likely]]
+    return;
+  // Python code runs from here on, and could change a list. A tuple cannot change.
+  items = checked(PySequence_Tuple(items.ptr()));
+  if (Py_SIZE(items.ptr()) != count) raise("UsageError", "the ids changed while they were read");
+  for (Py_ssize_t i = plain; i < count; ++i) out[i] = read_odd_id(decoder, PyTuple_GET_ITEM(items.ptr(), i));
 }
 
 struct PythonJoiner {
