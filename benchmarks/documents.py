@@ -8,6 +8,7 @@ The documents are the corpus, repeated as often as needed.
 import argparse
 import os
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 
 import peers
 from measuring import fresh, megabytes, print_table, read_lines, timed
@@ -25,17 +26,25 @@ def document_speed(library, model, corpus, count, size, as_lists):
     return megabytes(texts) / (timed(list, map(tok.encode, texts)) if as_lists else timed(tok.batch, texts))[0]
 
 
-def scaling(model, corpus, cores, copies, pairs):
-    """Each batch has a new tokenizer, so no cache is warm. The two of a pair run back to back, under the same noise."""
+def scaling(model, corpus, cores, copies, rounds):
+    """Each batch has a new tokenizer, so no cache is warm. Those of a round run back to back, under the same noise.
+
+    The ceiling is what the cores give to whole jobs that share nothing. Virtual cores may be halves of one real core.
+    """
     import vocable
 
     lines, spec = read_lines(corpus) * copies, vocable.load(model).spec
 
-    def seconds(threads):
-        return timed(vocable.Tokenizer(spec).encode_batch, lines, threads=threads)[0]
+    def seconds(threads, jobs=1):
+        tokenizers = [vocable.Tokenizer(spec) for _ in range(jobs)]
+        with ThreadPoolExecutor(jobs) as pool:
+            return timed(lambda: list(pool.map(lambda tok: tok.encode_batch(lines, threads=threads), tokenizers)))[0]
 
-    ratios = [seconds(1) / seconds(cores) for _ in range(pairs)]
-    return [f"{summary(ratios):.2f}×" for summary in (statistics.median, min, max)]
+    times = [(seconds(1), seconds(cores), seconds(1, cores) / cores) for _ in range(rounds)]
+    ratios, ceilings = [one / shared for one, shared, _ in times], [one / apart for one, _, apart in times]
+    return [
+        f"{ratio:.2f}×" for ratio in (statistics.median(ratios), min(ratios), max(ratios), statistics.median(ceilings))
+    ]
 
 
 def compared(label, runs, first, second):
@@ -66,7 +75,7 @@ def main():
     )
     print()
     print_table(
-        [f"{cores} cores / 1 core", "median", "least", "most"],
+        [f"{cores} cores / 1 core", "median", "least", "most", "ceiling"],
         (
             [label, *scaling(*inputs, cores, copies, 5 * options.runs)]
             for label, copies in (("the corpus in one batch", 1), ("the corpus five times over", 5))

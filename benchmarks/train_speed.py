@@ -96,6 +96,7 @@ RIVALS |= {"bytelevel": ("gigabpe", "gigatoken", "rustbpe"), "dlib": ()}
 def one_run(library, path, kind, size, corpus):
     """Return the seconds, the peak MB, and the tokens of the unseen lines."""
     __import__(library)
+    os.dup2(2, 1)  # some trainers print, and the table is on stdout
     seconds, opened = timed(globals()[f"by_{library}"], path, kind, size)
     peak = resident_megabytes("VmHWM")
     return seconds, peak, sum(map(len, map(opened(), read_lines(corpus)[::10])))
