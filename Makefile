@@ -35,7 +35,9 @@ demo: build
 dev: WERROR = ON
 dev: $(VENV)/.dev build
 
-test: lint unit conformance asan examples
+# Two at a time, since each of these keeps about one core busy.
+test: lint
+	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),--output-sync) asan unit examples conformance
 
 lint: dev
 	$(BIN)/ruff check .
