@@ -289,6 +289,7 @@ std::unique_ptr<Model> make_sentencepiece_unigram(SharedVocabulary pieces,
 }
 
 std::unique_ptr<Model> make_tokenizers_unigram(SharedVocabulary pieces, Id unknown) {
+  if (unknown != kNoId) pieces->check(unknown, "the unknown token");
   return std::make_unique<Unigram<double>>(std::move(pieces), std::vector<std::pair<Id, double>>{}, unknown);
 }
 

@@ -11,7 +11,7 @@ from oracles import pipeline
 from oracles import segmenters as slow
 from oracles.texts import FRAGMENTS, awkward
 
-from vocable import Tokenizer, UsageError, patterns
+from vocable import FormatError, Tokenizer, UsageError, patterns
 from vocable import spec as s
 from vocable.vocabulary import Column, Kind, Vocabulary
 
@@ -184,6 +184,16 @@ def test_no_cut_parts_the_spelled_unknown_piece_from_unknown_text(unknown, text)
     tok = Tokenizer(s.Spec("test", vocabulary, (MARKING,), s.Unigram("tokenizers"), s.Unknown(0, fuse=True)))
     assert tok.encode(text) == tok.encode_with_offsets(text)[0]
     assert tok.encode(text)[:2] != [0, 0]
+
+
+@pytest.mark.parametrize("unknown", [-(2**31), -2, 3, 2**31 - 1])
+@pytest.mark.parametrize(
+    "segmenter", [s.Unigram("tokenizers"), s.Unigram(), s.Bpe("scores"), s.WordPiece(), s.Words(), s.Characters()]
+)
+def test_an_unknown_id_outside_the_vocabulary_is_refused(segmenter, unknown):
+    vocabulary, _ = text_vocabulary(["a", "b"], [-1.0, -2.0])
+    with pytest.raises(FormatError, match=f"the unknown token has the id {unknown}"):
+        Tokenizer(s.Spec("test", vocabulary, (), segmenter, s.Unknown(unknown)))
 
 
 SYMBOLS = s.Protect((s.ProtectedToken("[X]", 0), s.ProtectedToken("<É>", s.NO_ID)), whole=True)
