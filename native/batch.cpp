@@ -122,7 +122,7 @@ Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const Enco
       if (row + kRowsAhead < texts.size()) prefetch_text(texts[row + kRowsAhead]);
       const std::size_t first = scratch.ids.size();
       encoder.encode(texts[row], own, scratch, scratch.ids);
-      if (report && worker.count_lost(first)) {
+      if (report && scratch.lost.any() && worker.count_lost(first)) {
         worker.lossy_rows.push_back(row);
         settle_lost(scratch.ids, first, encoder.segmenter().unknown_id());
       }

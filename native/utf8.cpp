@@ -1,6 +1,7 @@
 #include "utf8.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "hash.h"
@@ -111,7 +112,7 @@ std::size_t valid_prefix(std::string_view bytes) {
   std::size_t at = 0;
   while (at < bytes.size()) {
     if (bytes.size() - at >= 8 && starts_with_eight_ascii(&bytes[at])) {
-      at += 8;
+      at += bytes.size() - at >= 64 ? std::size_t(std::countr_zero(Block(&bytes[at]).non_ascii())) : 8;
       continue;
     }
     const std::uint32_t size = valid_char_size({bytes.data() + at, bytes.size() - at});
