@@ -9,8 +9,6 @@ from typing import BinaryIO
 from vocable.errors import VocableError, WrongTypeError, shown
 from vocable.files import StrPath, file_error
 
-_BEHIND_BYTES = 16 << 20
-
 
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
@@ -44,18 +42,6 @@ def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
         if temporary is not None:
             with suppress(OSError):
                 os.unlink(temporary)
-
-
-def write_behind(file: BinaryIO, data: "bytes | memoryview") -> None:
-    """Write to a file of `atomic_write` that grows large, and every so often start it on its way to the disk.
-
-    The sync at the end then has little left to wait for, and the system reuses the memory that it cached.
-    """
-    size = file.write(data)
-    if hasattr(os, "posix_fadvise"):
-        with suppress(OSError):  # only advice, which a pipe does not take
-            if file.tell() % _BEHIND_BYTES < size:
-                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def write_bytes(target: "StrPath | BinaryIO", data: bytes) -> None:

@@ -3,7 +3,6 @@ import gzip
 import io
 import json
 import lzma
-import os
 from collections import Counter
 
 import numpy as np
@@ -137,15 +136,3 @@ def test_losses_that_leave_no_unknown_token_are_reported(tmp_path):
     }
     tok = vocable.load({"tokenizer": "char", "tokenizer_conf": {key: str(path) for key, path in conf.items()}})
     assert "'[noise]' cannot match" in encode_corpus(tok, ["好[noise]"], io.BytesIO()).loss.sentences()[-1]
-
-
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
-def test_writing_behind_loses_nothing_in_a_file_or_a_pipe(tok, text, tmp_path, monkeypatch):
-    monkeypatch.setattr("vocable.atomic._BEHIND_BYTES", 4)
-    encode_corpus(tok, text, tmp_path / "ids.npy")
-    assert np.load(tmp_path / "ids.npy").tolist() == [i for row in IDS for i in row]
-    os.mkfifo(pipe := tmp_path / "pipe")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
-        for target in (tmp_path / "ids.txt", pipe):
-            encode_corpus(tok, text, target)
-        assert reader.read() == (tmp_path / "ids.txt").read_text() == encoded(tok, text)

@@ -5,10 +5,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from vocable.atomic import atomic_write, write_behind
+from vocable.atomic import atomic_write
 from vocable.corpus import writers
 from vocable.corpus.block import Block
 from vocable.corpus.loss import CorpusLoss
@@ -122,7 +121,7 @@ def _writer(target: "StrPath | BinaryIO", plan: _Plan) -> Iterator[writers.Write
             with writers.parquet_writer(file, has_tokens=plan.tokens) as write:
                 yield write
         else:
-            yield file.write if file is target else partial(write_behind, file)
+            yield file.write
 
 
 def _encode_block(block: Block, tokenizer: "Tokenizer", plan: _Plan) -> tuple[Any, Encoded, str | None]:

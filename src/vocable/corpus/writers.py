@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
-from vocable.atomic import atomic_write, write_behind
+from vocable.atomic import atomic_write
 from vocable.extras import require
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ def npy_writer(path: str) -> Iterator[Write]:
     def write(part: tuple["Batch", bytes | None]) -> None:
         nonlocal keys, tokens, rows
         batch, key_lines = part
-        write_behind(ids, batch.ids.astype("<i4", copy=False).data)
+        ids.write(batch.ids.astype("<i4", copy=False).data)
         offsets.write((batch.offsets[1:] + tokens).astype("<i8", copy=False).data)
         if keys is None and key_lines is not None:
             keys = stack.enter_context(atomic_write(keys_path))
