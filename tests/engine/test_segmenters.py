@@ -24,6 +24,9 @@ def texts(rng, count=60):
     """Words that come again, so that the cache is used, and lengths on both sides of every threshold."""
     words = ["".join(rng.choices(ALPHABET + "x.", k=rng.choice([1, 2, 3, 5, 9, 30]))) for _ in range(12)]
     lines = [rng.choice(["", " "]).join(rng.choices(words, k=rng.randrange(8))) for _ in range(count)]
+    # Spaced out as for byte BPE. U+8F60 and U+4F60 differ only in their first byte.
+    singles = [*"你好你好你好\u8f60吗é", "a,", words[0]]
+    lines += [" " * (n % 2) + " ".join(rng.choices(singles, k=rng.randrange(40))) for n in range(count // 4)]
     # More new words than take turns at once, and of every size that may.
     lines.append(" ".join("".join(rng.choices(rng.choice(["ab", "abcé", "abcx"]), k=1 + n % 34)) for n in range(70)))
     return lines
@@ -271,7 +274,7 @@ def test_the_cache_survives_growing_and_forgetting(with_pairs):
     tokens = [*"0123456789 ", *[f"{n:02}" for n in rng.sample(range(100), 60) if with_pairs]]
     vocabulary = Vocabulary.of([token.encode() for token in tokens], spelling="gpt2")
     tok = Tokenizer(s.Spec("test", vocabulary, (s.Split(patterns.GPT2),), s.Bpe("ids")))
-    text = " ".join(str(rng.randrange(10 ** rng.choice([2, 4, 6, 9, 20, 40]))) for _ in range(250_000))
+    text = " ".join(str(rng.randrange(10 ** rng.choice([2, 4, 6, 9, 20, 40]))) for _ in range(400_000))
     ids = tok.encode(text)
     assert "".join(tokens[i] for i in ids) == text
     assert ids == tok.encode_with_offsets(text)[0]  # which uses no cache
