@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
 NATIVE := CMakeLists.txt $(shell find native cmake -type f)
-CORE_TESTS := tests/engine tests/test_decoding.py tests/test_tokenizer.py tests/fuzzing \
+CORE_TESTS := tests/engine tests/test_decoding.py tests/test_tokenizer.py tests/fuzzing tests/corpus/test_native_readers.py \
 	tests/training/test_trainers.py tests/training/test_counting.py tests/reports/test_auditing.py
 COMMA := ,
 
@@ -112,7 +112,7 @@ tsan: dev
 FUZZ_SECONDS ?= 600
 FUZZ_RUNTIME = $$($(BIN)/python -c "import atheris; print(atheris.path())")/asan_with_fuzzer.so
 FUZZ_TOOLKITS := espnet nemo funasr fairseq speechbrain tekken gguf whispercpp ctranslate2 piper folders
-fuzz: fuzz-models fuzz-corpus fuzz-lists fuzz-spec fuzz-packed fuzz-text $(addprefix fuzz-,$(FUZZ_TOOLKITS))
+fuzz: fuzz-models fuzz-corpus fuzz-readers fuzz-lists fuzz-spec fuzz-packed fuzz-text $(addprefix fuzz-,$(FUZZ_TOOLKITS))
 
 build/fuzz/.built: $(VENV)/.dev $(NATIVE) $(shell find src -name '*.py')
 	$(BIN)/pip install -q atheris

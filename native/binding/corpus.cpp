@@ -1,10 +1,87 @@
-// The two passes that a corpus reader makes over every byte. Python's own hold the GIL, and count slowly.
+// The passes that a corpus reader makes over every byte. Python's own hold the GIL, and are slow.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
 
 #include "binding/common.h"
+#include "binding/ids.h"
+#include "corpus/id_lines.h"
+#include "corpus/records.h"
 
 namespace vocable::binding {
 
+namespace {
+
+template <class Work>
+auto without_gil(Work work) {
+  const NoGil no_gil;
+  return work();
+}
+
+std::optional<Roles> ask_roles(nb::handle find_roles, std::span<const std::string_view> names) {
+  const WithGil gil;
+  nb::list listed;
+  for (const std::string_view name : names) listed.append(bytes_of(name));
+  const nb::object found = call(find_roles, listed);
+  if (found.is_none()) return {};
+  using Place = std::optional<std::size_t>;
+  auto [text, keys, duration, language] =
+      nb::cast<std::tuple<std::size_t, std::vector<std::size_t>, Place, Place>>(found);
+  return Roles{text, std::move(keys), duration, language};
+}
+
+void bind_records(nb::module_& module) {
+  const auto column = [](Buffer<char> Records::* cells) {
+    return [cells](const Records& self) { return bytes_of(self.*cells); };
+  };
+  nb::class_<Records>(module, "Records")
+      .def("__len__", [](const Records& self) { return self.lines.size(); })
+      .def("texts", column(&Records::texts))
+      .def("keys", column(&Records::keys))
+      .def("durations", column(&Records::durations))
+      .def("languages", column(&Records::languages))
+      .def("has_odd_key", [](const Records& self) { return self.has_odd_key; })
+      .def("lines",
+           [](const Records& self) -> std::optional<std::vector<std::size_t>> {
+             if (self.lines.empty() || self.lines.back() + 1 == self.lines.size()) return {};
+             return std::vector<std::size_t>(self.lines.begin(), self.lines.end());
+           })
+      .def("multiline", [](const Records& self) -> nb::object {
+        if (!self.is_multiline) return nb::none();
+        nb::list texts;
+        std::size_t start = 0;
+        for (const std::size_t end : self.text_ends) {
+          texts.append(str_of({self.texts.data() + start, end - 1 - start}));
+          start = end;
+        }
+        return nb::tuple(texts);
+      });
+
+  module.def("read_kaldi", [](const nb::bytes& data, std::size_t header_lines) {
+    return without_gil([&, bytes = view_of(data)] { return read_kaldi(bytes, header_lines); });
+  });
+
+  module.def("read_json_lines", [](const nb::bytes& data, nb::handle find_roles) {
+    const FindRoles ask = [&](std::span<const std::string_view> names) { return ask_roles(find_roles, names); };
+    return without_gil([&, bytes = view_of(data)] { return read_json_lines(bytes, ask); });
+  });
+}
+
+nb::object decode_lines(nb::handle decoder_object, const nb::bytes& data, std::optional<bool> keys, bool skip_special,
+                        bool natural_spacing) {
+  const Decoder& decoder = decoder_of(decoder_object);
+  const DecodeOptions options{.skip_special = skip_special, .natural_spacing = natural_spacing};
+  const auto lines = without_gil([&, bytes = view_of(data)] { return decode_id_lines(decoder, bytes, keys, options); });
+  if (!lines) return nb::none();
+  return nb::make_tuple(bytes_of(lines->text), lines->multiline, lines->has_key);
+}
+
+}  // namespace
+
 void bind_corpus(nb::module_& module) {
+  bind_records(module);
+  module.def("decode_id_lines", &decode_lines, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+
   module.def("count_line_ends", [](const nb::bytes& data) {
     const std::string_view bytes = view_of(data);
     std::size_t count = 0;

@@ -5,6 +5,7 @@
 
 #include "base/errors.h"
 #include "binding/common.h"
+#include "corpus/id_lines.h"
 #include "encode/batch.h"
 
 namespace vocable::binding {
@@ -22,6 +23,15 @@ Buffer<T> buffer_of(const nb::bytes& bytes) {
 template <class T>
 auto array_of(const Buffer<T>& values, nb::handle owner) {
   return nb::ndarray<nb::numpy, T, nb::ndim<1>>(values.data(), {values.size()}, owner);
+}
+
+nb::bytes lines_of(const Rows& rows, std::optional<std::string_view> keys) {
+  Buffer<char> text;
+  {
+    const NoGil no_gil;
+    text = write_id_lines(rows, keys);
+  }
+  return bytes_of(text);
 }
 
 }  // namespace
@@ -42,15 +52,9 @@ void bind_rows(nb::module_& module) {
       .def("ids", [](nb::pointer_and_handle<Rows> self) { return array_of(self.p->ids, self.h); })
       // Rows are found by these, so the caller gets a copy.
       .def("offsets", [](const Rows& self) { return array_of(self.offsets, nb::handle()).cast(nb::rv_policy::copy); })
-      .def("to_lines",
-           [](const Rows& self) {
-             Buffer<char> text;
-             {
-               const NoGil no_gil;
-               text = format_rows(self);
-             }
-             return bytes_of(text);
-           })
+      .def("id_count", [](const Rows& self) { return self.ids.size(); })
+      .def("to_lines", [](const Rows& self) { return lines_of(self, {}); })
+      .def("to_keyed_lines", [](const Rows& self, const nb::bytes& keys) { return lines_of(self, view_of(keys)); })
       .def("to_bytes", [](const Rows& self) { return nb::make_tuple(bytes_of(self.ids), bytes_of(self.offsets)); })
       .def_static("from_bytes", [](const nb::bytes& ids, const nb::bytes& offsets) {
         Rows rows{buffer_of<Id>(ids), buffer_of<std::int64_t>(offsets)};

@@ -1,7 +1,6 @@
 #include "encode/batch.h"
 
 #include <algorithm>
-#include <charconv>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
@@ -204,22 +203,6 @@ std::vector<Text> split_lines(std::string_view data) {
     lines.push_back({&data[begin], end - begin - has_return, 0});
   }
   return lines;
-}
-
-Buffer<char> format_rows(const Rows& rows) {
-  constexpr std::size_t kMaxBytes = 12;  // for an id and the space after it
-  Buffer<char> text;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    char* out = text.room(rows[row].size() * kMaxBytes + 1);
-    for (const Id id : rows[row]) {
-      out = std::to_chars(out, out + kMaxBytes, id).ptr;
-      *out++ = ' ';
-    }
-    out -= !rows[row].empty();
-    *out++ = '\n';
-    text.grow_to(out);
-  }
-  return text;
 }
 
 }  // namespace vocable

@@ -33,7 +33,4 @@ Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const Enc
 // The lines of `data`, without their LF or CRLF. Throws FormatError, with the line, for invalid UTF-8.
 std::vector<Text> split_lines(std::string_view data);
 
-// One line for each row: its ids in decimal, with a space between.
-Buffer<char> format_rows(const Rows& rows);
-
 }  // namespace vocable

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.parquet
 import pytest
 import zstandard
-from support import write
+from support import cli, write
 
 import vocable
 from vocable import FormatError, UsageError, VocableWarning
@@ -80,6 +80,24 @@ def test_a_suffix_compresses(tok, tmp_path, suffix, unpack):
     for texts, expected in ((["好"], b'{"ids": [3]}\n'), ([], b"")):
         encode_corpus(tok, texts, tmp_path / f"out.jsonl.{suffix}")
         assert unpack((tmp_path / f"out.jsonl.{suffix}").read_bytes()) == expected
+
+
+def test_npy_in_16_bits(tmp_path):
+    table = write(tmp_path / "units.txt", "<unk> 0\na 1\nb 65535\n")
+    status, _, _ = cli("encode", table, "-o", tmp_path / "ids.npy", "--dtype", "uint16", stdin="ab\n\nb\n")
+    ids = np.load(tmp_path / "ids.npy")
+    assert (status, ids.dtype, ids.tolist()) == (0, np.uint16, [1, 65535, 65535])
+    assert cli("decode", table, tmp_path / "ids.npy")[:2] == (0, "ab\n\nb\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "message"),
+    [("a.npy", "uint16", "go up to 65,536"), ("a.txt", "uint16", "only npy"), ("a.npy", "int8", "one of int32")],
+)
+def test_a_dtype_that_cannot_work_is_refused(tmp_path, name, dtype, message):
+    with pytest.raises(UsageError, match=message):
+        encode_corpus(vocable.load(b"<unk> 0\na 1\nb 65536\n"), ["a"], tmp_path / name, dtype=dtype)
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_empty_corpus_gives_valid_files(tok, tmp_path):

@@ -138,6 +138,7 @@ LAYERS = [
     "segment",
     "encode",
     "decode",
+    "corpus",
     "align",
     "hotwords",
     "nbest",

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import click
 from model_samples import FAMILIES, HUGGING_FACE, piece_model, rank_file
+from reader_twins import JSON_SCHEMAS, KALDI_SCHEMAS, check_id_lines, check_manifest
 from toolkit_samples import FILES, FOLDERS, gguf_bert, gguf_llama
 
 import vocable
@@ -120,6 +121,21 @@ def corpus_seeds():
     return plain + [squeeze(plain[1]) for squeeze in (gzip.compress, bz2.compress, lzma.compress)]
 
 
+def readers(data):
+    """The core's readers of JSON lines, Kaldi text and lines of ids, against the plain ones."""
+    choice, lines = data[0] if data else 0, data[1:]
+    for schemas in (JSON_SCHEMAS, KALDI_SCHEMAS):
+        check_manifest(lines, schemas[choice % 3])
+    blocks = [("f", part.encode() + b"\n") for part in lines.decode(errors="replace").split("\n\n")]
+    check_id_lines(tokenizers()[choice // 3 % len(tokenizers())], blocks, (None, True, False)[choice % 3])
+
+
+def reader_seeds():
+    record = {"id": 1, "text": "é\n😀" + "long " * 20, "duration": 1.5e-7, "lang": "en", "x": [{"y": None}, True]}
+    seeds = [json.dumps(record).encode() + b"\r\n", b"utt_1\tone two \nutt_2\n", b"[5, 6]\n\n101\t7\nutt1 5 6\n"]
+    return [bytes([choice]) + seed for choice in range(6) for seed in seeds]
+
+
 LISTS = {
     "decode MODEL FILE": b"utt1 5 6\nutt2 7\n",
     "decode MODEL FILE --to srt": b'{"key": "a", "ids": [5, 6], "times": [0, 0.5], "ends": [0.4, 1], "offset": 2}\n',
@@ -219,6 +235,7 @@ TARGETS = {
     **{name: (partial(toolkit, name), partial(toolkit_seeds, name)) for name in FILES},
     "folders": (folders, lambda: [bytes([i]) + files[name] for i, (files, name) in enumerate(folder_files())]),
     "corpus": (corpus, corpus_seeds),
+    "readers": (readers, reader_seeds),
     "lists": (lists, lambda: [bytes([i]) + seed for i, seed in enumerate(LISTS.values())]),
     "spec": (spec, lambda: [bytes([n, 0, 0, 0, 1, 2]) for n in range(64)]),
     "packed": (packed, lambda: [packing.pack_spec(tok.spec) for tok in tokenizers()]),

@@ -10,10 +10,11 @@ import click
 from vocable._support.messages import counted
 from vocable.cli import console
 from vocable.cli._transcript_options import LAYOUT, transcript_options
-from vocable.cli.options import PATH, Loading, Reading, _output_option, model_options
+from vocable.cli.options import PATH, Loading, Reading, _jobs_option, _output_option, model_options
 from vocable.corpus import Block, Corpus
 from vocable.corpus._id_files import id_blocks
-from vocable.corpus.id_lines import LineReader, is_json
+from vocable.corpus.id_lines import Decoded, LineReader, is_json
+from vocable.tokenizer import thread_count
 
 
 @click.command()
@@ -32,6 +33,7 @@ from vocable.corpus.id_lines import LineReader, is_json
 )
 @click.option("--frame-shift", type=click.FloatRange(1e-6, 3600), metavar="SECONDS", help="Times count such frames.")
 @click.option("--ctc-blank", type=click.IntRange(0), metavar="ID", help="Ids are a CTC model's frames; collapse them.")
+@_jobs_option
 @transcript_options
 @model_options
 def command(
@@ -43,6 +45,7 @@ def command(
     form: str | None,
     frame_shift: float | None,
     ctc_blank: int | None,
+    jobs: int | None,
     cjk_words: bool,
     loading: Loading,
     **options: Any,
@@ -63,7 +66,8 @@ def command(
         first = list(islice(rest, 1))
         blocks, has_json = chain(first, rest), any(is_json(block.data) for block in first)
         if form in (None, "text") and not has_json and ctc_blank is None and frame_shift is None:
-            _write_lines(blocks, LineReader(tokenizer, keys, tokens), file, options)
+            reader = LineReader(tokenizer, keys, tokens)
+            _write_lines(reader.decode_blocks(blocks, thread_count(jobs), **options), reader, file)
             return
         from vocable.speech._result_lines import Converter
         from vocable.speech.subtitles import CueLayout
@@ -86,14 +90,13 @@ def _blocks(corpus: Corpus) -> Iterator[Block]:
     return chain.from_iterable(filter(None, binary)) if any(binary) else corpus.blocks()
 
 
-def _write_lines(blocks: Iterable[Block], reader: LineReader, file: BinaryIO, options: dict[str, Any]) -> None:
+def _write_lines(decoded: Iterable[Decoded], reader: LineReader, file: BinaryIO) -> None:
     multiline, keyed_source = 0, None
-    for block in blocks:
-        texts = reader.decode(block, **options)
+    for block in decoded:
         if reader.keys is None and reader.has_seen_key and keyed_source != block.source:
             console.say(f"{block.source}: lines start with an utterance key")
             keyed_source = block.source
-        multiline += sum("\n" in text for text in texts)
-        file.write("".join(text.replace("\n", "\\n") + "\n" for text in texts).encode())
+        multiline += block.multiline
+        file.write(block.lines)
     if multiline:
         console.warn(f"line ends in {counted(multiline, 'text')} are written as \\n, to keep one line for each")

@@ -1,6 +1,7 @@
 """vocable encode"""
 
 from contextlib import nullcontext
+from typing import Any
 
 import click
 
@@ -20,6 +21,7 @@ from vocable.corpus import encode_corpus
     help="By default, what the suffix of OUT says, or else text.",
 )
 @click.option("--tokens", is_flag=True, help="Write tokens: instead of ids in text, beside them elsewhere.")
+@click.option("--dtype", type=click.Choice(["int32", "uint16"]), help="The type of npy's ids. By default, int32.")
 @click.option("--allow-special", is_flag=True, help="Turn special tokens spelled in the text into their ids.")
 @click.option("--add-special", is_flag=True, help="Put the model's template, such as [CLS] ... [SEP], around each.")
 @model_options
@@ -31,7 +33,7 @@ def command(
     output_format: str | None,
     loading: Loading,
     reading: Reading,
-    **options: bool,
+    **options: Any,
 ) -> None:
     """Turn each transcript into ids.
 

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 Command: TypeAlias = Callable[..., Any]
 PATH = click.Path(readable=False, allow_dash=True)  # checks nothing, but lets the shell complete file names
 _output_option = click.option("-o", "--output", type=PATH, metavar="OUT", help="Write here instead of to stdout.")
+_jobs_option = click.option(
+    "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use. All by default."
+)
 _IN_LANGUAGE = re.compile(r"([A-Za-z][A-Za-z0-9_-]*)=(.+)")
 
 
@@ -149,6 +152,6 @@ corpus_options = bundle(
     click.option("--field", metavar="NAME", help="The field or column with the text; a number if there is no header."),
     click.option("--encoding", metavar="NAME", help="The corpus's encoding, such as gbk. UTF-8 or UTF-16 by default."),
     click.option("--skip-bad", is_flag=True, help="List bad records and go on, instead of stopping at the first."),
-    click.option("-j", "--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use. All by default."),
+    _jobs_option,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead of local cores."),
 )

@@ -2,9 +2,10 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, BinaryIO, NamedTuple
 
 from vocable._support import inputs
@@ -39,16 +40,50 @@ class Encoded:
     tokens: int = 0
     loss: CorpusLoss = field(default_factory=CorpusLoss)
 
+    def add(self, later: "Encoded") -> None:
+        """Count the rows that follow too."""
+        self.lines += later.lines
+        self.tokens += later.tokens
+        self.loss.add(later.loss)
 
-@dataclass(frozen=True)
-class _Plan:
+
+class Plan(NamedTuple):
+    """How rows are encoded and written."""
+
     format: str
-    tokens: bool
-    options: dict[str, Any]
     compression: str | None  # a suffix
+    tokens: bool
+    dtype: str | None
+    options: dict[str, Any]  # for encoding
+
+    def check(self, tokenizer: "Tokenizer") -> None:
+        """Raise UsageError unless `tokenizer` can be written so."""
+        if self.format not in _RENDERERS:
+            raise UsageError(f"the output format must be one of {', '.join(_RENDERERS)}, not {shown(self.format)}")
+        if self.compression and self.format in ("npy", "parquet"):
+            raise UsageError(f"only text and JSON lines can be written compressed, and this is {self.format}")
+        if self.format == "npy" and self.tokens:
+            raise UsageError("npy holds ids only. For tokens, write text, JSON lines or parquet.")
+        if self.dtype not in (None, *writers.NPY_TYPES):
+            raise UsageError(f"dtype must be one of {', '.join(writers.NPY_TYPES)}, not {shown(self.dtype)}")
+        if self.dtype and self.format != "npy":
+            raise UsageError(f"only npy output takes dtype=, and this is {self.format}")
+        if self.dtype == "uint16" and tokenizer.id_limit() > 1 << 16:
+            raise UsageError(
+                f"uint16 holds ids up to 65,535, but this tokenizer's go up to {tokenizer.id_limit() - 1:,}. "
+                'Pass dtype="int32".'
+            )
+        tokenizer.encode("")  # a table that only decodes says so now, even for an empty corpus
+
+    @property
+    def marks_keyless(self) -> bool:
+        """Whether rows with no key are written otherwise once a key has been."""
+        return self.format == "text" and not self.tokens
 
 
-class _Part(NamedTuple):
+class Rendered(NamedTuple):
+    """One block, ready to be written."""
+
     data: Any  # what a writer takes
     done: Encoded
     has_keys: bool
@@ -62,6 +97,7 @@ def encode_corpus(
     *,
     format: str | None = None,
     tokens: bool = False,
+    dtype: str | None = None,
     allow_special: AllowSpecial = False,
     add_special: bool = False,
     jobs: int | None = None,
@@ -71,50 +107,56 @@ def encode_corpus(
 
     `target` is a path, written atomically, or a binary stream. `format` is "text", "jsonl", "parquet" or "npy";
     by default the suffix says which, and a further .gz, .xz, .bz2 or .zst compresses the first two. With `tokens`,
-    text holds tokens instead of ids, and JSON lines and parquet hold both. The bytes written do not depend on
-    `jobs` or `client`, which are as for `map_blocks`. Raises UsageError if `target` is one of the corpus's files.
+    text holds tokens instead of ids, and JSON lines and parquet hold both. npy's ids are int32, or with
+    `dtype="uint16"` half the size. The bytes written do not depend on `jobs` or `client`, which are as for
+    `map_blocks`. Raises UsageError if `target` is one of the corpus's files, or the vocabulary does not fit `dtype`.
     """
     corpus = as_corpus(corpus)
     path = os.fspath(target) if isinstance(target, str | os.PathLike) else None
-    plan = _plan(path, format, tokens, {"allow_special": allow_special, "add_special": add_special})
-    tokenizer.encode("")  # a table that only decodes says so now, even for an empty corpus
-    total, has_keys = Encoded(), False
-    warned: set[str] = set()
-    parts = map_blocks(_encode_block, corpus, tokenizer, plan, jobs=jobs, client=client)
-    with inputs.protecting(corpus.paths), _writer(target, plan) as write, closing(parts):
-        for part in parts:
-            is_ambiguous = has_keys and not part.has_keys and plan.format == "text" and not tokens
-            write(_without_keys(part.data, plan) if is_ambiguous else part.data)
-            has_keys |= part.has_keys
-            total.lines += part.done.lines
-            total.tokens += part.done.tokens
-            total.loss.add(part.done.loss)
-            for kind in sorted(part.caveats.keys() - warned):
-                warnings.warn(part.caveats[kind], VocableWarning, stacklevel=2)
-                warned.add(kind)
+    format = format or _SUFFIXES.get(os.path.splitext(bare_name(path or ""))[1], "text")
+    options = {"allow_special": allow_special, "add_special": add_special}
+    plan = Plan(format, suffix_of(path or ""), tokens, dtype, options)
+    plan.check(tokenizer)
+    if format == "npy" and (path is None or is_stream(path)):
+        raise UsageError("npy output is several files, so it needs a file's name, such as ids.npy")
+    blocks = map_blocks(render_block, corpus, tokenizer, plan, jobs=jobs, client=client)
+    with inputs.protecting(corpus.paths), closing(blocks):
+        return write_blocks(blocks, target, plan, partial(warn_once, set()))
+
+
+def write_blocks(
+    blocks: Iterable[Rendered],
+    target: "StrPath | BinaryIO",
+    plan: Plan,
+    note: Callable[[dict[str, str]], object],
+    *,
+    after_keys: bool = False,
+) -> Encoded:
+    """Write `blocks` as one file, and give `note` the caveats of each. With `after_keys`, an earlier row had a key."""
+    total = Encoded()
+    with _writer(target, plan) as write:
+        for block in blocks:
+            is_ambiguous = after_keys and not block.has_keys and plan.marks_keyless
+            write(_without_keys(block.data, plan) if is_ambiguous else block.data)
+            after_keys |= block.has_keys
+            total.add(block.done)
+            note(block.caveats)
         if plan.compression and not total.lines:
             write(compressed(b"", plan.compression))
     return total
 
 
-def _plan(path: str | None, format: str | None, tokens: bool, options: dict[str, Any]) -> _Plan:
-    format = format or _SUFFIXES.get(os.path.splitext(bare_name(path or ""))[1], "text")
-    compression = suffix_of(path or "")
-    if format not in _RENDERERS:
-        raise UsageError(f"the output format must be one of {', '.join(_RENDERERS)}, not {shown(format)}")
-    if compression and format in ("npy", "parquet"):
-        raise UsageError(f"{path}: only text and JSON lines can be written compressed")
-    if format == "npy" and (path is None or is_stream(path)):
-        raise UsageError("npy output is several files, so it needs a file's name, such as ids.npy")
-    if format == "npy" and tokens:
-        raise UsageError("npy holds ids only. For tokens, write text, JSON lines or parquet.")
-    return _Plan(format, tokens, options, compression)
+def warn_once(warned: set[str], caveats: dict[str, str]) -> None:
+    """Warn of each kind of caveat that is not yet in `warned`, and add it."""
+    for kind in sorted(caveats.keys() - warned):
+        warnings.warn(caveats[kind], VocableWarning, stacklevel=4)
+        warned.add(kind)
 
 
 @contextmanager
-def _writer(target: "StrPath | BinaryIO", plan: _Plan) -> Iterator[writers.Write]:
+def _writer(target: "StrPath | BinaryIO", plan: Plan) -> Iterator[writers.Write]:
     if isinstance(target, str | os.PathLike) and plan.format == "npy":
-        with writers.npy_writer(os.fspath(target)) as write:
+        with writers.npy_writer(os.fspath(target), plan.dtype or "int32") as write:
             yield write
         return
     # Workers compress their own blocks.
@@ -126,28 +168,28 @@ def _writer(target: "StrPath | BinaryIO", plan: _Plan) -> Iterator[writers.Write
             yield file.write
 
 
-def _encode_block(block: Block, tokenizer: "Tokenizer", plan: _Plan) -> _Part:
+def render_block(block: Block, tokenizer: "Tokenizer", plan: Plan) -> Rendered:
+    """Encode one block, and return it as its writer takes it."""
     batch = block.encode(tokenizer, loss=True, **plan.options)
     tokens = _tokens(block, batch, tokenizer, plan) if plan.tokens else None
-    data = _RENDERERS[plan.format](writers.Rows(batch, block.keys, tokens, tokenizer.symbol_table if tokens else ()))
+    known = tokenizer.symbol_table if tokens else ()
+    data = _RENDERERS[plan.format](writers.Rows(batch, block.keys, tokens, known, plan.dtype or "int32"))
     caveats = {}
-    keys = list(filter(None, block.keys or ())) if plan.format in ("text", "npy") else []
-    if writers.BLANK.search("".join(keys)):
-        key = next(filter(writers.BLANK.search, keys))
+    if plan.format in ("text", "npy") and (key := writers.key_with_blank(block.keys or ())):
         caveats["keys"] = f"blanks in keys such as {shown(key)} are written as %20. JSON lines would keep them."
     if plan.format == "text" and tokens and any(tokens) and all(token.isdecimal() for row in tokens for token in row):
         caveats["tokens"] = "these tokens look like ids. Whatever decodes them must be told that they are tokens."
-    done = Encoded(len(batch), len(batch.ids), CorpusLoss.of(block, batch, tokenizer))
-    return _Part(compressed(data, plan.compression) if plan.compression else data, done, bool(block.keys), caveats)
+    done = Encoded(len(batch), batch.native.id_count(), CorpusLoss.of(block, batch, tokenizer))
+    return Rendered(compressed(data, plan.compression) if plan.compression else data, done, bool(block.keys), caveats)
 
 
-def _without_keys(data: bytes, plan: _Plan) -> bytes:
+def _without_keys(data: bytes, plan: Plan) -> bytes:
     if plan.compression is None:
         return writers.without_keys(data)
     return compressed(writers.without_keys(b"".join(decompressed([data], 1 << 20, where=""))), plan.compression)
 
 
-def _tokens(block: Block, batch: "Batch", tokenizer: "Tokenizer", plan: _Plan) -> list[list[str]]:
+def _tokens(block: Block, batch: "Batch", tokenizer: "Tokenizer", plan: Plan) -> list[list[str]]:
     """Return each row's tokens. Unknown text keeps its spelling; dropped text is left out, as in the ids."""
     rows = list(map(tokenizer.ids2tokens, batch))
     if batch.loss and batch.loss.unknown:

@@ -2,12 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias
+from contextlib import contextmanager
+from typing import Any, TypeAlias, TypeVar
 
 from vocable.corpus.block import Block
 from vocable.corpus.shard import Shard
 from vocable.errors import VocableError
 
+T = TypeVar("T")
 Outcome: TypeAlias = tuple[Sequence[str], list[Any]]  # the skipped records; the result, unless the block was empty
 
 
@@ -17,9 +19,21 @@ def run(function: Callable[..., Any], shard: Shard | Block, shared: Sequence[obj
     return block.skipped, [function(block, *shared)] if len(block) else []
 
 
-def in_order(started: Iterable[Callable[[], Outcome]], window: Callable[[], int]) -> Iterator[Outcome]:
+@contextmanager
+def thread_pool(threads: int, *, wait: bool = False) -> Iterator[Callable[..., Callable[[], Any]]]:
+    """Yield a function that starts a call, and returns what waits for its result. Calls not yet begun are dropped."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads, "vocable")
+    try:
+        yield lambda *call: pool.submit(*call).result
+    finally:
+        pool.shutdown(wait=wait, cancel_futures=True)
+
+
+def in_order(started: Iterable[Callable[[], T]], window: Callable[[], int]) -> Iterator[T]:
     """Yield the result of each job, while taking (and so starting) at most `window()` more than have been yielded."""
-    waiting: deque[Callable[[], Outcome]] = deque()
+    waiting: deque[Callable[[], T]] = deque()
     jobs = iter(started)
     failure = None
     while True:

@@ -5,16 +5,20 @@ for a key, a line's one tab marks the end of the key instead, which may be empty
 """
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from vocable import _core
+from vocable.corpus._ordered_jobs import in_order, thread_pool
 from vocable.corpus.block import Block
 from vocable.errors import FormatError, VocableError, shown
 
 if TYPE_CHECKING:
     from vocable.tokenizer import Tokenizer
 
+_SHORT_BYTES = 1 << 16
 _LIST_MARKS = bytes.maketrans(b",[]", b"   ")  # a printed Python list reads as its ids
 _NUMBER = re.compile(rb"[,\[\]]*([-+]?(0|[1-9][0-9]*)([.e][0-9]*)?([,\[\]].*)?)?")
 _JSON = re.compile(rb'\s*\{\s*("[^"\n]*"\s*:|\}\s*(\n|$))')
@@ -27,13 +31,6 @@ def passes_for_id(word: bytes) -> bool:
     [True, True, True, False, False]
     """
     return _NUMBER.fullmatch(word) is not None
-
-
-def rows_passing_for_ids(keys: list[bytes]) -> list[int]:
-    """Return the index of each key that `passes_for_id`, as an empty one does."""
-    if not re.search(rb"\n(?![A-Za-z])%s\n" % _NUMBER.pattern, b"\n%s\n" % b"\n".join(keys)):  # the usual case
-        return []
-    return [row for row, key in enumerate(keys) if passes_for_id(key)]
 
 
 def passes_for_key(word: bytes, tokens: Container[str]) -> bool:
@@ -50,6 +47,14 @@ def is_json(data: bytes) -> bool:
     return _JSON.match(data) is not None
 
 
+class Decoded(NamedTuple):
+    """A block's texts."""
+
+    source: str
+    lines: bytes  # one for each, after its key
+    multiline: int  # how many held an LF, which is written as \n
+
+
 @dataclass
 class LineReader:
     """Reads blocks of such lines, in order."""
@@ -62,8 +67,7 @@ class LineReader:
 
     def rows(self, block: Block) -> Iterator[tuple[int, str, bytes]]:
         """Yield each line's number, its key or "", and the rest of it."""
-        if block.source != self._source:
-            self._source, self.has_seen_key = block.source, False
+        self._enter(block)
         if self.tokens is None and block.data.strip():
             self.tokens = self._holds_tokens(block.data)
         lines = block.data.split(b"\n")[:-1]
@@ -104,6 +108,47 @@ class LineReader:
             texts.append(f"{key} {text}" if key and text else text or key)
         return texts
 
+    def decode_blocks(self, blocks: Iterable[Block], threads: int, **options: Any) -> Iterator[Decoded]:
+        """Yield what `decode` gives for each block, as lines. The core reads those that plainly hold ids.
+
+        The options are `skip_special` and `spacing`.
+        """
+        window = 1
+
+        def natively(block: Block, keys: bool | None) -> tuple[bytes, int, bool] | None:
+            flags = bool(options.get("skip_special")), options.get("spacing") == "natural"
+            return None if self.tokens else _core.decode_id_lines(self.tokenizer._decoder, block.data, keys, *flags)
+
+        def start(block: Block) -> Callable[[], Decoded]:
+            nonlocal window
+            # A file's first block shows how to read the rest. A short one may have been typed, and is answered at once.
+            window = 2 * threads if block.source == self._source and len(block.data) > _SHORT_BYTES else 1
+            if self.tokens is None and block.data.strip():
+                self.tokens = self._holds_tokens(block.data)
+            keys = self._keys_in(block)
+            return partial(finish, block, keys, submit(natively, block, keys))
+
+        def finish(block: Block, assumed: bool | None, wait: Callable[[], Any]) -> Decoded:
+            keys = self._keys_in(block)  # now that the blocks before it are done
+            if (found := wait() if keys == assumed else natively(block, keys)) is None:
+                texts = self.decode(block, **options)
+                lines = "".join(text.replace("\n", "\\n") + "\n" for text in texts).encode()
+                return Decoded(block.source, lines, sum("\n" in text for text in texts))
+            self._enter(block)
+            self.has_seen_key |= found[2]
+            return Decoded(block.source, *found[:2])
+
+        with thread_pool(threads) as submit:
+            yield from in_order(map(start, blocks), lambda: window)
+
+    def _enter(self, block: Block) -> None:
+        if block.source != self._source:
+            self._source, self.has_seen_key = block.source, False
+
+    def _keys_in(self, block: Block) -> bool | None:
+        """Return whether the lines of `block` start with a key, if that is known."""
+        return True if self.keys is None and self.has_seen_key and block.source == self._source else self.keys
+
     def _is_key(self, word: bytes, block: Block) -> bool:
         if self.tokens:
             return passes_for_key(word, self.tokenizer.symbol_table)
@@ -115,7 +160,8 @@ class LineReader:
     def _holds_tokens(self, data: bytes) -> bool:
         rows = [line.split() for line in data[: 1 << 16].split(b"\n")]
         words = [word for row in rows for word in row[1:]] or [word for row in rows for word in row]
-        others = [word.decode(errors="replace") for word in words if not passes_for_id(word)]
+        distinct = {word for word in set(words) if not passes_for_id(word)}
+        others = [word.decode(errors="replace") for word in words if word in distinct]
         return 2 * len(others) > len(words) and any(word in self.tokenizer.symbol_table for word in others)
 
     def _tokens(self, row: bytes) -> list[str]:

@@ -124,6 +124,14 @@ def _fields(names: tuple[str, ...], field: str, is_guess: bool) -> tuple[str | N
     return find_name(names, wanted), keys, duration, SECONDS_IN[folded(duration)] if duration else 1.0
 
 
+def flat_fields(names: tuple[str, ...], schema: Schema) -> tuple[str, list[str], str | None, float, str | None] | None:
+    """Return `_fields` and the language's field, if a record with these names is one utterance with its text on top."""
+    text, keys, duration, unit = _fields(names, schema.field, schema.is_guess)
+    if not text or "supervisions" in names or "tracks" in names:
+        return None
+    return text, keys, duration, unit, _language_field(names, schema.field)
+
+
 def utterance(record: dict[str, Any], schema: Schema) -> tuple[str, str | None, float | None]:
     """Return the text, key and duration of one record. Raises BadRecord."""
     field = schema.field or "text"

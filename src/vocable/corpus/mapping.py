@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
-from vocable.corpus._ordered_jobs import Outcome, in_order, run
+from vocable.corpus._ordered_jobs import Outcome, in_order, run, thread_pool
 from vocable.corpus.block import Block
 from vocable.corpus.paths import STDIN
 from vocable.corpus.reading import BLOCK_BYTES, CorpusLike, as_corpus
@@ -49,10 +49,5 @@ def map_blocks(
 def _on_threads(
     function: Callable[..., Any], shards: Iterable[Shard | Block], shared: Sequence[object], threads: int
 ) -> Generator[Outcome, None, None]:
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(threads, "vocable")
-    try:
-        yield from in_order((pool.submit(run, function, shard, shared).result for shard in shards), lambda: 2 * threads)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    with thread_pool(threads) as start:
+        yield from in_order((start(run, function, shard, shared) for shard in shards), lambda: 2 * threads)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from vocable.corpus._file_lists import parse_list
 from vocable.corpus._line_chunks import encoding_fault, with_lf
+from vocable.corpus._native_readers import read_natively
 from vocable.corpus._schema import Schema
 from vocable.corpus.block import Block, BlockBuilder
 from vocable.corpus.jsonl import parse_jsonl
@@ -33,6 +34,10 @@ class Shard:
         is_valid = encoding_fault(data, self.encoding) is None
         if is_valid and self.schema.format == "plain":
             return Block(self.source, data, self.lines)
+        read = read_natively(data, self.source, self.lines, self.schema) if is_valid else None
+        return self._parse_plainly(data, is_valid=is_valid) if read is None else read
+
+    def _parse_plainly(self, data: bytes, *, is_valid: bool) -> Block:
         block = BlockBuilder(self.source, skip_bad=self.skip_bad)
         lines = zip(self.lines, data.decode().split("\n"), strict=False) if is_valid else self._valid(data, block)
         if self.schema.format == "jsonl":

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
 from vocable._support import inputs
 from vocable._support.atomic import transaction
 from vocable._support.extras import require
-from vocable.corpus.id_lines import passes_for_key, rows_passing_for_ids
+from vocable.corpus._column import Column
+from vocable.corpus.id_lines import passes_for_key
 
 if TYPE_CHECKING:
     from vocable.batch import Batch
 
 Write: TypeAlias = Callable[[Any], object]
+NPY_TYPES = {"int32": "<i4", "uint16": "<u2"}
 BLANK = re.compile(r"[ \t\n\r\f\v]")
 
 
@@ -24,16 +27,26 @@ class Rows(NamedTuple):
     keys: Sequence[str | None] | None
     tokens: list[list[str]] | None
     known: Container[str] = ()  # the vocabulary, with `tokens`
+    dtype: str = "int32"  # of npy's ids
 
 
 def _one_word(key: str | None) -> str:
     return BLANK.sub(lambda blank: f"%{ord(blank[0]):02X}", key) if key else ""
 
 
-def _keys_as_words(keys: Sequence[str | None]) -> list[bytes]:
-    if None in keys or BLANK.search("".join(keys)):  # type: ignore[arg-type]
+def _keys_as_words(keys: Sequence[str | None]) -> bytes:
+    """Return a line for each key."""
+    if key_with_blank(keys) is not None:
         keys = list(map(_one_word, keys))
-    return "\n".join(keys).encode().split(b"\n")  # type: ignore[arg-type]
+    return keys.data if isinstance(keys, Column) else "\n".join([*(key or "" for key in keys), ""]).encode()
+
+
+def key_with_blank(keys: Sequence[str | None]) -> str | None:
+    """Return the first key that is not one word."""
+    if isinstance(keys, Column) and not any(blank in keys.data for blank in b" \t\r\f\v"):
+        return None
+    present = list(filter(None, keys))
+    return next(filter(BLANK.search, present)) if BLANK.search("".join(present)) else None
 
 
 # Text and JSON lines
@@ -41,23 +54,14 @@ def _keys_as_words(keys: Sequence[str | None]) -> list[bytes]:
 
 def render_text(rows: Rows) -> bytes:
     """Return a line for each row: its key if it has one, then its ids or tokens. See `id_lines` for the tabs."""
+    keys = None if rows.keys is None else _keys_as_words(rows.keys)
     if rows.tokens is None:
-        data = rows.batch.to_lines()
-        if rows.keys is None:
-            return data
-    else:
-        data = "".join(f"{_token_line(tokens)}\n" for tokens in rows.tokens).encode()
-    keys = [b""] * len(rows.batch) if rows.keys is None else _keys_as_words(rows.keys)
-    texts = data.split(b"\n")[:-1]
-    pairs = zip(keys, texts, strict=True)
-    lines = [b"%s %s\n" % pair if all(pair) else b"%s%s\n" % pair for pair in pairs]
-    if rows.tokens is None:
-        marked = rows_passing_for_ids(keys)
-    else:
-        firsts = (key or text.partition(b" ")[0] for key, text in zip(keys, texts, strict=True))
-        marked = [row for row, first in enumerate(firsts) if passes_for_key(first, rows.known) != bool(keys[row])]
-    for row in marked:
-        lines[row] = b"%s\t%s\n" % (keys[row], texts[row])
+        return rows.batch.to_lines() if keys is None else rows.batch.native.to_keyed_lines(keys)
+    lines = []
+    for key, tokens in zip(repeat(b"") if keys is None else keys.split(b"\n"), rows.tokens, strict=False):
+        text = _token_line(tokens).encode()
+        is_marked = passes_for_key(key or text.partition(b" ")[0], rows.known) != bool(key)
+        lines.append(b"%s%s%s\n" % (key, b"\t" if is_marked else b" " if key and text else b"", text))
     return b"".join(lines)
 
 
@@ -134,9 +138,10 @@ def npy_paths(path: str) -> tuple[str, str, str]:
     return path, f"{stem}.offsets.npy", f"{stem}.keys.txt"
 
 
-def render_npy(rows: Rows) -> tuple["Batch", bytes | None]:
-    """Return the batch, and a line for each key."""
-    return rows.batch, None if rows.keys is None else b"\n".join([*_keys_as_words(rows.keys), b""])
+def render_npy(rows: Rows) -> tuple[Any, Any, bytes | None]:
+    """Return the ids, where each row ends in them, and a line for each key."""
+    ids = rows.batch.ids.astype(NPY_TYPES[rows.dtype], copy=False)
+    return ids, rows.batch.offsets[1:], None if rows.keys is None else _keys_as_words(rows.keys)
 
 
 def _write_npy_header(file: BinaryIO, dtype: str, length: int) -> None:
@@ -147,34 +152,34 @@ def _write_npy_header(file: BinaryIO, dtype: str, length: int) -> None:
 
 
 @contextmanager
-def npy_writer(path: str) -> Iterator[Write]:
+def npy_writer(path: str, dtype: str = "int32") -> Iterator[Write]:
     """Yield a function that appends to the files of `npy_paths`. None is replaced until all are on disk."""
     ids_path, offsets_path, keys_path = npy_paths(path)
     inputs.check(keys_path)  # now, and not after the work
     keys: BinaryIO | None = None
     tokens = rows = 0
 
-    def write(part: tuple["Batch", bytes | None]) -> None:
+    def write(part: tuple[Any, Any, bytes | None]) -> None:
         nonlocal keys, tokens, rows
-        batch, key_lines = part
-        ids.write(batch.ids.astype("<i4", copy=False).data)
-        offsets.write((batch.offsets[1:] + tokens).astype("<i8", copy=False).data)
+        new_ids, ends, key_lines = part
+        ids.write(new_ids.data)
+        offsets.write((ends + tokens).astype("<i8", copy=False).data)
         if keys is None and key_lines is not None:
             keys = stack.enter_context(changes.open(keys_path))
             for start in range(0, rows, 1 << 20):
                 keys.write(b"\n" * min(rows - start, 1 << 20))
         if keys is not None:
-            keys.write(key_lines or b"\n" * len(batch))
-        tokens, rows = tokens + len(batch.ids), rows + len(batch)
+            keys.write(key_lines or b"\n" * len(ends))
+        tokens, rows = tokens + len(new_ids), rows + len(ends)
 
     with transaction() as changes, ExitStack() as stack:
         ids, offsets = (stack.enter_context(changes.open(name)) for name in (ids_path, offsets_path))
-        _write_npy_header(ids, "<i4", 0)
+        _write_npy_header(ids, NPY_TYPES[dtype], 0)
         _write_npy_header(offsets, "<i8", 0)
         offsets.write(bytes(8))
         yield write
-        for file, dtype, length in ((ids, "<i4", tokens), (offsets, "<i8", rows + 1)):
+        for file, kind, length in ((ids, NPY_TYPES[dtype], tokens), (offsets, "<i8", rows + 1)):
             file.seek(0)
-            _write_npy_header(file, dtype, length)
+            _write_npy_header(file, kind, length)
         if keys is None:
             changes.remove(keys_path)  # an earlier run's, which would now label the wrong rows
