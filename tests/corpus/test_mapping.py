@@ -5,6 +5,9 @@ import io
 import os
 import signal
 import socket
+import subprocess
+import sys
+import time
 from itertools import count
 
 import pytest
@@ -13,7 +16,7 @@ from support import ROOT, cli, write
 
 import vocable
 from vocable import FormatError, VocableWarning
-from vocable.corpus import Corpus, encode_corpus, map_blocks
+from vocable.corpus import Corpus, encode_corpus, encode_parts, map_blocks, reading
 from vocable.reports import audit
 
 LINES = (ROOT / "examples/data/transcripts.txt").read_text(encoding="utf-8").splitlines()
@@ -107,6 +110,48 @@ def test_workers_need_not_see_the_clients_files(client, tmp_path, seen_by_worker
     if seen_by_workers:
         write(path, seen_by_workers * 20)
     assert first + b"".join(results) == b"a\nb\n" * 20
+
+
+def test_parts_on_a_cluster_go_on_after_the_client_is_killed(client, big, tmp_path):
+    table, folder, gate = write(tmp_path / "units.txt", TABLE), tmp_path / "parts", tmp_path / "gate"
+    line = ["encode", table, big, "--parts", folder, "--part-size", "1M", "--scheduler", client.scheduler.address]
+
+    def hold_up():
+        """Once three parts are whole, a worker goes on only when the gate is there."""
+        from vocable.corpus import _encode_corpus, _part_writer
+
+        def render(*arguments):
+            while len(list(folder.glob(".records/part-*"))) >= 3 and not gate.exists():
+                time.sleep(0.01)
+            return _encode_corpus.render_block(*arguments)
+
+        _part_writer.render_block = render
+
+    client.run(hold_up)
+    try:
+        with subprocess.Popen([sys.executable, "-m", "vocable", *line], stderr=subprocess.DEVNULL) as process:
+            while len(list(folder.glob(".records/part-*"))) < 3 and process.poll() is None:
+                time.sleep(0.01)
+            process.kill()
+        whole = {path: path.stat().st_ino for path in folder.glob(".records/part-*")}
+        assert (process.returncode, 3 <= len(whole) <= 4) == (-signal.SIGKILL, True)
+        assert "did not finish" in cli("decode", table, folder)[2]
+    finally:
+        gate.touch()  # the dead client's tasks now race the next run's
+    tok, single = vocable.load(table), io.BytesIO()
+    done, expected = encode_parts(tok, big, folder, part_size="1M", client=client), encode_corpus(tok, big, single)
+    assert (done.lines, done.tokens, done.loss) == (expected.lines, expected.tokens, expected.loss)
+    assert len(whole) <= done.reused < done.parts and all(path.stat().st_ino == whole[path] for path in whole)
+    assert b"".join(path.read_bytes() for path in sorted(folder.glob("part-*"))) == single.getvalue()
+
+
+def test_the_client_of_a_cluster_reads_only_the_start_of_a_file_for_parts(client, big, tmp_path, monkeypatch):
+    sources, source = [], reading.Source
+    monkeypatch.setattr(reading, "Source", lambda *arguments: sources.append(source(*arguments)) or sources[-1])
+    bad = write(tmp_path / "text", big.read_bytes() + b"\xff\n")
+    with pytest.raises(FormatError, match="text:42001: the byte 0xFF"):
+        encode_parts(vocable.load(TABLE.encode()), bad, tmp_path / "parts", part_size="4M", client=client)
+    assert [source.position for source in sources] == [1 << 16]
 
 
 def test_a_worker_killed_in_mid_run_changes_nothing(client, big):

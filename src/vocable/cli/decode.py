@@ -13,6 +13,7 @@ from vocable.cli._transcript_options import LAYOUT, transcript_options
 from vocable.cli.options import PATH, Loading, Reading, _jobs_option, _output_option, model_options
 from vocable.corpus import Block, Corpus
 from vocable.corpus._id_files import id_blocks
+from vocable.corpus._parts_folder import holds_parts, part_paths
 from vocable.corpus.id_lines import Decoded, LineReader, is_json
 from vocable.tokenizer import thread_count
 
@@ -60,7 +61,7 @@ def command(
     layout = {name: options.pop(name) for name in LAYOUT}
     tokenizer = loading.load(model)
     has_bar = not (console.is_stdout(output) and console.is_terminal())
-    corpus = Reading(input_format="plain").open(sources, bar=has_bar, notes=False)
+    corpus = Reading(input_format="plain").open(_with_parts(sources), bar=has_bar, notes=False)
     rest = _blocks(corpus)
     with console.output(output) as file:
         first = list(islice(rest, 1))
@@ -81,6 +82,11 @@ def command(
             file.write(text.encode())
     if converter.broken_bytes:
         console.warn(f"the ids hold {counted(converter.broken_bytes, 'byte')} of broken UTF-8")
+
+
+def _with_parts(sources: Iterable[str]) -> Iterator[str]:
+    for source in sources:
+        yield from part_paths(source) if holds_parts(source) else [source]
 
 
 def _blocks(corpus: Corpus) -> Iterator[Block]:

@@ -8,7 +8,7 @@ import click
 from vocable._support.messages import counted
 from vocable.cli import console
 from vocable.cli.options import PATH, Loading, Reading, _output_option, corpus_options, model_options
-from vocable.corpus import encode_corpus
+from vocable.corpus import Encoded, encode_corpus
 
 
 @click.command()
@@ -20,6 +20,9 @@ from vocable.corpus import encode_corpus
     type=click.Choice(["text", "jsonl", "parquet", "npy"]),
     help="By default, what the suffix of OUT says, or else text.",
 )
+@click.option("--parts", type=PATH, metavar="DIR", help="Write a folder of parts, and keep those that are whole there.")
+@click.option("--part-size", metavar="SIZE", help="The input for one part. 256M by default.")
+@click.option("--compression", type=click.Choice(["gz", "xz", "bz2", "zst"]), help="Compress each part.")
 @click.option("--tokens", is_flag=True, help="Write tokens: instead of ids in text, beside them elsewhere.")
 @click.option("--dtype", type=click.Choice(["int32", "uint16"]), help="The type of npy's ids. By default, int32.")
 @click.option("--allow-special", is_flag=True, help="Turn special tokens spelled in the text into their ids.")
@@ -31,6 +34,7 @@ def command(
     sources: tuple[str, ...],
     output: str | None,
     output_format: str | None,
+    parts: str | None,
     loading: Loading,
     reading: Reading,
     **options: Any,
@@ -40,17 +44,28 @@ def command(
     INPUT is plain lines or a manifest: files, folders, globs, or stdin by default. Keys, order and empty
     transcripts are kept. Text that became unknown or was dropped is reported at the end.
     """
-    path = None if console.is_stdout(output) else output
+    of_parts = {name: value for name in ("part_size", "compression") if (value := options.pop(name)) is not None}
+    if parts is None and of_parts:
+        raise click.UsageError("--part-size and --compression go with --parts. The suffix of -o compresses one file.")
+    if parts is not None and (output is not None or parts in ("", "-")):
+        raise click.UsageError("--parts takes a folder's name, in place of -o")
+    path = parts or (None if console.is_stdout(output) else output)
     if path is None and console.is_terminal() and output_format == "parquet":
         raise click.UsageError("parquet is not for a terminal. Name a file with -o.")
     tokenizer = loading.load(model)
     corpus = reading.open(sources, bar=path is not None or not console.is_terminal())
-    with console.output(None) if path is None else nullcontext(path) as target:
-        done = encode_corpus(
-            tokenizer, corpus, target, format=output_format, jobs=reading.jobs, client=reading.scheduler, **options
-        )
+    options |= {"format": output_format, "jobs": reading.jobs, "client": reading.scheduler}
+    done: Encoded
+    if parts is None:
+        with console.output(None) if path is None else nullcontext(path) as target:
+            done, where = encode_corpus(tokenizer, corpus, target, **options), ""
+    else:
+        from vocable.corpus import encode_parts
+
+        done = made = encode_parts(tokenizer, corpus, parts, **of_parts, **options)
+        where = f" in {counted(made.parts, 'part')}" + f", {made.reused:,} kept from an earlier run" * bool(made.reused)
     if path is not None:
-        console.say(f"{path}: wrote {counted(done.lines, 'line')} and {counted(done.tokens, 'token')}")
+        console.say(f"{path}: wrote {counted(done.lines, 'line')} and {counted(done.tokens, 'token')}{where}")
     for sentence in done.loss.sentences():
         console.warn(sentence)
     if done.loss.lines:

@@ -1,10 +1,10 @@
 """A corpus with one source for each language."""
 
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
 
 from vocable.corpus.block import Block
-from vocable.corpus.reading import BLOCK_BYTES, Corpus, CorpusLike, as_corpus
+from vocable.corpus.reading import BLOCK_BYTES, Corpus, CorpusFile, CorpusLike, as_corpus
 from vocable.corpus.shard import Shard
 from vocable.errors import UsageError, WrongTypeError, shown
 
@@ -42,6 +42,11 @@ class Languages(Corpus):
         """The bytes that the files take on disk, or None if any source is texts or a pipe."""
         sizes = [source.size for source in self.sources.values()]
         return None if None in sizes else sum(filter(None, sizes))
+
+    def _files(self) -> Iterator[CorpusFile]:
+        self._passes += 1
+        for source in self.sources.values():
+            yield from source._files()
 
     def shards(self, size: int = BLOCK_BYTES) -> Generator[Shard | Block, None, None]:
         """Yield the parts of each source in turn, marked with its language."""

@@ -2,7 +2,7 @@
 
 import codecs
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
@@ -34,6 +34,7 @@ class Source:
         self.is_compressed = False
         self.encoding = "utf-8"
         self.is_verbatim = True  # whether each chunk is the file's own bytes at its offset
+        self.text_start = 0  # past a byte order mark
         self.is_typed = file.isatty()
         self.head, self.pieces = self._peek(self._read(file))
         if is_compressed(self.head):
@@ -67,9 +68,9 @@ class Source:
             self._rewrite(self._transcode)
         if b"\r" in self.head and b"\n" not in self.head:
             self._rewrite(_cr_to_lf)
-        skip = len(codecs.BOM_UTF8) if self.head.startswith(codecs.BOM_UTF8) else 0
-        self.head = self.head[skip:]
-        return self._cut(skip)
+        self.text_start = len(codecs.BOM_UTF8) if self.head.startswith(codecs.BOM_UTF8) else 0
+        self.head = self.head[self.text_start :]
+        return cut_lines(self.pieces, self.name, self.text_start)
 
     def _rewrite(self, rewrite: Callable[[Iterator[bytes]], Iterator[bytes]]) -> None:
         self.is_verbatim = False
@@ -84,25 +85,27 @@ class Source:
         except UnicodeError as error:
             raise FormatError(f"{self.name}: cannot be read as {self.encoding}: {error}") from None
 
-    def _cut(self, skip: int) -> Iterator[Chunk]:
-        line, offset = 1, skip
-        held: list[bytes | memoryview] = []  # the start of an unfinished line
-        held_size = 0
-        for piece in self.pieces:
-            if skip:
-                piece, skip = piece[skip:], max(0, skip - len(piece))
-            end = piece.rfind(b"\n") + 1
-            held_size += piece.find(b"\n") if end else len(piece)
-            limits.check(held_size, limits.LINE_BYTES, what="the line's size in bytes", where=f"{self.name}:{line}")
-            if not end:
-                held.append(piece)
-                continue
-            data, count = b"".join([*held, memoryview(piece)[:end]]), _core.count_line_ends(piece)
-            held, held_size = [piece[end:]], len(piece) - end
-            yield Chunk(data, range(line, line + count), offset)
-            line, offset = line + count, offset + len(data)
-        if held_size:
-            yield Chunk(b"".join(held), range(line, line + 1), offset)
+
+def cut_lines(pieces: Iterable[bytes], name: str, skip: int = 0) -> Iterator[Chunk]:
+    """Yield for each piece the lines that end in it, past the first `skip` bytes. Raises LimitError for a long one."""
+    line, offset = 1, skip
+    held: list[bytes | memoryview] = []  # the start of an unfinished line
+    held_size = 0
+    for piece in pieces:
+        if skip:
+            piece, skip = piece[skip:], max(0, skip - len(piece))
+        end = piece.rfind(b"\n") + 1
+        held_size += piece.find(b"\n") if end else len(piece)
+        limits.check(held_size, limits.LINE_BYTES, what="the line's size in bytes", where=f"{name}:{line}")
+        if not end:
+            held.append(piece)
+            continue
+        data, count = b"".join([*held, memoryview(piece)[:end]]), _core.count_line_ends(piece)
+        held, held_size = [piece[end:]], len(piece) - end
+        yield Chunk(data, range(line, line + count), offset)
+        line, offset = line + count, offset + len(data)
+    if held_size:
+        yield Chunk(b"".join(held), range(line, line + 1), offset)
 
 
 def codec_name(encoding: str) -> str:

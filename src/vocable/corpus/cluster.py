@@ -48,12 +48,18 @@ def on_cluster(
     function: Callable[..., Any], shards: Iterable[Shard | Block], shared: Sequence[object], client: object
 ) -> Generator[Outcome, None, None]:
     """Yield `run` of each shard, in order."""
+    with cluster_job(client, function, shared) as job:
+        yield from in_order(map(job.start, shards), lambda: 3 * job.threads())
+
+
+@contextmanager
+def cluster_job(client: object, function: Callable[..., Any], shared: Sequence[object]) -> Iterator["_Job"]:
+    """Yield what starts calls of `function` on the cluster. Its failures in the block become FileError."""
     with connected(client) as opened:
         import distributed
 
         try:
-            job = _Job(opened, function, shared)
-            yield from in_order(map(job.start, shards), job.window)
+            yield _Job(opened, function, shared)
         except VocableError:
             raise
         except distributed.KilledWorker as error:
@@ -79,10 +85,14 @@ class _Job:
         except ImportError as error:
             raise FileError(f"a Dask worker cannot load the job. Install the same vocable there. {error}") from None
 
-    def window(self) -> int:
+    def threads(self) -> int:
         if time.monotonic() > self._counted + _RECOUNT_SECONDS:
             self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
-        return 3 * max(self._threads, 1)
+        return max(self._threads, 1)
+
+    def call(self, argument: object) -> Callable[[], Any]:
+        """Start `function(argument, *shared)`, and return what waits for its result."""
+        return partial(_result, self._submit(_call, self._work, _Argument(argument)))
 
     def start(self, shard: Shard | Block) -> Callable[[], Outcome]:
         if self._by_place and isinstance(shard, Shard) and shard.place:
@@ -93,18 +103,23 @@ class _Job:
         return partial(self._finish, shard, self._submit(_run_shard, self._work, sent))
 
     def _finish(self, shard: Shard | Block, future: Any) -> Outcome:
-        outcome: Outcome | VocableError | None = future.result()
+        outcome: Outcome | None = _result(future)
         if outcome is None:
             self._by_place = False
             return self.start(shard)()
-        if isinstance(outcome, VocableError):
-            raise outcome
         return outcome
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # its advice is to scatter
             return self._client.submit(function, *arguments, pure=False)
+
+
+def _result(future: Any) -> Any:
+    result = future.result()
+    if isinstance(result, VocableError):
+        raise result
+    return result
 
 
 # Plain classes, because Dask looks inside tuples and dataclasses for tasks.
@@ -118,6 +133,19 @@ class _Work:
 class _Parcel:
     def __init__(self, shard: Shard | Block, missing: tuple[int, int] | None) -> None:
         self.shard, self.missing = shard, missing  # the size and CRC of the data, if the worker is to read it
+
+
+class _Argument:
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+def _call(work: _Work, argument: _Argument) -> Any:
+    """Return the result, or the user's error, which Dask would log as a fault if it were raised."""
+    try:
+        return work.function(argument.value, *work.shared)
+    except VocableError as error:
+        return error
 
 
 def _run_shard(work: _Work, parcel: _Parcel) -> Outcome | VocableError | None:

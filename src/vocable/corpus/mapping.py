@@ -37,17 +37,20 @@ def map_blocks(
         from vocable.corpus.cluster import on_cluster
 
         outcomes = on_cluster(function, shards, shared, client)
-    elif threads == 1 or (STDIN in corpus.paths and sys.stdin.isatty()):  # a typed line is answered at once
-        outcomes = (run(function, shard, shared) for shard in shards)
     else:
-        outcomes = _on_threads(function, shards, shared, threads)
+        is_typed = STDIN in corpus.paths and sys.stdin.isatty()  # a typed line is answered at once
+        outcomes = on_threads(function, shards, shared, 1 if is_typed else threads)
     with closing(shards), closing(outcomes):
         for results in corpus.tally(outcomes):
             yield from results
 
 
-def _on_threads(
+def on_threads(
     function: Callable[..., Any], shards: Iterable[Shard | Block], shared: Sequence[object], threads: int
 ) -> Generator[Outcome, None, None]:
+    """Yield `run` of each shard, in order."""
+    if threads == 1:
+        yield from (run(function, shard, shared) for shard in shards)
+        return
     with thread_pool(threads) as start:
         yield from in_order((start(run, function, shard, shared) for shard in shards), lambda: 2 * threads)

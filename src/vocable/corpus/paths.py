@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from vocable._support import compression
 from vocable._support.files import file_error
 from vocable._support.messages import counted
+from vocable.corpus._parts_folder import holds_parts
 from vocable.errors import MissingFileError
 
 STDIN = "-"
@@ -90,8 +91,8 @@ def _walk(folder: str, seen: set[str]) -> Iterator[tuple[str, bool]]:
         path, bare = os.path.join(folder, name), bare_name(name)
         if is_kaldi:
             yield path, bare == "text"
-        elif os.path.isdir(path):
-            yield from _walk(path, seen)
+        elif os.path.isdir(path):  # parts hold ids, and the run that wrote them there must be able to go on
+            yield from [(path, False)] if holds_parts(path) else _walk(path, seen)
         else:
             is_about = bare.startswith(("readme", "license", "_success"))
             yield path, not is_about and (bare.endswith(SUFFIXES) or "." not in bare)

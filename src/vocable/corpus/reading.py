@@ -7,12 +7,12 @@ import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 from vocable._support.files import StrPath, file_error
 from vocable._support.messages import counted
 from vocable.corpus._json_document import read_document
-from vocable.corpus._line_chunks import Source, codec_name
+from vocable.corpus._line_chunks import HEAD_BYTES, Source, codec_name
 from vocable.corpus._schema import FORMATS, PLAIN, Schema
 from vocable.corpus.block import Block, BlockBuilder, Utterance
 from vocable.corpus.detection import detect
@@ -40,6 +40,19 @@ class Monitor:
     def progress(self, total: int | None) -> AbstractContextManager[Callable[[float], None]]:
         """Return a context for one pass over `total` bytes of files. It gives a function that takes the bytes read."""
         return nullcontext(lambda done: None)
+
+
+class CorpusFile(NamedTuple):
+    """One file of a corpus, with all that another machine needs to read it."""
+
+    name: str  # as the user gave it
+    path: str  # absolute
+    size: int
+    modified: int  # in nanoseconds
+    options: dict[str, Any]  # those of its Corpus
+    schema: Schema | None  # None for parquet
+    is_divisible: bool  # whether reading can start at any line
+    text_start: int  # past a byte order mark
 
 
 class Corpus:
@@ -91,6 +104,13 @@ class Corpus:
         """Return the corpus in `paths`, which are never taken for texts. The options are the constructor's."""
         corpus = cls((), **options)
         corpus._add_paths(paths)
+        return corpus
+
+    @classmethod
+    def _of_file(cls, file: CorpusFile) -> "Corpus":
+        corpus = cls.of_paths([file.path], **file.options)
+        if file.schema:
+            corpus._schemas[file.path] = file.schema
         return corpus
 
     def _add_paths(self, paths: Iterable[Any]) -> None:
@@ -177,19 +197,14 @@ class Corpus:
     def _file_shards(self, source: Source, path: str, size: int) -> Iterator[Shard | Block]:
         regular = os.path.abspath(path) if path != STDIN and os.path.isfile(path) else None
         builder = BlockBuilder(source.name, skip_bad=self._skip_bad)
-        if self._format == "parquet" or (self._format is None and source.head.startswith(b"PAR1\x15")):
+        if self._is_parquet(source):
             from vocable.corpus._parquet import read_parquet
 
             seekable = regular if source.is_verbatim else None
             yield from read_parquet(source, seekable, self._field, builder, size, lambda it: self._name(source, it))
             return
         chunks = source.chunks(self._encoding)
-        if source.is_typed and self._format is None:
-            schema = PLAIN
-        else:
-            schema = self._schemas.get(path) or detect(source.head, source.name, format=self._format, field=self._field)
-            self._schemas[path] = schema
-        self._name(source, schema.label)
+        schema = self._schema(source, path)
         if schema.format == "json":
             yield from read_document(source, chunks, schema, builder, size)
             return
@@ -201,6 +216,36 @@ class Corpus:
         for data, lines, offset in chunks:
             place = (regular, offset) if regular and source.is_verbatim else None
             yield Shard(source.name, data, lines, schema, source.encoding, self._skip_bad, place)
+
+    def _files(self) -> Iterator[CorpusFile]:
+        """Start a pass that others will make: yield each file, having read only its start. Raises UsageError."""
+        if self._texts is not None or not self.rereadable:
+            raise UsageError("parts are made from files, which can be read again, and not from a pipe or from texts")
+        self._passes += 1
+        options = {"format": self._format, "field": self._field, "encoding": self._encoding, "skip_bad": self._skip_bad}
+        for path in self.paths:
+            with _open(path) as file:
+                status, source, schema = os.fstat(file.fileno()), Source(file, path, HEAD_BYTES), None
+                if self._is_parquet(source):
+                    self._name(source, "parquet")
+                else:
+                    source.chunks(self._encoding)
+                    schema = self._schema(source, path)
+            is_divisible = source.is_verbatim and schema is not None and schema.format != "json" and not schema.columns
+            place = os.path.abspath(path), status.st_size, status.st_mtime_ns
+            yield CorpusFile(path, *place, options, schema, is_divisible, source.text_start)
+
+    def _is_parquet(self, source: Source) -> bool:
+        return self._format == "parquet" or (self._format is None and source.head.startswith(b"PAR1\x15"))
+
+    def _schema(self, source: Source, path: str) -> Schema:
+        if source.is_typed and self._format is None:
+            schema = PLAIN
+        else:
+            schema = self._schemas.get(path) or detect(source.head, source.name, format=self._format, field=self._field)
+            self._schemas[path] = schema
+        self._name(source, schema.label)
+        return schema
 
     def _name(self, source: Source, label: str) -> None:
         """Tell the monitor a file's schema, but not for each of a thousand files that are alike."""

@@ -1,7 +1,6 @@
 """Counting a corpus's distinct words, on local cores or a Dask cluster, within a memory cap."""
 
 import pickle
-import re
 import tempfile
 import warnings
 from array import array
@@ -15,9 +14,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from vocable import _core, _engine, limits
 from vocable._support.files import file_error
+from vocable._support.sizes import parse_size
 from vocable.corpus import Block, Corpus, CorpusLike, Languages, as_corpus, map_blocks
 from vocable.corpus.block import NO_LANGUAGE
-from vocable.errors import FormatError, UsageError, VocableWarning, shown
+from vocable.errors import FormatError, VocableWarning
 from vocable.spec import Step
 from vocable.tokenizer import thread_count
 from vocable.training._balance import Balance, thinned
@@ -173,19 +173,6 @@ class Job(NamedTuple):
 
 _Pass: TypeAlias = Iterable[tuple[str, Feed]]  # each with its language
 _Feeds: TypeAlias = Generator[tuple[str, Feed], None, None]
-
-
-def parse_size(size: int | str) -> int:
-    """Return the bytes in a size such as "500M", where K, M, G and T are powers of 1024. Raises UsageError.
-
-    >>> parse_size("1.5G"), parse_size("64 MiB"), parse_size(4096)
-    (1610612736, 67108864, 4096)
-    """
-    match = re.fullmatch(r"([0-9]{1,16}(?:\.[0-9]+)?) ?(?:([KMGT])I?)?B?", str(size).strip().upper())
-    amount = int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " ")) if match else 0
-    if not 4096 <= amount < 1 << 60:
-        raise UsageError(f"memory must be a size of at least 4K, like 500M or 2G, not {shown(size)}")
-    return amount
 
 
 def _budget(memory: int) -> int:
