@@ -33,10 +33,7 @@ std::vector<hotwords::Phrase> phrases_of(const TokenTable& tokens, std::vector<L
   return phrases;
 }
 
-// The value of any integer, or -1 for a negative or a huge one.
-std::int64_t index_of(nb::handle given, const char* what) {
-  if (const std::int64_t small = PyLong_CheckExact(given.ptr()) ? small_value(given.ptr()) : -1; small >= 0)
-    return small;
+std::int64_t any_index_of(nb::handle given, const char* what) {
   const nb::object number = nb::steal(PyNumber_Index(given.ptr()));
   if (!number) {
     PyErr_Clear();
@@ -44,6 +41,12 @@ std::int64_t index_of(nb::handle given, const char* what) {
   }
   int overflow = 0;
   return std::max<std::int64_t>(PyLong_AsLongLongAndOverflow(number.ptr(), &overflow), -1);
+}
+
+// The value of any integer, or -1 for a negative or a huge one.
+inline std::int64_t index_of(nb::handle given, const char* what) {
+  const std::int64_t small = PyLong_CheckExact(given.ptr()) ? small_value(given.ptr()) : -1;
+  return small >= 0 ? small : any_index_of(given, what);
 }
 
 class PythonGraph {
@@ -68,7 +71,7 @@ class PythonGraph {
       raise("IdError", "the id " + shown(given[1]) + " is not in the vocabulary, whose " +
                            std::to_string(graph_.id_limit()) + " ids start at 0");
     }
-    const auto [to, bonus] = graph_.step(state_of(given[0]), Id(id));
+    const auto [to, bonus] = graph_.step(checked_state(state, given[0]), Id(id));
     nb::object result = checked(PyTuple_New(2));
     PyObject_GC_UnTrack(result.ptr());  // two numbers can be in no cycle
     PyTuple_SET_ITEM(result.ptr(), 0, checked(PyLong_FromUnsignedLongLong(to)).release().ptr());
@@ -117,8 +120,9 @@ class PythonGraph {
     return given;
   }
 
-  Graph::State state_of(nb::handle given) const {
-    const auto state = Graph::State(index_of(given, "a state"));
+  Graph::State state_of(nb::handle given) const { return checked_state(index_of(given, "a state"), given); }
+  Graph::State checked_state(std::int64_t value, nb::handle given) const {
+    const auto state = Graph::State(value);
     if (!graph_.is_state(state)) raise("UsageError", shown(given) + " is not a state of this graph");
     return state;
   }

@@ -39,7 +39,7 @@ Automaton::Automaton(const std::vector<Pattern>& patterns) : ends_(patterns.size
       const Symbol symbol = pattern.symbols[depth];
       if (at == first || symbol != nodes_.back().symbol) {
         pending.push_back({Node(nodes_.size()), at, at, depth + 1, paid + (symbol != kWordEdge)});
-        nodes_.push_back({symbol});
+        nodes_.push_back({.symbol = symbol, .depth = std::min(depth + 1, kMaxDepth)});
         ++nodes_[node].child_count;
       } else if (pattern.symbols == patterns[order[at - 1]].symbols) {
         ++pending.back().end;
@@ -50,7 +50,32 @@ Automaton::Automaton(const std::vector<Pattern>& patterns) : ends_(patterns.size
       nodes_[node].advance = std::max(nodes_[node].advance, float(pattern.boost * paid));
     }
   }
+  fill_buckets();
   link_failures();
+}
+
+void Automaton::fill_buckets() {
+  std::vector<std::size_t> counts;  // by symbol
+  for (const Entry& entry : nodes_) {
+    if (entry.symbol >= counts.size()) counts.resize(entry.symbol + 1u);
+    ++counts[entry.symbol];
+  }
+  const auto fits = [&](std::size_t most) {
+    buckets_.clear();
+    std::size_t bucket = 0, held = 0;
+    for (const std::size_t count : counts) {
+      if (count != 0 && held != 0 && held + count > most) ++bucket, held = 0;
+      if (bucket == 64) return false;
+      held += count;
+      buckets_.push_back(std::uint8_t(bucket));
+    }
+    return true;
+  };
+  for (std::size_t most = 1; !fits(most);) most += most / 2 + 1;
+  for (Node node = kRoot; node < size(); ++node) {
+    for (Node child = nodes_[node].first_child; child != end_child(node); ++child)
+      nodes_[node].child_buckets |= std::uint64_t{1} << buckets_[nodes_[child].symbol];
+  }
 }
 
 // All nodes but the root. A node's failure link comes before it.
@@ -65,18 +90,29 @@ std::vector<Automaton::Node> Automaton::breadth_first() const {
 }
 
 void Automaton::link_failures() {
-  for (Node child = nodes_[kRoot].first_child; child != end_child(kRoot); ++child) {
-    from_root_.resize(nodes_[child].symbol + 1, kRoot);
-    from_root_.back() = child;
-  }
+  from_root_.resize(buckets_.size(), kRoot);
+  for (Node child = nodes_[kRoot].first_child; child != end_child(kRoot); ++child)
+    from_root_[nodes_[child].symbol] = child;
   for (const Node node : breadth_first()) {
     for (Node child = nodes_[node].first_child; child != end_child(node); ++child) {
       Entry& entry = nodes_[child];
       entry.fail = next(nodes_[node].fail, entry.symbol);
+      entry.fail_depth = nodes_[entry.fail].depth;
       entry.reward += nodes_[entry.fail].reward;
       entry.advance = std::max(entry.advance, nodes_[entry.fail].advance);
     }
   }
+}
+
+Automaton::Walk Automaton::walk_from_root(std::span<const Symbol> symbols) const {
+  Walk walk;
+  bool has_earned = false;
+  for (const Symbol symbol : symbols) {
+    walk.rewards += reward(walk.node = next(walk.node, symbol));
+    has_earned |= reward(walk.node) != 0;
+    if (!has_earned && walk.unrewarded + 1u < kMaxDepth) ++walk.unrewarded;
+  }
+  return walk;
 }
 
 double Automaton::advance_within(Node node, Symbol low, Symbol high, double share) const {

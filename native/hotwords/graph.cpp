@@ -88,11 +88,32 @@ Graph::Graph(const Decoder& decoder, std::span<const Phrase> phrases, bool by_to
       texts_(texts_of(decoder)),
       unspaced_(unspaced_of(decoder)),
       automaton_(patterns_of(phrases)) {
+  read_tokens();
   for (Id id = 0; id < Id(texts_.size()); ++id) sorted_.emplace_back(id, 0);
   std::ranges::sort(sorted_, {}, [&](const auto& entry) { return std::string_view(texts_[entry.first]); });
   for (std::size_t i = 1; i < sorted_.size(); ++i) {
     const std::string& text = texts_[sorted_[i].first];
     sorted_[i].second = std::uint32_t(std::ranges::mismatch(text, texts_[sorted_[i - 1].first]).in1 - text.begin());
+  }
+}
+
+void Graph::read_tokens() {
+  readings_.reserve(2 * texts_.size());
+  std::vector<Symbol> symbols[2];
+  for (Id id = 0; id < Id(texts_.size()); ++id) {
+    Reader readers[2] = {{0, false}, {0, true}};
+    for (const int i : {0, 1}) {
+      symbols[i].clear();
+      read_token(readers[i], id, [&](Symbol symbol) { symbols[i].push_back(symbol); });
+    }
+    // The two differ by an edge at the start at most, so the longer holds both.
+    const std::vector<Symbol>& longer = symbols[symbols[1].size() > symbols[0].size()];
+    symbols_.insert(symbols_.end(), longer.begin(), longer.end());
+    for (const int i : {0, 1}) {
+      const auto size = std::uint32_t(symbols[i].size());
+      readings_.push_back(
+          {automaton_.walk_from_root(symbols[i]), readers[i], std::uint32_t(symbols_.size()) - size, size});
+    }
   }
 }
 
@@ -128,9 +149,8 @@ bool Graph::is_state(State state) const {
 }
 
 // Half a character earns its share, or a beam would lose the phrase between two byte tokens.
-double Graph::advance(const Cursor& at) const {
+double Graph::advance_within(const Cursor& at) const {
   const std::uint32_t partial = at.reader.partial;
-  if (partial == 0) return automaton_.advance(at.node);
   const Symbol low = completed(partial, 0x80), high = completed(partial, 0xBF);
   const double share = double(byte_count(partial)) / char_size(char(partial));
   const Node past_edge = automaton_.next(at.node, kWordEdge);  // the character may turn out to start or end a word
@@ -142,7 +162,14 @@ Graph::Step Graph::step(State state, Id id) const {
   if (id == blank_) return {state, 0};
   Cursor at = cursor_of(state);
   const double before = advance(at);
-  read_token(at.reader, id, mover(at));
+  if (at.reader.partial == 0) [[likely]] {
+    const Reading& reading = readings_[2 * std::size_t(id) + at.reader.in_word];
+    const auto walk = automaton_.walk(at.node, {symbols_.data() + reading.begin, reading.size}, reading.from_root);
+    automaton_.expect_after(walk.node);
+    at = {walk.node, reading.after, walk.rewards};
+  } else {
+    read_token(at.reader, id, mover(at));
+  }
   return {state_of(at), at.rewards + advance(at) - before};
 }
 

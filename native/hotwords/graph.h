@@ -62,6 +62,12 @@ class Graph {
     Reader reader;
     double rewards = 0;
   };
+  // What a token is after a whole character.
+  struct Reading {
+    Automaton::Walk from_root;
+    Reader after;
+    std::uint32_t begin, size;  // in symbols_
+  };
 
   static Cursor cursor_of(State state) { return {Node(state) >> 1, {std::uint32_t(state >> 32), bool(state & 1)}}; }
   static State state_of(const Cursor& at) { return State{at.reader.partial} << 32 | at.node << 1 | at.reader.in_word; }
@@ -79,7 +85,11 @@ class Graph {
   }
   bool is_word_character(char32_t code) const { return flags_(code) & unicode::kWord && !unspaced_.contains(code); }
   std::array<bool, 0x80> ascii_words() const;
-  double advance(const Cursor& at) const;
+  double advance(const Cursor& at) const {
+    return at.reader.partial == 0 ? automaton_.advance(at.node) : advance_within(at);
+  }
+  double advance_within(const Cursor& at) const;
+  void read_tokens();
   std::vector<Pattern> patterns_of(std::span<const Phrase> phrases);
 
   bool by_token_;
@@ -90,6 +100,8 @@ class Graph {
   std::array<bool, 0x80> is_ascii_word_ = ascii_words();
   std::vector<std::uint32_t> phrase_of_;  // by pattern
   Automaton automaton_;
+  HugePageVector<Reading> readings_;  // for each id: outside a word, and in one
+  std::vector<Symbol> symbols_;
   // The ids in the order of their texts, each with the bytes that it shares with the one before.
   std::vector<std::pair<Id, std::uint32_t>> sorted_;
 };

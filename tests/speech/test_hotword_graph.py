@@ -165,3 +165,17 @@ def test_mistakes():
             call()
     with pytest.raises(UsageError, match="boost"):
         HotwordGraph(small_whisper(), ["a"], boost=float("nan"))
+
+
+def test_phrases_over_many_characters_and_very_long_ones():
+    rng, letters = random.Random(2), [chr(0x4E00 + at) for at in range(200)]
+    tokens = list(
+        dict.fromkeys([*letters, letters[0] * 300, *("".join(rng.choices(letters[:4], k=3)) for _ in range(40))])
+    )
+    tok = table("<blk>", *tokens, "▁")
+    listed = [("".join(rng.choices(some, k=rng.randint(2, 6))), 1) for some in [letters, letters[:4]] * 60]
+    listed += [(letters[1] + letter, 2) for letter in letters[::2]] + [(letters[0] * 290, 1), (letters[0] * 400, 1)]
+    graph = HotwordGraph(tok, [f"{phrase} :{boost}" for phrase, boost in listed])
+    for _ in range(40):
+        ids = [i for _ in range(4) for i in (2, rng.randint(1, 200), *rng.choices(range(201, len(tokens) + 1), k=2))]
+        assert total(graph, ids) == searched(listed, tok.decode(ids, spacing="natural")), ids
