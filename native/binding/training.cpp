@@ -1,5 +1,4 @@
 // Counting and the trainers, for vocable.training.
-#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -96,9 +95,13 @@ void merge(Counter& counter, const nb::bytes& blob, const nb::bytes& packed_offs
   });
 }
 
-std::map<std::uint32_t, Count> character_counts(const Counter& counter) {
-  const auto characters = interruptible([&](Interrupt& interrupt) { return counter.characters(interrupt); });
-  return {characters.begin(), characters.end()};
+nb::dict character_counts(const Counter& counter) {
+  const auto counts = interruptible([&](Interrupt& interrupt) { return counter.characters(interrupt); });
+  nb::dict characters;
+  for (std::size_t code = 0; code < counts.size(); ++code) {
+    if (counts[code] != 0) characters[checked(PyUnicode_FromOrdinal(int(code)))] = counts[code];
+  }
+  return characters;
 }
 
 SpelledWords take_words(Counter& counter, const BytesList& units, bool bytes) {
@@ -179,6 +182,11 @@ void bind_counter(nb::module_& module) {
              interruptible([&](Interrupt& interrupt) { self.add_texts(texts, weights, interrupt); });
            })
       .def("merge", merge)
+      .def("merge_thinned",
+           [](Counter& self, const Counter& other, double rate) {
+             if (!(rate >= 0 && rate <= 1)) throw FormatError("the part of the counts to keep must be from 0 to 1");
+             interruptible([&](Interrupt& interrupt) { self.merge_thinned(other, rate, interrupt); });
+           })
       .def("columns", columns, "scaled"_a)
       .def("overflowed", &Counter::overflowed)
       .def("start_second_pass", &Counter::start_second_pass)

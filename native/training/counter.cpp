@@ -1,5 +1,6 @@
 #include "training/counter.h"
 
+#include <array>
 #include <atomic>
 #include <tuple>
 
@@ -22,6 +23,21 @@ std::uint64_t fingerprint(std::string_view word) {
   std::uint64_t hash = 0xCBF29CE484222325u;
   for (const char byte : word) hash = (hash ^ Byte(byte)) * 0x100000001B3u;
   return scramble(hash);
+}
+
+// zlib's. It decides which words thinning keeps.
+std::uint32_t crc32(std::string_view word) {
+  static constexpr auto kTable = [] {
+    std::array<std::uint32_t, 256> table{};
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+      table[byte] = byte;
+      for (int bit = 0; bit < 8; ++bit) table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xEDB88320 : 0);
+    }
+    return table;
+  }();
+  std::uint32_t crc = ~0u;
+  for (const char byte : word) crc = crc >> 8 ^ kTable[Byte(crc) ^ Byte(byte)];
+  return ~crc;
 }
 
 void count_characters(std::string_view word, Count count, std::vector<Count>& counts) {
@@ -126,6 +142,24 @@ void Counter::merge(const SpanTable& words, Interrupt& interrupt) {
   absorb(tables, interrupt);
 }
 
+void Counter::merge_thinned(const Counter& other, double rate, Interrupt& interrupt) {
+  std::vector<SpanTable> kept(other.parts_.size());
+  parallel_for(kept.size(), threads_, interrupt, [&](std::size_t index, unsigned) {
+    Pacer pacer(interrupt);
+    SpanTable own;
+    other.parts_[index].words.each([&](std::string_view word, Count count, std::uint32_t hash) {
+      count = other.scaled_count(word, count);
+      if (rate < 1) count = Count(double(count) * rate + double(crc32(word) * 0x9E3779B1u) * 0x1p-32);
+      if (count != 0) own.add(word, count, hash);
+      pacer.step();
+    });
+    kept[index] = std::move(own);
+  });
+  std::vector<const SpanTable*> tables;
+  for (const SpanTable& table : kept) tables.push_back(&table);
+  absorb(tables, interrupt);
+}
+
 void Counter::absorb(std::span<const SpanTable* const> tables, Interrupt& interrupt) {
   parallel_for(parts_.size(), threads_, interrupt, [&](std::size_t index, unsigned) {
     Part& part = parts_[index];
@@ -221,7 +255,7 @@ void Counter::finish(Interrupt& interrupt) {
   if (sampling_) trim(interrupt);
 }
 
-std::map<char32_t, Count> Counter::characters(Interrupt& interrupt) const {
+std::vector<Count> Counter::characters(Interrupt& interrupt) const {
   std::vector<std::vector<Count>> of_parts(parts_.size());
   parallel_for(parts_.size(), threads_, interrupt, [&](std::size_t index, unsigned) {
     std::vector<Count> counts = parts_[index].characters;
@@ -232,25 +266,26 @@ std::map<char32_t, Count> Counter::characters(Interrupt& interrupt) const {
     });
     of_parts[index] = std::move(counts);
   });
-  std::map<char32_t, Count> found;
+  std::vector<Count> found;
   for (const std::vector<Count>& counts : of_parts) {
-    for (char32_t code = 0; code < counts.size(); ++code) {
-      if (counts[code] != 0) found[code] += counts[code];
-    }
+    found.resize(std::max(found.size(), counts.size()));
+    for (std::size_t code = 0; code < counts.size(); ++code) found[code] += counts[code];
   }
   return found;
+}
+
+Count Counter::scaled_count(std::string_view word, Count count) const {
+  if (!sampling_) return count;
+  const std::uint64_t hash = fingerprint(word);
+  const double scale = std::max(1.0, floor_ / double(totals_[hash & (totals_.size() - 1)]));
+  // Rounds up or down by a hashed fraction, or the many counts of 1 would all err the same way.
+  return scale > 1 ? Count(double(count) * scale + double(scramble(hash + 2) >> 11) * 0x1p-53) : count;
 }
 
 void Counter::each(bool scaled, const std::function<void(std::string_view, Count)>& visit) const {
   for (const Part& part : parts_) {
     part.words.each([&](std::string_view word, Count count, std::uint32_t) {
-      if (scaled && sampling_) {
-        const std::uint64_t hash = fingerprint(word);
-        const double scale = std::max(1.0, floor_ / double(totals_[hash & (totals_.size() - 1)]));
-        // Rounds up or down by a hashed fraction, or the many counts of 1 would all err the same way.
-        if (scale > 1) count = Count(double(count) * scale + double(scramble(hash + 2) >> 11) * 0x1p-53);
-      }
-      visit(word, count);
+      visit(word, scaled ? scaled_count(word, count) : count);
     });
   }
 }

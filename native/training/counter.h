@@ -8,7 +8,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -35,6 +34,8 @@ class Counter {
   void add_texts(std::span<const Text> texts, std::span<const Count> weights, Interrupt& interrupt);
   // Takes words that were counted elsewhere.
   void merge(const SpanTable& words, Interrupt& interrupt);
+  // Takes another's words, with each scaled count times `rate`, rounded up or down by a hash of the word.
+  void merge_thinned(const Counter& other, double rate, Interrupt& interrupt);
 
   // Whether the words outgrew the budget, so that it takes a second pass to choose among them.
   bool overflowed() const { return !totals_.empty(); }
@@ -43,7 +44,7 @@ class Counter {
   void finish(Interrupt& interrupt);
 
   // Of the whole corpus after the first pass, and of the words kept after the second.
-  std::map<char32_t, Count> characters(Interrupt& interrupt) const;
+  std::vector<Count> characters(Interrupt& interrupt) const;  // by code point
   std::size_t size() const;
   // With `scaled`, a sampled word's count is divided by its chance of being kept.
   void each(bool scaled, const std::function<void(std::string_view, Count)>& visit) const;
@@ -67,6 +68,7 @@ class Counter {
   void add_to_totals(std::string_view word, Count count, Part& part);
   void overflow(Interrupt& interrupt);
   void trim(Interrupt& interrupt);
+  Count scaled_count(std::string_view word, Count count) const;
   double priority(std::string_view word) const;
   std::size_t cost() const;
 

@@ -4,12 +4,12 @@
 #include <limits>
 
 #include "training/pacer.h"
-#include "training/pair_map.h"
 
 namespace vocable::training {
 namespace {
 
-constexpr Position kChunkSymbols = 1 << 14;
+constexpr Position kChunkSymbols = 1 << 13;
+constexpr std::uint32_t kShort = 4;
 constexpr double kNever = -std::numeric_limits<double>::infinity();
 
 double log_add(double a, double b) {
@@ -19,13 +19,21 @@ double log_add(double a, double b) {
 
 }  // namespace
 
+// The prefixes of a piece that have up to kShort symbols, by length. Most matches are that short, and to take all four,
+// there or not, is quicker than a loop whose end cannot be predicted.
+struct alignas(64) Lattice::Short {
+  double probabilities[kShort];  // 0 where there is none
+  PieceId pieces[kShort];        // and then a spare number past the last piece
+  PieceId longer;                // the piece itself if it is longer, or kNone
+};
+
 struct Lattice::Sums {
   std::vector<std::int64_t> counts;
   std::vector<double> forward, backward;
 };
 
 Lattice::Lattice(Words words, Buffer<Symbol> pieces, unsigned threads, Interrupt& interrupt)
-    : words_(std::move(words)), spellings_(std::move(pieces)), threads_(threads), interrupt_(interrupt) {
+    : symbols_(std::move(words.symbols)), spellings_(std::move(pieces)), threads_(threads), interrupt_(interrupt) {
   for (Position at = 0, start = 0; at < spellings_.size(); ++at) {
     if (spellings_[at] != kEnd) continue;
     starts_.push_back(start);
@@ -33,55 +41,40 @@ Lattice::Lattice(Words words, Buffer<Symbol> pieces, unsigned threads, Interrupt
     start = at + 1;
   }
   scores_.resize(size());
-  const Symbol *first = words_.symbols.begin(), *last = words_.symbols.end() - 1;
-  for (const Symbol* at = first; at != last;
-       at = std::find(at + std::min<std::ptrdiff_t>(kChunkSymbols, last - at), last, kEnd)) {
-    chunks_.push_back(Position(at + 1 - first));
+  settled_.resize(size());
+  double most = 1;  // that any count can be
+  Position begin = 1, in_chunk = kChunkSymbols;
+  for (const auto [end, count] : words.runs) {
+    most += double(count) * double(end - begin + 1);
+    for (Position stop; begin < end; in_chunk += stop - begin, begin = stop) {
+      if (in_chunk >= kChunkSymbols) chunks_.push_back(runs_.size()), in_chunk = 0;
+      for (stop = std::min(end, begin + kChunkSymbols); symbols_[stop - 1] != kEnd;) ++stop;
+      runs_.push_back({begin, stop, count});
+    }
   }
-  chunks_.push_back(Position(words_.symbols.size()));
+  chunks_.push_back(runs_.size());
+  unit_ = std::ldexp(1.0, 61 - std::ilogb(most));
   match_all();
 }
 
-void Lattice::each_chunk(const std::function<void(Position, Position, unsigned)>& work) const {
+void Lattice::each_run(const std::function<void(std::size_t, unsigned)>& work) const {
   parallel_for(chunks_.size() - 1, threads_, interrupt_, [&](std::size_t chunk, unsigned thread) {
-    work(chunks_[chunk], chunks_[chunk + 1], thread);
+    for (std::size_t run = chunks_[chunk]; run < chunks_[chunk + 1]; ++run) work(run, thread);
     interrupt_.poll();
   });
 }
 
 void Lattice::match_all() {
-  PairMap children;
-  std::vector<PieceId> piece_at_node{kNone};
-  Pacer pacer(interrupt_);
-  for (PieceId piece = 0; piece < size(); ++piece) {
-    std::uint32_t node = 0;
-    for (const Symbol symbol : symbols(piece)) {
-      node = children.insert(node, symbol, std::uint32_t(piece_at_node.size()));
-      if (node == piece_at_node.size()) piece_at_node.push_back(kNone);
-      pacer.step();
-    }
-    piece_at_node[node] = piece;
-  }
-  const auto longest_match = [&](const Symbol* at, std::uint32_t most = ~0u) {
-    PieceId found = kNone;
-    for (std::uint32_t node = 0; most-- > 0 && (node = children.find(node, *at++)) != PairMap::kAbsent;) {
-      if (piece_at_node[node] != kNone) found = piece_at_node[node];
-    }
-    return found;
-  };
-  inner_.resize(spellings_.size());
-  parallel_for((size() + 1023) / 1024, threads_, interrupt_, [&](std::size_t block, unsigned) {
-    for (auto piece = PieceId(block * 1024); piece < std::min(size(), (block + 1) * 1024); ++piece) {
-      pieces_[piece].prefix = longest_match(symbols(piece).data(), length(piece) - 1);
-      for (Position at = starts_[piece]; at <= starts_[piece] + length(piece); ++at) {
-        inner_[at] = longest_match(&spellings_[at]);
-      }
-    }
-    interrupt_.poll();
+  const PieceMatcher matcher(spellings_.view(), starts_, interrupt_);
+  inner_.append(spellings_.data(), spellings_.size());
+  each_block(size(), threads_, interrupt_, [&](std::size_t first, std::size_t end) {
+    for (auto piece = PieceId(first); piece < end; ++piece) pieces_[piece].prefix = matcher.longest_prefix(piece);
+    // No split starts with the piece itself, so its first position needs no match.
+    for (auto piece = PieceId(first); piece < end; ++piece) inner_[starts_[piece]] = kNone;
+    matcher.match({&inner_[starts_[first]], end < size() ? &inner_[starts_[end]] : inner_.end()}, interrupt_);
   });
-  each_chunk([&](Position begin, Position end, unsigned) {
-    Pacer own_pacer(interrupt_);
-    for (Position at = begin; at < end; ++at, own_pacer.step()) words_.symbols[at] = longest_match(&words_.symbols[at]);
+  each_run([&](std::size_t run, unsigned) {
+    matcher.match({symbols_.data() + runs_[run].begin, symbols_.data() + runs_[run].end}, interrupt_);
   });
 }
 
@@ -91,53 +84,80 @@ void Lattice::set_score(PieceId piece, double log_probability) {
 }
 
 std::vector<double> Lattice::expected_counts() const {
-  double most = 1;  // that any count can be
-  Position start = 0;
-  for (const auto& run : words_.runs) most += double(run.count) * double(run.end - std::exchange(start, run.end));
-  const double unit = std::ldexp(1.0, 61 - std::ilogb(most));
-
+  HugePageVector<Short> shorts(size());
+  each_block(size(), threads_, interrupt_, [&](std::size_t first, std::size_t end) {
+    for (auto piece = PieceId(first); piece < end; ++piece) {
+      Short& own = shorts[piece];
+      for (std::uint32_t i = 0; i < kShort; ++i) own.pieces[i] = PieceId(size() + i);
+      own.longer = length(piece) > kShort ? piece : kNone;
+      for (PieceId id = piece; id != kNone; id = pieces_[id].prefix) {
+        if (length(id) > kShort) continue;
+        own.probabilities[length(id) - 1] = pieces_[id].probability;
+        own.pieces[length(id) - 1] = id;
+      }
+    }
+  });
   std::vector<Sums> sums(threads_);
-  each_chunk([&](Position begin, Position end, unsigned thread) {
-    sums[thread].counts.resize(size());
-    CountCursor counts(words_);
-    for (Position at = begin, stop; at < end; at = stop + 1) {
-      for (stop = at; words_.symbols[stop] != kNone;) ++stop;
-      const auto word = words_.symbols.view().subspan(at, stop - at);
-      const double weight = double(counts.at(at)) * unit;
-      if (!add_word(word, weight, sums[thread])) add_unlikely_word(word, weight, sums[thread]);
+  each_run([&](std::size_t index, unsigned thread) {
+    const Run& run = runs_[index];
+    sums[thread].counts.resize(size() + kShort);
+    const double weight = double(run.count) * unit_;
+    for (Position at = run.begin, stop; at < run.end; at = stop + 1) {
+      for (stop = at; symbols_[stop] != kNone; ++stop) prefetch(&shorts[symbols_[stop]]);
+      const auto word = symbols_.view().subspan(at, stop - at);
+      if (!add_word(word, weight, shorts.data(), sums[thread])) add_unlikely_word(word, weight, sums[thread]);
     }
   });
   std::vector<double> expected(size());
   for (PieceId piece = 0; piece < size(); ++piece) {
     std::int64_t total = 0;
     for (const Sums& own : sums) total += own.counts.empty() ? 0 : own.counts[piece];
-    expected[piece] = double(total) / unit;
+    expected[piece] = double(total) / unit_ + double(settled_[piece]);
   }
   return expected;
 }
 
 // Forward-backward on plain probabilities. Gives up on a word whose probability is near the end of a double's range.
-bool Lattice::add_word(std::span<const PieceId> word, double weight, Sums& sums) const {
+bool Lattice::add_word(std::span<const PieceId> word, double weight, const Short* shorts, Sums& sums) const {
+  static_assert(kShort == 4);
   if (word.size() > 1024) return false;
-  if (sums.backward.size() <= word.size()) sums.forward = sums.backward = std::vector<double>(word.size() + 1);
-  double *forward = sums.forward.data(), *backward = sums.backward.data();
+  if (sums.backward.size() < word.size() + kShort)
+    sums.forward = sums.backward = std::vector<double>(word.size() + kShort);
+  double *const forward = sums.forward.data(), *const backward = sums.backward.data();
+  std::int64_t* const counts = sums.counts.data();
+  const Piece* const pieces = pieces_.data();
   backward[word.size()] = 1;
+  std::fill_n(backward + word.size() + 1, kShort - 1, 0.0);
+  double b1 = 1, b2 = 0, b3 = 0, b4 = 0;  // backward[at + 1] and on
   for (std::size_t at = word.size(); at-- > 0;) {
-    double sum = 0;
-    for (PieceId id = word[at]; id != kNone; id = pieces_[id].prefix) {
-      sum += pieces_[id].probability * backward[at + pieces_[id].length];
-    }
-    backward[at] = sum;
+    const Short& own = shorts[word[at]];
+    const double* const p = own.probabilities;
+    double sum = p[3] * b4 + p[2] * b3;
+    for (PieceId id = own.longer; id != kNone && pieces[id].length > kShort; id = pieces[id].prefix)
+      sum += pieces[id].probability * backward[at + pieces[id].length];
+    b4 = std::exchange(b3, std::exchange(b2, b1));
+    backward[at] = b1 = sum + p[1] * b3 + p[0] * b2;
     forward[at + 1] = 0;
   }
-  if (!(backward[0] > 1e-250 && backward[0] < 1e250)) return false;
-  forward[0] = weight / backward[0];
+  if (!(b1 > 1e-250 && b1 < 1e250)) return false;
+  // `forward` gets what long pieces bring. What short ones bring to the next positions stays in these.
+  double f0 = weight / b1, f1 = 0, f2 = 0, f3 = 0;
   for (std::size_t at = 0; at < word.size(); ++at) {
-    for (PieceId id = word[at]; id != kNone; id = pieces_[id].prefix) {
-      const double through = forward[at] * pieces_[id].probability;
-      forward[at + pieces_[id].length] += through;
-      sums.counts[id] += std::int64_t(through * backward[at + pieces_[id].length]);
+    const Short& own = shorts[word[at]];
+    double through[kShort];
+    for (std::uint32_t i = 0; i < kShort; ++i) {
+      through[i] = f0 * own.probabilities[i];
+      counts[own.pieces[i]] += std::int64_t(through[i] * backward[at + i + 1]);
     }
+    for (PieceId id = own.longer; id != kNone && pieces[id].length > kShort; id = pieces[id].prefix) {
+      const double reached = f0 * pieces[id].probability;
+      forward[at + pieces[id].length] += reached;
+      counts[id] += std::int64_t(reached * backward[at + pieces[id].length]);
+    }
+    f0 = f1 + forward[at + 1] + through[0];
+    f1 = f2 + through[1];
+    f2 = f3 + through[2];
+    f3 = through[3];
   }
   return true;
 }
@@ -192,20 +212,44 @@ void Lattice::keep(const std::vector<bool>& kept) {
     renamed[piece] = renamed[prefix];
   }
   const auto rename = [&](PieceId& id) { id = id == kNone ? kNone : renamed[id]; };
-  each_chunk([&](Position begin, Position end, unsigned) {
-    std::for_each(words_.symbols.begin() + begin, words_.symbols.begin() + end, rename);
-  });
   for (PieceId piece = 0; piece < kept.size(); ++piece) {
     if (!kept[piece]) continue;
-    std::for_each_n(inner_.begin() + starts_[piece], length(piece), rename);
+    std::for_each_n(inner_.begin() + starts_[piece] + 1, length(piece) - 1, rename);
     rename(pieces_[piece].prefix);
     pieces_[renamed[piece]] = pieces_[piece];
     starts_[renamed[piece]] = starts_[piece];
     scores_[renamed[piece]] = scores_[piece];
+    settled_[renamed[piece]] = settled_[piece];
   }
   pieces_.resize(count);
   starts_.resize(count);
   scores_.resize(count);
+  settled_.resize(count);
+  std::vector<std::vector<Count>> settled(threads_);
+  each_run([&](std::size_t run, unsigned thread) { settle(runs_[run], renamed, settled[thread]); });
+  for (const std::vector<Count>& own : settled) {
+    for (PieceId piece = 0; piece < own.size(); ++piece) settled_[piece] += own[piece];
+  }
+}
+
+// Renames the run's pieces. Takes out the symbols that no longer piece covers, and the words that this leaves empty.
+void Lattice::settle(Run& run, std::span<const PieceId> renamed, std::vector<Count>& settled) {
+  settled.resize(size());
+  PieceId* const symbols = symbols_.data();
+  const Count count = run.count;
+  Position out = run.begin;
+  for (Position at = run.begin, end = run.end; at < end; ++at) {
+    const Position first = out;
+    for (Position covered = 0; symbols[at] != kNone; ++at) {
+      const PieceId piece = symbols[out] = renamed[symbols[at]];
+      const bool is_alone = (covered <= at) & (length(piece) == 1);
+      covered = std::max(covered, at + length(piece));
+      settled[piece] += count & (0 - Count{is_alone});
+      out += !is_alone;
+    }
+    if (out != first) symbols[out++] = kNone;
+  }
+  run.end = out;
 }
 
 }  // namespace vocable::training

@@ -2,16 +2,16 @@
 //
 // The pieces that match at a position are all prefixes of the longest one. So a position holds only that piece,
 // and each piece links to its longest prefix that is a piece too. Pruning relinks, and never searches again.
+// A symbol that no longer piece covers is used whatever the scores are, so it is counted once and taken out.
 #pragma once
 
 #include <span>
 #include <vector>
 
+#include "training/piece_matcher.h"
 #include "training/words.h"
 
 namespace vocable::training {
-
-using PieceId = std::uint32_t;
 
 class Lattice {
  public:
@@ -47,17 +47,27 @@ class Lattice {
     PieceId prefix;
     std::uint32_t length;
   };
+  struct Short;
   struct Sums;
+  // Whole words of one count, in `symbols_`.
+  struct Run {
+    Position begin, end;
+    Count count;
+  };
 
   void match_all();
-  void each_chunk(const std::function<void(Position begin, Position end, unsigned thread)>& work) const;
-  bool add_word(std::span<const PieceId> word, double weight, Sums& sums) const;
+  void each_run(const std::function<void(std::size_t run, unsigned thread)>& work) const;
+  void settle(Run& run, std::span<const PieceId> renamed, std::vector<Count>& settled);
+  bool add_word(std::span<const PieceId> word, double weight, const Short* shorts, Sums& sums) const;
   void add_unlikely_word(std::span<const PieceId> word, double weight, Sums& sums) const;
 
-  Words words_;  // with each symbol replaced by the longest piece that starts there
-  std::vector<Position> chunks_;
+  Buffer<PieceId> symbols_;  // the words, with each symbol replaced by the longest piece that starts there
+  std::vector<Run> runs_;
+  std::vector<std::size_t> chunks_;  // where each thread's task starts in `runs_`
+  std::vector<Count> settled_;       // by piece: its uses that were taken out
+  double unit_;                      // 1, in fixed point
   Buffer<Symbol> spellings_;
-  Buffer<PieceId> inner_;  // the same as `words_`, for `spellings_`
+  Buffer<PieceId> inner_;  // the same as `symbols_`, for `spellings_`
   std::vector<Position> starts_;
   std::vector<Piece> pieces_;
   std::vector<double> scores_;

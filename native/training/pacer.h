@@ -1,6 +1,7 @@
-// Polls an Interrupt from a loop whose steps are too short to poll each time.
+// Polls an Interrupt from loops whose steps are too short to poll each time.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/parallel.h"
@@ -20,5 +21,14 @@ class Pacer {
   Interrupt& interrupt_;
   std::uint32_t steps_ = 0;
 };
+
+// Calls work(first, end) on parts of the numbers below `count`. Too few of them are not worth a thread.
+template <class Work>
+void each_block(std::size_t count, unsigned threads, Interrupt& interrupt, Work work) {
+  constexpr std::size_t kBlock = 1024;
+  threads = unsigned(std::min<std::size_t>(threads, count / (2 * kBlock) + 1));
+  parallel_for((count + kBlock - 1) / kBlock, threads, interrupt,
+               [&](std::size_t block, unsigned) { work(block * kBlock, std::min(count, (block + 1) * kBlock)); });
+}
 
 }  // namespace vocable::training

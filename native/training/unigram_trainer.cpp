@@ -13,17 +13,16 @@ namespace {
 
 constexpr double kShrink = 0.75;       // the share of the pieces that a round keeps
 constexpr double kLastShrink = 0.85;   // within twice the goal, where each choice matters more
-constexpr int kStepsPerRound = 2;      // of EM
-constexpr double kTokenCost = 10;      // in nats; pruning by likelihood alone needs more tokens for unseen text
+constexpr double kTokenCost = 15;      // in nats; pruning by likelihood alone needs more tokens for unseen text
 constexpr double kLeastCount = 0.25;   // so that no score is infinite
 constexpr double kUnusedCount = 0.5;   // pieces expected less often go at once
 constexpr double kSplitMargin = 0.01;  // far above float32 rounding, in which scores are stored and added
 
 double digamma(double x) {
-  double shift = 0;
-  for (; x < 8; x += 1) shift += 1 / x;
+  double above = 0, below = 1;  // the sum of 1 / x, as one fraction
+  for (; x < 8; x += 1) above = above * x + below, below *= x;
   const double square = 1 / (x * x);
-  return std::log(x) - 0.5 / x - square * (1.0 / 12 - square * (1.0 / 120 - square / 252)) - shift;
+  return std::log(x) - 0.5 / x - square * (1.0 / 12 - square * (1.0 / 120 - square / 252)) - above / below;
 }
 
 // Appends the piece, unless it has a unit outside the alphabet.
@@ -75,33 +74,44 @@ Start choose_start(const Words& words, const Alphabet& alphabet, const ScoredPie
   start.required = start.counts.size();
 
   const std::size_t most = std::max(seeds, goal.pieces) + taken.size() + goal.reserved.size();
+  std::vector<bool> opens_barred(symbol_counts.size());  // so that few seeds need to be written out
+  const auto bar = [&](std::string_view text) {
+    Buffer<Symbol> spelled;
+    if (append_piece(alphabet, text, spelled)) opens_barred[spelled[0]] = true;
+  };
+  std::ranges::for_each(taken, bar);
+  std::ranges::for_each(goal.reserved, bar);
   for (const Seed& seed : find_seeds(words, symbol_counts.size(), goal.longest, most, goal.threads, interrupt)) {
-    const std::string text = text_of(words.symbols.view().subspan(seed.at, seed.length), alphabet);
-    if (taken.contains(text) || goal.reserved.contains(text)) continue;
-    append_piece(alphabet, text, start.pieces);
+    const auto symbols = words.symbols.view().subspan(seed.at, seed.length);
+    if (opens_barred[symbols[0]]) {
+      const std::string text = text_of(symbols, alphabet);
+      if (taken.contains(text) || goal.reserved.contains(text)) continue;
+    }
+    start.pieces.append(symbols.data(), symbols.size());
+    start.pieces.push_back(kEnd);
     start.counts.push_back(double(seed.coverage));
   }
   return start;
 }
 
 // The M-step. Digamma in place of the logarithm is a sparse prior: it starves the pieces that are hardly used.
-void maximize(Lattice& lattice, const std::vector<double>& counts, std::size_t fixed) {
+void maximize(Lattice& lattice, const std::vector<double>& counts, std::size_t fixed, unsigned threads,
+              Interrupt& interrupt) {
   const double total = digamma(std::accumulate(counts.begin(), counts.end(), 1.0));
-  for (auto piece = PieceId(fixed); piece < lattice.size(); ++piece) {
-    lattice.set_score(piece, digamma(std::max(counts[piece], kLeastCount)) - total);
-  }
+  each_block(lattice.size() - fixed, threads, interrupt, [&](std::size_t first, std::size_t end) {
+    for (auto piece = PieceId(fixed + first); piece < fixed + end; ++piece)
+      lattice.set_score(piece, digamma(std::max(counts[piece], kLeastCount)) - total);
+  });
 }
 
 // What it would cost, in log-likelihood and in tokens, if each piece's uses went to its best split.
 std::vector<double> losses(const Lattice& lattice, const std::vector<double>& counts, std::size_t required,
                            unsigned threads, Interrupt& interrupt) {
-  constexpr std::size_t kBlock = 1024;
   const double total = std::accumulate(counts.begin(), counts.end(), 1.0);
   std::vector<double> lost(lattice.size());
-  parallel_for((lattice.size() - required + kBlock - 1) / kBlock, threads, interrupt, [&](std::size_t block, unsigned) {
+  each_block(lattice.size() - required, threads, interrupt, [&](std::size_t first, std::size_t end) {
     Lattice::Split split;
-    const std::size_t first = required + block * kBlock;
-    for (auto piece = PieceId(first); piece < std::min(lattice.size(), first + kBlock); ++piece) {
+    for (auto piece = PieceId(required + first); piece < required + end; ++piece) {
       const double count = std::max(counts[piece], 1e-9);
       lattice.best_split(piece, split);
       const double new_total = total + count * double(split.pieces.size() - 1);
@@ -109,23 +119,26 @@ std::vector<double> losses(const Lattice& lattice, const std::vector<double>& co
       for (const PieceId part : split.pieces) loss -= std::log((counts[part] + count) / new_total);
       lost[piece] = count * loss;
     }
-    interrupt.poll();
   });
   return lost;
 }
 
 void prune(Lattice& lattice, const std::vector<double>& counts, std::size_t required, const Goal& goal,
            Interrupt& interrupt) {
-  const std::vector<double> lost = losses(lattice, counts, required, goal.threads, interrupt);
   std::vector<PieceId> order(lattice.size() - required);
   std::iota(order.begin(), order.end(), PieceId(required));
   const auto is_used = [&](PieceId piece) { return counts[piece] >= kUnusedCount; };
   const auto used = std::size_t(std::count_if(order.begin(), order.end(), is_used));
   const auto share = std::size_t(double(order.size()) * (order.size() > 2 * goal.pieces ? kShrink : kLastShrink));
   const std::size_t size = std::max(goal.pieces, std::min(used, share));
-  std::nth_element(order.begin(), order.begin() + std::ptrdiff_t(size), order.end(), [&](PieceId a, PieceId b) {
-    return std::tuple(is_used(a), lost[a], b) > std::tuple(is_used(b), lost[b], a);
-  });
+  if (size == used) {
+    std::partition(order.begin(), order.end(), is_used);
+  } else {
+    const std::vector<double> lost = losses(lattice, counts, required, goal.threads, interrupt);
+    std::nth_element(order.begin(), order.begin() + std::ptrdiff_t(size), order.end(), [&](PieceId a, PieceId b) {
+      return std::tuple(is_used(a), lost[a], b) > std::tuple(is_used(b), lost[b], a);
+    });
+  }
   std::vector<bool> kept(lattice.size(), true);
   for (std::size_t i = size; i < order.size(); ++i) kept[order[i]] = false;
   lattice.keep(kept);
@@ -158,12 +171,17 @@ ScoredPieces train_unigram(Words words, const Alphabet& alphabet, const ScoredPi
 
   // Prunes the pieces from `spared` on down to the goal, and returns every piece's expected count.
   const auto shrink = [&](std::vector<double> counts, std::size_t spared) {
-    for (maximize(lattice, counts, fixed_count);;) {
-      for (int step = 0; step < kStepsPerRound; ++step) {
-        counts = lattice.expected_counts();
-        maximize(lattice, counts, fixed_count);
-      }
-      if (lattice.size() <= spared + goal.pieces) return counts;
+    maximize(lattice, counts, fixed_count, goal.threads, interrupt);
+    const auto em_step = [&] {
+      counts = lattice.expected_counts();
+      maximize(lattice, counts, fixed_count, goal.threads, interrupt);
+    };
+    // A first guess and the last scores get two steps. Between two prunings a second one saves no tokens.
+    for (bool is_first = true;; is_first = false) {
+      const bool is_last = lattice.size() <= spared + goal.pieces;
+      if (is_first || is_last) em_step();
+      em_step();
+      if (is_last) return counts;
       prune(lattice, counts, spared, goal, interrupt);
       goal.progress(1 - 0.7 * std::log(double(lattice.size()) / double(final_size)) / distance);
     }

@@ -36,6 +36,9 @@ WordSplitter::WordSplitter(SplitRules rules, std::size_t longest) : rules_(std::
 void WordSplitter::count(std::string_view text, Count weight, SpanTable& table) const {
   std::size_t start = 0;
   for (std::size_t at = 0; !rules_.symbols.empty() && at < text.size(); ++at) {
+    if (rules_.symbols.front()[0] == rules_.symbols.back()[0]) {  // as with "<", which memchr finds quickly
+      if ((at = text.find(rules_.symbols.front()[0], at)) == text.npos) break;
+    }
     if (!opens_symbol_[Byte(text[at])]) continue;
     std::size_t matched = 0;
     auto symbol = rules_.symbols.begin();
@@ -95,6 +98,15 @@ void WordSplitter::count_between_symbols(std::string_view text, Count weight, Sp
     after_digit = lone_digit;
     after_run = in_run && !cut;
     at += size;
+    // More letters of the same script change nothing.
+    if (is_mark || lone_digit || rules_.characters || rules_.byte_letters) continue;
+    if (script == scripts['a']) {
+      while (at < text.size() && is_ascii_letter(Byte(text[at]))) ++at;
+    }
+    for (Char c; at < text.size() && Byte(text[at]) >= 0xC0; at += c.size) {
+      c = read_char(text.data() + at);
+      if (c.code >= 0xFF00 || c.code == mark || scripts[c.code] != script) break;
+    }
   }
   count_word(text.substr(start), weight, table);
 }

@@ -6,14 +6,11 @@ piece, so it would learn a repeated corpus by heart.
 
 import math
 import warnings
-import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from vocable import _core
 from vocable.corpus.block import NO_LANGUAGE
 from vocable.errors import UsageError, VocableWarning, WrongTypeError, shown
-from vocable.vocabulary import Column
 
 CHARACTERS_PER_TOKEN = 25  # the least text that thinning leaves, or one stray line could thin out all the rest
 
@@ -72,20 +69,6 @@ class Balance(NamedTuple):
             message = f"too little text in {_listed(short)} for a vocabulary of this size: it gets under half its share"
             warnings.warn(message, VocableWarning, stacklevel=6)
         return {name: min(wanted[name] / top, 1.0) for name in sizes}
-
-
-def thinned(counter: _core.Counter, rate: float) -> tuple[bytes, bytes, bytes]:
-    """Return the columns of `counter` with each count times `rate`, rounded up or down by a hash of the word."""
-    blob, offsets, counts = counter.columns(scaled=True)
-    if rate == 1:
-        return blob, offsets, counts
-    import numpy as np
-
-    hashes = np.fromiter(map(zlib.crc32, Column(blob, offsets)), np.uint32) * np.uint32(0x9E3779B1)
-    scaled = (np.frombuffer(counts, np.uint64) * rate + hashes / 2**32).astype(np.uint64)
-    kept, lengths = scaled > 0, np.diff(np.frombuffer(offsets, np.uint32)).astype(np.intp)
-    ends = np.concatenate([[0], np.cumsum(lengths[kept])]).astype(np.uint32)
-    return np.frombuffer(blob, np.uint8)[np.repeat(kept, lengths)].tobytes(), ends.tobytes(), scaled[kept].tobytes()
 
 
 def _listed(names: Mapping[str, object] | list[str]) -> str:

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 
 from vocable import _core
 from vocable.training.counting import Job
@@ -54,8 +55,8 @@ def learn_pieces(
     if sampled and job.memory is not None:  # a cap that the words fit changes nothing
         seeds = min(seeds, max(job.memory // _CAP_BYTES_PER_SEED, 2 * count, _LEAST_SEEDS // 10))
     learned = words.train_unigram(fixed, seeds, count, longest, list(reserved), job.threads, job.progress)
-    rounded = [(piece, float32(score)) for piece, score in learned]
-    return sorted(rounded, key=lambda pair: (-pair[1], pair[0]))
+    rounded = zip(map(itemgetter(0), learned), array("f", map(itemgetter(1), learned)), strict=True)  # as `float32`
+    return sorted(sorted(rounded, key=itemgetter(0)), key=itemgetter(1), reverse=True)
 
 
 def float32(value: float) -> float:

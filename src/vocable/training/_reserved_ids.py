@@ -1,7 +1,6 @@
 """Which tokens have their ids before any is learned, and how many that leaves room for."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from vocable.errors import UsageError, VocableError, shown
@@ -107,14 +106,24 @@ def choose_alphabet(
     ['a', 'b']
     """
     required, needed = set(options.required_characters), set[str]()
-    pooled, weighted = Counter[str](), defaultdict[str, float](float)
+    weighted: dict[str, float] = {}
     for weight, counts in languages.values():
-        pooled.update(counts)
+        weighted |= {character: weighted.get(character, 0) + weight * count for character, count in counts.items()}
+        if options.character_coverage == 1:
+            needed.update(counts)
+            continue
         covered, total = 0, sum(counts.values())
-        for character in sorted(counts, key=lambda c: (c not in required, -counts[c], c)):
-            if options.character_coverage == 1 or covered / total < options.character_coverage:
+        for character in _in_order(counts, counts, required):
+            if covered / total < options.character_coverage:
                 needed.add(character)
             covered += counts[character]
-            weighted[character] += weight * counts[character]
-    chosen = required | {character for character in needed if pooled[character] >= options.min_count}
-    return sorted((c for c in chosen if c not in barred), key=lambda c: (c not in required, -weighted[c], c))
+    if options.min_count > 1:
+        needed = {c for c in needed if sum(own.get(c, 0) for _, own in languages.values()) >= options.min_count}
+    weighted |= dict.fromkeys(required - weighted.keys(), 0)
+    return _in_order((required | needed).difference(barred), weighted, required)
+
+
+def _in_order(characters: Iterable[str], counts: Mapping[str, float], required: set[str]) -> list[str]:
+    """Return the required ones first, and among each the frequent ones, and then by code point."""
+    by_count = sorted(sorted(characters), key=counts.__getitem__, reverse=True)
+    return sorted(by_count, key=required.__contains__, reverse=True) if required else by_count

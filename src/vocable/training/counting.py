@@ -20,7 +20,7 @@ from vocable.corpus.block import NO_LANGUAGE
 from vocable.errors import FormatError, VocableWarning
 from vocable.spec import Step
 from vocable.tokenizer import thread_count
-from vocable.training._balance import Balance, thinned
+from vocable.training._balance import Balance
 from vocable.training.word_counts import Feed, weighted_feeds
 from vocable.vocabulary import Column
 
@@ -132,7 +132,7 @@ class Job(NamedTuple):
             with ExitStack() as stack:
                 passes = self._passes(stack, lambda: self._feeds(steps, cuts, longest), may_repeat=bool(budget))
                 counters = _first_count(passes, counter, budget)
-                characters = {name: own for name, it in counters.items() if (own := _characters(it))}
+                characters = {name: own for name, it in counters.items() if (own := it.characters())}
                 counts = checked(characters)
                 _sample_overflowed(counters, passes, characters)
         sampled = any(it.overflowed() for it in counters.values())
@@ -142,7 +142,7 @@ class Job(NamedTuple):
             self.kept[:] = [(dict(counters), characters)]
         counters = dict(counters)
         for name, (rate, _) in counts.languages.items():
-            counts.words.merge(*thinned(counters.pop(name), rate))
+            counts.words.merge_thinned(counters.pop(name), rate)
         counts.words.finish()
         return counts._replace(sampled=sampled)
 
@@ -217,12 +217,8 @@ def _sample_overflowed(
         for it in overflowed.values():
             it.start_second_pass()
         _capped_pass(overflowed, next(passes))
-        words, kept = sum(map(len, counters.values())), _pooled(map(_characters, counters.values()))
+        words, kept = sum(map(len, counters.values())), _pooled(it.characters() for it in counters.values())
         warnings.warn(_left_out(words, kept, _pooled(characters.values())), VocableWarning, stacklevel=6)
-
-
-def _characters(counter: _core.Counter) -> dict[str, int]:
-    return {chr(code): count for code, count in counter.characters().items()}
 
 
 def _pooled(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:

@@ -36,14 +36,15 @@ def learn(job: Job, options: Options) -> Spec:
     fixed, normalizer, on_bytes = ReservedIds(options), _normalizer(options), options.kind == "bbpe"
     build = _build_for_wenet if options.preset == "wenet" else _build
 
-    def alphabet_of(counts: Counts) -> list[bytes]:
+    alphabet: list[bytes] = []
+
+    def set_alphabet(counts: Counts) -> None:
         if on_bytes:
-            alphabet = [byte for byte in UTF8_BYTES if byte.decode("latin-1") not in fixed.kinds or byte > b"\x7f"]
+            alphabet[:] = [byte for byte in UTF8_BYTES if byte.decode("latin-1") not in fixed.kinds or byte > b"\x7f"]
         else:
-            alphabet = [character.encode() for character in _characters(counts, options, fixed)]
+            alphabet[:] = [character.encode() for character in _characters(counts, options, fixed)]
         advice = "Or leave rare characters out, with character_coverage=."
         fixed.room(len(alphabet), advice="" if on_bytes else advice)
-        return alphabet
 
     cuts = Cuts(
         whitespace=options.split_by_whitespace,
@@ -55,8 +56,7 @@ def learn(job: Job, options: Options) -> Spec:
         byte_letters=on_bytes,
         symbols=fixed.symbols,
     )
-    counts = job.count_words(build(_reserved(fixed), options, normalizer).steps, cuts, check=alphabet_of)
-    alphabet = alphabet_of(counts)
+    counts = job.count_words(build(_reserved(fixed), options, normalizer).steps, cuts, check=set_alphabet)
     room, longest = fixed.room(len(alphabet)), options.max_piece_length or LONGEST_PIECE
     words, reserved = counts.words.take_words(alphabet, on_bytes), [token.encode() for token in fixed.kinds]
     if options.kind == "bpe":
