@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 import pytest
 from oracles import joining
+from speech_samples import small_whisper
 
 from vocable import BrokenTextError, IdError, Stream, Tokenizer, UsageError, WrongTypeError, patterns
 from vocable import spec as s
@@ -218,3 +219,24 @@ def test_a_stream_outlives_its_tokenizer_and_takes_keywords():
     assert stream.push(ids=ids_of("▁a", "c")) == "ac"
     with pytest.raises(WrongTypeError):
         stream.flush(1)
+
+
+def test_any_bytes_of_any_length_read_as_python_reads_them():
+    tok, rng = small_whisper(), random.Random(0)
+    whole = [c.encode() for c in "a \0\x7f\x80éÿĀя\u07ff\u0800好\ud7ff\ue000\uffff"]
+    odd = [*map(bytes.fromhex, ["80", "bf", "c0 80", "c1 bf", "c3", "e4", "e4 bd", "e0 9f bf", "ed a0 80", "ff"])]
+    for _ in range(6000):
+        parts = rng.choices(whole[: rng.randint(1, len(whole))], k=rng.randrange(50))
+        if rng.random() < 0.6:
+            parts.insert(rng.choice([0, len(parts), rng.randint(0, len(parts))]), rng.choice([*odd, "😀".encode()]))
+        data = b"".join(parts)
+        assert tok.decode(list(data)) == streamed(tok, data) == data.decode(errors="replace"), data
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_tokens_of_every_size_come_out_whole(decoder):
+    tokens = [lead + "abcdefghijklmnopqrstuvwxyz0123456789"[:size] for size in range(1, 37) for lead in ("", "▁")]
+    vocabulary = Vocabulary.of([token.encode() for token in tokens])
+    tok = Tokenizer(s.Spec("test", vocabulary, (), s.Words(), decoder=decoder))
+    for ids in [*random_rows(len(tokens), 300), list(range(len(tokens))) * 30]:
+        assert tok.decode(ids) == streamed(tok, ids) == joining.decode(tok.spec, ids), ids

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "base/errors.h"
+#include "text/utf16.h"
 
 namespace vocable::binding {
 
@@ -51,9 +52,17 @@ static PyObject* new_str(std::string_view text, const char* errors) {
       std::memcpy(PyUnicode_DATA(made.ptr()), text.data(), text.size());
       return made.release().ptr();
     }
-    std::uint16_t units[kShortText];
-    if (const std::uint16_t* const end = read_bmp(text, units))
-      return PyUnicode_FromKindAndData(PyUnicode_2BYTE_KIND, units, end - units);
+    std::uint16_t units[kShortText + kUtf16Slack];
+    if (const auto [end, is_latin1] = to_utf16(text, units); end) {
+      if (end - units == 1) return PyUnicode_FromOrdinal(units[0]);  // which may be shared
+      PyObject* const made = checked(PyUnicode_New(end - units, is_latin1 ? 0xFF : 0xFFFF)).release().ptr();
+      if (is_latin1) {
+        std::transform(units, end, PyUnicode_1BYTE_DATA(made), [](std::uint16_t unit) { return Py_UCS1(unit); });
+      } else {
+        std::copy(units, end, PyUnicode_2BYTE_DATA(made));
+      }
+      return made;
+    }
   }
   return PyUnicode_DecodeUTF8(text.data(), Py_ssize_t(text.size()), errors);
 }

@@ -53,6 +53,33 @@ class Buffers {
   Buffers* owner_ = nullptr;
 };
 
+// A stream gives the same few short texts over and over, and to find a str is quicker than to make and free one.
+class ShortStrs {
+ public:
+  nb::object of(std::string_view text) {
+    if (text.empty()) return empty_;
+    if (text.size() > sizeof Slot::text) return decoded_str(text);
+    if (slots_.empty()) slots_.resize(std::size_t{1} << kBits);
+    Slot& slot = slots_[hash_bytes(text) >> (64 - kBits)];
+    if (std::string_view(slot.text, slot.size) != text) {
+      slot.str = decoded_str(text);
+      slot.size = std::uint8_t(text.copy(slot.text, text.size()));
+    }
+    return slot.str;
+  }
+
+ private:
+  struct Slot {
+    nb::object str;
+    char text[23];
+    std::uint8_t size;
+  };
+  static constexpr int kBits = 12;
+
+  nb::object empty_ = nb::str("");
+  std::vector<Slot> slots_;
+};
+
 class PythonDecoder : public Decoder {
  public:
   using Decoder::Decoder;
@@ -110,6 +137,32 @@ class PythonDecoder : public Decoder {
     return decoded_str(text);
   }
 
+  // SentencePiece's way: a piece that `ids` lacks is copied. None if such a one holds `▁`, or an item is no str.
+  nb::object decode_pieces(nb::list pieces, nb::dict ids) {
+    Buffers own(buffers);
+    own.ids.clear();
+    DecodeStream stream(*this, {});
+    std::string text;
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(pieces.ptr()); ++i) {
+      const nb::object piece = nb::borrow(PyList_GET_ITEM(pieces.ptr(), i));
+      if (!PyUnicode_CheckExact(piece.ptr())) return nb::none();
+      if (PyObject* const id = PyDict_GetItem(ids.ptr(), piece.ptr())) {
+        if (!PyLong_CheckExact(id) || !tokens().has(small_value(id))) return nb::none();
+        own.ids.push_back(Id(small_value(id)));
+        continue;
+      }
+      const nb::bytes spelled = nb::steal<nb::bytes>(PyUnicode_AsUTF8String(piece.ptr()));
+      if (!spelled.is_valid()) PyErr_Clear();  // a surrogate
+      if (!spelled.is_valid() || view_of(spelled).find(kSpaceMark) != std::string_view::npos) return nb::none();
+      stream.push(own.ids.view(), own.bytes, text);
+      own.ids.clear();
+      stream.push_spelled(view_of(spelled), own.bytes, text);
+    }
+    stream.push(own.ids.view(), own.bytes, text);
+    stream.finish(own.bytes, text);
+    return decoded_str(text);
+  }
+
   std::vector<Id> checked(nb::handle ids) {
     Buffers own(buffers);
     read_ids(tokens(), ids, own.ids);
@@ -118,6 +171,7 @@ class PythonDecoder : public Decoder {
 
   nb::object pickles_as;  // so that `tok.decode` can be sent to a worker
   Buffers buffers;        // its streams use them too
+  ShortStrs short_strs;
 
  private:
   std::string_view join(Buffers& own, bool skip_special, bool repair) const {
@@ -137,7 +191,13 @@ class PythonStream {
     start_ = std::make_shared<const DecodeStream>(stream_);
   }
 
-  nb::object push(Arguments arguments) { return decoded_str(push_ids(arguments.read({"ids"})[0])); }
+  nb::object push(Arguments arguments) {
+    PyObject* const given = arguments.read({"ids"})[0].ptr();
+    const std::int64_t one = PyLong_CheckExact(given) ? small_value(given) : -1;
+    if (!decoder_->tokens().has(one)) return push_ids(given);
+    const Id id = Id(one);
+    return push_checked({&id, 1}, decoder_->buffers.bytes);  // no Python code runs, so they need not be taken out
+  }
 
   nb::object flush(Arguments arguments) {
     arguments.expect_none();
@@ -161,12 +221,15 @@ class PythonStream {
   }
 
  private:
-  std::string push_ids(nb::handle ids) {
+  nb::object push_ids(nb::handle ids) {
     Buffers own(decoder_->buffers);
     read_ids(decoder_->tokens(), ids, own.ids);
-    std::string text;
-    stream_.push(own.ids.view(), own.bytes, text);
-    return text;
+    return push_checked(own.ids.view(), own.bytes);
+  }
+
+  nb::object push_checked(std::span<const Id> ids, Buffer<char>& bytes) {
+    std::string spare;
+    return decoder_->short_strs.of(stream_.text_of(ids, bytes, spare));
   }
 
   nb::object owner_;  // keeps the decoder alive
@@ -224,6 +287,7 @@ void bind_decoder(nb::module_& module) {
       .def("joined_bytes", &PythonDecoder::joined_bytes, anything, nb::arg())
       .def("token_bytes", &PythonDecoder::token_bytes, anything, nb::arg())
       .def("decode_tokens", &PythonDecoder::decode_tokens)
+      .def("decode_pieces", &PythonDecoder::decode_pieces)
       .def("checked", &PythonDecoder::checked, anything)
       .def("only_joins", [](const PythonDecoder& self) { return self.only_joins({}); })
       .def("unspaced_ranges", [](const PythonDecoder& self) { return self.unspaced_ranges(); })

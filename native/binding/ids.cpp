@@ -29,6 +29,7 @@ Py_ssize_t read_plain_ids(const TokenTable& tokens, PyObject* const* objects, Py
     if (!tokens.has(id)) [[unlikely]]
       return i;
     out[i] = Id(id);
+    tokens.expect(Id(id));
   }
   return count;
 }

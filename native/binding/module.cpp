@@ -21,5 +21,7 @@ NB_MODULE(_core, module) {
   bind_corpus(module);
   bind_reports(module);
   bind_align(module);
+  bind_transcript(module);
+  bind_piece_lookup(module);
   bind_training(module);
 }

@@ -73,6 +73,7 @@ std::string Decoder::running_text(Id id) const {
 DecodeStream::DecodeStream(const Decoder& decoder, const DecodeOptions& options)
     : decoder_(&decoder),
       natural_spacing_(options.natural_spacing),
+      only_joins_(decoder.only_joins(options)),
       joiner_(decoder.tokens_, options.skip_special, !options.errors),
       utf8_(options.errors.value_or(decoder.errors_)),
       paraformer_(decoder.funasr_) {}
@@ -80,25 +81,39 @@ DecodeStream::DecodeStream(const Decoder& decoder, const DecodeOptions& options)
 void DecodeStream::push(std::span<const Id> ids, Buffer<char>& bytes, std::string& out) {
   const std::size_t at_once = decoder_->paraformer_ ? 1 : ids.size();
   for (; !ids.empty(); ids = ids.subspan(at_once)) {
-    bytes.clear();
+    start(bytes);
     joiner_.push(ids.first(at_once), bytes);
     if (!bytes.empty()) filter(bytes, false, out);
   }
 }
 
+std::string_view DecodeStream::text_of(std::span<const Id> ids, Buffer<char>& bytes, std::string& spare) {
+  if (!only_joins_) {
+    push(ids, bytes, spare);
+    return spare;
+  }
+  start(bytes);
+  joiner_.push(ids, bytes);
+  if (utf8_.keep_partial(bytes)) return bytes.empty() ? "" : std::string_view(bytes.data(), bytes.size());
+  filter(bytes, false, spare);
+  return spare;
+}
+
 void DecodeStream::push_spelled(std::string_view token, Buffer<char>& bytes, std::string& out) {
-  bytes.clear();
+  start(bytes);
   joiner_.push_spelled(token, bytes);
   filter(bytes, false, out);
 }
 
 void DecodeStream::finish(Buffer<char>& bytes, std::string& out) {
-  bytes.clear();
+  start(bytes);
   joiner_.finish(bytes);
   filter(bytes, true, out);
 }
 
 void DecodeStream::filter(Buffer<char>& bytes, bool final, std::string& out) {
+  if (only_joins_ && !final && utf8_.keep_partial(bytes))
+    return void(bytes.empty() ? out : out.append(bytes.data(), bytes.size()));
   const Decoder& decoder = *decoder_;
   std::string text(bytes.begin(), bytes.end());
   utf8_.feed(text, final);

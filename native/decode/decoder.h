@@ -64,12 +64,19 @@ class DecodeStream {
   void push_spelled(std::string_view token, Buffer<char>& bytes, std::string& out);  // one that has no id
   void finish(Buffer<char>& bytes, std::string& out);  // the rest; the stream is then spent
 
+  // As push(), but returns the text, which lies in `bytes` or else in the empty `spare`.
+  std::string_view text_of(std::span<const Id> ids, Buffer<char>& bytes, std::string& spare);
+
  private:
+  void start(Buffer<char>& bytes) {
+    bytes.clear();
+    if (only_joins_) utf8_.restore(bytes);
+  }
   void filter(Buffer<char>& bytes, bool final, std::string& out);
   void denormalize(std::string& text, bool final);
 
   const Decoder* decoder_;
-  bool natural_spacing_;
+  bool natural_spacing_, only_joins_;
   Joiner joiner_;
   Utf8Filter utf8_;
   ParaformerFilter paraformer_;

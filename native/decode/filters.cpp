@@ -50,6 +50,20 @@ void Utf8Filter::feed(std::string& text, bool final) {
   text = std::move(out);
 }
 
+void Utf8Filter::restore(Buffer<char>& bytes) {
+  for (const char byte : partial_) bytes.push_back(byte);
+  partial_.clear();
+}
+
+bool Utf8Filter::keep_partial(Buffer<char>& bytes) {
+  std::string_view rest(bytes.data(), bytes.size());
+  rest.remove_prefix(valid_prefix(rest));
+  if (!rest.empty() && maximal_subpart(rest) != rest.size()) return false;
+  for (const char byte : rest) partial_.push_back(byte);
+  bytes.grow_to(bytes.end() - rest.size());
+  return true;
+}
+
 void Utf8Filter::append_broken(std::string_view bytes, std::string& out) const {
   if (errors_ == Errors::kStrict) throw BrokenTextError("the ids hold the bytes b'" + escaped(bytes) + "', not UTF-8");
   if (errors_ == Errors::kReplace) out += kReplacement;

@@ -10,23 +10,49 @@ using Lead = spec::Decoder::Lead;
 
 namespace {
 constexpr std::size_t kMaxTextBytesOfToken = 0xFFFF, kMaxTableBytes = 1 << 30;
-constexpr std::size_t kCopyBytes = 16;
 }  // namespace
 
 TokenTable::TokenTable(SharedVocabulary vocabulary, spec::Decoder rules, const std::vector<Id>& special)
-    : vocabulary_(std::move(vocabulary)), rules_(std::move(rules)), table_(std::size_t(vocabulary_->size())) {
-  texts_.reserve(vocabulary_->tokens.blob().size() + table_.size() * (rules_.continuation ? 1 : 0) + kCopyBytes);
+    : vocabulary_(std::move(vocabulary)),
+      rules_(std::move(rules)),
+      size_(std::size_t(vocabulary_->size())),
+      table_(size_ + 2) {
+  std::string text;
   for (Id id = 0; id < vocabulary_->size(); ++id) {
-    const std::size_t offset = texts_.size();
-    const std::uint8_t flags = rewrite(id, false, texts_);
-    if (texts_.size() - offset > kMaxTextBytesOfToken || texts_.size() > kMaxTableBytes)
+    text.clear();
+    const std::uint16_t flags = rewrite(id, false, text);
+    if (text.size() > kMaxTextBytesOfToken || long_texts_.size() > kMaxTableBytes)
       throw LimitError("the decoder's rules make tokens too long");
-    table_[id] = {std::uint32_t(offset), std::uint16_t(texts_.size() - offset), flags};
-    if (table_[id].size > kCopyBytes) table_[id].flags |= kLong;
+    Entry& entry = table_[id];
+    entry.size = std::uint16_t(text.size());
+    entry.flags = std::uint16_t(flags | flags_as_first(id, text, flags) | (text.size() > kCopyBytes ? kLong : 0));
+    if (text.size() <= sizeof entry.text) {
+      text.copy(entry.text, text.size());
+    } else {
+      const auto offset = std::uint32_t(long_texts_.size());
+      std::memcpy(entry.text, &offset, sizeof offset);
+      long_texts_ += text;
+    }
   }
-  texts_.append(kCopyBytes, '\0');
+  long_texts_.append(kCopyBytes, '\0');
   first_gap_ = std::size_t(std::ranges::find(vocabulary_->kinds, Kind::kGap) - vocabulary_->kinds.begin());
   for (const Id id : special) table_[id].flags |= kSpecial;
+}
+
+// The common ways to start a text, which Joiner::push_one() would come to as well. Each writes something.
+std::uint16_t TokenTable::flags_as_first(Id id, std::string_view text, std::uint16_t flags) const {
+  if (text.empty() || flags & kEndsWord || !rules_.separator.empty()) return kOddFirst;
+  bool is_spaced = false;
+  if (rules_.continuation || rules_.lead == Lead::kFirstToken) {
+    std::string first;
+    rewrite(id, true, first);
+    if (rules_.lead != Lead::kKeep && first.starts_with(' ')) return kOddFirst;
+    is_spaced = first != text;
+    if (is_spaced && first != text.substr(1)) return kOddFirst;
+  } else if (rules_.lead != Lead::kKeep) {
+    is_spaced = text[0] == ' ' && (rules_.lead == Lead::kOneSpace || flags & kLeadingMark);
+  }
+  return !is_spaced ? 0 : text.size() > 1 ? kSpacedFirst : kOddFirst;
 }
 
 std::uint8_t TokenTable::rewrite(Id id, bool is_first, std::string& out) const {
@@ -60,6 +86,7 @@ std::uint8_t TokenTable::rewrite(std::string_view token, bool is_first, std::str
   }
   out += token;
   for (const auto& [from, with] : rules_.replace) {
+    if (out.size() - start < from.size()) continue;
     const std::string_view to = is_first && rules_.lead == Lead::kFirstToken ? std::string_view() : with;
     for (std::size_t at = start; (at = out.find(from, at)) != out.npos; at += to.size()) {
       out.replace(at, from.size(), to);
@@ -71,28 +98,41 @@ std::uint8_t TokenTable::rewrite(std::string_view token, bool is_first, std::str
 }
 
 // The flags of the tokens that need more than a copy, as things stand.
-std::uint8_t Joiner::slow_flags() const {
+std::uint16_t Joiner::slow_flags() const {
   const spec::Decoder& rules = tokens_->rules_;
   if (is_first_ || is_blank_ || owes_space_ || !bytes_.empty() || rules.collapse_repeats) return TokenTable::kAny;
-  return std::uint8_t(TokenTable::kLong | TokenTable::kEndsWord | (skip_special_ ? TokenTable::kSpecial : 0) |
-                      (repairs_ ? TokenTable::kByte : 0));
+  return std::uint16_t(TokenTable::kLong | TokenTable::kEndsWord | (skip_special_ ? TokenTable::kSpecial : 0) |
+                       (repairs_ ? TokenTable::kByte : 0));
 }
 
 void Joiner::push(std::span<const Id> ids, Buffer<char>& out) {
   const TokenTable::Entry* const table = tokens_->table_.data();
-  const char* const texts = tokens_->texts_.data();
-  for (std::size_t i = 0; i < ids.size();) {
-    const std::uint8_t flags = slow_flags();
-    const std::size_t stop = std::min(ids.size(), i + 4096);
-    char* at = out.room((stop - i) * kCopyBytes);
+  const char* const long_texts = tokens_->long_texts_.data();
+  for (std::size_t i = is_first_ && !ids.empty() && push_first(ids[0], out); i < ids.size();) {
+    const std::uint16_t flags = slow_flags();
+    const std::size_t stop = std::min(ids.size(), i + 1024);
+    char* at = out.room((stop - i) * TokenTable::kCopyBytes);
     for (; i < stop; ++i) {
       const TokenTable::Entry& entry = table[ids[i]];
       if (entry.flags & flags) break;
-      std::memcpy(std::exchange(at, at + entry.size), texts + entry.offset, kCopyBytes);
+      std::memcpy(std::exchange(at, at + entry.size), entry.text_in(long_texts), TokenTable::kCopyBytes);
     }
     out.grow_to(at);
     if (i < stop) push_one(ids[i++], out);
   }
+}
+
+// Returns false, and does nothing, unless the token is a plain start.
+bool Joiner::push_first(Id id, Buffer<char>& out) {
+  const TokenTable::Entry& entry = tokens_->table_[id];
+  const int odd = TokenTable::kOddFirst | TokenTable::kLong | TokenTable::kSpecial | TokenTable::kByte;
+  if (entry.flags & odd || tokens_->rules_.collapse_repeats) return false;
+  const bool is_spaced = entry.flags & TokenTable::kSpacedFirst;
+  char* const at = out.room(TokenTable::kCopyBytes);
+  std::memcpy(at, entry.text_in(tokens_->long_texts_.data()) + is_spaced, TokenTable::kCopyBytes);
+  out.grow_to(at + entry.size - is_spaced);
+  is_first_ = is_blank_ = false;
+  return true;
 }
 
 void Joiner::push_one(Id id, Buffer<char>& out) {
@@ -124,7 +164,7 @@ void Joiner::push_spelled(std::string_view token, Buffer<char>& out) {
   write_token(text, flags, out);
 }
 
-void Joiner::write_token(std::string_view text, std::uint8_t flags, Buffer<char>& out) {
+void Joiner::write_token(std::string_view text, std::uint16_t flags, Buffer<char>& out) {
   const Lead lead = tokens_->rules_.lead;
   if (is_blank_ && flags & TokenTable::kLeadingMark && text.starts_with(' ') &&
       (lead == Lead::kMarks || lead == Lead::kOneMark)) {

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/hash.h"
+#include "base/huge_pages.h"
 #include "spec/spec.h"
 
 namespace vocable {
@@ -16,20 +18,21 @@ class TokenTable {
  public:
   TokenTable(SharedVocabulary vocabulary, spec::Decoder rules, const std::vector<Id>& special);
 
-  std::size_t size() const { return table_.size(); }
+  std::size_t size() const { return size_; }
   bool has(std::int64_t id) const {
     const auto index = std::uint64_t(id);
-    return index < first_gap_ || (index < table_.size() && !(table_[std::size_t(index)].flags & kGap));
+    return index < first_gap_ || (index < size_ && !(table_[std::size_t(index)].flags & kGap));
   }
 
-  std::string_view text(Id id) const { return {texts_.data() + table_[id].offset, table_[id].size}; }
+  std::string_view text(Id id) const { return {table_[id].text_in(long_texts_.data()), table_[id].size}; }
+  void expect(Id id) const { prefetch(&table_[id]); }
   bool is_special(Id id) const { return table_[id].flags & kSpecial; }
   bool ends_word(Id id) const { return table_[id].flags & kEndsWord; }
 
  private:
   friend class Joiner;
 
-  enum Flag : std::uint8_t {
+  enum Flag : std::uint16_t {
     kAny = 1,
     kGap = 2,
     kSpecial = 4,
@@ -37,13 +40,25 @@ class TokenTable {
     kHidden = 16,
     kEndsWord = 32,
     kLeadingMark = 64,
-    kLong = 128
+    kLong = 128,         // over kCopyBytes
+    kOddFirst = 256,     // as the first token, it is not simply its text
+    kSpacedFirst = 512,  // it is, but for the first byte
   };
+  // The token's text after another, separator included. Most lie in the entry, so that one cache miss finds all.
   struct Entry {
-    std::uint32_t offset;  // into texts_: the token's text after another, separator included
-    std::uint16_t size;
-    std::uint8_t flags;
+    char text[12];  // or the offset of a longer one in long_texts_
+    std::uint16_t size, flags;
+
+    // With no branch, as in some scripts it would be beyond prediction.
+    const char* text_in(const char* long_texts) const {
+      const auto own = reinterpret_cast<std::uintptr_t>(text);
+      const auto other = reinterpret_cast<std::uintptr_t>(long_texts) + load<std::uint32_t>(text);
+      return reinterpret_cast<const char*>(own ^ ((own ^ other) & (0 - std::uintptr_t{size > sizeof text})));
+    }
   };
+  static constexpr std::size_t kCopyBytes = 32;  // that may be read from the first or second byte of any text
+
+  std::uint16_t flags_as_first(Id id, std::string_view text, std::uint16_t flags) const;
 
   // Appends the token's text, and returns its flags.
   std::uint8_t rewrite(std::string_view token, bool is_first, std::string& out) const;
@@ -51,8 +66,9 @@ class TokenTable {
 
   SharedVocabulary vocabulary_;
   spec::Decoder rules_;
-  std::vector<Entry> table_;
-  std::string texts_;
+  std::size_t size_;
+  HugePageVector<Entry> table_;  // and two more, to read into
+  std::string long_texts_;
   std::size_t first_gap_;  // or size(); below it, has() reads no table
 };
 
@@ -69,12 +85,15 @@ class Joiner {
   // Each appends to `out` what has become certain. Every id must be one that the table has.
   void push(std::span<const Id> ids, Buffer<char>& out);
   void push_spelled(std::string_view token, Buffer<char>& out);  // one that is not in the vocabulary
-  void finish(Buffer<char>& out) { release_bytes(true, out); }
+  void finish(Buffer<char>& out) {
+    if (!bytes_.empty()) release_bytes(true, out);
+  }
 
  private:
-  std::uint8_t slow_flags() const;
+  std::uint16_t slow_flags() const;
+  bool push_first(Id id, Buffer<char>& out);
   void push_one(Id id, Buffer<char>& out);
-  void write_token(std::string_view text, std::uint8_t flags, Buffer<char>& out);
+  void write_token(std::string_view text, std::uint16_t flags, Buffer<char>& out);
   void write(std::string_view text, Buffer<char>& out);
   void release_bytes(bool run_ended, Buffer<char>& out);
 

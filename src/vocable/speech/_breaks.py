@@ -4,6 +4,7 @@ Positions count characters. Without ICU, simpler rules stand in, and a warning s
 """
 
 import re
+import sys
 import warnings
 from functools import cache
 from importlib import import_module
@@ -30,7 +31,7 @@ def _pattern(source: str) -> Any:
 def _by_icu(breaker: str, text: str) -> list[int] | None:
     """Return where each part ends, or None without ICU."""
     try:
-        breakers = import_module("icu4py.breakers")
+        breakers = sys.modules.get("icu4py.breakers") or import_module("icu4py.breakers")
     except ImportError:
         if not text.isascii():
             warnings.warn(
@@ -49,7 +50,8 @@ def _matches(source: str, text: str) -> list[int]:
 
 
 @cache
-def _stands_alone(character: str) -> bool:
+def stands_alone(character: str) -> bool:
+    """Return whether a syllable may always end between this character and another such one."""
     return character not in _LEADING_VOWELS and bool(_pattern(r"\p{Grapheme_Cluster_Break=Other}").match(character))
 
 
@@ -59,7 +61,7 @@ def splits_syllable(text: str, at: int) -> bool:
     >>> [splits_syllable("เพื่อ", at) for at in (1, 2, 3, 4)]
     [True, True, True, False]
     """
-    if _stands_alone(text[at - 1]) and _stands_alone(text[at]):
+    if stands_alone(text[at - 1]) and stands_alone(text[at]):
         return False
     return text[at - 1] in _LEADING_VOWELS or bool(_pattern(r"\X").match(text, at - 1).end() > at)
 
@@ -89,6 +91,7 @@ def sentence_breaks(text: str) -> set[int]:
     ends = None if text.islower() else _by_icu("SentenceBreaker", text)
     if ends is None:
         ends = _matches(rf"\p{{Sentence_Terminal}}{_CLOSERS}", text)
-    if not text.isascii():  # the ellipsis, Tibetan's shad and Greek's question mark, which UAX #29 leaves to locales
+    # The ellipsis, Tibetan's shad and Greek's question mark, which UAX #29 leaves to locales.
+    if not text.isascii() and any(map(text.__contains__, "…།\u037e;")):
         ends += _matches(rf"(?:[…།\u037e]|;(?<=\p{{Greek}};)){_CLOSERS}", text)
     return set(ends)

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import chain, compress, count, repeat
 from typing import NamedTuple
 
+from vocable import _core
 from vocable._engine.decoding import UNSPACED
 from vocable.errors import BrokenTextError, UsageError, shown
 from vocable.patterns import character_class
@@ -27,13 +28,20 @@ class Traced(NamedTuple):
 
     def without(self, gaps: Iterable[tuple[int, int]]) -> "Traced":
         """Return this without the characters of each (start, stop)."""
-        kept = bytearray(b"\1") * len(self.text)
-        for start, stop in gaps:
-            kept[start:stop] = bytes(stop - start)
-        if 0 not in kept:
+        kept, at = [], 0
+        for start, stop in sorted(gaps):
+            if start < stop:
+                kept.append(slice(at, start))
+                at = max(at, stop)
+        if not kept:
             return self
-        text, first, last = (compress(column, kept) for column in self)
-        return Traced("".join(text), list(first), list(last))  # type: ignore[arg-type]
+        kept.append(slice(at, None))
+        first: list[int] = []
+        last: list[int] = []
+        for part in kept:
+            first += self.first[part]
+            last += self.last[part]
+        return Traced("".join(map(self.text.__getitem__, kept)), first, last)
 
 
 def check_errors(errors: str | None) -> None:
@@ -53,9 +61,10 @@ def characters(parts: Sequence[bytes], rule: str) -> tuple[Traced, int]:
     (Traced(text='a你�', first=[0, 0, 2], last=[0, 1, 2]), 1)
     """
     data = b"".join(parts)
-    owners = list(chain.from_iterable(map(repeat, count(), map(len, parts))))  # of each byte
-    if data.isascii():
-        return Traced(data.decode(), owners, owners), 0
+    try:
+        return Traced(data.decode(), *_core.trace_characters(parts)), 0
+    except UnicodeDecodeError:
+        owners = list(chain.from_iterable(map(repeat, count(), map(len, parts))))  # of each byte
     texts: list[str] = []
     first: list[int] = []
     last: list[int] = []

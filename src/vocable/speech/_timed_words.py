@@ -54,7 +54,7 @@ class WordFinder:
     def _times(self, timed: Timing, start: float) -> tuple[list[float], list[float], list[float]]:
         """Return when each word starts, when its last token does, and when it ends."""
         spans, first, last, parts = self.spans, self.first, self.last, self._parts
-        opens = marks_open_words(self._spec)
+        opens, (token_starts, token_ends) = marks_open_words(self._spec), timed
         starts, last_starts, ends = [], [], []
         taken = -1  # the last token of the word before
         following = [first[at] for at, _ in spans[1:]]
@@ -63,12 +63,13 @@ class WordFinder:
             if head == taken:
                 own = self._reached(timed, head, at)
             elif opens and head - 1 > taken and parts[head - 1] == b" " and self._follows_mark(head):
-                own = timed.starts[head - 1]
+                own = token_starts[head - 1]
             else:
-                own = timed.starts[head]
+                own = token_starts[head]
             start = own if own > start else start
-            last_start = max(start, own if tail == taken else timed.starts[tail])
-            end = self._reached(timed, tail, stop) if next_head == tail else timed.ends[tail]
+            last_start = own if tail == taken else token_starts[tail]
+            last_start = last_start if last_start > start else start
+            end = self._reached(timed, tail, stop) if next_head == tail else token_ends[tail]
             starts.append(start)
             last_starts.append(last_start)
             ends.append(end if end > last_start else last_start)

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import compress, count, repeat
+from operator import is_not
 from weakref import WeakKeyDictionary
 
 from vocable.spec import Characters, Spec
 from vocable.tokenizer import Tokenizer
-from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Kind
+from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Kind, Vocabulary
 
 _MARKS = (SPACE_MARK.encode(), b" ")
 _TIMESTAMP = re.compile(r"<(\|?)([0-9]{1,4}\.[0-9]{2})\1>")  # Whisper's and OWSM's
@@ -36,6 +38,16 @@ class Role(Enum):
 _WHISPER = {"<|startofprev|>": Role.PROMPT, "<|startoftranscript|>": Role.START, "<|endoftext|>": Role.END}
 
 
+class _Pieces(dict[int, str]):
+    """{id: the token as the table spells it, with each `▁` as a space}, filled as ids are met."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+
+    def __missing__(self, token_id: int) -> str:
+        return self.setdefault(token_id, self._vocabulary.token(token_id).replace(SPACE_MARK, " "))
+
+
 class Roles(dict[int, Role]):
     """{id: role}, filled as ids are met, so that a call does not pay for the size of the vocabulary."""
 
@@ -44,6 +56,7 @@ class Roles(dict[int, Role]):
         self._framing = {token_id for _, token_id in spec.roles}
         self._special = frozenset(spec.special)
         self._unknown = spec.unknown.id
+        self.pieces = _Pieces(spec.vocabulary)
 
     def __missing__(self, token_id: int) -> Role:
         return self.setdefault(token_id, self._role(token_id))
@@ -77,9 +90,9 @@ _ROLES: WeakKeyDictionary[Tokenizer, Roles] = WeakKeyDictionary()
 
 def roles_of(tok: Tokenizer) -> Roles:
     """Return the roles of a tokenizer's ids."""
-    if tok not in _ROLES:
-        _ROLES[tok] = Roles(tok.spec)
-    return _ROLES[tok]
+    if (roles := _ROLES.get(tok)) is None:
+        roles = _ROLES[tok] = Roles(tok.spec)
+    return roles
 
 
 def marks_open_words(spec: Spec) -> bool:
@@ -118,14 +131,17 @@ class TokenReader:
 
     def read(self, ids: list[int]) -> Read:
         """Return what `ids`, which are in range, hold."""
-        read, text = Read(), Role.TEXT
-        for at, role in enumerate(map(self._roles.__getitem__, ids)):
-            if role is text and not self._in_prompt:
-                read.kept.append(at)
+        read, roles, start = Read(), list(map(self._roles.__getitem__, ids)), 0
+        only_text = roles.count(Role.TEXT) == len(ids)
+        others = () if only_text else compress(count(), map(is_not, roles, repeat(Role.TEXT)))
+        for stop in (*others, len(ids)):
+            if start < stop and not self._in_prompt:
+                read.kept += range(start, stop)
+                read.ids += ids[start:stop]
                 self._window_used = True
-            else:
-                self._note(role, ids[at], read)
-        read.ids = [ids[at] for at in read.kept]
+            if stop < len(ids):
+                self._note(roles[stop], ids[stop], read)
+            start = stop + 1
         read.parts = self._parts(ids, read)
         if (unknown := self._tok.spec.unknown.id) in read.ids:
             read.cuts += [at + side for at, token_id in enumerate(read.ids) if token_id == unknown for side in (0, 1)]

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from vocable import _moved
@@ -21,6 +22,7 @@ _ODD_SPACES = re.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
 _CONTROLS = re.compile(r"[\0-\x1f\x7f-\x9f]")
 # SubRip has no escapes, so a word joiner, which shows as nothing, breaks up what a player would obey.
 _SRT_MARKUP = re.compile(r"<(?=/?(?:[bisu]|br|font)\b)|\{(?=\\|\w:)|--(?=>)", re.IGNORECASE)
+_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _VTT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -156,26 +158,31 @@ def _units(
     text: str, words: Sequence[Word], heard_until: Sequence[float], closing: Container[int], layout: CueLayout
 ) -> list[_Unit]:
     """Return the words, joined where no line may start between them, and cut where one is wider than a line."""
-    text = _CONTROLS.sub("\ufffd", _ODD_SPACES.sub(" ", text))
+    text = text if text.isprintable() else _CONTROLS.sub("\ufffd", _ODD_SPACES.sub(" ", text))
     legal, sentences = _breaks.line_breaks(text), _breaks.sentence_breaks(text)
-    is_plain = text.isascii()
+    is_plain, stands_alone = text.isascii(), _breaks.stands_alone
     units: list[_Unit] = []
     stop, closed, before = 0, False, ""
     for i, word in enumerate(words):
-        start, end = times_of(word)
-        at = word.index
+        at, start, end = word.index, word.start, word.end
+        if start is None or end is None:
+            start, end = times_of(word)
         if not (shown_text := text[at : at + len(word.text)]):
             continue
         opens = closed or (at in sentences and not _is_abbreviation(before))
         spaced, stop, before = at > stop, at + len(shown_text), shown_text
         unit = _Unit(shown_text, at, stop, columns(shown_text), spaced, opens, start, heard_until[i], end)
         # A segment is a text of its own, so the line rules do not tie it to the one before.
-        joins = not (closed or at in legal) or (not is_plain and at > 0 and _breaks.splits_syllable(text, at))
+        may_start = closed or at in legal
+        if may_start and not (is_plain or at == 0 or (text[at - 1] == " " and stands_alone(text[at]))):
+            may_start = not _breaks.splits_syllable(text, at)
         closed = at in closing
-        if joins and units:
-            _join(units[-1], unit, layout.pause)
-        else:
+        if may_start or not units:
             units.append(unit)
+        else:
+            _join(units[-1], unit, layout.pause)
+    if max(map(attrgetter("width"), units), default=0) <= layout.line_width:
+        return units
     return [part for unit in units for part in (_cut(unit, text, legal) if unit.width > layout.line_width else (unit,))]
 
 
@@ -206,24 +213,29 @@ def _cut(unit: _Unit, text: str, legal: Container[int]) -> Iterator[_Unit]:
         yield _Unit(part, at, stop, columns(part), spaced, unit.opens and is_first, start, heard_until, end)
 
 
-def _clock(cue: Cue, point: str) -> str:
-    return " --> ".join(
-        f"{time // 3_600_000:02}:{time // 60_000 % 60:02}:{time // 1000 % 60:02}{point}{time % 1000:03}"
-        for time in (cue.start, cue.end)
-    )
+def _clock(time: int, point: str) -> str:
+    hours, minute, second = time // 3_600_000, _TWO_DIGITS[time // 60_000 % 60], _TWO_DIGITS[time // 1000 % 60]
+    return f"{str(hours).zfill(2)}:{minute}:{second}{point}{str(time % 1000).zfill(3)}"
+
+
+def _period(cue: Cue, point: str) -> str:
+    return f"{_clock(cue.start, point)} --> {_clock(cue.end, point)}"
 
 
 def srt(listed: Sequence[Cue], first_number: int = 1) -> str:
     """Return the cues in SubRip's form."""
-    return "".join(
-        f"{number}\n{_clock(cue, ',')}\n" + _SRT_MARKUP.sub("\\g<0>\u2060", "\n".join(cue.lines)) + "\n\n"
-        for number, cue in enumerate(listed, first_number)
-    )
+    written = [f"{number}\n{_period(cue, ',')}\n{_inert(cue)}\n\n" for number, cue in enumerate(listed, first_number)]
+    return "".join(written)
+
+
+def _inert(cue: Cue) -> str:
+    text = "\n".join(cue.lines)
+    return _SRT_MARKUP.sub("\\g<0>\u2060", text) if "<" in text or "{" in text or ">" in text else text
 
 
 def vtt(listed: Sequence[Cue]) -> str:
     """Return the cues in WebVTT's form, without the header."""
-    return "".join(f"{_clock(cue, '.')}\n" + "\n".join(cue.lines).translate(_VTT_ESCAPES) + "\n\n" for cue in listed)
+    return "".join(f"{_period(cue, '.')}\n" + "\n".join(cue.lines).translate(_VTT_ESCAPES) + "\n\n" for cue in listed)
 
 
 _moved.forward(__name__)

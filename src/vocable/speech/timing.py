@@ -3,10 +3,11 @@
 import math
 import operator
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from contextlib import suppress
+from itertools import accumulate
 from typing import Any, NamedTuple, SupportsFloat, TypeAlias
 
-from vocable import limits
+from vocable import _core, limits
 from vocable.errors import UsageError, WrongTypeError, shown
 
 Numbers: TypeAlias = Iterable[SupportsFloat]
@@ -31,7 +32,7 @@ class Stretch(NamedTuple):
 def number(name: str, value: Any, *, least: float = -math.inf, most: float = math.inf) -> float:
     """Return `value` as a float. Raises WrongTypeError if it is none, and UsageError if it is out of range."""
     try:
-        if isinstance(value, str | bytes | bool):
+        if isinstance(value, (str, bytes, bool)):
             raise TypeError
         result = float(value)
     except (TypeError, ValueError):
@@ -52,7 +53,7 @@ def seconds(name: str, value: Any, *, least: float = 0) -> float:
 def as_list(name: str, values: Any) -> list[Any]:
     """Return a sequence, array or tensor as a list. Raises WrongTypeError for anything else."""
     values = values.tolist() if hasattr(values, "tolist") else values
-    if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
+    if isinstance(values, (str, bytes, dict)) or not isinstance(values, Iterable):
         raise WrongTypeError(f"{name} must be a list or an array of numbers, not {shown(values)}")
     return list(values)
 
@@ -63,9 +64,11 @@ def numbers(name: str, values: Numbers, count: int, *, least: float = -math.inf,
     if len(listed) != count:
         raise UsageError(f"{name} needs one entry for each of the {count} ids, but has {len(listed)}")
     if listed and set(map(type, listed)) <= {int, float}:  # checked all at once; one by one only to name the bad one
-        in_range = max(least, -1e300) <= min(listed) and max(listed) <= min(most, 1e300)
-        if in_range and math.isfinite(sum(listed)):
-            return list(map(float, listed))
+        ordered = sorted(listed)  # quicker than min and max, as times are in order
+        in_range = max(least, -1e300) <= ordered[0] and ordered[-1] <= min(most, 1e300)
+        with suppress(OverflowError):  # of a huge int that a NaN hid
+            if in_range and math.isfinite(sum(listed)):
+                return list(map(float, listed))
     return [number(f"{name}[{i}]", value, least=least, most=most) for i, value in enumerate(listed)]
 
 
@@ -77,9 +80,9 @@ def time_unit(frame_shift: float | None) -> float:
 def checked(times: Numbers, ends: Numbers | None, count: int, unit: float) -> tuple[list[float], list[float] | None]:
     """Return `times` and `ends` as lists. Raises UsageError unless times are in order, and no end precedes its own."""
     starts = numbers("times", times, count, least=0, most=limits.AUDIO_SECONDS / unit)
-    for i, (earlier, later) in enumerate(pairwise(starts), 1):
-        if later < earlier:
-            raise UsageError(f"times must be in order, but times[{i}] is {later:g}, after {earlier:g}")
+    if starts != sorted(starts):
+        i = next(i for i in range(1, count) if starts[i] < starts[i - 1])
+        raise UsageError(f"times must be in order, but times[{i}] is {starts[i]:g}, after {starts[i - 1]:g}")
     if ends is None:
         return starts, None
     stops = numbers("ends", ends, count, least=0, most=limits.AUDIO_SECONDS / unit)
@@ -98,8 +101,8 @@ def last_end(starts: Sequence[float], frame_shift: float | None) -> float:
 
 
 def in_seconds(times: Iterable[float], unit: float, offset: float) -> list[float]:
-    """Return times that count `unit` from `offset` as seconds."""
-    return [round((offset + unit * time) * 1e6) / 1e6 for time in times]  # `rounded`, without a call for each
+    """Return times that count `unit` from `offset` as seconds, each `rounded`."""
+    return _core.in_seconds(list(times), unit, offset)
 
 
 def given(times: Numbers, ends: Numbers | None, count: int, *, frame_shift: float | None, offset: float) -> Timing:

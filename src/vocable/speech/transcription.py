@@ -2,17 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, repeat
 
+from vocable import _core
 from vocable.errors import UsageError
 from vocable.speech import _natural_text, timing
 from vocable.speech._timed_words import WordFinder, denormalized
-from vocable.speech._token_reader import TokenReader
+from vocable.speech._token_reader import TokenReader, roles_of
 from vocable.speech.timing import Numbers, Stretch, Timing
 from vocable.speech.transcript import Transcript
 from vocable.speech.words import Segment, Word
 from vocable.tokenizer import Tokenizer
-from vocable.vocabulary import SPACE_MARK
 
 
 def transcribe(
@@ -37,7 +36,7 @@ def transcribe(
     read = TokenReader(tok).read(ids)
 
     # From here on, a token's position is its place in `read.ids`.
-    if timed:
+    if timed and len(read.ids) < len(ids):
         timed = Timing([timed.starts[at] for at in read.kept], [timed.ends[at] for at in read.kept])
     if scores is not None:
         scores = [scores[at] for at in read.kept]
@@ -52,11 +51,10 @@ def transcribe(
     if rules := tok.spec.decoder.denormalize:
         text, words = denormalized(text, words, rules)
 
-    token_starts = map(bisect_left, repeat(found.first), range(len(read.ids) + 1))
     return Transcript(
         text,
         read.ids,
-        [found.text[start:stop] for start, stop in pairwise(token_starts)],
+        _core.split_by_owner(found.text, found.first, len(read.ids)),
         timed.starts if timed else [],
         words,
         list(_segments(runs, text, words, [found.first[start] for start, _ in found.spans])) if runs else [],
@@ -69,8 +67,8 @@ def transcribe(
 
 
 def sherpa_pieces(tok: Tokenizer, ids: list[int]) -> list[str]:
-    """Return the tokens as the table spells them, with each `▁` as a space."""
-    return [piece.replace(SPACE_MARK, " ") for piece in tok.ids2tokens(ids)]
+    """Return the tokens of `ids`, which are in range, as the table spells them, with each `▁` as a space."""
+    return list(map(roles_of(tok).pieces.__getitem__, ids))
 
 
 def _segments(runs: Sequence[Stretch], text: str, words: list[Word], firsts: Sequence[int]) -> Iterator[Segment]:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from vocable._engine.decoding import UNSPACED
 from vocable.patterns import character_class
@@ -18,7 +18,7 @@ _SOUTHEAST_ASIAN = re.compile(f"[{_breaks.SOUTHEAST_ASIAN}]")
 _UNSPACED = re.compile(f"[{character_class(UNSPACED)}]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Word:
     """A run between spaces, a dictionary word, a CJK character or the unknown token. Times are seconds, if known."""
 
@@ -27,6 +27,18 @@ class Word:
     end: float | None = None
     confidence: float | None = None  # the mean of its tokens'
     index: int = field(default=0, repr=False, compare=False)  # where it starts in the transcript's text
+
+    def __init__(
+        self,
+        text: str,
+        start: float | None = None,
+        end: float | None = None,
+        confidence: float | None = None,
+        index: int = 0,
+    ) -> None:
+        own = self.__dict__  # three times as quick as a frozen dataclass's own way
+        own["text"], own["start"], own["end"] = text, start, end
+        own["confidence"], own["index"] = confidence, index
 
 
 @dataclass(frozen=True)
@@ -60,7 +72,7 @@ def find_runs(text: str, cuts: Iterable[int], more: Ranges, cjk_words: bool) -> 
     """Return the (start, stop) of each word, or of each run that only a dictionary can cut. None crosses `cuts`."""
     pattern = _run_pattern(more) if cjk_words else word_pattern(more)
     stretches = pairwise([0, *cuts, len(text)])
-    return [match.span() for start, stop in stretches for match in pattern.finditer(text, start, stop)]
+    return list(map(re.Match.span, chain.from_iterable(pattern.finditer(text, *each) for each in stretches)))
 
 
 def word_spans(text: str, runs: list[tuple[int, int]], cjk_words: bool) -> list[tuple[int, int]]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from vocable import _core
 from vocable._support.files import StrPath, read_bytes
 from vocable.compat.sentencepiece.errors import SentencePieceError, as_runtime_errors
 from vocable.errors import IdError, UnsupportedError, UsageError, WrongTypeError, shown
@@ -16,7 +17,7 @@ from vocable.spec import NO_ID
 from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Kind
 
-_DERIVED = ("unwrapped", "_scores", "_table", "_unknown", "_tokens", "_lattice", "_aligner")  # from the model's bytes
+_DERIVED = ("unwrapped", "_scores", "_table", "_unknown", "_lattice", "_aligner")  # from the model's bytes
 
 
 def is_sequence(value: object) -> bool:
@@ -98,10 +99,9 @@ class Pieces:
         """Return the number of pieces; 0 with no model."""
         return self.unwrapped.id_limit() if self._proto else 0
 
+    @_core.quick_piece_to_id  # which answers for a str itself, from `_table` and `_unknown`
     def piece_to_id(self, piece: Any) -> Any:
         """Return the id of a piece, or the unknown id."""
-        if type(piece) is str:
-            return self._table.get(piece, self._unknown)
         if is_sequence(piece):
             return list(map(self.piece_to_id, piece))
         if not isinstance(piece, str | bytes):

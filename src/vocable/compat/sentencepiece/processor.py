@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from vocable._support.files import StrPath
@@ -49,15 +48,6 @@ class _Options(NamedTuple):
             named = ", ".join(map(repr, ("numpy", *LOCATED_TYPES)))
             raise UnsupportedError(f"out_type must be int, str, bytes, {named}, not {shown(options.out_type)}")
         return options
-
-
-class _Tokens(dict[str, int | bytes]):
-    """Each piece's id, and for most other text its bytes: what the core decodes."""
-
-    def __missing__(self, piece: object) -> bytes:
-        if type(piece) is not str or SPACE_MARK in piece:
-            raise KeyError(piece)
-        return piece.encode("utf-8", "surrogatepass")
 
 
 def _documented(call: Callable[..., Any], method: str, out_type: Any, more: str = "") -> Callable[..., Any]:
@@ -226,10 +216,6 @@ class SentencePieceProcessor(LimitedPieces):
         return Lattice(self.unwrapped)
 
     @cached_property
-    def _tokens(self) -> _Tokens:
-        return _Tokens(self._table)
-
-    @cached_property
     def _aligner(self) -> Aligner:
         return Aligner(next(step for step in self.unwrapped.spec.steps if isinstance(step, PieceNormalize)))
 
@@ -322,11 +308,8 @@ class SentencePieceProcessor(LimitedPieces):
         return [self._role(role)] if wanted else []
 
     def _joined(self, items: list[Any]) -> str:
-        try:
-            if len(items) > 1:  # for one item, itemgetter gives no tuple
-                return self.unwrapped._decoder.decode_tokens(itemgetter(*items)(self._tokens))
-        except (KeyError, TypeError):
-            pass
+        if type(items) is list and (text := self.unwrapped._decoder.decode_pieces(items, self._table)) is not None:
+            return text
         pieces, table = list(map(as_text, items)), self._table
         if not any(isinstance(piece, str) and SPACE_MARK in piece and piece not in table for piece in pieces):
             return self.unwrapped.tokens2text(pieces)
