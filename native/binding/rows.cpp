@@ -25,11 +25,12 @@ auto array_of(const Buffer<T>& values, nb::handle owner) {
   return nb::ndarray<nb::numpy, T, nb::ndim<1>>(values.data(), {values.size()}, owner);
 }
 
-nb::bytes lines_of(const Rows& rows, std::optional<std::string_view> keys) {
+template <auto kWrite, class Keys>
+nb::bytes lines_of(const Rows& rows, Keys keys) {
   Buffer<char> text;
   {
     const NoGil no_gil;
-    text = write_id_lines(rows, keys);
+    text = kWrite(rows, keys);
   }
   return bytes_of(text);
 }
@@ -53,8 +54,11 @@ void bind_rows(nb::module_& module) {
       // Rows are found by these, so the caller gets a copy.
       .def("offsets", [](const Rows& self) { return array_of(self.offsets, nb::handle()).cast(nb::rv_policy::copy); })
       .def("id_count", [](const Rows& self) { return self.ids.size(); })
-      .def("to_lines", [](const Rows& self) { return lines_of(self, {}); })
-      .def("to_keyed_lines", [](const Rows& self, const nb::bytes& keys) { return lines_of(self, view_of(keys)); })
+      .def("to_lines", [](const Rows& self) { return lines_of<write_id_lines>(self, std::nullopt); })
+      .def("to_keyed_lines",
+           [](const Rows& self, const nb::bytes& keys) { return lines_of<write_id_lines>(self, view_of(keys)); })
+      .def("to_json_lines",
+           [](const Rows& self, const nb::bytes& keys) { return lines_of<write_json_lines>(self, view_of(keys)); })
       .def("to_bytes", [](const Rows& self) { return nb::make_tuple(bytes_of(self.ids), bytes_of(self.offsets)); })
       .def_static("from_bytes", [](const nb::bytes& ids, const nb::bytes& offsets) {
         Rows rows{buffer_of<Id>(ids), buffer_of<std::int64_t>(offsets)};

@@ -1,5 +1,6 @@
 #include "corpus/id_lines.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
@@ -10,6 +11,8 @@
 namespace vocable {
 
 namespace {
+
+using namespace std::string_view_literals;
 
 constexpr auto npos = std::string_view::npos;
 constexpr std::uint64_t kEachByte = 0x0101010101010101;
@@ -53,6 +56,14 @@ char* write_id(char* out, Id id) {
   const std::uint64_t text = (digits | '0' * kEachByte) >> 8 * zeros;
   std::memcpy(out, &text, 8);
   return out + 8 - zeros;
+}
+
+template <std::size_t kSize>
+void append_ids(Buffer<char>& text, std::span<const Id> ids, const char (&separator)[kSize]) {
+  if (ids.empty()) return;
+  char* out = text.room(ids.size() * (kMaxIdBytes + kSize));
+  for (const Id id : ids) out = std::copy_n(separator, kSize - 1, write_id(out, id));
+  text.grow_to(out - (kSize - 1));
 }
 
 // Reading
@@ -179,14 +190,22 @@ Buffer<char> write_id_lines(const Rows& rows, std::optional<std::string_view> ke
       text.append(key.data(), key.size());
       if (const bool is_marked = passes_for_id(key); is_marked || !ids.empty()) text.push_back(is_marked ? '\t' : ' ');
     }
-    char* out = text.room(ids.size() * (kMaxIdBytes + 1) + 1);
-    for (const Id id : ids) {
-      out = write_id(out, id);
-      *out++ = ' ';
-    }
-    out -= !ids.empty();
-    *out++ = '\n';
-    text.grow_to(out);
+    append_ids(text, ids, " ");
+    text.push_back('\n');
+  }
+  return text;
+}
+
+Buffer<char> write_json_lines(const Rows& rows, std::string_view keys) {
+  Buffer<char> text;
+  text.room(rows.ids.size() * 6 + rows.size() * 24 + keys.size());
+  const auto append = [&](auto... parts) { (text.append(parts.data(), parts.size()), ...); };
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    text.push_back('{');
+    if (const std::string_view key = take_line(keys); !key.empty()) append(R"("key": ")"sv, key, R"(", )"sv);
+    append(R"("ids": [)"sv);
+    append_ids(text, rows[row], ", ");
+    append("]}\n"sv);
   }
   return text;
 }

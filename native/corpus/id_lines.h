@@ -13,6 +13,9 @@ namespace vocable {
 // for each row. Without it, lines have ids alone.
 Buffer<char> write_id_lines(const Rows& rows, std::optional<std::string_view> keys);
 
+// The same as JSON lines: {"key": "utt1", "ids": [5, 9]}. No key may need an escape, and an empty one is left out.
+Buffer<char> write_json_lines(const Rows& rows, std::string_view keys);
+
 struct DecodedLines {
   Buffer<char> text;          // for each line its key and its text, in which an LF is written as \n
   std::size_t multiline = 0;  // the texts that had one

@@ -121,7 +121,7 @@ def test_parts_on_a_cluster_go_on_after_the_client_is_killed(client, big, tmp_pa
         from vocable.corpus import _encode_corpus, _part_writer
 
         def render(*arguments):
-            while len(list(folder.glob(".records/part-*"))) >= 3 and not gate.exists():
+            while len(list(folder.glob(".vocable-parts/part-*"))) >= 3 and not gate.exists():
                 time.sleep(0.01)
             return _encode_corpus.render_block(*arguments)
 
@@ -130,10 +130,10 @@ def test_parts_on_a_cluster_go_on_after_the_client_is_killed(client, big, tmp_pa
     client.run(hold_up)
     try:
         with subprocess.Popen([sys.executable, "-m", "vocable", *line], stderr=subprocess.DEVNULL) as process:
-            while len(list(folder.glob(".records/part-*"))) < 3 and process.poll() is None:
+            while len(list(folder.glob(".vocable-parts/part-*"))) < 3 and process.poll() is None:
                 time.sleep(0.01)
             process.kill()
-        whole = {path: path.stat().st_ino for path in folder.glob(".records/part-*")}
+        whole = {path: path.stat().st_ino for path in folder.glob(".vocable-parts/part-*")}
         assert (process.returncode, 3 <= len(whole) <= 4) == (-signal.SIGKILL, True)
         assert "did not finish" in cli("decode", table, folder)[2]
     finally:

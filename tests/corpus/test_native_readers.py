@@ -111,6 +111,9 @@ def test_id_lines_are_written_as_python_spells_them():
         ends.append(len(ids))
     native, texts = _core.Rows.from_bytes(ids.tobytes(), ends.tobytes()), [" ".join(map(str, row)) for row in rows]
     assert native.to_lines().decode().split("\n")[:-1] == texts
+    assert native.to_json_lines("\n".join(keys).encode()).decode().split("\n")[:-1] == [
+        json.dumps(({"key": key} if key else {}) | {"ids": row}) for key, row in zip(keys, rows, strict=True)
+    ]
     assert native.to_keyed_lines("\n".join([*keys, ""]).encode()).decode().split("\n")[:-1] == [
         key + ("\t" if id_lines.passes_for_id(key.encode()) else " " * bool(text)) + text
         for key, text in zip(keys, texts, strict=True)

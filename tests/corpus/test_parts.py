@@ -107,7 +107,7 @@ def test_a_rerun_makes_only_the_parts_that_are_not_whole(tmp_path):
     paths[0].unlink()
     write(paths[1], paths[1].read_bytes()[:-1])
     write(paths[2], paths[2].read_bytes().replace(b"2", b"3"))
-    write(folder / ".records" / f"{paths[3].stem}.json", "{")
+    write(folder / ".vocable-parts" / f"{paths[3].stem}.json", "{")
     write(folder / f".{paths[4].name}.0123abcd.part", "left by a killed writer")
     with pytest.raises(FormatError, match=r"part-000000.*missing or has changed"):
         part_paths(folder)
@@ -181,7 +181,7 @@ def test_a_run_that_is_disturbed_leaves_no_part_and_no_index(tmp_path, monkeypat
     text, folder, render = write(tmp_path / "a.txt", "a\n"), tmp_path / "parts", _part_writer.render_block
 
     def disturbed(*arguments):
-        write(text, "bb\n") if "changed" in fault else next(folder.glob(".records/run-*")).unlink()
+        write(text, "bb\n") if "changed" in fault else next(folder.glob(".vocable-parts/run-*")).unlink()
         return render(*arguments)
 
     monkeypatch.setattr(_part_writer, "render_block", disturbed)

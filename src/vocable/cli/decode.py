@@ -11,8 +11,8 @@ from vocable._support.messages import counted
 from vocable.cli import console
 from vocable.cli._transcript_options import LAYOUT, transcript_options
 from vocable.cli.options import PATH, Loading, Reading, _jobs_option, _output_option, model_options
-from vocable.corpus import Block, Corpus
-from vocable.corpus._id_files import id_blocks
+from vocable.corpus import Block
+from vocable.corpus._id_files import json_blocks, kind_of, npy_blocks
 from vocable.corpus._parts_folder import holds_parts, part_paths
 from vocable.corpus.id_lines import Decoded, LineReader, is_json
 from vocable.tokenizer import thread_count
@@ -62,11 +62,21 @@ def command(
     tokenizer = loading.load(model)
     has_bar = not (console.is_stdout(output) and console.is_terminal())
     corpus = Reading(input_format="plain").open(_with_parts(sources), bar=has_bar, notes=False)
-    rest = _blocks(corpus)
+    kinds = list(map(kind_of, corpus.paths))
+    if any(kinds) and not all(kinds):
+        raise click.UsageError("decode npy and parquet files apart from text files")
+    wants_text = form in (None, "text") and ctc_blank is None and frame_shift is None
+    if wants_text and set(kinds) == {"npy"}:
+        rest: Iterator[Block] = chain.from_iterable(map(npy_blocks, corpus.paths))
+        keys = tokens = False
+    else:
+        rest = (
+            chain.from_iterable(map(json_blocks, corpus.paths, filter(None, kinds))) if any(kinds) else corpus.blocks()
+        )
     with console.output(output) as file:
         first = list(islice(rest, 1))
         blocks, has_json = chain(first, rest), any(is_json(block.data) for block in first)
-        if form in (None, "text") and not has_json and ctc_blank is None and frame_shift is None:
+        if wants_text and not has_json:
             reader = LineReader(tokenizer, keys, tokens)
             _write_lines(reader.decode_blocks(blocks, thread_count(jobs), **options), reader, file)
             return
@@ -87,13 +97,6 @@ def command(
 def _with_parts(sources: Iterable[str]) -> Iterator[str]:
     for source in sources:
         yield from part_paths(source) if holds_parts(source) else [source]
-
-
-def _blocks(corpus: Corpus) -> Iterator[Block]:
-    binary = [id_blocks(path) for path in corpus.paths]
-    if any(binary) and not all(binary):
-        raise click.UsageError("decode npy and parquet files apart from text files")
-    return chain.from_iterable(filter(None, binary)) if any(binary) else corpus.blocks()
 
 
 def _write_lines(decoded: Iterable[Decoded], reader: LineReader, file: BinaryIO) -> None:

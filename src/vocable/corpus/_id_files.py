@@ -1,12 +1,13 @@
-"""Reading back the npy and parquet files that `encode_corpus` writes, as JSON lines of keys and ids."""
+"""Reading back the npy and parquet files that `encode_corpus` writes."""
 
 import json
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
-from itertools import islice, pairwise, repeat
+from contextlib import ExitStack, contextmanager
+from itertools import islice, repeat
 from typing import Any
 
+from vocable import _core
 from vocable._support import inputs
 from vocable._support.extras import require
 from vocable._support.sinks import blaming
@@ -17,27 +18,41 @@ from vocable.errors import FormatError, VocableError
 _ROWS = 4096  # in a block
 
 
-def id_blocks(path: str) -> Iterator[Block] | None:
-    """Return the rows of `path` in blocks, or None if it is neither kind of file. Reading raises FormatError."""
+def kind_of(path: str) -> str | None:
+    """Return "npy" or "parquet" if `path` is such a file."""
     if not os.path.isfile(path):
         return None
     with blaming(path, "read"), open(path, "rb") as file:
         head = file.read(6)
-    if head.startswith(b"PAR1\x15"):
-        return _blocks(path, "parquet", _parquet_rows(path))
-    if head == b"\x93NUMPY":
-        for name in npy_paths(path):
-            inputs.add(name)
-        return _blocks(path, "npy", _npy_rows(path))
-    return None
+    if head != b"\x93NUMPY":
+        return "parquet" if head.startswith(b"PAR1\x15") else None
+    for name in npy_paths(path):
+        inputs.add(name)
+    return "npy"
 
 
-def _blocks(path: str, kind: str, rows: Iterator[dict[str, Any]]) -> Iterator[Block]:
-    start = 1
-    try:
+def json_blocks(path: str, kind: str) -> Iterator[Block]:
+    """Yield the rows of `path` as JSON lines of keys and ids. Raises FormatError."""
+    rows, start = (_npy_rows if kind == "npy" else _parquet_rows)(path), 1
+    with _reading(path, kind):
         while lines := list(map(json.dumps, islice(rows, _ROWS))):
             yield Block.of(lines, source=path, lines=range(start, start + len(lines)))
             start += len(lines)
+
+
+def npy_blocks(path: str) -> Iterator[Block]:
+    """Yield the rows of an npy file as lines of ids alone, with their keys beside them. Raises FormatError."""
+    start = 1
+    with _reading(path, "npy"):
+        for keys, rows in _npy_runs(path):
+            yield Block(path, rows.to_lines(), range(start, start + len(keys)), keys if any(keys) else None)
+            start += len(keys)
+
+
+@contextmanager
+def _reading(path: str, kind: str) -> Iterator[None]:
+    try:
+        yield
     except VocableError:
         raise
     except (OSError, ValueError, TypeError, EOFError, NotImplementedError) as error:
@@ -53,14 +68,28 @@ def _parquet_rows(path: str) -> Iterator[dict[str, Any]]:
 
 
 def _npy_rows(path: str) -> Iterator[dict[str, Any]]:
+    for keys, rows in _npy_runs(path):
+        yield from ({"key": key or None, "ids": rows.row(at)} for at, key in enumerate(keys))
+
+
+def _npy_runs(path: str) -> Iterator[tuple[list[str], _core.Rows]]:
     import numpy as np
 
     _, offsets_path, keys_path = npy_paths(path)
     ids, offsets = (np.load(name, mmap_mode="r") for name in (path, offsets_path))
-    if offsets.ndim != 1 or offsets[:1].tolist() != [0] or offsets[-1] != len(ids):
+    if offsets.ndim != 1 or ids.ndim != 1 or offsets[:1].tolist() != [0] or offsets[-1] != len(ids):
         raise ValueError(f"{offsets_path} does not fit it")
     with ExitStack() as stack:
         has_keys = os.path.exists(keys_path)
-        keys = stack.enter_context(open(keys_path, "rb")) if has_keys else repeat(b"", len(offsets) - 1)
-        for key, (start, end) in zip(keys, pairwise(offsets), strict=True):
-            yield {"key": key.strip().decode() or None, "ids": ids[start:end].tolist()}
+        lines = stack.enter_context(open(keys_path, "rb")) if has_keys else repeat(b"", len(offsets) - 1)
+        for start in range(0, len(offsets), _ROWS):
+            ends = offsets[start : start + _ROWS + 1].astype(np.int64, casting="same_kind")
+            keys, own = [line.strip().decode() for line in islice(lines, _ROWS)], ids[ends[0] : ends[-1]]
+            if len(keys) != len(ends) - 1:
+                raise ValueError(f"{keys_path} does not have a line for each row")
+            if ends[0] < 0 or (np.diff(ends) < 0).any() or ends[-1] > len(ids):
+                raise ValueError(f"{offsets_path} is not in order")
+            if not np.array_equal(narrow := own.astype(np.int32), own):
+                raise ValueError("it holds numbers that are no ids")
+            if keys:
+                yield keys, _core.Rows.from_bytes(narrow.tobytes(), (ends - ends[0]).tobytes())

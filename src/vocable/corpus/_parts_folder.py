@@ -14,7 +14,7 @@ from vocable.errors import FormatError, MissingFileError, UnsupportedError, Usag
 
 FORMAT, VERSION = "vocable-parts", 1
 INDEX = "index.json"
-RECORDS = ".records"  # holds a record of each part that is whole, and the mark of the run that is under way
+RECORDS = ".vocable-parts"  # holds a record of each part that is whole, and the mark of the run that is under way
 _PART = r"part-[0-9]{6,}-[0-9a-f]{16}(\.[a-z0-9]+)+"
 _OURS = re.compile(rf"{_PART}|\.({_PART}|index\.json\.[0-9a-f]{{8}})\.part")  # with what a killed writer leaves
 

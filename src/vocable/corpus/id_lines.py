@@ -5,7 +5,7 @@ for a key, a line's one tab marks the end of the key instead, which may be empty
 """
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -111,7 +111,7 @@ class LineReader:
     def decode_blocks(self, blocks: Iterable[Block], threads: int, **options: Any) -> Iterator[Decoded]:
         """Yield what `decode` gives for each block, as lines. The core reads those that plainly hold ids.
 
-        The options are `skip_special` and `spacing`.
+        A block's own `keys` go before its texts. The options are `skip_special` and `spacing`.
         """
         window = 1
 
@@ -133,10 +133,10 @@ class LineReader:
             if (found := wait() if keys == assumed else natively(block, keys)) is None:
                 texts = self.decode(block, **options)
                 lines = "".join(text.replace("\n", "\\n") + "\n" for text in texts).encode()
-                return Decoded(block.source, lines, sum("\n" in text for text in texts))
+                found = lines, sum("\n" in text for text in texts), False
             self._enter(block)
             self.has_seen_key |= found[2]
-            return Decoded(block.source, *found[:2])
+            return Decoded(block.source, _after_keys(block.keys, found[0]) if block.keys else found[0], found[1])
 
         with thread_pool(threads) as submit:
             yield from in_order(map(start, blocks), lambda: window)
@@ -170,6 +170,11 @@ class LineReader:
             token if token in table else re.sub("<0x(20|0[9A-D])>", lambda blank: chr(int(blank[1], 16)), token)
             for token in map(bytes.decode, row.split())
         ]
+
+
+def _after_keys(keys: Sequence[str | None], lines: bytes) -> bytes:
+    pairs = zip(keys, lines.decode().split("\n"), strict=False)
+    return "".join([f"{key} {text}\n" if key and text else f"{key or text}\n" for key, text in pairs]).encode()
 
 
 def parse_ids(line: bytes) -> list[int]:

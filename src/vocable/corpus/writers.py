@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from vocable.batch import Batch
 
 Write: TypeAlias = Callable[[Any], object]
+_UNESCAPED = b"\n" + bytes(range(32, 256)).translate(None, b'"\\')  # in a column of JSON strings
 NPY_TYPES = {"int32": "<i4", "uint16": "<u2"}
 BLANK = re.compile(r"[ \t\n\r\f\v]")
 
@@ -78,6 +79,10 @@ def _token_line(tokens: list[str]) -> str:
 
 def render_jsonl(rows: Rows) -> bytes:
     """Return an object for each row, with "key" if it has one, "ids", and "tokens" if they were asked for."""
+    if rows.tokens is None and rows.keys is None:
+        return rows.batch.native.to_json_lines(b"")
+    if rows.tokens is None and isinstance(rows.keys, Column) and not rows.keys.data.translate(None, _UNESCAPED):
+        return rows.batch.native.to_json_lines(rows.keys.data)
     import json
 
     quote = json.JSONEncoder(ensure_ascii=False).encode
