@@ -199,7 +199,7 @@ def test_what_cannot_work_is_refused_and_nothing_is_lost(tmp_path):
         (text, "mine", {}, "holds other files"),
         (text, "", {}, "is an input"),
         (iter(["a"]), "new", {}, "made from files"),
-        (text, "new", {"part_size": "big"}, "size of a part"),
+        (text, "new", {"part_size": "big"}, "part_size= must be"),
         (text, "new", {"compression": "zip"}, "must be gz"),
         (text, "new", {"compression": "gz", "format": "npy"}, "only text and JSON lines"),
     ]:

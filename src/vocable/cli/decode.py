@@ -69,10 +69,10 @@ def command(
     if wants_text and set(kinds) == {"npy"}:
         rest: Iterator[Block] = chain.from_iterable(map(npy_blocks, corpus.paths))
         keys = tokens = False
+    elif any(kinds):
+        rest = chain.from_iterable(map(json_blocks, corpus.paths, filter(None, kinds)))
     else:
-        rest = (
-            chain.from_iterable(map(json_blocks, corpus.paths, filter(None, kinds))) if any(kinds) else corpus.blocks()
-        )
+        rest = corpus.blocks()
     with console.output(output) as file:
         first = list(islice(rest, 1))
         blocks, has_json = chain(first, rest), any(is_json(block.data) for block in first)

@@ -67,7 +67,7 @@ def encode_parts(
     options = {"allow_special": _plainly(allow_special), "add_special": bool(add_special)}
     plan = Plan(format or "text", compression and f".{compression}", bool(tokens), dtype, options)
     plan.check(tokenizer)
-    size = parse_size(part_size, "the size of a part")
+    size = parse_size(part_size, "part_size=")
     _parts_folder.check_folder(folder, corpus.paths)
     files = list(corpus._files())
     spans = [(file, span) for file in files for span in ranges_of(file, size)]
