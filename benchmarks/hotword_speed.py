@@ -5,9 +5,11 @@
 The phrases are distinct runs of one to three words of CORPUS. Building is timed in a new process, from the lines of
 text. "One pass" steps along the corpus's ids. "Beam" takes the steps of a CTC search, which tries a few next tokens
 from each state for a few frames. Times are for the calls alone, with no Python loop around them; the best of five.
+The empty call is a built-in function that does nothing with the same arguments, which no step can beat.
 """
 
 import argparse
+import operator
 import random
 from collections import deque
 
@@ -26,13 +28,13 @@ def build(model, phrases):
     return seconds, resident_megabytes("VmHWM")
 
 
-def nanoseconds_a_step(graph, ids, tried, frames):
+def nanoseconds_a_step(graph, ids, tried, frames, call=None):
     state, states, tokens = graph.start, [], []
     for token_id, others in zip(ids, tried, strict=True):
         states += [state] * (1 + len(others)) * frames
         tokens += [token_id, *others] * frames
         state, _ = graph.step(state, token_id)
-    return min(timed(deque, map(graph.step, states, tokens), 0)[0] for _ in range(5)) / len(states) * 1e9
+    return min(timed(deque, map(call or graph.step, states, tokens), 0)[0] for _ in range(5)) / len(states) * 1e9
 
 
 def main():
@@ -54,8 +56,9 @@ def main():
     for name, count, others, frames in (("one pass", len(ids), 0, 1), ("beam", 20_000, CANDIDATES - 1, FRAMES)):
         tried = [rng.choices(ids, k=others) for _ in ids[:count]]
         native, plain = (nanoseconds_a_step(graph, ids[:count], tried, frames) for graph in (ours, theirs))
-        rows.append([name, f"{native:.0f}", f"{plain:.0f}", f"{plain / native:.1f}×"])
-    print_table(["steps", "HotwordGraph, ns", "Python graph, ns", "ratio"], rows)
+        floor = nanoseconds_a_step(ours, ids[:count], tried, frames, operator.is_)
+        rows.append([name, f"{native:.0f}", f"{plain:.0f}", f"{plain / native:.1f}×", f"{floor:.0f}"])
+    print_table(["steps", "HotwordGraph, ns", "Python graph, ns", "ratio", "empty call, ns"], rows)
     states = list({ours.step(ours.start, token_id)[0] for token_id in ids[:100]})
     print(f"\nbonuses: {timed(ours.bonuses, states)[0] / len(states) * 1e3:.2f} ms a state, for {tok.id_limit():,} ids")
 

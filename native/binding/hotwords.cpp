@@ -71,9 +71,11 @@ class PythonGraph {
       raise("IdError", "the id " + shown(given[1]) + " is not in the vocabulary, whose " +
                            std::to_string(graph_.id_limit()) + " ids start at 0");
     }
-    const auto [to, bonus] = graph_.step(checked_state(state, given[0]), Id(id));
+    graph_.expect(checked_state(state, given[0]), Id(id));
+    recent.result.reset();
     nb::object result = checked(PyTuple_New(2));
     PyObject_GC_UnTrack(result.ptr());  // two numbers can be in no cycle
+    const auto [to, bonus] = graph_.step(Graph::State(state), Id(id));
     PyTuple_SET_ITEM(result.ptr(), 0, checked(PyLong_FromUnsignedLongLong(to)).release().ptr());
     PyTuple_SET_ITEM(result.ptr(), 1, checked(PyFloat_FromDouble(bonus)).release().ptr());
     recent = {state, id, result};

@@ -70,6 +70,7 @@ class Automaton {
     return {rewards, node};
   }
 
+  void expect(Node node) const { prefetch(&nodes_[node]); }
   // Starts to fetch where the next symbols may lead, so that the cache misses overlap.
   void expect_after(Node node) const {
     const Entry& entry = nodes_[node];

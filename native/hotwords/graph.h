@@ -43,6 +43,10 @@ class Graph {
 
   // The state must be one, and the id one that it takes.
   Step step(State state, Id id) const;
+  void expect(State state, Id id) const {  // starts to fetch what step() reads first
+    automaton_.expect(cursor_of(state).node);
+    if (id != blank_) prefetch(&readings_[2 * std::size_t(id)]);
+  }
   double finish(State state) const;
   void bonuses(State state, std::span<float> by_id) const;
 
