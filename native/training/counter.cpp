@@ -4,6 +4,7 @@
 #include <atomic>
 #include <tuple>
 
+#include "text/utf16.h"
 #include "training/pacer.h"
 
 namespace vocable::training {
@@ -41,12 +42,18 @@ std::uint32_t crc32(std::string_view word) {
 }
 
 void count_characters(std::string_view word, Count count, std::vector<Count>& counts) {
+  const auto add = [&](char32_t code) {
+    if (code >= counts.size()) counts.resize(code + 1);
+    counts[code] += count;
+  };
+  if (std::uint16_t units[256 + kUtf16Slack]; word.size() <= 256) {
+    if (const std::uint16_t* const end = to_utf16(word, units).end)
+      return void(std::for_each(+units, units + (end - units), add));
+  }
   for (std::size_t at = 0; at < word.size();) {
     // Words that are raw bytes can come in through merge().
     const std::uint32_t size = valid_char_size(word.substr(at));
-    const char32_t code = size == 0 ? U'\uFFFD' : read_char(word.data() + at).code;
-    if (code >= counts.size()) counts.resize(code + 1);
-    counts[code] += count;
+    add(size == 0 ? U'\uFFFD' : read_char(word.data() + at).code);
     at += std::max(size, 1u);
   }
 }
@@ -112,7 +119,7 @@ void Counter::add_lines(std::string_view lines, Interrupt& interrupt) {
     lines.remove_prefix(chunks.back().size());
   }
   run(chunks.size(), interrupt, [&](std::size_t task, Worker& worker) {
-    if (!is_utf8(chunks[task])) throw FormatError("the text to count is not valid UTF-8");
+    if (!is_utf8_by_vectors(chunks[task])) throw FormatError("the text to count is not valid UTF-8");
     for (std::string_view rest = chunks[task]; !rest.empty();) {
       std::string_view line = rest.substr(0, rest.find('\n'));
       rest.remove_prefix(std::min(line.size() + 1, rest.size()));

@@ -9,7 +9,6 @@ namespace vocable::training {
 namespace {
 
 constexpr Position kChunkSymbols = 1 << 13;
-constexpr std::uint32_t kShort = 4;
 constexpr double kNever = -std::numeric_limits<double>::infinity();
 
 double log_add(double a, double b) {
@@ -18,14 +17,6 @@ double log_add(double a, double b) {
 }
 
 }  // namespace
-
-// The prefixes of a piece that have up to kShort symbols, by length. Most matches are that short, and to take all four,
-// there or not, is quicker than a loop whose end cannot be predicted.
-struct alignas(64) Lattice::Short {
-  double probabilities[kShort];  // 0 where there is none
-  PieceId pieces[kShort];        // and then a spare number past the last piece
-  PieceId longer;                // the piece itself if it is longer, or kNone
-};
 
 struct Lattice::Sums {
   std::vector<std::int64_t> counts;
@@ -83,11 +74,12 @@ void Lattice::set_score(PieceId piece, double log_probability) {
   pieces_[piece].probability = std::exp(log_probability);
 }
 
-std::vector<double> Lattice::expected_counts() const {
-  HugePageVector<Short> shorts(size());
+std::vector<double> Lattice::expected_counts() {
+  shorts_.resize(size());
+  Short* const shorts = shorts_.data();
   each_block(size(), threads_, interrupt_, [&](std::size_t first, std::size_t end) {
     for (auto piece = PieceId(first); piece < end; ++piece) {
-      Short& own = shorts[piece];
+      Short& own = shorts[piece] = {};
       for (std::uint32_t i = 0; i < kShort; ++i) own.pieces[i] = PieceId(size() + i);
       own.longer = length(piece) > kShort ? piece : kNone;
       for (PieceId id = piece; id != kNone; id = pieces_[id].prefix) {
@@ -105,7 +97,7 @@ std::vector<double> Lattice::expected_counts() const {
     for (Position at = run.begin, stop; at < run.end; at = stop + 1) {
       for (stop = at; symbols_[stop] != kNone; ++stop) prefetch(&shorts[symbols_[stop]]);
       const auto word = symbols_.view().subspan(at, stop - at);
-      if (!add_word(word, weight, shorts.data(), sums[thread])) add_unlikely_word(word, weight, sums[thread]);
+      if (!add_word(word, weight, sums[thread])) add_unlikely_word(word, weight, sums[thread]);
     }
   });
   std::vector<double> expected(size());
@@ -118,7 +110,7 @@ std::vector<double> Lattice::expected_counts() const {
 }
 
 // Forward-backward on plain probabilities. Gives up on a word whose probability is near the end of a double's range.
-bool Lattice::add_word(std::span<const PieceId> word, double weight, const Short* shorts, Sums& sums) const {
+bool Lattice::add_word(std::span<const PieceId> word, double weight, Sums& sums) const {
   static_assert(kShort == 4);
   if (word.size() > 1024) return false;
   if (sums.backward.size() < word.size() + kShort)
@@ -126,6 +118,7 @@ bool Lattice::add_word(std::span<const PieceId> word, double weight, const Short
   double *const forward = sums.forward.data(), *const backward = sums.backward.data();
   std::int64_t* const counts = sums.counts.data();
   const Piece* const pieces = pieces_.data();
+  const Short* const shorts = shorts_.data();
   backward[word.size()] = 1;
   std::fill_n(backward + word.size() + 1, kShort - 1, 0.0);
   double b1 = 1, b2 = 0, b3 = 0, b4 = 0;  // backward[at + 1] and on
@@ -212,9 +205,13 @@ void Lattice::keep(const std::vector<bool>& kept) {
     renamed[piece] = renamed[prefix];
   }
   const auto rename = [&](PieceId& id) { id = id == kNone ? kNone : renamed[id]; };
+  each_block(size(), threads_, interrupt_, [&](std::size_t first, std::size_t end) {
+    for (auto piece = PieceId(first); piece < end; ++piece) {
+      if (kept[piece]) std::for_each_n(inner_.begin() + starts_[piece] + 1, length(piece) - 1, rename);
+    }
+  });
   for (PieceId piece = 0; piece < kept.size(); ++piece) {
     if (!kept[piece]) continue;
-    std::for_each_n(inner_.begin() + starts_[piece] + 1, length(piece) - 1, rename);
     rename(pieces_[piece].prefix);
     pieces_[renamed[piece]] = pieces_[piece];
     starts_[renamed[piece]] = starts_[piece];

@@ -34,7 +34,7 @@ class Lattice {
 
   // The E-step: how often each piece is used, over all ways to cut each word, weighted by their probability.
   // The sums are in fixed point, so the threads' shares of the work cannot change them.
-  std::vector<double> expected_counts() const;
+  std::vector<double> expected_counts();
   // The best way to write a piece of two symbols or more without it.
   void best_split(PieceId piece, Split& split) const;
   // Drops the other pieces, never a single symbol, and renumbers the rest in order.
@@ -47,7 +47,14 @@ class Lattice {
     PieceId prefix;
     std::uint32_t length;
   };
-  struct Short;
+  // The prefixes of a piece that have up to kShort symbols, by length. Most matches are that short, and to take all
+  // four, there or not, is quicker than a loop whose end cannot be predicted.
+  static constexpr std::uint32_t kShort = 4;
+  struct alignas(64) Short {
+    double probabilities[kShort];  // 0 where there is none
+    PieceId pieces[kShort];        // and then a spare number past the last piece
+    PieceId longer;                // the piece itself if it is longer, or kNone
+  };
   struct Sums;
   // Whole words of one count, in `symbols_`.
   struct Run {
@@ -58,7 +65,7 @@ class Lattice {
   void match_all();
   void each_run(const std::function<void(std::size_t run, unsigned thread)>& work) const;
   void settle(Run& run, std::span<const PieceId> renamed, std::vector<Count>& settled);
-  bool add_word(std::span<const PieceId> word, double weight, const Short* shorts, Sums& sums) const;
+  bool add_word(std::span<const PieceId> word, double weight, Sums& sums) const;
   void add_unlikely_word(std::span<const PieceId> word, double weight, Sums& sums) const;
 
   Buffer<PieceId> symbols_;  // the words, with each symbol replaced by the longest piece that starts there
@@ -70,6 +77,7 @@ class Lattice {
   Buffer<PieceId> inner_;  // the same as `symbols_`, for `spellings_`
   std::vector<Position> starts_;
   std::vector<Piece> pieces_;
+  HugePageVector<Short> shorts_;  // by piece; each E-step fills them
   std::vector<double> scores_;
   unsigned threads_;
   Interrupt& interrupt_;

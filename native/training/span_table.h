@@ -25,7 +25,7 @@ class SpanTable {
       grow();
     std::size_t at = first_slot(hash);
     for (; slots_[at].record != kEmpty; at = (at + 1) & (slots_.size() - 1)) {
-      if (slots_[at].hash == hash && text_at(slots_[at].record) == text) {
+      if (slots_[at].hash == hash && same(text_at(slots_[at].record), text)) {
         records_[slots_[at].record] += count;
         return;
       }
@@ -67,6 +67,17 @@ class SpanTable {
     std::uint32_t hash = 0, record = kEmpty;
   };
 
+  // Most words are too short to be worth a call to memcmp.
+  static bool same(std::string_view a, std::string_view b) {
+    const std::size_t size = a.size();
+    if (size != b.size() || size == 0 || size > 16) return a == b;
+    const auto ends_agree = [&]<class T>(T) {
+      const std::size_t last = size - sizeof(T);
+      return ((load<T>(&a[0]) ^ load<T>(&b[0])) | (load<T>(&a[last]) ^ load<T>(&b[last]))) == 0;
+    };
+    if (size >= 4) return size >= 8 ? ends_agree(std::uint64_t{}) : ends_agree(std::uint32_t{});
+    return a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1];
+  }
   static std::size_t record_size(std::size_t bytes) { return 2 + (bytes + 7) / 8; }
   std::size_t first_slot(std::uint32_t hash) const { return std::size_t(std::uint64_t{hash} * slots_.size() >> 32); }
   std::string_view text_at(std::size_t record) const {

@@ -7,7 +7,6 @@ from operator import itemgetter
 from vocable import _core
 from vocable.training.counting import Job
 
-_LEAST_SEEDS = 100_000
 _CAP_BYTES_PER_SEED = 2500  # a seed takes far less; the rest of the cap is for the words
 
 
@@ -51,9 +50,9 @@ def learn_pieces(
     The `fixed` pieces take part with the scores they have, and are not returned. `sampled` is `Counts.sampled`.
     """
     job.progress(0)
-    seeds = max(8 * count, _LEAST_SEEDS)
+    seeds = max(8 * count, min(16 * count, 100_000), 30_000)  # more take longer, and save no tokens
     if sampled and job.memory is not None:  # a cap that the words fit changes nothing
-        seeds = min(seeds, max(job.memory // _CAP_BYTES_PER_SEED, 2 * count, _LEAST_SEEDS // 10))
+        seeds = min(seeds, max(job.memory // _CAP_BYTES_PER_SEED, 2 * count, 10_000))
     learned = words.train_unigram(fixed, seeds, count, longest, list(reserved), job.threads, job.progress)
     rounded = zip(map(itemgetter(0), learned), array("f", map(itemgetter(1), learned)), strict=True)  # as `float32`
     return sorted(sorted(rounded, key=itemgetter(0)), key=itemgetter(1), reverse=True)
