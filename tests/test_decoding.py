@@ -240,3 +240,13 @@ def test_tokens_of_every_size_come_out_whole(decoder):
     tok = Tokenizer(s.Spec("test", vocabulary, (), s.Words(), decoder=decoder))
     for ids in [*random_rows(len(tokens), 300), list(range(len(tokens))) * 30]:
         assert tok.decode(ids) == streamed(tok, ids) == joining.decode(tok.spec, ids), ids
+
+
+def test_streams_with_other_options_do_not_share_their_steps():
+    tok = tokenizer(s.Decoder(MARKS, broken="each"))
+    choices = [{}, {"skip_special": True}, {"errors": "ignore"}, {"errors": "replace"}, {"errors": "surrogateescape"}]
+    for ids in random_rows(len(VOCABULARY), 1500):
+        for options in choices:
+            by_id, by_list = tok.stream(**options), tok.stream(**options)
+            assert [by_id.push(i) for i in ids] == [by_list.push([i]) for i in ids], (ids, options)
+            assert by_id.flush() == by_list.flush()

@@ -53,32 +53,14 @@ class Buffers {
   Buffers* owner_ = nullptr;
 };
 
-// A stream gives the same few short texts over and over, and to find a str is quicker than to make and free one.
-class ShortStrs {
- public:
-  nb::object of(std::string_view text) {
-    if (text.empty()) return empty_;
-    if (text.size() > sizeof Slot::text) return decoded_str(text);
-    if (slots_.empty()) slots_.resize(std::size_t{1} << kBits);
-    Slot& slot = slots_[hash_bytes(text) >> (64 - kBits)];
-    if (std::string_view(slot.text, slot.size) != text) {
-      slot.str = decoded_str(text);
-      slot.size = std::uint8_t(text.copy(slot.text, text.size()));
-    }
-    return slot.str;
-  }
-
- private:
-  struct Slot {
-    nb::object str;
-    char text[23];
-    std::uint8_t size;
-  };
-  static constexpr int kBits = 12;
-
-  nb::object empty_ = nb::str("");
-  std::vector<Slot> slots_;
+// What pushing an id did to a stream in a state. Streams take the same few steps over and over, and to find a str is
+// quicker than to make and free one.
+struct RecentPush {
+  std::uint32_t before, after;
+  Id id = kNoId;
+  nb::object text;
 };
+constexpr int kRecentPushBits = 13;
 
 class PythonDecoder : public Decoder {
  public:
@@ -143,14 +125,17 @@ class PythonDecoder : public Decoder {
     own.ids.clear();
     DecodeStream stream(*this, {});
     std::string text;
+    for (Py_ssize_t i = 0; i < std::min<Py_ssize_t>(PyList_GET_SIZE(pieces.ptr()), 64); ++i)
+      prefetch(PyList_GET_ITEM(pieces.ptr(), i));
     for (Py_ssize_t i = 0; i < PyList_GET_SIZE(pieces.ptr()); ++i) {
       const nb::object piece = nb::borrow(PyList_GET_ITEM(pieces.ptr(), i));
       if (!PyUnicode_CheckExact(piece.ptr())) return nb::none();
-      if (PyObject* const id = PyDict_GetItem(ids.ptr(), piece.ptr())) {
+      if (PyObject* const id = PyDict_GetItemWithError(ids.ptr(), piece.ptr())) {
         if (!PyLong_CheckExact(id) || !tokens().has(small_value(id))) return nb::none();
         own.ids.push_back(Id(small_value(id)));
         continue;
       }
+      if (PyErr_Occurred()) throw nb::python_error();
       const nb::bytes spelled = nb::steal<nb::bytes>(PyUnicode_AsUTF8String(piece.ptr()));
       if (!spelled.is_valid()) PyErr_Clear();  // a surrogate
       if (!spelled.is_valid() || view_of(spelled).find(kSpaceMark) != std::string_view::npos) return nb::none();
@@ -171,7 +156,7 @@ class PythonDecoder : public Decoder {
 
   nb::object pickles_as;  // so that `tok.decode` can be sent to a worker
   Buffers buffers;        // its streams use them too
-  ShortStrs short_strs;
+  std::vector<RecentPush> recent_pushes;
 
  private:
   std::string_view join(Buffers& own, bool skip_special, bool repair) const {
@@ -195,8 +180,17 @@ class PythonStream {
     PyObject* const given = arguments.read({"ids"})[0].ptr();
     const std::int64_t one = PyLong_CheckExact(given) ? small_value(given) : -1;
     if (!decoder_->tokens().has(one)) return push_ids(given);
-    const Id id = Id(one);
-    return push_checked({&id, 1}, decoder_->buffers.bytes);  // no Python code runs, so they need not be taken out
+    const std::optional<std::uint32_t> before = stream_.short_state();
+    if (!before) return push_ids(given);
+    if (decoder_->recent_pushes.empty()) decoder_->recent_pushes.resize(std::size_t{1} << kRecentPushBits);
+    RecentPush& recent = decoder_->recent_pushes[quick_mix(*before, std::uint64_t(one)) >> (64 - kRecentPushBits)];
+    if (recent.id == one && recent.before == *before) {
+      stream_.set_short_state(recent.after);
+      return recent.text;
+    }
+    nb::object text = push_ids(given);
+    if (const auto after = stream_.short_state()) recent = {*before, *after, Id(one), text};
+    return text;
   }
 
   nb::object flush(Arguments arguments) {
@@ -224,12 +218,9 @@ class PythonStream {
   nb::object push_ids(nb::handle ids) {
     Buffers own(decoder_->buffers);
     read_ids(decoder_->tokens(), ids, own.ids);
-    return push_checked(own.ids.view(), own.bytes);
-  }
-
-  nb::object push_checked(std::span<const Id> ids, Buffer<char>& bytes) {
-    std::string spare;
-    return decoder_->short_strs.of(stream_.text_of(ids, bytes, spare));
+    std::string text;
+    stream_.push(own.ids.view(), own.bytes, text);
+    return decoded_str(text);
   }
 
   nb::object owner_;  // keeps the decoder alive

@@ -74,6 +74,7 @@ DecodeStream::DecodeStream(const Decoder& decoder, const DecodeOptions& options)
     : decoder_(&decoder),
       natural_spacing_(options.natural_spacing),
       only_joins_(decoder.only_joins(options)),
+      options_(options.skip_special + 2 * (options.errors ? 1 + unsigned(*options.errors) : 0)),
       joiner_(decoder.tokens_, options.skip_special, !options.errors),
       utf8_(options.errors.value_or(decoder.errors_)),
       paraformer_(decoder.funasr_) {}
@@ -85,18 +86,6 @@ void DecodeStream::push(std::span<const Id> ids, Buffer<char>& bytes, std::strin
     joiner_.push(ids.first(at_once), bytes);
     if (!bytes.empty()) filter(bytes, false, out);
   }
-}
-
-std::string_view DecodeStream::text_of(std::span<const Id> ids, Buffer<char>& bytes, std::string& spare) {
-  if (!only_joins_) {
-    push(ids, bytes, spare);
-    return spare;
-  }
-  start(bytes);
-  joiner_.push(ids, bytes);
-  if (utf8_.keep_partial(bytes)) return bytes.empty() ? "" : std::string_view(bytes.data(), bytes.size());
-  filter(bytes, false, spare);
-  return spare;
 }
 
 void DecodeStream::push_spelled(std::string_view token, Buffer<char>& bytes, std::string& out) {

@@ -64,8 +64,11 @@ class DecodeStream {
   void push_spelled(std::string_view token, Buffer<char>& bytes, std::string& out);  // one that has no id
   void finish(Buffer<char>& bytes, std::string& out);  // the rest; the stream is then spent
 
-  // As push(), but returns the text, which lies in `bytes` or else in the empty `spare`.
-  std::string_view text_of(std::span<const Id> ids, Buffer<char>& bytes, std::string& spare);
+  // A number that settles all that a push will do, as long as the stream holds nothing but the start of a character.
+  std::optional<std::uint32_t> short_state() const {
+    return only_joins_ && joiner_.is_steady() ? std::optional(options_ << 24 | utf8_.partial()) : std::nullopt;
+  }
+  void set_short_state(std::uint32_t state) { utf8_.set_partial(state & 0xFFFFFF); }  // of a stream that has one
 
  private:
   void start(Buffer<char>& bytes) {
@@ -77,6 +80,7 @@ class DecodeStream {
 
   const Decoder* decoder_;
   bool natural_spacing_, only_joins_;
+  std::uint32_t options_;  // as a number below 256
   Joiner joiner_;
   Utf8Filter utf8_;
   ParaformerFilter paraformer_;

@@ -21,6 +21,12 @@ std::size_t maximal_subpart(std::string_view bytes) {
   return bytes.size() > 2 && is_continuation(bytes[2]) ? 3 : 2;
 }
 
+std::uint32_t packed(std::string_view bytes) {
+  std::uint32_t number = 0;
+  for (std::size_t at = 0; at < bytes.size(); ++at) number |= std::uint32_t{Byte(bytes[at])} << 8 * at;
+  return number;
+}
+
 std::string escaped(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;
@@ -31,9 +37,9 @@ std::string escaped(std::string_view bytes) {
 }  // namespace
 
 void Utf8Filter::feed(std::string& text, bool final) {
-  if (!partial_.empty()) text.insert(0, partial_);
+  for (std::size_t at = 0; partial_ != 0; partial_ >>= 8) text.insert(at++, 1, char(partial_));
   std::size_t valid = valid_prefix(text);
-  if (valid == text.size()) return partial_.clear();
+  if (valid == text.size()) return;
   std::string out;
   std::string_view rest = text;
   while (true) {
@@ -46,20 +52,19 @@ void Utf8Filter::feed(std::string& text, bool final) {
     rest.remove_prefix(broken);
     valid = valid_prefix(rest);
   }
-  partial_ = rest;
+  partial_ = packed(rest);
   text = std::move(out);
 }
 
 void Utf8Filter::restore(Buffer<char>& bytes) {
-  for (const char byte : partial_) bytes.push_back(byte);
-  partial_.clear();
+  for (; partial_ != 0; partial_ >>= 8) bytes.push_back(char(partial_));
 }
 
 bool Utf8Filter::keep_partial(Buffer<char>& bytes) {
   std::string_view rest(bytes.data(), bytes.size());
   rest.remove_prefix(valid_prefix(rest));
   if (!rest.empty() && maximal_subpart(rest) != rest.size()) return false;
-  for (const char byte : rest) partial_.push_back(byte);
+  partial_ = packed(rest);
   bytes.grow_to(bytes.end() - rest.size());
   return true;
 }

@@ -2,6 +2,7 @@
 // certain; with `final`, to all that is left. Their state is plain values, so a stream can be copied.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -25,11 +26,15 @@ class Utf8Filter {
   void restore(Buffer<char>& bytes);
   bool keep_partial(Buffer<char>& bytes);
 
+  // The bytes of an unfinished character, the first lowest.
+  std::uint32_t partial() const { return partial_; }
+  void set_partial(std::uint32_t bytes) { partial_ = bytes; }
+
  private:
   void append_broken(std::string_view bytes, std::string& out) const;
 
   Errors errors_;
-  std::string partial_;  // the start of a character
+  std::uint32_t partial_ = 0;
 };
 
 // Python's str.strip().

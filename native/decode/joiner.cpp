@@ -99,8 +99,7 @@ std::uint8_t TokenTable::rewrite(std::string_view token, bool is_first, std::str
 
 // The flags of the tokens that need more than a copy, as things stand.
 std::uint16_t Joiner::slow_flags() const {
-  const spec::Decoder& rules = tokens_->rules_;
-  if (is_first_ || is_blank_ || owes_space_ || !bytes_.empty() || rules.collapse_repeats) return TokenTable::kAny;
+  if (!is_steady()) return TokenTable::kAny;
   return std::uint16_t(TokenTable::kLong | TokenTable::kEndsWord | (skip_special_ ? TokenTable::kSpecial : 0) |
                        (repairs_ ? TokenTable::kByte : 0));
 }

@@ -89,6 +89,11 @@ class Joiner {
     if (!bytes_.empty()) release_bytes(true, out);
   }
 
+  // Whether the earlier ids no longer matter to the next.
+  bool is_steady() const {
+    return !(is_first_ || is_blank_ || owes_space_ || !bytes_.empty() || tokens_->rules_.collapse_repeats);
+  }
+
  private:
   std::uint16_t slow_flags() const;
   bool push_first(Id id, Buffer<char>& out);

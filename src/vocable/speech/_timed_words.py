@@ -57,9 +57,9 @@ class WordFinder:
         opens, (token_starts, token_ends) = marks_open_words(self._spec), timed
         starts, last_starts, ends = [], [], []
         taken = -1  # the last token of the word before
-        following = [first[at] for at, _ in spans[1:]]
-        for (at, stop), next_head in zip(spans, [*following, -1], strict=False):
-            head, tail = first[at], last[stop - 1]
+        heads = [first[at] for at, _ in spans]
+        for (at, stop), head, next_head in zip(spans, heads, [*heads[1:], -1], strict=False):
+            tail = last[stop - 1]
             if head == taken:
                 own = self._reached(timed, head, at)
             elif opens and head - 1 > taken and parts[head - 1] == b" " and self._follows_mark(head):

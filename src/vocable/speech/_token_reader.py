@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import compress, count, repeat
-from operator import is_not
 from weakref import WeakKeyDictionary
 
 from vocable.spec import Characters, Spec
@@ -56,10 +54,13 @@ class Roles(dict[int, Role]):
         self._framing = {token_id for _, token_id in spec.roles}
         self._special = frozenset(spec.special)
         self._unknown = spec.unknown.id
+        self.text: set[int] = set()  # the ids met so far that are text
         self.pieces = _Pieces(spec.vocabulary)
 
     def __missing__(self, token_id: int) -> Role:
-        return self.setdefault(token_id, self._role(token_id))
+        if (role := self._role(token_id)) is Role.TEXT:
+            self.text.add(token_id)
+        return self.setdefault(token_id, role)
 
     def spelling(self, token_id: int) -> str:
         """Return a token without the mark that may open it."""
@@ -131,16 +132,15 @@ class TokenReader:
 
     def read(self, ids: list[int]) -> Read:
         """Return what `ids`, which are in range, hold."""
-        read, roles, start = Read(), list(map(self._roles.__getitem__, ids)), 0
-        only_text = roles.count(Role.TEXT) == len(ids)
-        others = () if only_text else compress(count(), map(is_not, roles, repeat(Role.TEXT)))
+        read, roles, start = Read(), self._roles, 0
+        others = [] if roles.text.issuperset(ids) else [at for at, i in enumerate(ids) if roles[i] is not Role.TEXT]
         for stop in (*others, len(ids)):
             if start < stop and not self._in_prompt:
                 read.kept += range(start, stop)
                 read.ids += ids[start:stop]
                 self._window_used = True
             if stop < len(ids):
-                self._note(roles[stop], ids[stop], read)
+                self._note(roles[ids[stop]], ids[stop], read)
             start = stop + 1
         read.parts = self._parts(ids, read)
         if (unknown := self._tok.spec.unknown.id) in read.ids:

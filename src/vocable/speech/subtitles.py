@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -81,17 +80,28 @@ def milliseconds(time: float) -> int:
     return round(time * 1000)
 
 
-@lru_cache(1 << 14)
+class _Widths(dict[int, int]):
+    """{code point: the columns that it takes}, filled as characters are met."""
+
+    def __missing__(self, code: int) -> int:
+        is_attached = code > 0x7F and unicodedata.category(chr(code)) in ("Mn", "Me", "Cf")
+        return self.setdefault(code, 0 if is_attached else 2 if unicodedata.east_asian_width(chr(code)) in "WF" else 1)
+
+
+_WIDTHS = _Widths()
+
+
+def _widths(text: str) -> bytes:
+    return b"\1" * len(text) if text.isascii() else text.translate(_WIDTHS).encode()
+
+
 def columns(text: str) -> int:
     """Return how wide `text` shows.
 
     >>> columns("ok 好e\\u0301")
     6
     """
-    shown_alone = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
-    return (
-        len(text) if text.isascii() else sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in shown_alone)
-    )
+    return sum(_widths(text))
 
 
 def cues(
@@ -161,6 +171,8 @@ def _units(
     text = text if text.isprintable() else _CONTROLS.sub("\ufffd", _ODD_SPACES.sub(" ", text))
     legal, sentences = _breaks.line_breaks(text), _breaks.sentence_breaks(text)
     is_plain, stands_alone = text.isascii(), _breaks.stands_alone
+    widths = _widths(text)
+    is_narrow = widths.count(1) == len(text)
     units: list[_Unit] = []
     stop, closed, before = 0, False, ""
     for i, word in enumerate(words):
@@ -171,7 +183,8 @@ def _units(
             continue
         opens = closed or (at in sentences and not _is_abbreviation(before))
         spaced, stop, before = at > stop, at + len(shown_text), shown_text
-        unit = _Unit(shown_text, at, stop, columns(shown_text), spaced, opens, start, heard_until[i], end)
+        width = stop - at if is_narrow else sum(widths[at:stop])
+        unit = _Unit(shown_text, at, stop, width, spaced, opens, start, heard_until[i], end)
         # A segment is a text of its own, so the line rules do not tie it to the one before.
         may_start = closed or at in legal
         if may_start and not (is_plain or at == 0 or (text[at - 1] == " " and stands_alone(text[at]))):

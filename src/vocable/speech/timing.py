@@ -31,6 +31,8 @@ class Stretch(NamedTuple):
 
 def number(name: str, value: Any, *, least: float = -math.inf, most: float = math.inf) -> float:
     """Return `value` as a float. Raises WrongTypeError if it is none, and UsageError if it is out of range."""
+    if type(value) in (float, int) and least <= value <= most and -1e300 < value < 1e300:
+        return float(value)
     try:
         if isinstance(value, (str, bytes, bool)):
             raise TypeError

@@ -173,7 +173,10 @@ class SentencePieceProcessor(LimitedPieces):
             if type(input[0]) is int:
                 return self.unwrapped.decode(input)
             if type(input[0]) is str:
-                return self._joined(input)
+                return self.unwrapped._decoder.decode_pieces(input, self._table) or self._joined(input)
+        return self._decoded(input, out_type, kwargs)
+
+    def _decoded(self, input: Any, out_type: Any, kwargs: dict[str, Any]) -> Any:
         in_bytes = kwargs.pop("return_bytes", None)
         refuse("decode", {name: kwargs[name] for name in kwargs.keys() - {"return_type", "num_threads", "thread_pool"}})
         out_type = _Options(str).updated(kwargs | {"out_type": out_type}).out_type
