@@ -100,7 +100,7 @@ void WordSplitter::count_between_symbols(std::string_view text, Count weight, Sp
     at += size;
     // More letters of the same script change nothing.
     if (is_mark || lone_digit || rules_.characters || rules_.byte_letters) continue;
-    if (script == scripts['a']) {
+    if (script == scripts[U'a']) {
       while (at < text.size() && is_ascii_letter(Byte(text[at]))) ++at;
     }
     for (Char c; at < text.size() && Byte(text[at]) >= 0xC0; at += c.size) {
