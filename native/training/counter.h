@@ -52,12 +52,12 @@ class Counter {
 
  private:
   struct Worker;
-  // The words whose hash falls to one thread.
-  struct Part {
+  // The words whose hash falls to one thread. Like a Local, it shares no cache line with another thread's.
+  struct alignas(128) Part {
     SpanTable words;
     std::vector<Count> characters;  // by code point, of the words that went into the totals
   };
-  struct Local {
+  struct alignas(128) Local {
     SpanTable words;
     PipelineScratch scratch;
   };

@@ -64,7 +64,18 @@ void WordSplitter::count_between_symbols(std::string_view text, Count weight, Sp
   std::size_t start = 0;
   std::uint8_t script = kAnyScript;  // of the word so far
   bool after_mark = false, after_digit = false, after_run = false;
+  const bool marks_open = rules_.whitespace && !(rules_.suffix || rules_.byte_letters || rules_.characters);
   for (std::size_t at = 0; at < text.size();) {
+    // A mark and ASCII letters, which the rules below would take a character at a time.
+    if (marks_open && !after_mark && text.size() - at > kSpaceMark.size() && text.substr(at).starts_with(kSpaceMark) &&
+        is_ascii_letter(Byte(text[at + kSpaceMark.size()]))) {
+      count_word(text.substr(start, at - start), weight, table);
+      start = at;
+      for (at += kSpaceMark.size() + 1; at < text.size() && is_ascii_letter(Byte(text[at]));) ++at;
+      script = scripts[U'a'];
+      after_digit = false;
+      continue;
+    }
     auto [code, size] = read_char(text.data() + at);
     const bool is_mark = code == mark;
     if (rules_.byte_letters && (code < ' ' || code > '~')) code = U'A';
