@@ -11,10 +11,24 @@
 
 #include "base/huge_pages.h"
 
+#ifdef _MSC_VER
+#define VOCABLE_NOINLINE __declspec(noinline)
+#else
+#define VOCABLE_NOINLINE __attribute__((noinline))
+#endif
+
 namespace vocable {
 
 // Bytes that may be read past the end of any span of text, and written past the end of any Buffer's room.
 inline constexpr std::size_t kPadding = 64;
+
+// memcpy() for a few bytes, where both sides are padded.
+inline void copy_padded(void* to, const void* from, std::size_t bytes) {
+  std::size_t at = 0;
+  do {
+    std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, 32);
+  } while ((at += 32) < bytes);
+}
 
 template <class T>
 class Buffer {
@@ -71,7 +85,7 @@ class Buffer {
     std::swap(capacity_, other.capacity_);
   }
 
-  void reallocate(std::size_t least) {
+  VOCABLE_NOINLINE void reallocate(std::size_t least) {
     const std::size_t capacity = std::max({least, capacity_ * 2, std::size_t{64}});
     data_ = static_cast<T*>(grow_block(data_, capacity * sizeof(T) + kPadding));
     capacity_ = capacity;

@@ -55,8 +55,16 @@ static void advise_huge_pages(void* memory, std::size_t bytes) {
 void* allocate_table(std::size_t bytes) { return ::operator new(bytes, kCacheLine); }
 void free_table(void* table, std::size_t) { ::operator delete(table, kCacheLine); }
 static void advise_huge_pages(void*, std::size_t) {}
+static constexpr bool is_large(std::size_t) { return false; }
 
 #endif
+
+ZeroedTable::ZeroedTable(std::size_t bytes)
+    : data_(is_large(bytes) ? allocate_table(bytes) : std::calloc(bytes, 1)), bytes_(bytes) {
+  if (data_ == nullptr) throw std::bad_alloc();
+}
+
+ZeroedTable::~ZeroedTable() { is_large(bytes_) ? free_table(data_, bytes_) : std::free(data_); }
 
 void* grow_block(void* block, std::size_t bytes) {
   void* const moved = std::realloc(block, bytes);

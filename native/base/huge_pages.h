@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #if defined(_MSC_VER) && defined(_M_X64)
@@ -14,6 +15,27 @@ namespace vocable {
 void* allocate_table(std::size_t bytes);  // aligned to a cache line; throws std::bad_alloc
 void free_table(void* table, std::size_t bytes);
 void* grow_block(void* block, std::size_t bytes);  // as realloc(), but throws std::bad_alloc
+
+// A table of zeros. A large one takes memory only where it is written.
+class ZeroedTable {
+ public:
+  ZeroedTable() = default;
+  explicit ZeroedTable(std::size_t bytes);
+  ZeroedTable(ZeroedTable&& other) noexcept { *this = std::move(other); }
+  ZeroedTable& operator=(ZeroedTable&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~ZeroedTable();
+
+  void* data() const { return data_; }
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  void* data_ = nullptr;
+  std::size_t bytes_ = 0;
+};
 
 template <class T>
 struct HugePageAllocator {

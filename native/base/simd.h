@@ -73,27 +73,23 @@ class Block {
 // 32 bytes as one value.
 class Bytes32 {
  public:
-  Bytes32() = default;
   explicit Bytes32(const void* at)
       : low_(_mm_loadu_si128(static_cast<const __m128i*>(at))),
         high_(_mm_loadu_si128(static_cast<const __m128i*>(at) + 1)) {}
 
-  static Bytes32 of(std::uint64_t first, std::uint64_t last) {
-    return {_mm_set_epi64x(0, std::int64_t(first)), _mm_set_epi64x(std::int64_t(last), 0)};
+  Bytes32 operator&(Bytes32 other) const {
+    return {_mm_and_si128(low_, other.low_), _mm_and_si128(high_, other.high_)};
   }
-
-  Bytes32 operator|(Bytes32 other) const { return {_mm_or_si128(low_, other.low_), _mm_or_si128(high_, other.high_)}; }
-  Bytes32 operator~() const {
-    return {_mm_xor_si128(low_, _mm_set1_epi8(-1)), _mm_xor_si128(high_, _mm_set1_epi8(-1))};
+  // How many leading bytes are equal.
+  std::uint32_t common_prefix(Bytes32 other) const {
+    const auto same = [](__m128i a, __m128i b) { return std::uint32_t(_mm_movemask_epi8(_mm_cmpeq_epi8(a, b))); };
+    return std::uint32_t(std::countr_zero(~std::uint64_t{same(low_, other.low_) | same(high_, other.high_) << 16}));
   }
-  bool operator==(const Bytes32& other) const {
-    return _mm_movemask_epi8(_mm_and_si128(_mm_cmpeq_epi8(low_, other.low_), _mm_cmpeq_epi8(high_, other.high_))) ==
-           0xFFFF;
-  }
-  std::uint64_t hash() const {
-    const __m128i sum = _mm_add_epi64(low_, high_);
-    return quick_mix(std::uint64_t(_mm_cvtsi128_si64(sum)),
-                     std::uint64_t(_mm_cvtsi128_si64(_mm_unpackhi_epi64(sum, sum))));
+  // The sum of the products of their signed 16-bit halves.
+  std::uint32_t dot(Bytes32 other) const {
+    __m128i sum = _mm_add_epi32(_mm_madd_epi16(low_, other.low_), _mm_madd_epi16(high_, other.high_));
+    sum = _mm_add_epi32(sum, _mm_unpackhi_epi64(sum, sum));
+    return std::uint32_t(_mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_srli_epi64(sum, 32))));
   }
 
  private:
@@ -190,25 +186,28 @@ class Block {
 
 class Bytes32 {
  public:
-  Bytes32() = default;
   explicit Bytes32(const void* at) { std::memcpy(parts_, at, sizeof parts_); }
 
-  static Bytes32 of(std::uint64_t first, std::uint64_t last) {
-    const std::uint64_t parts[] = {first, 0, 0, last};
-    return Bytes32(parts);
-  }
-
-  Bytes32 operator|(Bytes32 other) const {
-    for (int i = 0; i < 4; ++i) other.parts_[i] |= parts_[i];
+  Bytes32 operator&(Bytes32 other) const {
+    for (int i = 0; i < 4; ++i) other.parts_[i] &= parts_[i];
     return other;
   }
-  Bytes32 operator~() const {
-    Bytes32 inverse;
-    for (int i = 0; i < 4; ++i) inverse.parts_[i] = ~parts_[i];
-    return inverse;
+  std::uint32_t common_prefix(Bytes32 other) const {
+    std::uint32_t bits = 0;
+    for (int i = 4; i-- > 0;) {
+      const auto same = std::uint32_t(std::countr_zero(parts_[i] ^ other.parts_[i]));
+      bits = same + (same == 64 ? bits : 0);
+    }
+    return bits / 8;
   }
-  bool operator==(const Bytes32& other) const { return std::memcmp(parts_, other.parts_, sizeof parts_) == 0; }
-  std::uint64_t hash() const { return quick_mix(parts_[0] + parts_[2], parts_[1] + parts_[3]); }
+  std::uint32_t dot(Bytes32 other) const {
+    std::int16_t own[16], others[16];
+    std::memcpy(own, parts_, sizeof own);
+    std::memcpy(others, other.parts_, sizeof others);
+    std::uint32_t sum = 0;
+    for (int i = 0; i < 16; ++i) sum += std::uint32_t(own[i] * others[i]);
+    return sum;
+  }
 
  private:
   std::uint64_t parts_[4];

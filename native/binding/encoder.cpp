@@ -4,9 +4,11 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "binding/arrow.h"
 #include "binding/objects.h"
 #include "binding/spec.h"
 #include "encode/batch.h"
+#include "encode/lines.h"
 
 namespace vocable::binding {
 
@@ -32,16 +34,18 @@ class PythonEncoder {
   }
 
   nb::object encode(Arguments arguments) {
-    const auto [text, allow_special, add_special] = arguments.read({"text", "allow_special", "add_special"});
+    const auto [object, allow_special, add_special] = arguments.read({"text", "allow_special", "add_special"});
     const SpecialArgument allowed = read_special(allow_special);
     const EncodeOptions options{allowed, is_true(add_special)};
-    const Encoder::Lease scratch(encoder_);
+    const Text text = checked_text(object);
+    const Encoder::Lease scratch(encoder_, text.size);
     return ints_.list(run(text, options, *scratch));
   }
 
-  std::size_t count(nb::handle text, nb::handle allow_special, bool add_special) const {
+  std::size_t count(nb::handle object, nb::handle allow_special, bool add_special) const {
     const SpecialArgument allowed = read_special(allow_special);
-    const Encoder::Lease scratch(encoder_);
+    const Text text = checked_text(object);
+    const Encoder::Lease scratch(encoder_, text.size);
     return run(text, {allowed, add_special}, *scratch).size();
   }
 
@@ -81,13 +85,30 @@ class PythonEncoder {
         raise("WrongTypeError", "text " + std::to_string(i) + " must be a str, not " + shown(object));
       texts.push_back(text_of(object));
     }
-    return run_batch([&] { return std::move(texts); }, threads, {allowed, add_special}, wants_loss);
+    return run_batch([&](Interrupt&) { return std::move(texts); }, threads, {allowed, add_special}, wants_loss);
   }
 
-  nb::tuple encode_lines(const nb::bytes& data, unsigned threads, nb::handle allow_special, bool add_special,
+  nb::tuple encode_lines(nb::handle data, unsigned threads, nb::handle allow_special, bool add_special,
                          bool wants_loss) {
-    return run_batch([lines = view_of(data)] { return split_lines(lines); }, threads,
+    Py_buffer view;
+    if (PyObject_GetBuffer(data.ptr(), &view, PyBUF_SIMPLE) != 0) throw nb::python_error();
+    const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> held(&view, PyBuffer_Release);
+    const std::string_view lines(static_cast<const char*>(view.buf), std::size_t(view.len));
+    return run_batch([&](Interrupt& interrupt) { return split_lines(lines, threads, interrupt); }, threads,
                      {read_special(allow_special), add_special}, wants_loss);
+  }
+
+  // None if the array is not one of strings.
+  nb::object encode_arrow(nb::handle array, unsigned threads, nb::handle allow_special, bool add_special,
+                          bool wants_loss) {
+    const ArrowTexts arrow(array);
+    if (!arrow.are_strings()) return nb::none();
+    std::vector<Text> texts = arrow.texts();
+    const auto checked_texts = [&](Interrupt& interrupt) {
+      check_utf8(texts, threads, interrupt);
+      return std::move(texts);
+    };
+    return run_batch(checked_texts, threads, {read_special(allow_special), add_special}, wants_loss);
   }
 
   nb::object pickles_as;  // so that `tok.encode` can be sent to a worker
@@ -122,8 +143,7 @@ class PythonEncoder {
     work();
   }
 
-  std::span<const Id> run(nb::handle object, EncodeOptions options, Scratch& scratch) const {
-    const Text text = checked_text(object);
+  std::span<const Id> run(const Text& text, EncodeOptions options, Scratch& scratch) const {
     scratch.ids.clear();
     run_for(text, options, [&] { encoder_.encode(text, options, scratch, scratch.ids); });
     return scratch.ids.view();
@@ -133,8 +153,9 @@ class PythonEncoder {
     return vocabulary_->on_bytes() ? str_of(vocabulary_->spell(token)) : str_of(token);
   }
 
-  nb::object tokens_and_ids(nb::handle text, EncodeOptions options) {
-    const Encoder::Lease scratch(encoder_);
+  nb::object tokens_and_ids(nb::handle object, EncodeOptions options) {
+    const Text text = checked_text(object);
+    const Encoder::Lease scratch(encoder_, text.size);
     options.keep_lost = true;
     return tokens_.lists(run(text, options, *scratch), [&](Id id) {
       if (id >= 0) return str_of(vocabulary_->spelled(id));
@@ -151,7 +172,7 @@ class PythonEncoder {
     Rows rows;
     {
       const NoGil no_gil;
-      rows = vocable::encode_batch(encoder_, texts(), options, needs_gil_ ? 1 : std::max(threads, 1u),
+      rows = vocable::encode_batch(encoder_, texts(interrupt), options, needs_gil_ ? 1 : std::max(threads, 1u),
                                    wants_loss ? &report : nullptr);
     }
     if (!wants_loss) return nb::make_tuple(std::move(rows), nb::none());
@@ -174,6 +195,8 @@ void bind_encoder(nb::module_& module) {
   nb::list names;
   for (const auto& entry : kFastPathNames) names.append(str_of(entry.second));
   module.attr("FAST_PATHS") = nb::tuple(names);
+  module.def("cache_budget", [] { return cache_budget.load(); });
+  module.def("set_cache_budget", [](std::size_t bytes) { cache_budget = bytes; });
   static PyMethodDef methods[] = {
       fast_method<PythonEncoder, &PythonEncoder::encode>(
           "encode",
@@ -192,6 +215,7 @@ void bind_encoder(nb::module_& module) {
       .def("trace", &PythonEncoder::trace, anything, anything, nb::arg())
       .def("encode_batch", &PythonEncoder::encode_batch, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
       .def("encode_lines", &PythonEncoder::encode_lines, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
+      .def("encode_arrow", &PythonEncoder::encode_arrow, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
       .def_rw("pickles_as", &PythonEncoder::pickles_as)
       .def("__reduce__", [](const PythonEncoder& self) { return self.pickles_as; });
 }

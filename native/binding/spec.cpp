@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "base/errors.h"
+#include "base/vectors.h"
 #include "spec/piece_scan.h"
 #include "steps/steps.h"
 
@@ -69,7 +70,7 @@ void bind_spec(nb::module_& module) {
       .def("__init__",
            [](Pipeline* self, const nb::bytes& packed, nb::handle compile_regex) {
              bool needs_gil = false;
-             const FastPaths paths = FastPaths().set(kFusedRules).set(kBitmaskSplit);
+             const FastPaths paths = FastPaths().set(kFusedRules).set(kBitmaskSplit).set(kAvx2, has_avx2());
              new (self) Pipeline(
                  build_pipeline(spec::read_steps(view_of(packed)), {}, paths, python_regex(compile_regex, needs_gil)));
            })

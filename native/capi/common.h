@@ -13,7 +13,7 @@
 struct vocable_tokenizer {
   // A small model is for a small machine, so the cache keeps no more words than there are tokens.
   explicit vocable_tokenizer(const vocable::spec::Spec& spec)
-      : encoder(spec, vocable::FastPaths().set(), {}, std::size_t(spec.vocabulary->size())),
+      : encoder(spec, vocable::FastPaths().set(), {}, 64 * std::bit_floor(std::size_t(spec.vocabulary->size()))),
         decoder(spec),
         vocabulary(spec.vocabulary),
         roles(spec.roles) {}

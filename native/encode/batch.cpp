@@ -5,7 +5,6 @@
 #include <optional>
 #include <unordered_map>
 
-#include "base/errors.h"
 #include "text/unicode.h"
 
 namespace vocable {
@@ -14,12 +13,11 @@ namespace {
 
 constexpr std::size_t kChunkCharacters = 1 << 15;  // a few tenths of a millisecond: worth a thread, and evens out
 constexpr std::size_t kRowOverhead = 8;            // what an empty row costs, in characters
-constexpr std::size_t kRowsAhead = 2;
 
 struct Chunk {
   std::size_t first_row, end_row;
-  Buffer<Id> ids = {};  // until they are in their place
-  bool is_done = false;
+  Buffer<Id> ids = {};                    // until they are in their place
+  std::optional<std::size_t> count = {};  // of its ids, once it is done
   std::size_t offset = 0;
 };
 
@@ -31,20 +29,28 @@ class Gatherer {
 
   // `rows.offsets` holds the chunk's own ends.
   void add(std::size_t index, std::span<const Id> ids) {
-    chunks_[index].ids.append(ids.data(), ids.size());
+    // Only this call can take the count past its own chunk, so a chunk whose turn it is needs no copy of its own.
+    const bool is_next = index == counted_;
+    if (!is_next) chunks_[index].ids.append(ids.data(), ids.size());
     std::unique_lock lock(mutex_);  // once for a chunk, and not for the copying
-    chunks_[index].is_done = true;
+    chunks_[index].count = ids.size();
     if (index == 0) rows_.ids.room(std::min(ids.size(), 2 * kChunkCharacters) * 2 * (chunks_.size() - 1) + ids.size());
     const std::size_t first = counted_;
-    for (; counted_ < chunks_.size() && chunks_[counted_].is_done; ++counted_) {
-      chunks_[counted_].offset = std::exchange(total_, total_ + chunks_[counted_].ids.size());
-    }
-    const std::span<Chunk> ready = chunks_.subspan(first, counted_ - first);
+    std::size_t end = first;
+    for (; end < chunks_.size() && chunks_[end].count; ++end)
+      chunks_[end].offset = std::exchange(total_, total_ + *chunks_[end].count);
+    counted_ = end;
     lock.unlock();
-    for (Chunk& chunk : ready) {
+    for (Chunk& chunk : chunks_.subspan(first, end - first)) {
       for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row)
         rows_.offsets[row + 1] += std::int64_t(chunk.offset);
-      if (chunk.offset + chunk.ids.size() <= rows_.ids.capacity()) place(chunk);
+      const bool is_given = is_next && &chunk == &chunks_[index],
+                 fits = chunk.offset + *chunk.count <= rows_.ids.capacity();
+      if (fits) {
+        is_given ? void(std::ranges::copy(ids, rows_.ids.data() + chunk.offset)) : place(chunk);
+      } else if (is_given) {
+        chunk.ids.append(ids.data(), ids.size());
+      }
     }
   }
 
@@ -63,7 +69,8 @@ class Gatherer {
   std::span<Chunk> chunks_;
   Rows& rows_;
   std::mutex mutex_;
-  std::size_t counted_ = 0, total_ = 0;
+  std::atomic<std::size_t> counted_ = 0;
+  std::size_t total_ = 0;
 };
 
 // On a cache line of its own, as each is written by one thread.
@@ -72,31 +79,32 @@ struct alignas(64) Worker {
   std::unordered_map<std::string, std::uint64_t> counts;
   std::vector<std::size_t> lossy_rows;
 
-  // Among the scratch's ids from `first` on. Returns whether there was any.
-  bool count_lost(std::size_t first) {
-    if (!(*scratch)->lost.any()) return false;
-    bool any = false;
-    for (const Id id : (*scratch)->ids.view().subspan(first)) {
-      if (id >= 0) continue;
-      ++counts[std::string((*scratch)->lost.text(id))];
-      any = true;
+  // Counts the lost text among the scratch's ids, which are the chunk's, and then takes it out of them.
+  void settle_lost(const Chunk& chunk, std::int64_t* ends, Id unknown) {
+    Scratch& own = **scratch;
+    if (!own.lost.any()) return;
+    Id *const ids = own.ids.data(), *out = ids;
+    for (std::size_t row = chunk.first_row, at = 0; row < chunk.end_row; ends[row++] = out - ids) {
+      for (; at < std::size_t(ends[row]); ++at) {
+        if (ids[at] < 0) {
+          ++counts[std::string(own.lost.text(ids[at]))];
+          if (lossy_rows.empty() || lossy_rows.back() != row) lossy_rows.push_back(row);
+        }
+        if ((*out = ids[at] < 0 ? unknown : ids[at]) != kNoId) ++out;
+      }
     }
-    return any;
+    own.ids.grow_to(out);
   }
 };
 
-// Each string is an allocation of its own, so the hardware cannot foresee the next.
-void prefetch_text(const Text& text) {
-  const std::size_t bytes = std::min<std::size_t>(text.size * std::max(text.width, 1u), 256);
-  for (std::size_t at = 0; at < bytes + 64; at += 64)
-    prefetch(static_cast<const char*>(text.data) + std::min(at, bytes));
-}
-
-std::vector<Chunk> make_chunks(std::span<const Text> texts) {
+// Adds the characters of all to `total`.
+std::vector<Chunk> make_chunks(std::span<const Text> texts, std::size_t& total) {
   std::vector<Chunk> chunks;
   for (std::size_t row = 0; row < texts.size();) {
     const std::size_t first = row;
-    for (std::size_t size = 0; row < texts.size() && size < kChunkCharacters;) size += texts[row++].size + kRowOverhead;
+    std::size_t size = 0;
+    while (row < texts.size() && size < kChunkCharacters) size += texts[row++].size + kRowOverhead;
+    total += size;
     chunks.push_back({first, row});
   }
   return chunks;
@@ -104,7 +112,8 @@ std::vector<Chunk> make_chunks(std::span<const Text> texts) {
 
 Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads,
                  LossReport* report) {
-  std::vector<Chunk> chunks = make_chunks(texts);
+  std::size_t characters = 0;
+  std::vector<Chunk> chunks = make_chunks(texts, characters);
   std::vector<Worker> workers(std::min<std::size_t>(threads, chunks.size()));
   Rows rows;
   std::int64_t* const ends = rows.offsets.resize(texts.size() + 1) + 1;
@@ -114,20 +123,13 @@ Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const Enco
   parallel_for(chunks.size(), threads, *options.interrupt, [&](std::size_t task, unsigned index) {
     const Chunk& chunk = chunks[task];
     Worker& worker = workers[index];
-    Scratch& scratch = worker.scratch ? **worker.scratch : *worker.scratch.emplace(encoder);
+    Scratch& scratch = worker.scratch ? **worker.scratch : *worker.scratch.emplace(encoder, characters);
     EncodeOptions own = options;
     own.keep_lost = report != nullptr;
     scratch.ids.clear();
-    for (std::size_t row = chunk.first_row; row < chunk.end_row; ++row) {
-      if (row + kRowsAhead < texts.size()) prefetch_text(texts[row + kRowsAhead]);
-      const std::size_t first = scratch.ids.size();
-      encoder.encode(texts[row], own, scratch, scratch.ids);
-      if (report && worker.count_lost(first)) {
-        worker.lossy_rows.push_back(row);
-        replace_lost(scratch.ids, first, encoder.unknown_id());
-      }
-      ends[row] = std::int64_t(scratch.ids.size());
-    }
+    encoder.encode(texts.first(chunk.end_row).subspan(chunk.first_row), own, scratch, scratch.ids,
+                   ends + chunk.first_row);
+    if (report) worker.settle_lost(chunk, ends, encoder.unknown_id());
     gatherer.add(task, scratch.ids.view());
   });
 
@@ -189,20 +191,6 @@ Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const Enc
     report->rows.erase(std::unique(report->rows.begin(), report->rows.end()), report->rows.end());
   }
   return rows;
-}
-
-std::vector<Text> split_lines(std::string_view data) {
-  if (const std::size_t valid = valid_prefix(data); valid != data.size()) {
-    throw FormatError("line " + std::to_string(std::ranges::count(data.substr(0, valid), '\n') + 1) +
-                      " is not valid UTF-8");
-  }
-  std::vector<Text> lines;
-  for (std::size_t begin = 0, end; begin < data.size(); begin = end + 1) {
-    end = std::min(data.find('\n', begin), data.size());
-    const bool has_return = end != data.size() && end != begin && data[end - 1] == '\r';
-    lines.push_back({&data[begin], end - begin - has_return, 0});
-  }
-  return lines;
 }
 
 }  // namespace vocable

@@ -30,7 +30,4 @@ struct LossReport {
 Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads,
                   LossReport* report);
 
-// The lines of `data`, without their LF or CRLF. Throws FormatError, with the line, for invalid UTF-8.
-std::vector<Text> split_lines(std::string_view data);
-
 }  // namespace vocable

@@ -2,10 +2,8 @@
 // docs/architecture.md walks a line through the second.
 #pragma once
 
-#include <bit>
-
-#include "base/simd.h"
-#include "encode/word_encoder.h"
+#include "encode/group_encoder.h"
+#include "steps/scanners.h"
 
 namespace vocable {
 
@@ -15,7 +13,7 @@ class PlainEncoder : public Sink {
   PlainEncoder(const Segmenter& segmenter, Sampler* sampler, Scratch& scratch, Buffer<Id>& ids)
       : segmenter_(segmenter), sampler_(sampler), scratch_(scratch), ids_(ids) {}
 
-  void token(Id id, const Span& matched) final { ids_.push_back(id != kNoId ? id : scratch_.lost.add(matched.text)); }
+  void token(Id id, const Span& matched) override { ids_.push_back(id_of(id, matched)); }
 
   void spans(const Span& whole, std::span<const Range> ranges) override {
     for (const Range range : ranges) {
@@ -26,6 +24,8 @@ class PlainEncoder : public Sink {
   }
 
  protected:
+  Id id_of(Id id, const Span& matched) { return id != kNoId ? id : scratch_.lost.add(matched.text); }
+
   const Segmenter& segmenter_;
   Sampler* sampler_;
   Scratch& scratch_;
@@ -33,116 +33,127 @@ class PlainEncoder : public Sink {
 };
 
 // A span is cut into words, which are looked up in the cache a group at a time.
-class CachedEncoder final : public PlainEncoder {
+class CachedEncoder : public PlainEncoder {
  public:
   CachedEncoder(const Plan& plan, Scratch& scratch, Buffer<Id>& ids)
-      : PlainEncoder(plan.segmenter, nullptr, scratch, ids), paths_(plan.paths), words_(plan, scratch, ids) {}
+      : PlainEncoder(plan.segmenter, nullptr, scratch, ids), paths_(plan.paths), group_(plan, scratch, ids) {}
 
   void spans(const Span& whole, std::span<const Range> ranges) override {
-    if (!paths_[kWordSplit]) return encode_words(whole.text.data(), ranges, false);
-    for (const Range range : ranges) split_into_words(slice(whole.text.data(), range));
-  }
-
- private:
-  static constexpr std::size_t kStride = 4096;  // bytes between two looks at Ctrl-C
-  static constexpr std::size_t kGroupSize = PendingWord::kMaxCount;
-
-  struct Group {
-    WordCache::Key keys[kGroupSize];
-    WordCache::Entry* entries[kGroupSize];  // each key's primary way
-  };
-
-  static std::string_view slice(const char* text, Range range) { return {text + range.begin, range.end - range.begin}; }
-
-  void split_into_words(std::string_view span) {
-    const Boundaries& boundaries = *segmenter_.model().boundaries();
-    words_.start_span();
-    std::uint32_t begin = 0;
-    for (std::size_t at = 1;;) {
-      Range* const first = scratch_.words.resize(kStride + 1);
-      Range* out = first;
-      for (const std::size_t stop = std::min(span.size(), at + kStride); at < stop; at += 64) {
-        for (std::uint64_t found = Boundaries::candidates(Block(&span[at])) & low_bits(span.size() - at); found != 0;
-             found &= found - 1) {
-          const auto end = std::uint32_t(at + std::countr_zero(found));
-          const bool cuts_here = boundaries.ends_word(&span[end]);
-          *out = {begin, end};
-          out += cuts_here;
-          begin = cuts_here ? end : begin;
-        }
-      }
-      if (at >= span.size()) *out++ = {begin, std::uint32_t(span.size())};
-      encode_words(span.data(), {first, out}, true);
-      if (at >= span.size()) return;
-      if (scratch_.model.interrupt) scratch_.model.interrupt->poll();
-    }
-  }
-
-  // With `one_span`, the ranges are the words of the span at `text`; otherwise each is a span of its own.
-  // A group's entries are all prefetched before any is read, so that their cache misses overlap.
-  void encode_words(const char* text, std::span<const Range> ranges, bool one_span) {
-    Group group;
-    for (std::size_t count; (count = std::min(ranges.size(), kGroupSize)) != 0; ranges = ranges.subspan(count)) {
-      scratch_.cache.make_room();
-      const WordCache::Sets sets = scratch_.cache.sets();
-      for (std::size_t i = 0; i < count; ++i) {
-        const WordCache::Key key = WordCache::key_of(slice(text, ranges[i]), false);
-        group.keys[i] = key;
-        prefetch(group.entries[i] = &sets.primary_way(key));
-      }
-      const auto needed = ValidLog2(std::bit_width(one_span ? ranges[count - 1].end : WordCache::kInlineBytes));
-      bool misses_seen = false;
-      for (std::size_t i = 0;;) {
-        Id* out = ids_.room(kGroupSize * 8);
-        for (; i < count; ++i) {
-          WordCache::Entry& entry = *group.entries[i];
-          if (entry.key != group.keys[i] || entry.valid_log2 < needed || !entry.is_inline()) break;
-          out = WordCache::use_inline(entry, out);
-        }
-        ids_.grow_to(out);
-        if (i == count) break;
-        if (!std::exchange(misses_seen, true)) {
-          segment_misses(text, ranges.first(count), group, i);
-          continue;
-        }
-        if (!one_span) words_.start_span();
-        const std::uint32_t span_begin = one_span ? 0 : ranges[i].begin;
-        words_.encode(slice(text, {span_begin, ranges[i].end}), ranges[i].begin - span_begin, group.keys[i]);
-        ++i;
+    const char* const text = whole.text.data();
+    if (!paths_[kWordSplit]) return encode_words(text, ranges, GroupEncoder::kOwnSpans);
+    for (const Range span : ranges) {
+      group_.start_span();
+      for (std::uint32_t at = span.begin + 1, begin = span.begin;; at += kScanStride) {
+        const auto stop = std::uint32_t(std::min<std::size_t>(span.end, at + kScanStride));
+        scratch_.word_ranges.clear();
+        begin = find_words(text, begin, {at, stop}, stop == span.end);
+        encode_words(text, scratch_.word_ranges.view(), span.begin);
+        if (stop == span.end) break;
+        if (scratch_.model.interrupt) scratch_.model.interrupt->poll();
       }
     }
   }
 
-  // Has the model segment the uncached words from `first` on together, and puts them in the cache.
-  void segment_misses(const char* text, std::span<const Range> ranges, Group& group, std::size_t first) {
-    std::uint8_t missing[kGroupSize];
-    std::size_t count = 0, wanted = 0;
-    for (std::size_t i = first; i < ranges.size(); ++i) {
-      missing[count] = std::uint8_t(i);
-      count += group.entries[i]->key != group.keys[i];
-    }
-    const WordCache::Sets sets = scratch_.cache.sets();
-    for (const std::size_t i : std::span(missing, count)) prefetch(&sets.other_way(*group.entries[i]));
-    if (!paths_[kInterleave]) return;
-    for (const std::uint8_t i : std::span(missing, count)) {
-      const std::string_view word = slice(text, ranges[i]);
-      scratch_.pending[wanted] = {word, {}};
-      missing[wanted] = i;
-      const bool is_absent = !group.entries[i]->other_way_may_hold(group.keys[i]);
-      wanted += is_absent & (word.size() <= WordCache::kMaxWordBytes);
-    }
-    if (wanted == 0) return;
-    segmenter_.model().segment_interleaved({scratch_.pending.data(), wanted}, scratch_.model);
-    for (std::size_t j = 0; j < wanted; ++j) {
-      const auto& [word, ids] = scratch_.pending[j];
-      if (ids.empty()) continue;
-      WordCache::Entry* const entry = scratch_.cache.insert(group.keys[missing[j]], word, ids, kAlwaysValid);
-      if (entry) group.entries[missing[j]] = entry;
-    }
+ protected:
+  // Appends to the scratch's word ranges those from `begin` on that end in `ends`, and with `is_last` the rest up to
+  // the end of that. Returns the end of the last.
+  std::uint32_t find_words(const char* text, std::uint32_t begin, Range ends, bool is_last) {
+    return with_vectors(paths_[kAvx2], [=, this](auto vectors) {
+      const Boundaries& boundaries = *segmenter_.model().boundaries();
+      std::uint32_t cuts[kScanRoom], *last = cuts + 1, *cut = cuts;
+      for (std::uint32_t at = ends.begin; at < ends.end; at += 64) {
+        const std::uint64_t found = Boundaries::candidates(typename decltype(vectors)::Block(text + at));
+        last = vectors.write_places(found & low_bits(ends.end - at), at, last);
+      }
+      *cut++ = begin;
+      for (const std::uint32_t end : std::span(cuts + 1, last)) {
+        *cut = end;
+        cut += boundaries.ends_word(text + end);
+      }
+      if (is_last) *cut++ = ends.end;
+      vectors.append_ranges(cuts, cuts + 1, std::size_t(cut - cuts) - 1, scratch_.word_ranges);
+      return cut[-1];
+    });
   }
 
   FastPaths paths_;
-  WordEncoder words_;
+  GroupEncoder group_;
+
+ private:
+  void encode_words(const char* text, std::span<const Range> words, std::uint32_t span_begin) {
+    for (std::size_t count; (count = std::min(words.size(), WordGroup::kMaxWords)) != 0; words = words.subspan(count)) {
+      group_.start(text, words.first(count));
+      group_.append(count, span_begin);
+    }
+  }
+};
+
+// One short text has too few words for their cache misses to overlap. So for a batch, the spans of many texts wait in
+// a queue until they fill a group. Call flush() at the end.
+class QueuedEncoder final : public CachedEncoder {
+ public:
+  // Each text's end among the ids is written to `ends`, in turn.
+  QueuedEncoder(const Plan& plan, Scratch& scratch, Buffer<Id>& ids, std::int64_t* ends)
+      : CachedEncoder(plan, scratch, ids), ends_(ends) {
+    empty_queue();
+  }
+
+  void token(Id id, const Span& matched) override { push(Queued::kToken, std::uint32_t(id_of(id, matched))); }
+  void end_text() { push(Queued::kEndOfText, 0); }
+
+  void spans(const Span& whole, std::span<const Range> ranges) override {
+    const std::uint32_t first = ranges.front().begin, size = ranges.back().end - first;
+    const std::size_t most_words = paths_[kWordSplit] ? size : ranges.size();
+    if (scratch_.word_ranges.size() + most_words > WordGroup::kMaxWords) flush();
+    if (most_words > WordGroup::kMaxWords || size > kScanStride) {
+      flush();
+      CachedEncoder::spans(whole, ranges);
+      return empty_queue();
+    }
+    const std::uint32_t shift = std::uint32_t(scratch_.queued_text.size()) - first;
+    char* const copy = scratch_.queued_text.room(size);
+    copy_padded(copy, whole.text.data() + first, size);
+    scratch_.queued_text.grow_to(copy + size);
+    if (!paths_[kWordSplit]) {
+      Range* out = scratch_.word_ranges.room(ranges.size());
+      for (const Range range : ranges) *out++ = {range.begin + shift, range.end + shift};
+      scratch_.word_ranges.grow_to(out);
+      return push(Queued::kWords, GroupEncoder::kOwnSpans);
+    }
+    for (const Range span : ranges) {
+      find_words(scratch_.queued_text.data(), span.begin + shift, {span.begin + shift + 1, span.end + shift}, true);
+      push(Queued::kWords, span.begin + shift);
+    }
+  }
+
+  void flush() {
+    if (!scratch_.word_ranges.empty()) group_.start(scratch_.queued_text.data(), scratch_.word_ranges.view());
+    for (const Queued& item : scratch_.queue) {
+      if (item.kind == Queued::kWords) {
+        group_.start_span();
+        group_.append(item.end_word, item.value);
+      } else if (item.kind == Queued::kToken) {
+        ids_.push_back(Id(item.value));
+      } else {
+        *ends_++ = std::int64_t(ids_.size());
+      }
+    }
+    empty_queue();
+  }
+
+ private:
+  void push(Queued::Kind kind, std::uint32_t value) {
+    scratch_.queue.push_back({kind, std::uint32_t(scratch_.word_ranges.size()), value});
+    if (scratch_.queue.size() > 2 * WordGroup::kMaxWords && kind != Queued::kWords) flush();
+  }
+
+  void empty_queue() {
+    scratch_.queue.clear();
+    scratch_.queued_text.clear();
+    scratch_.word_ranges.clear();
+  }
+
+  std::int64_t* ends_;
 };
 
 }  // namespace vocable

@@ -1,6 +1,5 @@
 // The ids of single characters of the Basic Multilingual Plane: a direct-mapped table for each thread, filled on first
 // sight by the plain route. A look-up needs no key and no hash, and a script's entries share cache lines.
-// The plan says what an entry stands for: the character as a part of a word, or as input to the steps.
 #pragma once
 
 #include <algorithm>

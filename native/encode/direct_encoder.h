@@ -66,7 +66,7 @@ class DirectChars {
 class DirectCjk final : private Sink {
  public:
   DirectCjk(const Plan& plan, const CharSet& isolated, const Pipeline& pipeline, Scratch& scratch, Buffer<Id>& ids)
-      : isolated_(isolated), pipeline_(pipeline), scratch_(scratch), ids_(ids), words_(plan, scratch, ids) {}
+      : isolated_(isolated), pipeline_(pipeline), scratch_(scratch), ids_(ids), words_(plan.segmenter, scratch, ids) {}
 
   bool encode(const Text& text) {
     if (text.width == 0 && is_ascii({static_cast<const char*>(text.data), text.size})) return false;
@@ -137,7 +137,7 @@ class DirectCjk final : private Sink {
       const std::string_view word = text.substr(begin, end - begin);
       scratch_.cache.make_room();
       words_.start_span();
-      valid_log2_ = std::min(valid_log2_, words_.encode(word, 0, WordCache::key_of(word, false)));
+      valid_log2_ = std::min(valid_log2_, words_.encode({word}, 0));
     }
     bytes_ += text.size();
   }

@@ -9,6 +9,15 @@ namespace vocable {
 
 namespace {
 
+constexpr std::size_t kTextsAhead = 4;
+
+// Each string is an allocation of its own, so the hardware cannot foresee the next.
+void prefetch_text(const Text& text) {
+  const std::size_t bytes = std::min<std::size_t>(text.size * std::max(text.width, 1u), 256);
+  for (std::size_t at = 0; at < bytes + 64; at += 64)
+    prefetch(static_cast<const char*>(text.data) + std::min(at, bytes));
+}
+
 class TraceSink final : public Sink {
  public:
   TraceSink(const Segmenter& segmenter, ModelScratch& scratch, std::vector<TracedToken>& tokens)
@@ -68,7 +77,7 @@ void add_after_each(std::span<const Id> added, Items& items, std::size_t first, 
 
 }  // namespace
 
-Encoder::Encoder(const spec::Spec& spec, FastPaths allowed, const HostRegex& host_regex, std::size_t cache_entries)
+Encoder::Encoder(const spec::Spec& spec, FastPaths allowed, const HostRegex& host_regex, std::size_t cache_bytes)
     : plan_(make_plan(spec, allowed)),
       pipeline_(
           build_pipeline(std::span(spec.steps).first(plan_.step_count), *spec.vocabulary, plan_.paths, host_regex)),
@@ -79,26 +88,36 @@ Encoder::Encoder(const spec::Spec& spec, FastPaths allowed, const HostRegex& hos
       trim_(spec.trim_offsets),
       refuses_unknown_(spec.unknown.refuse),
       normalized_special_(normalized_special_tokens(spec)),
-      cache_entries_(cache_entries) {
+      cache_bytes_(cache_bytes) {
   if (plan_.paths[kDirectCjk]) isolated_.emplace(plan_.isolated);
   if (const auto* decode_only = std::get_if<spec::DecodeOnly>(&spec.segmenter))
     refusal_ = decode_only->reason.empty() ? "it only decodes" : decode_only->reason;
 }
 
 Encoder::~Encoder() {
-  for (auto& slot : idle_) delete slot.load();
+  for (const Pool* pool : {&short_jobs_, &long_jobs_}) {
+    for (const auto& slot : *pool) delete slot.load();
+  }
 }
 
-Encoder::Lease::Lease(const Encoder& encoder) : encoder_(encoder) {
-  for (auto& slot : encoder.idle_) {
-    if (slot.load(std::memory_order_relaxed) && (scratch_ = slot.exchange(nullptr, std::memory_order_acquire))) return;
+Encoder::Lease::Lease(const Encoder& encoder, std::size_t size)
+    : pool_(size >= kLongJob ? encoder.long_jobs_ : encoder.short_jobs_) {
+  const std::size_t limit =
+      WordCache::allowed(std::min({cache_budget.load(std::memory_order_relaxed), encoder.cache_bytes_,
+                                   size >= kLongJob ? SIZE_MAX : kShortJobBytes}));
+  for (auto& slot : pool_) {
+    if (slot.load(std::memory_order_relaxed) && (scratch_ = slot.exchange(nullptr, std::memory_order_acquire))) {
+      if (scratch_->cache.limit() == limit) [[likely]]
+        return;
+      delete scratch_;
+    }
   }
-  scratch_ = new Scratch(encoder.cache_entries_);
+  scratch_ = new Scratch(limit);
 }
 
 Encoder::Lease::~Lease() {
   scratch_->trim();
-  for (auto& slot : encoder_.idle_) {
+  for (auto& slot : pool_) {
     Scratch* empty = nullptr;
     if (!slot.load(std::memory_order_relaxed) &&
         slot.compare_exchange_strong(empty, scratch_, std::memory_order_release))
@@ -123,11 +142,7 @@ std::string Encoder::normalized(const Text& text) const {
   return joined;
 }
 
-void Encoder::encode(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
-  if (options.add_special) ids.append(before_.data(), before_.size());
-  const std::size_t first = ids.size();
-  scratch.forget_lost_if_full();
-  scratch.model.interrupt = options.interrupt;
+void Encoder::segment(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
   const auto run_steps = [&](Sink&& sink) {
     pipeline_.run(text, {options.allow_special, false, options.interrupt}, scratch.pipeline, sink);
   };
@@ -136,6 +151,56 @@ void Encoder::encode(const Text& text, const EncodeOptions& options, Scratch& sc
   } else if (!encode_directly(text, scratch, ids)) {
     run_steps(CachedEncoder(plan_, scratch, ids));
   }
+}
+
+void Encoder::encode(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
+  if (options.add_special) ids.append(before_.data(), before_.size());
+  const std::size_t first = ids.size();
+  prepare(options, scratch);
+  segment(text, options, scratch, ids);
+  finish(options, scratch, ids, first);
+}
+
+void Encoder::encode(std::span<const Text> texts, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids,
+                     std::int64_t* ends) const {
+  prepare(options, scratch);
+  const std::size_t first = ids.size();
+  QueuedEncoder queue(plan_, scratch, ids, ends);
+  const RunOptions run{options.allow_special, false, options.interrupt};
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (i + kTextsAhead < texts.size()) prefetch_text(texts[i + kTextsAhead]);
+    if (plan_.paths[kQueueTexts] && !options.sampler) {
+      pipeline_.run(texts[i], run, scratch.pipeline, queue);
+      queue.end_text();
+    } else {
+      segment(texts[i], options, scratch, ids);
+      ends[i] = std::int64_t(ids.size());
+    }
+  }
+  if (plan_.paths[kQueueTexts] && !options.sampler) queue.flush();
+  const bool replaces_lost = scratch.lost.any() && !options.keep_lost;
+  if (!options.add_special && (!replaces_lost || unknown_id() != kNoId)) return finish(options, scratch, ids, first);
+
+  // The texts change in length.
+  scratch.raw_ids.clear();
+  scratch.raw_ids.append(ids.data() + first, ids.size() - first);
+  ids.resize(first);
+  for (std::size_t i = 0, begin = 0; i < texts.size(); ++i) {
+    if (options.add_special) ids.append(before_.data(), before_.size());
+    const std::size_t count = std::size_t(ends[i]) - first - begin;
+    ids.append(scratch.raw_ids.data() + std::exchange(begin, begin + count), count);
+    finish(options, scratch, ids, ids.size() - count);
+    ends[i] = std::int64_t(ids.size());
+  }
+}
+
+void Encoder::prepare(const EncodeOptions& options, Scratch& scratch) const {
+  scratch.forget_lost_if_full();
+  scratch.model.interrupt = options.interrupt;
+  scratch.model.avx2 = plan_.paths[kAvx2];
+}
+
+void Encoder::finish(const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids, std::size_t first) const {
   if (scratch.lost.any() && !options.keep_lost) {
     for (const Id id : refuses_unknown_ ? ids.view().subspan(first) : std::span<const Id>()) {
       if (id < 0) check_may_lose(scratch.lost.text(id));

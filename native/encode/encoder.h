@@ -21,33 +21,45 @@ struct TracedToken {
   std::string matched = {};  // of a protected token, with the whitespace that it took
 };
 
+// The most bytes that one thread's word cache takes in a long job, for every Encoder. A short job takes at most
+// kShortJobBytes of them, so that a data loader's workers stay small.
+inline std::atomic<std::size_t> cache_budget = std::size_t{64} << 20;
+inline constexpr std::size_t kShortJobBytes = std::size_t{4} << 20;
+inline constexpr std::size_t kLongJob = 1 << 20;  // characters in one call
+
 // Safe to share between threads, and across fork(): nothing in it is ever locked.
 class Encoder {
+  using Pool = std::array<std::atomic<Scratch*>, 128>;
+
  public:
-  // `cache_entries` bounds each thread's word cache. Throws FormatError or LimitError, with the field of the Spec.
-  Encoder(const spec::Spec& spec, FastPaths allowed, const HostRegex& host_regex, std::size_t cache_entries = SIZE_MAX);
+  // `cache_bytes` bounds the word cache further. Throws FormatError or LimitError, with the field of the Spec.
+  Encoder(const spec::Spec& spec, FastPaths allowed, const HostRegex& host_regex, std::size_t cache_bytes = SIZE_MAX);
   ~Encoder();
 
-  // A Scratch from the encoder's pool. Its caches are kept for the next call.
+  // A Scratch for a job of `size` characters. Its caches are kept for the next call. Long jobs have a pool of their
+  // own, which a forked worker's short calls leave untouched.
   class Lease {
    public:
-    explicit Lease(const Encoder& encoder);
+    explicit Lease(const Encoder& encoder, std::size_t size = 0);
     Lease(const Lease&) = delete;
     ~Lease();
     Scratch& operator*() const { return *scratch_; }
     Scratch* operator->() const { return scratch_; }
 
    private:
-    const Encoder& encoder_;
+    Pool& pool_;
     Scratch* scratch_;
   };
 
-  // Throws UnsupportedError for a Spec that only decodes. Call it before the next two.
+  // Throws UnsupportedError for a Spec that only decodes. Call it before the next three.
   void check_encodes() const;
   bool only_decodes() const { return refusal_.has_value(); }
   // Appends the ids of `text` to `ids`. Throws UnsupportedError for unknown text that the Spec refuses, unless the
   // options keep it.
   void encode(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const;
+  // The same for each of `texts`, whose ends among the ids are written to `ends`.
+  void encode(std::span<const Text> texts, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids,
+              std::int64_t* ends) const;
   // The same ids with their origins. Each span goes to the model whole, and nothing is cached.
   std::vector<TracedToken> trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const;
 
@@ -65,6 +77,10 @@ class Encoder {
   Id unknown_id() const { return plan_.segmenter.unknown_id(); }
 
  private:
+  void prepare(const EncodeOptions& options, Scratch& scratch) const;
+  void segment(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const;
+  // Turns the segmenter's ids from `first` on into the text's, but for the template's start.
+  void finish(const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids, std::size_t first) const;
   bool encode_directly(const Text& text, Scratch& scratch, Buffer<Id>& ids) const;
 
   void trim_offsets(std::span<TracedToken> tokens) const;
@@ -78,8 +94,8 @@ class Encoder {
   bool refuses_unknown_;
   std::map<std::string, std::string, std::less<>> normalized_special_;
   std::optional<std::string> refusal_;
-  std::size_t cache_entries_;
-  mutable std::array<std::atomic<Scratch*>, 128> idle_{};
+  std::size_t cache_bytes_;
+  mutable Pool short_jobs_{}, long_jobs_{};
 };
 
 }  // namespace vocable

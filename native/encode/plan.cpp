@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/vectors.h"
+#include "steps/scanners.h"
 #include "steps/steps.h"
 #include "text/unicode.h"
 
@@ -13,9 +15,9 @@ using Steps = std::span<const spec::Step>;
 using std::get_if;
 using std::holds_alternative;
 
-bool has_bitmask_scanner(const spec::Step& step) {
+bool splits_by_bitmask(const spec::Step& step) {
   const auto* split = get_if<spec::Split>(&step);
-  return split && make_bitmask_scanner(split->pattern);
+  return split && has_bitmask_scanner(split->pattern);
 }
 
 // The regex of a split that makes a span of each match and of each gap; or null.
@@ -158,11 +160,15 @@ CodeRanges isolated_characters(Steps steps, bool compact) {
   return squeezed ? ranges : CodeRanges{};
 }
 
+bool cuts_before_marks(const spec::Step& step) {
+  const auto* split = get_if<spec::Split>(&step);
+  return split && split->pattern.is(kSpaceMark) && split->behavior == spec::Split::kMergedWithNext && !split->invert;
+}
+
 // Unknown words fuse across a last cut before each `▁`, so a word model must make that cut itself.
 bool model_cuts_at_marks(const spec::Spec& spec) {
-  const auto* split = spec.steps.empty() ? nullptr : get_if<spec::Split>(&spec.steps.back());
-  return holds_alternative<spec::Words>(spec.segmenter) && spec.unknown.fuse && split &&
-         split->pattern.is(kSpaceMark) && split->behavior == spec::Split::kMergedWithNext && !split->invert;
+  return holds_alternative<spec::Words>(spec.segmenter) && spec.unknown.fuse && !spec.steps.empty() &&
+         cuts_before_marks(spec.steps.back());
 }
 
 }  // namespace
@@ -173,10 +179,11 @@ Plan make_plan(const spec::Spec& spec, FastPaths allowed) {
   const bool cuts_at_marks = model_cuts_at_marks(spec);
   const Steps steps = Steps(spec.steps).first(spec.steps.size() - cuts_at_marks);
 
+  take(kAvx2, has_avx2());
   take(kFusedRules, has_rules_to_fuse(steps));
-  take(kBitmaskSplit, std::ranges::any_of(steps, has_bitmask_scanner));
   take(kShardText, splits_at_word_gaps(steps));
   const bool compact = take(kCompactMarker, marking_step(steps) && marker_is_ordinary(spec));
+  take(kBitmaskSplit, std::ranges::any_of(steps, splits_by_bitmask) || (compact && cuts_before_marks(steps.back())));
 
   Segmenter segmenter(spec, {.compact = compact, .cuts_at_marks = cuts_at_marks});
   const Model::Traits& model = segmenter.model().traits();
@@ -187,15 +194,15 @@ Plan make_plan(const spec::Spec& spec, FastPaths allowed) {
                           (!steps.empty() && holds_alternative<spec::Split>(steps.back()));
   const bool word_split = take(kWordSplit, cached && !gets_words && boundaries && boundaries->at_spaces() &&
                                                segmenter.boundaries_always_hold() && !model.takes_whole_spans);
-  const bool part_split = take(kPartSplit, cached && boundaries && boundaries->inside_words());
+  take(kPartSplit, cached && boundaries && boundaries->inside_words());
   take(kInterleave, cached && model.interleaves && segmenter.pieces_are_ids());
 
-  // A thread has one CharCache, so at most one of these three is taken.
+  // A thread has one CharCache, so at most one of these two is taken.
   std::optional<CharwiseSteps> charwise = charwise_steps(spec);
   CodeRanges isolated = isolated_characters(steps, compact);
-  const bool direct = take(kDirectChars, cached && charwise.has_value()) ||
-                      take(kDirectCjk, !isolated.empty() && word_split && boundaries->at_every_space());
-  take(kCharCache, part_split && !direct);
+  if (!take(kDirectChars, cached && charwise.has_value()))
+    take(kDirectCjk, !isolated.empty() && word_split && boundaries->at_every_space());
+  take(kQueueTexts, cached && !paths[kDirectChars] && !paths[kDirectCjk]);
 
   return {paths, steps.size(), std::move(segmenter), charwise.value_or(CharwiseSteps{}), isolated};
 }

@@ -5,7 +5,7 @@
 
 #include "encode/char_cache.h"
 #include "encode/lost.h"
-#include "encode/word_cache.h"
+#include "encode/word_group.h"
 #include "steps/pipeline.h"
 
 namespace vocable {
@@ -18,8 +18,20 @@ struct EncodeOptions {
   Sampler* sampler = nullptr;
 };
 
+// A word of a group that was cut into parts.
+struct CutWord {
+  std::uint32_t word, end_part;
+};
+
+// What a QueuedEncoder has put off.
+struct Queued {
+  enum Kind { kWords, kToken, kEndOfText } kind;
+  std::uint32_t end_word;
+  std::uint32_t value;  // where the span of the words begins, or the token's id
+};
+
 struct Scratch {
-  explicit Scratch(std::size_t cache_entries) : cache(cache_entries) {}
+  explicit Scratch(std::size_t cache_bytes) : cache(cache_bytes) {}
 
   PipelineScratch pipeline;
   ModelScratch model;
@@ -27,13 +39,18 @@ struct Scratch {
   CharCache characters;
   LostTexts lost;
   Buffer<std::uint16_t> units;
-  Buffer<Range> words;
+  WordGroup words, parts;
+  Buffer<Range> word_ranges, part_ranges;
+  Buffer<CutWord> cut_words;
+  Buffer<Queued> queue;
+  Buffer<char> queued_text;
   std::array<PendingWord, PendingWord::kMaxCount> pending;
+  Buffer<Id> raw_ids;
   Buffer<Id> ids;  // free for the caller's use
 
   void forget_lost_if_full() {
-    if (lost.bytes() <= 16 * cache.max_entries()) return;
-    cache.forget_lost();
+    if (lost.bytes() <= cache.limit() / 4) return;
+    cache.clear();
     lost.clear();
   }
 
@@ -44,6 +61,8 @@ struct Scratch {
     if (pipeline.input.capacity() <= kKeptBytes && ids.capacity() <= kKeptBytes) return;
     pipeline = {};
     model = {};
+    part_ranges = {};
+    raw_ids = {};
     ids = {};
   }
 };

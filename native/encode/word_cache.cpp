@@ -3,57 +3,65 @@
 #include <algorithm>
 #include <bit>
 
-#include "encode/lost.h"
-
 namespace vocable {
 
-// A word too long to keep has a size that no entry has, whatever its hash.
-std::uint64_t WordCache::long_hash(std::string_view word) {
-  return word.size() <= kMaxWordBytes ? hash_bytes(word) : 0;
-}
+namespace {
+
+// A small job stays in small pages. After that the whole limit is reserved, and takes memory only as it fills.
+constexpr std::size_t kSmallBytes = 1 << 18, kFirstLargeSlots = 1 << 16;
+
+constexpr std::size_t most_slots(std::size_t bytes) { return std::bit_floor(bytes / 4 / sizeof(std::uint32_t)); }
+
+}  // namespace
 
 void WordCache::grow() {
-  const std::size_t size = *std::ranges::upper_bound(kSizes, entries_.size());
-  const HugePageVector<Entry> old = std::exchange(entries_, HugePageVector<Entry>(size));
-  shift_ = 64 - std::countr_zero(size);
-  // Fresh memory costs as much as segmenting some thousands of words again, so a small job does without.
-  const bool is_last = size == kSizes.back() || *std::ranges::upper_bound(kSizes, size) > max_entries_;
-  grows_after_ = is_last ? SIZE_MAX : size < kSizes[2] ? 2 * size : size / 2;
-  inserted_ = 0;
-  for (const Entry& entry : old) {
-    if (entry.key == Key{}) continue;
-    Entry& placed = evict_for(entry.key);
-    placed = {entry.key, entry.ids, entry.count, entry.valid_log2, entry.uses, placed.other_way_tag};
+  const std::size_t bytes = memory_.bytes();
+  if (bytes != limit_) {
+    move_to(bytes == 0 ? kLeastBytes : bytes < kSmallBytes ? std::min(limit_, kSmallBytes) : limit_);
+    slot_count_ = std::min(most_slots(memory_.bytes()), kFirstLargeSlots);
+  } else if (end_ <= last_place_ && slot_count_ < most_slots(bytes)) {
+    std::fill_n(view_.slots, slot_count_ + kMaxProbes, 0u);
+    slot_count_ *= 2;
+  } else {
+    return clear();
   }
+  view_.slot_shift = std::uint32_t(32 - std::countr_zero(slot_count_));
+  index_records();
 }
 
-void WordCache::forget_lost() {
-  for (Entry& entry : entries_) {
-    if (std::ranges::any_of(ids_of(entry), is_stored_lost)) entry = {};
-  }
+void WordCache::clear() {
+  std::fill_n(view_.slots, slot_count_ + kMaxProbes, 0u);
+  end_ = 1;
+  words_ = 0;
 }
 
-WordCache::Entry* WordCache::insert_in_arena(const Key& key, std::string_view word, std::span<const Id> ids,
-                                             ValidLog2 valid_log2) {
-  if (word.size() > kMaxWordBytes || ids.size() > kMaxIds) return nullptr;
-  if (arena_.size() > 4 * max_entries_) {
-    for (Entry& entry : entries_) {
-      if (!entry.is_inline()) entry = {};
+void WordCache::move_to(std::size_t bytes) {
+  const ZeroedTable old = std::exchange(memory_, ZeroedTable(bytes));
+  const std::size_t slots = most_slots(bytes) + kMaxProbes, places = bytes / sizeof(Record) - slots;
+  view_.slots = static_cast<std::uint32_t*>(memory_.data());
+  auto* const records = reinterpret_cast<Record*>(view_.slots + slots);
+  if (view_.records) std::copy_n(view_.records, end_, records);
+  view_.records = records;
+  view_.place_bits = std::uint32_t(std::bit_width(places));
+  last_place_ = std::uint32_t(places - 2 - kMaxIds - (kMaxWordBytes + kPadding) / sizeof(Id));
+}
+
+void WordCache::index_records() {
+  for (std::uint32_t place = 1; place != end_;) {
+    // A run of slots is prefetched before any is read, so that their cache misses overlap.
+    std::array<std::pair<std::uint32_t, std::uint32_t>, 64> run;
+    std::size_t count = 0;
+    for (; count != run.size() && place != end_; ++count) {
+      const Record& record = view_.records[place];
+      run[count] = {hash_of(record.word(), record.size % kPart, record.size >= kPart), place};
+      prefetch(view_.first_slot(run[count].first));
+      place += record.ids_at + record.count;
     }
-    arena_.clear();
+    for (const auto& [hash, its_place] : std::span(run).first(count)) {
+      std::uint32_t *const start = view_.first_slot(hash), *const slot = std::find(start, start + kMaxProbes, 0u);
+      if (slot != start + kMaxProbes) *slot = hash << view_.place_bits | its_place;
+    }
   }
-  arena_.room(kMaxIds + kMaxWordBytes);  // first, so that running out of memory leaves no entry half made
-  Entry& entry = evict_for(key);
-  entry.ids.back() = Id(arena_.size());
-  entry.count = std::uint8_t(ids.size() + kInArena);
-  entry.valid_log2 = valid_log2;
-  arena_.append(ids.data(), ids.size());
-  if (word.size() > kInlineBytes) {
-    const std::size_t cells = (word.size() + sizeof(Id) - 1) / sizeof(Id);
-    std::memcpy(arena_.room(cells), word.data(), word.size());
-    arena_.grow_to(arena_.end() + cells);
-  }
-  return &entry;
 }
 
 }  // namespace vocable

@@ -1,8 +1,7 @@
-// The ids of recent words: a two-way set-associative cache for each thread. It starts small and grows to a fixed
-// bound. An entry is one cache line, which holds a word of up to 31 bytes and up to seven ids inline.
-//
-// A key's hash picks its primary way, the only one that the hot loop reads. An insert evicts the less used way of
-// the set, and a hit in the other way swaps the two.
+// The ids of the words that a thread has met. Records of a word and its ids lie end to end in the order that they came,
+// so the common words, which come first, share cache lines. A sparse hash index points to them, and the common words
+// have the slots that are tried first. It grows with the work. At its limit it starts again, empty, which costs
+// about what evicting would, and lets a hit write nothing.
 #pragma once
 
 #include <algorithm>
@@ -22,127 +21,130 @@ namespace vocable {
 
 class WordCache {
  public:
-  static constexpr std::size_t kInlineBytes = 31, kInlineIds = 7, kMaxWordBytes = 96, kMaxIds = 127;
+  static constexpr std::size_t kMaxWordBytes = 127, kMaxIds = 255;
+  static constexpr std::size_t kLeastBytes = 1 << 16, kMostBytes = std::size_t{1} << 30;
 
-  // A short word, filled out with 0xFF, which no text holds; or a long word's hash and size. Never all zeros.
-  using Key = Bytes32;
-
-  struct alignas(64) Entry {
-    Key key;
-    // If they lie in the arena, the last of these says where. A long word follows them there.
-    std::array<Id, kInlineIds> ids;
-    std::uint8_t count;  // plus kInArena
+  // The word follows it, and then the ids. 64 bytes may be read past either.
+  struct alignas(Id) Record {
+    std::uint8_t size;  // of the word, tagged()
+    std::uint8_t count;
     ValidLog2 valid_log2;
-    // Saturating use counter for eviction: a hit shifts in a 1, and an insert into the set's other way shifts one out.
-    std::uint8_t uses;
-    // Of the key whose primary way this is, but which lies in the other. It stays with the way when entries swap.
-    std::uint8_t other_way_tag;
+    std::uint8_t ids_at;  // in Ids from the start of the record
 
-    bool is_inline() const { return count < kInArena; }
-    bool other_way_may_hold(const Key& wanted) const { return other_way_tag == tag_of(wanted); }
-    void count_use() { uses = std::uint8_t(2 * uses + 1); }
+    const char* word() const { return reinterpret_cast<const char*>(this + 1); }
+    const Id* ids() const { return reinterpret_cast<const Id*>(this) + ids_at; }
   };
-
-  // It stops growing at the last of its sizes that is at most `max_entries`.
-  explicit WordCache(std::size_t max_entries) : max_entries_(std::clamp(max_entries, kSizes.front(), kSizes.back())) {
-    grow();
-  }
-
-  std::size_t max_entries() const { return max_entries_; }
 
   // `word` is padded and not empty. `is_part` picks a second key space, in which the same text has other ids.
-  static Key key_of(std::string_view word, bool is_part) {
-    const Key key = word.size() <= kInlineBytes
-                        ? Bytes32(word.data()) | Bytes32(kZerosThenOnes.data() + 32 - word.size())
-                        : Bytes32::of(long_hash(word), word.size() | std::uint64_t{1} << 56);
-    return is_part ? ~key : key;
-  }
-
-  // A view of the table, valid until make_room() moves `entries`.
-  struct Sets {
-    Entry* entries;
-    int shift;
-    Entry& primary_way(const Key& key) const { return entries[key.hash() >> shift]; }
-    Entry& other_way(const Entry& primary) const { return entries[(&primary - entries) ^ 1]; }
+  struct Key {
+    std::string_view word;
+    std::uint32_t hash = hash_of(word.data(), word.size(), false);
+    bool is_part = false;
   };
-  Sets sets() { return {entries_.data(), shift_}; }
 
-  // Copies the ids of an inline entry. `out` needs room for eight. Returns their end.
-  static Id* use_inline(Entry& entry, Id* out) {
-    std::memcpy(out, reinterpret_cast<const char*>(&entry) + sizeof(Key), 8 * sizeof(Id));
-    entry.count_use();
-    return out + entry.count;
-  }
+  static constexpr std::uint32_t tagged(std::uint32_t size, bool is_part) { return size + (is_part ? kPart : 0); }
 
-  Entry* find(const Key& key, std::string_view word) {
-    Entry& entry = sets().primary_way(key);
-    if (entry.key != key) {
-      Entry& other = sets().other_way(entry);
-      if (!entry.other_way_may_hold(key) || other.key != key) return nullptr;
-      std::swap(entry, other);
-      other.other_way_tag = entry.other_way_tag;
-      entry.other_way_tag = tag_of(other.key);
-    }
-    if (word.size() <= kInlineBytes) return &entry;
-    return std::memcmp(ids_of(entry).data() + ids_of(entry).size(), word.data(), word.size()) == 0 ? &entry : nullptr;
+  // Of the size and the first 32 bytes. It is made of steps that vectors take for eight words at once.
+  static std::uint32_t hash_of(const char* word, std::size_t size, bool is_part) {
+    const Bytes32 kept = Bytes32(word) & Bytes32(kOnesThenZeros.data() + 32 - std::min<std::size_t>(size, 32));
+    return (kept.dot(Bytes32(kWeights.data())) + tagged(std::uint32_t(size), is_part)) * kSpread;
   }
-
-  void append(Entry& entry, Buffer<Id>& ids) const {
-    if (entry.is_inline()) return ids.grow_to(use_inline(entry, ids.room(8)));
-    entry.count_use();
-    ids.append(ids_of(entry).data(), ids_of(entry).size());
-  }
-
-  // Grows if it is time to. That moves every entry, which insert() never does.
-  void make_room() {
-    if (inserted_ > grows_after_) [[unlikely]]
-      grow();
-  }
-  // `ids` is padded. Returns the entry, or null if the word or its ids are too long.
-  Entry* insert(const Key& key, std::string_view word, std::span<const Id> ids, ValidLog2 valid_log2) {
-    if (word.size() > kInlineBytes || ids.size() > kInlineIds) return insert_in_arena(key, word, ids, valid_log2);
-    Entry& entry = evict_for(key);
-    std::memcpy(entry.ids.data(), ids.data(), sizeof entry.ids);
-    entry.count = std::uint8_t(ids.size());
-    entry.valid_log2 = valid_log2;
-    return &entry;
-  }
-  void forget_lost();  // drops the words that hold a number for which is_stored_lost()
-
- private:
-  static constexpr std::uint8_t kInArena = kMaxIds + 1;
-  static constexpr std::array<std::size_t, 4> kSizes = {1 << 10, 1 << 12, 1 << 15, 1 << 16};  // up to two huge pages
-  static constexpr auto kZerosThenOnes = [] {
+  static constexpr std::uint32_t kSpread = 0x9E3779B1;
+  static constexpr auto kWeights = [] {
+    std::array<std::int16_t, 16> weights{};
+    for (unsigned i = 0; i < 16; ++i) weights[i] = std::int16_t((mix(i + 1) >> 50 | 0x4001) * (i % 2 ? -1 : 1));
+    return weights;
+  }();
+  alignas(64) static constexpr auto kOnesThenZeros = [] {
     std::array<std::uint8_t, 64> bytes{};
-    for (int i = 32; i < 64; ++i) bytes[i] = 0xFF;
+    for (int i = 0; i < 32; ++i) bytes[i] = 0xFF;
     return bytes;
   }();
 
-  static std::uint8_t tag_of(const Key& key) { return std::uint8_t(key.hash() >> 40); }
-  static std::uint64_t long_hash(std::string_view word);
-  std::span<const Id> ids_of(const Entry& entry) const {
-    return {entry.is_inline() ? entry.ids.data() : &arena_[entry.ids.back()], std::size_t{entry.count} % kInArena};
+  // What the hot loops read. It lasts until the next make_room() or clear().
+  struct View {
+    std::uint32_t* slots;  // each has low bits of a hash, and below them where its record is; 0 if it is free
+    Record* records;       // the first holds no word
+    std::uint32_t slot_shift, place_bits;
+
+    std::uint32_t* first_slot(std::uint32_t hash) const { return slots + (hash >> slot_shift); }
+    std::uint32_t place_in(std::uint32_t slot) const { return slot & ((1u << place_bits) - 1); }
+    // Whether the slot is free, or has a word with another hash.
+    bool differs(std::uint32_t slot, std::uint32_t hash) const {
+      return (slot ^ hash << place_bits) - 1 >= (1u << place_bits) - 1;
+    }
+  };
+
+  static std::size_t allowed(std::size_t bytes) { return std::clamp(bytes, kLeastBytes, kMostBytes); }
+
+  explicit WordCache(std::size_t limit) : limit_(allowed(limit)) { grow(); }
+
+  std::size_t limit() const { return limit_; }
+  const View& view() const { return view_; }
+
+  const Record* find(const Key& key) const {
+    const std::uint32_t* const slot = locate(key);
+    return slot && *slot != 0 ? view_.records + view_.place_in(*slot) : nullptr;
   }
 
-  Entry& evict_for(const Key& key) {
-    Entry &primary = sets().primary_way(key), &other = sets().other_way(primary);
-    const bool takes_other = other.uses < primary.uses;
-    Entry &entry = *(takes_other ? &other : &primary), &spared = *(takes_other ? &primary : &other);
-    primary.other_way_tag = takes_other ? tag_of(key) : primary.other_way_tag;
-    spared.uses >>= spared.uses > 1;
-    entry.key = key;
-    entry.uses = 0;
-    ++inserted_;
-    return entry;
+  // `ids` is padded. Returns where the word's record is, or 0 if it cannot be kept. No record moves.
+  std::uint32_t insert(const Key& key, std::span<const Id> ids, ValidLog2 valid_log2) {
+    if (key.word.size() > kMaxWordBytes || ids.size() > kMaxIds || end_ > last_place_) return 0;
+    std::uint32_t* const slot = locate(key);
+    if (!slot || *slot != 0) return slot ? view_.place_in(*slot) : 0;
+    Record* const record = view_.records + end_;
+    const std::size_t ids_at = 1 + (key.word.size() + sizeof(Id) - 1) / sizeof(Id);
+    *record = {size_of(key), std::uint8_t(ids.size()), valid_log2, std::uint8_t(ids_at)};
+    copy_padded(record + 1, key.word.data(), key.word.size());
+    copy_padded(record + ids_at, ids.data(), ids.size_bytes());
+    *slot = key.hash << view_.place_bits | end_;
+    ++words_;
+    return std::exchange(end_, end_ + std::uint32_t(ids_at + ids.size()));
   }
-  Entry* insert_in_arena(const Key& key, std::string_view word, std::span<const Id> ids, ValidLog2 valid_log2);
+
+  // Grows or starts again, if it is time to.
+  void make_room() {
+    if (2 * words_ > slot_count_ || end_ > last_place_) [[unlikely]]
+      grow();
+  }
+  void clear();
+
+ private:
+  static constexpr std::size_t kMaxProbes = 16;  // so that words which hash alike cannot make it slow
+  static constexpr std::uint8_t kPart = kMaxWordBytes + 1;
+
+  static std::uint8_t size_of(const Key& key) {
+    return std::uint8_t(tagged(std::uint32_t(key.word.size()), key.is_part));
+  }
+
+  static bool holds(const Record& record, const Key& key) {
+    if (record.size != size_of(key)) return false;
+    for (std::size_t at = 0;; at += 32) {
+      const std::size_t same = Bytes32(record.word() + at).common_prefix(Bytes32(key.word.data() + at));
+      if (at + same >= key.word.size() || same != 32) return at + same >= key.word.size();
+    }
+  }
+
+  // The slot that has the word, or the free one that would; or null.
+  std::uint32_t* locate(const Key& key) const {
+    if (key.word.size() > kMaxWordBytes) return nullptr;
+    std::uint32_t* slot = view_.first_slot(key.hash);
+    for (const std::uint32_t* const last = slot + kMaxProbes; slot != last; ++slot) {
+      if (*slot == 0 || (!view_.differs(*slot, key.hash) && holds(view_.records[view_.place_in(*slot)], key)))
+        return slot;
+    }
+    return nullptr;
+  }
+
   void grow();
+  void move_to(std::size_t bytes);
+  void index_records();
 
-  std::size_t max_entries_;
-  HugePageVector<Entry> entries_;
-  int shift_ = 0;
-  std::size_t inserted_ = 0, grows_after_ = 0;
-  Buffer<Id> arena_;
+  std::size_t limit_;
+  ZeroedTable memory_;  // a quarter for the slots, of which those in use grow; then the records
+  View view_{};
+  std::uint32_t end_ = 1, last_place_ = 0;  // where the next record goes, and the last place where any would fit
+  std::size_t words_ = 0, slot_count_ = 0;
 };
 
 }  // namespace vocable

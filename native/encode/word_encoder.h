@@ -1,5 +1,4 @@
-// Appends the ids of one word: from the word cache, or else from its parts, so that the model only sees what no
-// cache knows.
+// Appends the ids of one word on its own: from the word cache, or else from the model.
 #pragma once
 
 #include "encode/plan.h"
@@ -16,103 +15,41 @@ inline void append_pieces(const Segmenter& segmenter, std::string_view text, Scr
 
 class WordEncoder {
  public:
-  WordEncoder(const Plan& plan, Scratch& scratch, Buffer<Id>& ids)
-      : plan_(plan), segmenter_(plan.segmenter), model_(segmenter_.model()), scratch_(scratch), ids_(ids) {}
+  WordEncoder(const Segmenter& segmenter, Scratch& scratch, Buffer<Id>& ids)
+      : segmenter_(segmenter), model_(segmenter.model()), scratch_(scratch), ids_(ids) {}
 
   void start_span() { progress_ = {}; }
 
-  // The word from `begin` to the end of `text`, which is its span so far. Returns how far its ids are valid.
-  ValidLog2 encode(std::string_view text, std::uint32_t begin, const WordCache::Key& key) {
-    const std::string_view word = text.substr(begin);
-    const bool fits = word.size() <= WordCache::kMaxWordBytes;
-    WordCache::Entry* const entry = fits ? scratch_.cache.find(key, word) : nullptr;
-    if (entry && text.size() >> entry->valid_log2 == 0) {
-      scratch_.cache.append(*entry, ids_);
-      return entry->valid_log2;
+  // For a word that starts `begin` bytes into its span. Returns how far its ids are valid.
+  VOCABLE_NOINLINE ValidLog2 encode(const WordCache::Key& key, std::uint32_t begin) {
+    const std::string_view word = key.word, text(word.data() - begin, begin + word.size());
+    const WordCache::Record* const record = scratch_.cache.find(key);
+    if (record && text.size() >> record->valid_log2 == 0) {
+      Id* const out = ids_.room(record->count);
+      copy_padded(out, record->ids(), record->count * sizeof(Id));
+      ids_.grow_to(out + record->count);
+      return record->valid_log2;
     }
     const std::size_t first = ids_.size();
     ValidLog2 valid_log2 = kAlwaysValid;
-    bool worth_caching = fits && !entry;
-    if (const Id id = model_.whole(word); id != kNoId) {
+    if (const Id id = key.is_part ? kNoId : model_.whole(word); id != kNoId) {
       *scratch_.model.pieces.resize(1) = {id, 0, std::uint32_t(word.size())};
-      append_pieces(segmenter_, word, scratch_, ids_);
-    } else if (plan_.paths[kPartSplit] && segmenter_.boundaries_hold(word)) {
-      // Many short parts are unspaced text, whose runs seldom come twice.
-      worth_caching &= encode_parts(word) * 6 <= std::max<std::size_t>(word.size(), 24);
+    } else if (record) {
+      valid_log2 = record->valid_log2;
     } else {
       // Segmenting a long word alone is wasted if the result is then not valid this far into the span.
-      valid_log2 = fits || (begin != progress_.done && word.size() < 4 * WordCache::kMaxWordBytes)
-                       ? model_.segment(word, scratch_.model)
-                       : 0;
-      if (text.size() >> valid_log2 != 0) {
-        model_.segment_in_place(text, begin, progress_, scratch_.model);
-        worth_caching = false;
-      }
-      append_pieces(segmenter_, word, scratch_, ids_);
+      const bool is_worth_it = word.size() <= WordCache::kMaxWordBytes ||
+                               (begin != progress_.done && word.size() < 3 * WordCache::kMaxWordBytes);
+      valid_log2 = is_worth_it ? model_.segment(word, scratch_.model) : 0;
     }
-    if (worth_caching) insert(key, word, first, valid_log2);
+    const bool is_valid = text.size() >> valid_log2 == 0;
+    if (!is_valid) model_.segment_in_place(text, begin, progress_, scratch_.model);
+    append_pieces(segmenter_, word, scratch_, ids_);
+    if (is_valid) scratch_.cache.insert(key, ids_.view().subspan(first), valid_log2);
     return valid_log2;
   }
 
  private:
-  void insert(const WordCache::Key& key, std::string_view word, std::size_t first_id, ValidLog2 valid_log2) {
-    WordCache::Entry* const entry = scratch_.cache.insert(key, word, ids_.view().subspan(first_id), valid_log2);
-    if (entry) entry->count_use();
-  }
-
-  // Cuts `word` at every safe boundary. Returns the number of parts.
-  std::size_t encode_parts(std::string_view word) {
-    const Boundaries& boundaries = *model_.boundaries();
-    const bool fuses = segmenter_.fuses();
-    CharCache::Entry* const characters = plan_.paths[kCharCache] ? scratch_.characters.entries() : nullptr;
-    const char32_t cached_below = characters ? CharCache::kSize : 0;
-    const char *begin = word.data(), *const end = begin + word.size();
-    Char left = read_char(begin);
-    Id* out = ids_.room(3 * word.size() + 1);
-    const auto part = [&](const char* stop) {
-      const auto size = std::size_t(stop - begin);
-      const bool is_character = size == left.size && left.code < cached_below;
-      if (is_character && characters[left.code].is_filled) {
-        out = characters[left.code].write(out);
-        return;
-      }
-      ids_.grow_to(out);
-      const std::size_t first = ids_.size();
-      encode_part({begin, size}, !is_character && size != word.size());
-      if (is_character) characters[left.code].fill(ids_.view().subspan(first), kAlwaysValid);
-      out = ids_.room(3 * std::size_t(end - stop) + 1);
-    };
-    std::size_t count = 1;
-    for (const char* at = begin + left.size; at != end;) {
-      const Char right = read_char(at);
-      // A run of unknown text must stay in one part.
-      if (boundaries.between(left.code, right.code, at) &&
-          (!fuses || segmenter_.is_piece(left.code) || segmenter_.is_piece(right.code))) {
-        part(at);
-        begin = at;
-        scratch_.model.poll_at(++count);
-      }
-      left = right;
-      at += right.size;
-    }
-    part(end);
-    ids_.grow_to(out);
-    return count;
-  }
-
-  void encode_part(std::string_view text, bool use_cache) {
-    // A whole span may be taken at once where the same text as a part must be merged, so their keys differ.
-    const WordCache::Key key =
-        use_cache ? WordCache::key_of(text, model_.traits().takes_whole_spans) : WordCache::Key{};
-    WordCache::Entry* const entry = use_cache ? scratch_.cache.find(key, text) : nullptr;
-    if (entry) return scratch_.cache.append(*entry, ids_);
-    const std::size_t first = ids_.size();
-    model_.segment(text, scratch_.model);
-    append_pieces(segmenter_, text, scratch_, ids_);
-    if (use_cache) insert(key, text, first, kAlwaysValid);
-  }
-
-  const Plan& plan_;
   const Segmenter& segmenter_;
   const Model& model_;
   Scratch& scratch_;

@@ -22,7 +22,10 @@ class Boundaries {
 
   // The bytes that may end a word: the space and common punctuation. With "word," as "word" and ",", English has
   // about half as many distinct words to segment and to cache.
-  static std::uint64_t candidates(const Block& block) { return block.between(' ', '/') | block.between(':', '?'); }
+  template <class Block>
+  static std::uint64_t candidates(const Block& block) {
+    return block.between(' ', '/') | block.between(':', '?');
+  }
 
   bool inside_words() const { return !pairs_.empty(); }
   bool at_spaces() const { return at_spaces_; }

@@ -68,13 +68,7 @@ class Bpe final : public Model {
     std::size_t count = 0;
     for (PendingWord& owner : pending) {
       const std::string_view word = owner.word;
-      // In the scripts with longer characters, a word falls into parts that the cache knows.
-      if (word.size() > Merges::kShort || (Block(word.data()).between(0xE0, 0xF7) & low_bits(word.size())) != 0)
-        continue;
-      if ((*out = whole(word)) != kNoId) {
-        owner.ids = {out++, 1};
-        continue;
-      }
+      if (word.size() > Merges::kShort) continue;
       const std::span<Piece> symbols(end, start(word, end));
       if (std::ranges::any_of(symbols, [&](const Piece& unit) { return unit.id >= pieces_.size(); })) continue;
       words[count].size = std::uint32_t(symbols.size());
@@ -82,7 +76,7 @@ class Bpe final : public Model {
       end += symbols.size();
     }
     if (count == 0) return;
-    merges_.apply_interleaved({first, end}, {words, count});
+    merges_.apply_interleaved({first, end}, {words, count}, scratch.avx2);
     for (std::size_t i = 0; i < count; ++i) {
       const Id* const begin = out;
       words[i].for_each([&](Id id, auto...) { *out++ = id; });

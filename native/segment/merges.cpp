@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/simd.h"
+#include "base/vectors.h"
 
 namespace vocable {
 
@@ -27,7 +27,7 @@ void Merges::apply(ModelScratch& scratch, std::size_t least) const {
   if (scratch.pieces.size() > kShort || least != 1) return tournament(scratch, nullptr, least);
   ShortWord word;
   word.size = std::uint32_t(scratch.pieces.size());
-  apply_interleaved(scratch.pieces.view(), {&word, 1});
+  apply_interleaved(scratch.pieces.view(), {&word, 1}, scratch.avx2);
   Piece *const symbols = scratch.pieces.data(), *out = symbols;
   word.for_each(
       [&](Id id, std::uint32_t first, std::uint32_t last) { *out++ = {id, symbols[first].begin, symbols[last].end}; });
@@ -57,11 +57,12 @@ inline void Merges::enter(std::span<const Piece> symbols, std::span<ShortWord> w
 }
 
 // Looks through all pairs for the best. Returns false if there is none.
-inline bool Merges::merge_once(ShortWord& word) const {
+template <class Vectors>
+bool Merges::merge_once(ShortWord& word) const {
   const std::uint32_t before_key = key_of(word.before_probe_.rank(), word.before_),
                       left_key = key_of(word.left_probe_.rank(), word.left_);
   const auto lower = [](std::uint32_t a, std::uint32_t b) { return a < b ? a : b; };
-  const std::uint32_t best = lower(lowest_of_32(word.keys_), lower(before_key, left_key));
+  const std::uint32_t best = lower(Vectors::lowest_of_32(word.keys_), lower(before_key, left_key));
   if (best >= kNoPair) return false;
   word.keys_[word.before_] = before_key;
   word.keys_[word.left_] = left_key;
@@ -83,16 +84,18 @@ inline bool Merges::merge_once(ShortWord& word) const {
   return true;
 }
 
-void Merges::apply_interleaved(std::span<const Piece> symbols, std::span<ShortWord> words) const {
-  enter(symbols, words);
-  constexpr std::size_t kRing = std::bit_ceil(PendingWord::kMaxCount);
-  ShortWord* waiting[kRing];
-  std::size_t tail = 0;
-  for (ShortWord& word : words) waiting[tail++] = &word;
-  for (std::size_t head = 0; head != tail; ++head) {
-    ShortWord* const word = waiting[head % kRing];
-    if (merge_once(*word)) waiting[tail++ % kRing] = word;
-  }
+void Merges::apply_interleaved(std::span<const Piece> symbols, std::span<ShortWord> words, bool avx2) const {
+  with_vectors(avx2, [=, this](auto vectors) {
+    enter(symbols, words);
+    constexpr std::size_t kRing = std::bit_ceil(PendingWord::kMaxCount);
+    ShortWord* waiting[kRing];
+    std::size_t tail = 0;
+    for (ShortWord& word : words) waiting[tail++] = &word;
+    for (std::size_t head = 0; head != tail; ++head) {
+      ShortWord* const word = waiting[head % kRing];
+      if (merge_once<decltype(vectors)>(*word)) waiting[tail++ % kRing] = word;
+    }
+  });
 }
 
 // For a long span: a tree in which each node holds the lowest rank below it. It takes n log n time, and unlike

@@ -33,7 +33,7 @@ class Merges {
     std::uint32_t alive_;          // by position, with one more for the end
     std::uint32_t before_, left_;  // the two pairs that the last merge made, whose ranks are being prefetched
     PairTable::Probe before_probe_, left_probe_;
-    alignas(16) std::uint32_t keys_[kShort + 1];
+    alignas(32) std::uint32_t keys_[kShort + 1];
     Id ids_[kShort + 1];
   };
 
@@ -51,7 +51,7 @@ class Merges {
   // Each merge must load the ranks of the two pairs that it makes, which misses the processor's cache. So up to
   // PendingWord::kMaxCount words do one merge each in turn. Each still takes the plain merges, in the plain order.
   // `symbols` has those of one word after another, and may be read one past its end.
-  void apply_interleaved(std::span<const Piece> symbols, std::span<ShortWord> words) const;
+  void apply_interleaved(std::span<const Piece> symbols, std::span<ShortWord> words, bool avx2) const;
 
  private:
   Id join(std::uint32_t rank, Id left, Id right) const {
@@ -59,6 +59,7 @@ class Merges {
     return id != kNoId ? id : Id(tied_.rank(left, right));
   }
   void enter(std::span<const Piece> symbols, std::span<ShortWord> words) const;
+  template <class Vectors>
   bool merge_once(ShortWord& word) const;
   void tournament(ModelScratch& scratch, Sampler* sampler, std::size_t least) const;
 

@@ -47,6 +47,7 @@ struct ModelScratch {
   Buffer<std::uint32_t> words;
   Buffer<double> reals;
   Interrupt* interrupt = nullptr;
+  bool avx2 = false;
 
   // For loops over a long span.
   void poll_at(std::size_t count) const {
@@ -70,7 +71,8 @@ struct PendingWord {
   static constexpr std::size_t kMaxCount = 48;  // in one call
 
   std::string_view word;
-  std::span<const Id> ids;  // of its pieces, none of which is unknown
+  std::span<const Id> ids = {};  // of its pieces, none of which is unknown
+  ValidLog2 valid_log2 = kAlwaysValid;
 };
 
 class Boundaries;
@@ -82,6 +84,7 @@ class Model {
     bool has_byte_fallback = false;     // of its own, before merging
     bool joins_across_unknown = false;  // unknown text drops out first, so its neighbours may merge across any boundary
     bool interleaves = false;           // segment_interleaved() does something
+    bool is_always_valid = true;        // segment() gives kAlwaysValid
   };
 
   virtual ~Model() = default;
@@ -111,7 +114,7 @@ class Model {
   virtual void sample(std::string_view span, Sampler&, ModelScratch& scratch) const { segment(span, scratch); }
 
   // segment() for several short words at once, a step of each in turn, so that their cache misses overlap.
-  // The ids lie in scratch.pending_ids, and are always valid. A word that it leaves without any takes segment().
+  // The ids lie in scratch.pending_ids. A word that it leaves without any takes segment().
   virtual void segment_interleaved(std::span<PendingWord>, ModelScratch&) const {}
 
   // The piece that a whole span is taken as at once, before any of the above, or kNoId.

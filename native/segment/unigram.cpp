@@ -36,21 +36,39 @@ class Unigram final : public Model {
       : pieces_(std::move(pieces)),
         spelled_unknown_(spelled_unknown),
         trie_(read_pieces(compact), pieces_->on_bytes()),
-        boundaries_(*pieces_, kMatched, false, spelled_unknown) {}
+        boundaries_(*pieces_, kMatched, false, spelled_unknown) {
+    traits_.is_always_valid = false;
+    traits_.interleaves = !may_reset(0, kWindow);
+  }
 
   const Vocabulary& pieces() const override { return *pieces_; }
   const Boundaries* boundaries() const override { return &boundaries_; }
 
   ValidLog2 segment(std::string_view word, ModelScratch& scratch) const override {
-    const Path path = viterbi(word, 0, scratch);
-    // Each of the two paths rounds once for each unit, alone and in place, by at most half a unit in the
-    // last place of the running total. That total grows by at most `max_abs_score_` for each byte.
-    const double most_total = path.margin / (double(2 * path.units + 4) * std::numeric_limits<Real>::epsilon());
-    if (kResets && most_total > kResetBeyond + 2 * max_abs_score_ * double(word.size())) return kAlwaysValid;
-    const double most_bytes = most_total / max_abs_score_;
-    return most_bytes >= 0x1p31 ? kAlwaysValid
-           : most_bytes >= 1    ? ValidLog2(std::bit_width(std::uint32_t(most_bytes)) - 1)
-                                : 0;
+    return validity(viterbi(word, 0, scratch), word.size());
+  }
+
+  // The trie is walked for a window of several words at once.
+  void segment_interleaved(std::span<PendingWord> words, ModelScratch& scratch) const override {
+    Id* out = scratch.pending_ids.resize(words.size() * kWindow);
+    while (!words.empty()) {
+      std::uint32_t labels[kWindow + 1], ends[PendingWord::kMaxCount], count = 0;
+      std::size_t taken = 0;
+      for (; taken < words.size(); ++taken) {
+        const std::string_view word = words[taken].word.size() < kWindow ? words[taken].word : "";
+        if (count + word.size() >= kWindow) break;
+        for (std::size_t at = 0; at < word.size();) {
+          const Trie::Unit unit = trie_.unit(&word[at]);
+          labels[count++] = unit.label;
+          at += unit.size;
+        }
+        ends[taken] = count;
+        labels[count++] = 0;  // which no piece crosses
+      }
+      labels[count] = 0;
+      out = solve_window(labels, {ends, taken}, words.data(), out);
+      words = words.subspan(taken);
+    }
   }
 
   void segment_in_place(std::string_view text, std::uint32_t begin, Progress& progress,
@@ -99,7 +117,8 @@ class Unigram final : public Model {
  private:
   static constexpr std::size_t kChunkBytes = 4096;  // bytes; keeps the lattice in cache
 
-  static constexpr std::uint32_t kWindow = 32, kMaxDepth = 24;  // units
+  static constexpr std::uint32_t kWindow = 192;  // units
+  static constexpr std::size_t kMaxEdges = 8 * kWindow;
 
   struct Edge {
     Id id;
@@ -123,6 +142,21 @@ class Unigram final : public Model {
     double margin;
     std::uint32_t units;
   };
+
+  ValidLog2 validity(const Path& path, std::size_t bytes) const {
+    // Each of the two paths rounds once for each unit, alone and in place, by at most half a unit in the
+    // last place of the running total. That total grows by at most `max_abs_score_` for each byte.
+    const double most_total = path.margin / (double(2 * path.units + 4) * std::numeric_limits<Real>::epsilon());
+    if (kResets && most_total > kResetBeyond + 2 * max_abs_score_ * double(bytes)) return kAlwaysValid;
+    const double most_bytes = most_total / max_abs_score_;
+    return most_bytes >= 0x1p31 ? kAlwaysValid
+           : most_bytes >= 1    ? ValidLog2(std::bit_width(std::uint32_t(most_bytes)) - 1)
+                                : 0;
+  }
+
+  bool may_reset(Real total, std::size_t units) const {
+    return kResets && std::abs(total) + 2 * max_abs_score_ * double(units + longest_) > kResetBeyond;
+  }
 
   std::vector<Trie::Entry> read_pieces(bool compact) {
     const Vocabulary& pieces = *pieces_;
@@ -181,12 +215,12 @@ class Unigram final : public Model {
 
   // What for_each_edge() gives for the first `count` units, in its order, and between them the prefixes that are
   // no piece, with no score. The walks advance together a unit at a time, with no branch on what they find,
-  // so their cache misses overlap. Returns 0 if one is deeper than kMaxDepth.
+  // so their cache misses overlap. Returns 0 if there could be over kMaxEdges.
   std::size_t find_edges(const std::uint32_t* labels, std::uint32_t count, Edge* edges) const {
     struct Walk {
       std::uint32_t node, begin;
     };
-    Walk walks[kWindow * kMaxDepth + 1];
+    Walk walks[kMaxEdges + 1];
     std::uint32_t first_edges[kWindow + 1];
     std::size_t done = 0, total = 0;
     for (std::uint32_t i = 0; i < count; ++i) {
@@ -195,7 +229,7 @@ class Unigram final : public Model {
       first_edges[i + 1] = 1;
     }
     for (std::uint32_t depth = 1; done != total; ++depth) {
-      if (depth == kMaxDepth) return 0;
+      if (2 * total - done > kMaxEdges || depth == 255) return 0;
       // The loop below stores where its loads say, which makes each wait for the last, so they are prefetched.
       for (const Walk walk : std::span(walks + done, walks + total)) {
         prefetch(&trie_[trie_.slot(walk.node, labels[walk.begin + depth])]);
@@ -220,6 +254,56 @@ class Unigram final : public Model {
     return total;
   }
 
+  void relax(Best* best, std::uint32_t begin, std::uint32_t end, Id id, Real score) const {
+    Best& target = best[end];
+    const auto sum =
+        kSumsWide && id != kNoId ? wide_scores_[id] + best[begin].total : double(score + best[begin].total);
+    const Real total = kSumsWide ? Real(sum) : score + best[begin].total;
+    // Masks, not a branch: which path wins cannot be predicted. On a tie the earlier start stays.
+    const std::uint32_t wins = 0u - std::uint32_t(kSumsWide ? sum > target.total : total > target.total);
+    const Real higher = total > target.total ? total : target.total,
+               lower = total < target.total ? total : target.total;
+    target.runner_up = lower > target.runner_up ? lower : target.runner_up;
+    target.total = higher;
+    target.id = Id((std::uint32_t(id) & wins) | (std::uint32_t(target.id) & ~wins));
+    target.from = (begin & wins) | (target.from & ~wins);
+  }
+
+  void relax(Best* best, std::uint32_t first, const Edge& edge) const {
+    const bool is_unknown = edge.size == 1 && edge.id == kNoId;
+    const Real score = is_unknown                             ? unknown_score_
+                       : kAsSentencePiece || edge.id == kNoId ? edge.score
+                                                              : Real(wide_scores_[edge.id]);
+    relax(best, first + edge.begin, first + edge.begin + edge.size, edge.id, score);
+  }
+
+  // Viterbi for each of the words whose labels stop at `ends`. Writes their ids from `out` on, and returns the end.
+  Id* solve_window(const std::uint32_t* labels, std::span<const std::uint32_t> ends, PendingWord* word, Id* out) const {
+    Edge edges[kMaxEdges];
+    const std::size_t found = find_edges(labels, ends.back() + 1, edges);
+    if (found == 0) return out;
+    Best best[kWindow + 2];
+    std::fill_n(best, ends.back() + 2, Best{kLowest, kLowest, kNoId, 0});
+    const Edge* edge = edges;
+    for (std::uint32_t begin = 0; const std::uint32_t end : ends) {
+      best[begin].total = 0;
+      for (; edge->begin != end; ++edge) relax(best, 0, *edge);
+      ++edge;
+      Path path{0, std::numeric_limits<double>::infinity(), end - begin};
+      Id *const last = out += end - begin, *first = last;
+      bool is_known = true;
+      for (std::uint32_t at = end; at != begin; at = best[at].from) {
+        path.margin = std::min(path.margin, double(best[at].total) - double(best[at].runner_up));
+        *--first = best[at].id;
+        is_known &= (*first != kNoId) & (*first != spelled_unknown_);
+      }
+      if (is_known) *word = {word->word, {first, last}, validity(path, word->word.size())};
+      ++word;
+      begin = end + 1;
+    }
+    return out;
+  }
+
   Path viterbi(std::string_view text, Real start, ModelScratch& scratch) const {
     const Units units = read_units(text, scratch);
     static_assert(sizeof(Best) % sizeof(double) == 0);
@@ -227,37 +311,16 @@ class Unigram final : public Model {
         reinterpret_cast<Best*>(scratch.reals.resize((units.count + 1) * (sizeof(Best) / sizeof(double))));
     std::uninitialized_fill_n(best, units.count + 1, Best{kLowest, kLowest, kNoId, 0});
     best[0].total = start;
-    const auto relax = [&](std::uint32_t begin, std::uint32_t end, Id id, Real score) {
-      Best& target = best[end];
-      const auto sum =
-          kSumsWide && id != kNoId ? wide_scores_[id] + best[begin].total : double(score + best[begin].total);
-      const Real total = kSumsWide ? Real(sum) : score + best[begin].total;
-      // Masks, not a branch: which path wins cannot be predicted. On a tie the earlier start stays.
-      const std::uint32_t wins = 0u - std::uint32_t(kSumsWide ? sum > target.total : total > target.total);
-      const Real higher = total > target.total ? total : target.total,
-                 lower = total < target.total ? total : target.total;
-      target.runner_up = lower > target.runner_up ? lower : target.runner_up;
-      target.total = higher;
-      target.id = Id((std::uint32_t(id) & wins) | (std::uint32_t(target.id) & ~wins));
-      target.from = (begin & wins) | (target.from & ~wins);
-    };
     for (std::uint32_t first = 0; first < units.count; first += kWindow) {
-      scratch.poll_at(first);
+      scratch.poll_at(first / kWindow * 256);
       const std::uint32_t count = std::min(units.count - first, kWindow);
-      const bool may_reset =
-          kResets && std::abs(best[first].total) + 2 * max_abs_score_ * double(count + longest_) > kResetBeyond;
-      Edge edges[kWindow * kMaxDepth];
-      const std::size_t found = may_reset ? 0 : find_edges(units.labels + first, count, edges);
-      for (const Edge& edge : std::span(edges, found)) {
-        const bool is_unknown = edge.size == 1 && edge.id == kNoId;
-        const Real score = is_unknown                             ? unknown_score_
-                           : kAsSentencePiece || edge.id == kNoId ? edge.score
-                                                                  : Real(wide_scores_[edge.id]);
-        relax(first + edge.begin, first + edge.begin + edge.size, edge.id, score);
-      }
+      Edge edges[kMaxEdges];
+      const std::size_t found =
+          may_reset(best[first].total, count) ? 0 : find_edges(units.labels + first, count, edges);
+      for (const Edge& edge : std::span(edges, found)) relax(best, first, edge);
       for (std::uint32_t i = first; found == 0 && i < first + count; ++i) {
         if (kResets && std::abs(best[i].total) > kResetBeyond) reset(best + i, units.count - i);
-        for_each_edge(units, i, [&](std::uint32_t end, Id id, Real score) { relax(i, end, id, score); });
+        for_each_edge(units, i, [&](std::uint32_t end, Id id, Real score) { relax(best, i, end, id, score); });
       }
     }
     Path path{best[units.count].total, std::numeric_limits<double>::infinity(), units.count};

@@ -48,11 +48,11 @@ class WordPiece final : public Model {
   // The trie walks are interleaved: each prefetches its next node, and reads it a round later.
   void segment_interleaved(std::span<PendingWord> words, ModelScratch& scratch) const override {
     std::size_t bytes = 0, count = 0;
-    for (const PendingWord& pending : words) bytes += pending.word.size();
+    for (const PendingWord& pending : words) bytes += std::min(pending.word.size(), kMaxWalkBytes);
     Id* out = scratch.pending_ids.resize(bytes);
     Walk walks[PendingWord::kMaxCount];
     for (PendingWord& pending : words) {
-      if (pending.word.size() > max_characters_ || inside_ == Trie::kNone) continue;
+      if (pending.word.size() > std::min(max_characters_, kMaxWalkBytes) || inside_ == Trie::kNone) continue;
       pending.ids = {out, 0};
       *out = kNoId;
       step(walks[count++] = {&pending, out, 0, 0, 0, 0}, Trie::kRoot);
@@ -70,6 +70,8 @@ class WordPiece final : public Model {
   }
 
  private:
+  static constexpr std::size_t kMaxWalkBytes = 127;  // a longer word is not cached
+
   struct Walk {
     PendingWord* pending;
     Id* id;                          // of the longest match so far

@@ -11,15 +11,16 @@ namespace vocable {
 enum FastPath {
   kFusedRules,     // a run of rules for single characters is one pass: steps/char_rules.cpp
   kCompactMarker,  // `▁` is carried as one byte: spec/vocabulary.h
-  kBitmaskSplit,   // a split pattern is matched 64 bytes at a time: steps/scanners.cpp
+  kBitmaskSplit,   // a split pattern is matched 64 bytes at a time: steps/scanners.h
   kWordCache,      // encode/word_cache.h
   kWordSplit,      // a span that no step splits is cut into words: segment/boundaries.h
   kPartSplit,      // an uncached word is cut wherever no piece can cross: segment/boundaries.h
-  kCharCache,      // a part of one character is looked up by its code point: encode/char_cache.h
-  kInterleave,     // uncached words are segmented together: segment/merges.h, segment/wordpiece.cpp
+  kQueueTexts,     // the words of a batch's short texts are looked up together: encode/cached_encoder.h
+  kInterleave,     // uncached words are segmented together: segment/model.h
   kDirectChars,    // a character tokenizer skips its steps: encode/direct_encoder.h
   kDirectCjk,      // so do characters that the steps make words of: encode/direct_encoder.h
   kShardText,      // one long text is shared between threads: encode/batch.cpp
+  kAvx2,           // the hottest loops use AVX2, if the processor has it: base/vectors.h
   kFastPathCount
 };
 
@@ -32,11 +33,12 @@ inline constexpr std::array<std::pair<FastPath, std::string_view>, kFastPathCoun
     {kWordCache, "word_cache"},
     {kWordSplit, "word_split"},
     {kPartSplit, "part_split"},
-    {kCharCache, "char_cache"},
+    {kQueueTexts, "queue_texts"},
     {kInterleave, "interleave"},
     {kDirectChars, "direct_chars"},
     {kDirectCjk, "direct_cjk"},
     {kShardText, "shard_text"},
+    {kAvx2, "avx2"},
 }};
 
 }  // namespace vocable

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "base/hash.h"
-#include "base/simd.h"
+#include "base/vectors.h"
 #include "steps/steps.h"
 #include "steps/writer.h"
 #include "text/unicode.h"
@@ -28,8 +28,8 @@ bool nmt_blanks(char32_t c) {
 
 class CharRules final : public Step {
  public:
-  explicit CharRules(std::span<const spec::Step> steps)
-      : squeeze_(std::holds_alternative<spec::Squeeze>(steps.back())) {
+  CharRules(std::span<const spec::Step> steps, bool avx2)
+      : squeeze_(std::holds_alternative<spec::Squeeze>(steps.back())), avx2_(avx2) {
     for (const spec::Step& step : steps.first(steps.size() - squeeze_)) {
       const auto& [kind, ranges] = std::get<CharRule>(step);
       rules_.push_back({kind, kind == CharRule::kSpaceAround ? std::optional(CharSet(ranges)) : std::nullopt});
@@ -154,6 +154,7 @@ class CharRules final : public Step {
   }
 
   // Writes 64 bytes, in a loop that compilers vectorize. Returns how many of the first need no more than that.
+  template <class Block>
   std::size_t write_block(const char* at, std::size_t left, char* out) const {
     const Recase recase = vectorized_->first;
     Byte bytes[64];
@@ -161,6 +162,7 @@ class CharRules final : public Step {
     for (Byte& byte : bytes) byte = recase(byte);
     std::memcpy(out, bytes, sizeof bytes);
     const Block block(at);
+    if (left >= 64 && ~block.between(' ', '~') == 0) return 64;
     const std::uint64_t known = low_bits(std::min<std::size_t>(left, 61));  // so that the last character is whole
     std::uint64_t stops = ~block.between(' ', '~') | ~known;
     if (block.non_ascii() & known) {
@@ -182,7 +184,13 @@ class CharRules final : public Step {
         const Byte mapped = ascii_[Byte(*at)];
         if (mapped == kNotAscii) break;
         if (vectorized_ && *at >= ' ' && *at <= '~' && !is_spaced_cjk(at + 1)) {
-          const std::size_t count = write_block(at, std::size_t(text.data() + text.size() - at), out);
+          const std::size_t count = with_vectors(avx2_, [=, this](auto vectors) {
+            const char* next = at;
+            for (std::size_t size = 64; size == 64 && next < end; next += size)
+              size = write_block<typename decltype(vectors)::Block>(next, std::size_t(text.data() + text.size() - next),
+                                                                    out + (next - at));
+            return std::size_t(next - at);
+          });
           at += count;
           out += count;
           continue;
@@ -222,7 +230,7 @@ class CharRules final : public Step {
 
   const unicode::Flags& flags_ = unicode::flags();
   std::vector<Rule> rules_;
-  bool squeeze_;
+  bool squeeze_, avx2_;
   std::array<Byte, 0x80> ascii_{};
   // Where the rules at most change the case of printable ASCII: how, and which other characters they leave alone.
   std::optional<std::pair<Recase, Utf8Set>> vectorized_;
@@ -232,6 +240,8 @@ class CharRules final : public Step {
 
 }  // namespace
 
-std::unique_ptr<Step> make_char_rules(std::span<const spec::Step> rules) { return std::make_unique<CharRules>(rules); }
+std::unique_ptr<Step> make_char_rules(std::span<const spec::Step> rules, bool avx2) {
+  return std::make_unique<CharRules>(rules, avx2);
+}
 
 }  // namespace vocable

@@ -115,6 +115,26 @@ class MarkSpaces final : public Step {
     writer.finish();
   }
 
+  // Words with no space or marker in them only get one in front, and go on together.
+  void run_each(const Span& whole, std::span<const Range> ranges, const Next& next) const override {
+    const std::string_view all = whole.text.substr(ranges.front().begin, ranges.back().end - ranges.front().begin);
+    if (prepend_ != spec::MarkSpaces::kAlways || written_ != " " || whole.origins || all.find(marker_) != all.npos)
+      return Step::run_each(whole, ranges, next);
+    StepScratch& scratch = next.scratch();
+    char* const text = scratch.text.resize(all.size() + ranges.size());
+    Range* out = scratch.ranges.resize(ranges.size());
+    std::uint32_t at = 0;
+    for (const Range range : ranges) {
+      const char* const word = whole.text.data() + range.begin;
+      const std::uint32_t begin = at;
+      text[at] = ' ';
+      at += *word != ' ';
+      copy_padded(text + at, word, range.end - range.begin);
+      *out++ = {begin, at += range.end - range.begin};
+    }
+    next.spans({{text, at}, nullptr, whole.opens_text && ranges.front().begin == 0}, scratch.ranges.view());
+  }
+
  private:
   std::string marker_, written_;
   std::string changed_;  // whichever of the marker and the space is not `written_`

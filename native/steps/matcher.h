@@ -44,7 +44,4 @@ using HostRegex = std::function<SharedMatcher(const std::string& regex)>;
 
 SharedMatcher make_literal(std::string text);
 
-// For the few patterns that most text goes through. Null for any other.
-SharedMatcher make_bitmask_scanner(const spec::Pattern& pattern);
-
 }  // namespace vocable

@@ -69,7 +69,13 @@ void Next::span(const Span& span) const {
 void Next::spans(const Span& whole, std::span<const Range> ranges) const {
   if (ranges.empty()) return;
   if (later_.empty()) return sink_.spans(whole, ranges);
-  for (const Range range : ranges) span(whole.slice(range.begin, range.end));
+  later_[0]->run_each(whole, ranges, Next(later_.subspan(1), scratch_ + 1, options_, sink_));
+}
+
+void Step::run_each(const Span& whole, std::span<const Range> ranges, const Next& next) const {
+  for (const Range range : ranges) {
+    if (range.begin != range.end) run(whole.slice(range.begin, range.end), next);
+  }
 }
 
 void Pipeline::add(std::unique_ptr<Step> step) {
@@ -84,7 +90,7 @@ void Pipeline::run(const Text& text, const RunOptions& options, PipelineScratch&
   if (text.size <= kMaxTextBytes) {
     char* out = input.room(text.max_utf8_bytes());
     if (text.width != 0) {
-      input.grow_to(write_utf8(text, out));
+      input.grow_to(write_utf8(text, out, avx2_));
     } else {
       input.append(static_cast<const char*>(text.data), text.size);
     }

@@ -105,6 +105,8 @@ class Step {
  public:
   virtual ~Step() = default;
   virtual void run(const Span& span, const Next& next) const = 0;
+  // run() for each range of `whole`. A step that often gets single words can save the call for each.
+  virtual void run_each(const Span& whole, std::span<const Range> ranges, const Next& next) const;
   // Whether it makes something of a text that is empty, or became so: "".split(" ") has one field.
   virtual bool keeps_empty_text() const { return false; }
   // For such a step. `nothing` is an empty span at the start of the text.
@@ -116,7 +118,7 @@ class Step {
 // Immutable once built, so threads may share it.
 class Pipeline {
  public:
-  Pipeline() = default;
+  explicit Pipeline(bool avx2 = false) : avx2_(avx2) {}
   Pipeline(Pipeline&&) = default;
 
   void add(std::unique_ptr<Step> step);
@@ -126,6 +128,7 @@ class Pipeline {
 
  private:
   std::vector<std::unique_ptr<Step>> steps_;
+  bool avx2_;
   bool cuts_ = false;
   std::optional<std::size_t> keeps_empty_text_;  // the first such step, if none before it cuts
 };

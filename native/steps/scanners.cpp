@@ -1,9 +1,12 @@
-// The patterns of GPT-2, BERT and whitespace, matched by bit masks 64 bytes at a time. Each gives the matches of its
-// regex, to which it leaves a word that fills the whole window.
+// The patterns of BERT and whitespace, matched by bit masks 64 bytes at a time. Each gives the matches of its regex, to
+// which it leaves a word that fills the whole window.
+#include "steps/scanners.h"
+
 #include <bit>
 
-#include "base/simd.h"
+#include "base/vectors.h"
 #include "steps/regex_matcher.h"
+#include "steps/steps.h"
 #include "text/utf8_set.h"
 
 namespace vocable {
@@ -12,86 +15,10 @@ namespace {
 
 using namespace unicode;
 
-// Those that have one of these classes, or those that have none.
-template <unsigned kClasses, bool kHave>
-const Utf8Set& characters() {
-  static const Utf8Set set([&all = classes()](char32_t code) { return ((all(code) & kClasses) != 0) == kHave; });
+const Utf8Set& word_characters() {
+  static const Utf8Set set([&all = classes()](char32_t code) { return !(all(code) & (kSpace | kPunctuation)); });
   return set;
 }
-
-// The size of 's, 't, 're, 've, 'm, 'll or 'd at the start of `text`, which is an apostrophe; or 0.
-std::size_t contraction_size(std::string_view text) {
-  const char first = text.size() > 1 ? text[1] : 0, second = text.size() > 2 ? text[2] : 0;
-  if (first == 's' || first == 't' || first == 'm' || first == 'd') return 2;
-  return ((first == 'r' || first == 'v') && second == 'e') || (first == 'l' && second == 'l') ? 3 : 0;
-}
-
-class Gpt2Scanner final : public RegexMatcher {
- public:
-  using RegexMatcher::RegexMatcher;
-
-  std::size_t find(std::string_view text, std::size_t from, Buffer<Range>& matches) const override {
-    Attempts attempts;
-    Range* out = matches.room(kBatch + 65);
-    auto at = std::uint32_t(from);
-    for (const Range* const full = out + kBatch; at < text.size() && out < full;) {
-      const std::uint32_t window = at;
-      bool reaches_end = false;
-      for (std::uint64_t starts = later_starts(text.substr(window), reaches_end); starts != 0; starts &= starts - 1) {
-        const std::uint32_t stop = window + std::uint32_t(std::countr_zero(starts));
-        *out++ = {at, stop};
-        at = stop;
-      }
-      if (!reaches_end && at != window) continue;
-      const auto stop = std::uint32_t(reaches_end ? text.size() : match_end(text, at, attempts));
-      *out++ = {at, stop};
-      at = stop;
-    }
-    matches.grow_to(out);
-    return at;
-  }
-
- private:
-  // Where matches start in the first 64 bytes of `text`, after the one at 0, as far as those bytes settle it.
-  std::uint64_t later_starts(std::string_view text, bool& reaches_end) const {
-    const Block block(text.data());
-    std::uint64_t known = low_bits(text.size());
-    std::uint64_t letters = block.between('a', 'z', 0x20), numbers = block.between('0', '9');
-    const std::uint64_t blanks = block.equal(' '), spaces = blanks | block.between('\t', '\r');
-    reaches_end = text.size() <= 64;
-    if (block.non_ascii() & known) {
-      const std::uint64_t leads = block.between(0xC0, 0xF7), tails = block.non_ascii() & ~leads;
-      std::uint64_t tabled = letters_.among(text.data(), leads & known);
-      tabled |= tabled << 1 & tails;
-      letters |= tabled | (tabled << 1 & tails);
-      for (std::uint64_t others = leads & known & ~tabled; others != 0; others &= others - 1) {
-        const int i = std::countr_zero(others);
-        const Char c = read_char(&text[i]);
-        const unsigned kind = classes_(c.code);
-        if (kind & kSpace) {  // the rules below take a space to be one byte
-          known = low_bits(i);
-          reaches_end = false;
-          break;
-        }
-        const std::uint64_t bytes = low_bits(c.size) << i;
-        letters |= kind & kLetter ? bytes : 0;
-        numbers |= kind & kNumber ? bytes : 0;
-      }
-    }
-    const std::uint64_t nonspace = ~spaces & known;
-    const std::uint64_t changes = (letters ^ letters << 1) | (numbers ^ numbers << 1) | (spaces ^ spaces << 1);
-    std::uint64_t starts = (changes & ~(nonspace & blanks << 1)) | (spaces & nonspace >> 1) | 1;
-    for (std::uint64_t quotes = block.equal('\'') & starts & known; quotes != 0; quotes &= quotes - 1) {
-      const int i = std::countr_zero(quotes);
-      const auto size = contraction_size(text.substr(i));
-      if (size != 0) starts = (starts & ~(std::uint64_t{2} << i)) | std::uint64_t{1} << i << size;
-    }
-    return starts & (reaches_end ? known : known >> 1) & ~std::uint64_t{1};
-  }
-
-  const Classes& classes_ = classes();
-  const Utf8Set& letters_ = characters<kLetter, true>();
-};
 
 enum WordRule { kBetweenSpaces, kBetweenPythonSpaces, kPunctuationApart };
 
@@ -101,33 +28,41 @@ class WordScanner final : public RegexMatcher {
   static constexpr bool kParts = kWords == kPunctuationApart, kAsPython = kWords == kBetweenPythonSpaces;
 
  public:
-  using RegexMatcher::RegexMatcher;
+  WordScanner(std::shared_ptr<const Regex> regex, bool avx2) : RegexMatcher(std::move(regex)), avx2_(avx2) {}
 
   std::size_t find(std::string_view text, std::size_t from, Buffer<Range>& matches) const override {
+    const std::size_t stop = std::min(text.size(), from + kScanStride);
+    from = with_vectors(avx2_, [&](auto vectors) { return scan(vectors, text, from, stop, matches); });
+    if (from >= stop) return from;
     Attempts attempts;
-    Range* out = matches.room(kBatch + 65);
-    auto at = std::uint32_t(from);
-    for (const Range* const full = out + kBatch; at < text.size() && out < full;) {
-      auto [starts, ends, size] = edges(text.substr(at));
-      for (; ends != 0; starts &= starts - 1, ends &= ends - 1)
-        *out++ = {at + std::uint32_t(std::countr_zero(starts)), at + std::uint32_t(std::countr_zero(ends))};
-      if (starts != 1) {
-        at += starts != 0 ? std::uint32_t(std::countr_zero(starts)) : size;
-        continue;
-      }
-      const auto stop = std::uint32_t(match_end(text, at, attempts));
-      *out++ = {std::exchange(at, stop), stop};
-    }
-    matches.grow_to(out);
-    return at;
+    matches.push_back({std::uint32_t(from), std::uint32_t(match_end(text, from, attempts))});
+    return matches.back().end;
   }
 
  private:
+  // Takes words until it is past `stop`, or at a word that fills a window. Returns where that is.
+  template <class Vectors>
+  std::size_t scan(Vectors, std::string_view text, std::size_t from, std::size_t stop, Buffer<Range>& matches) const {
+    std::uint32_t begins[kScanRoom], ends[kScanRoom];
+    std::size_t count = 0;
+    auto at = std::uint32_t(from);
+    for (std::uint32_t done = 1; at < stop && done != 0; at += done) {
+      const Edges found = edges<typename Vectors::Block>({text.data() + at, text.size() - at});
+      Vectors::write_places(found.starts, at, begins + count);
+      count = std::size_t(Vectors::write_places(found.ends, at, ends + count) - ends);
+      const auto after_start = std::uint32_t(std::bit_width(found.starts));
+      done = after_start >= std::uint32_t(std::bit_width(found.ends | 1)) ? after_start - 1 : found.size;
+    }
+    Vectors::append_ranges(begins, ends, count, matches);
+    return at;
+  }
+
   struct Edges {
     std::uint64_t starts, ends;  // the last start has no end if its word may go on
     std::uint32_t size;          // of the window: whole characters, and under 64 bytes
   };
 
+  template <class Block>
   Edges edges(std::string_view text) const {
     auto size = std::uint32_t(std::min<std::size_t>(text.size(), 63));
     while (size < text.size() && is_continuation(text[size])) --size;
@@ -157,36 +92,86 @@ class WordScanner final : public RegexMatcher {
   }
 
   const Classes& classes_ = classes();
-  const Utf8Set& in_words_ = characters<kSpace | kPunctuation, false>();
+  const Utf8Set& in_words_ = word_characters();
+  bool avx2_;
 };
 
 // Whitespace, whose gaps are the words.
 template <WordRule kWords>
 class SpaceScanner final : public RegexMatcher {
  public:
-  using RegexMatcher::RegexMatcher;
+  SpaceScanner(std::shared_ptr<const Regex> regex, bool avx2) : RegexMatcher(std::move(regex)), avx2_(avx2) {}
 
   SharedMatcher gaps() const override {
     return std::make_shared<WordScanner<kWords>>(
-        Regex::compile(kWords == kBetweenSpaces ? R"(\S+)" : R"([^\s\x1c-\x1f]+)"));
+        Regex::compile(kWords == kBetweenSpaces ? R"(\S+)" : R"([^\s\x1c-\x1f]+)"), avx2_);
   }
+
+ private:
+  bool avx2_;
 };
+
+class CutBeforeSpaces final : public Step {
+ public:
+  explicit CutBeforeSpaces(bool avx2) : avx2_(avx2) {}
+
+  bool cuts() const override { return true; }
+
+  void run(const Span& span, const Next& next) const override {
+    const auto size = std::uint32_t(span.text.size());
+    for (std::uint32_t at = 1, begin = 0;; at += kScanStride, next.poll()) {
+      const std::uint32_t stop = std::min(size, std::uint32_t(at + kScanStride));
+      Buffer<Range>& ranges = next.scratch().ranges;
+      begin = with_vectors(avx2_, [&](auto vectors) {
+        std::uint32_t cuts[kScanRoom], *end = cuts;
+        *end++ = begin;
+        for (std::uint32_t i = at; i < stop; i += 64) {
+          const typename decltype(vectors)::Block block(span.text.data() + i);
+          end = vectors.write_places(block.equal(' ') & low_bits(stop - i), i, end);
+        }
+        if (stop == size) *end++ = size;
+        ranges.clear();
+        vectors.append_ranges(cuts, cuts + 1, std::size_t(end - cuts) - 1, ranges);
+        return end[-1];
+      });
+      next.spans(span, ranges.view());
+      if (stop == size) return;
+    }
+  }
+
+  // Words that an earlier step cut at whitespace pass as they are.
+  void run_each(const Span& whole, std::span<const Range> ranges, const Next& next) const override {
+    const bool are_words = with_vectors(avx2_, [&](auto vectors) {
+      return std::ranges::all_of(ranges, [&](Range range) {
+        const typename decltype(vectors)::Block block(whole.text.data() + range.begin);
+        return range.end - range.begin - 1 < 64 && (block.equal(' ') & low_bits(range.end - range.begin)) <= 1;
+      });
+    });
+    are_words ? next.spans(whole, ranges) : Step::run_each(whole, ranges, next);
+  }
+
+ private:
+  bool avx2_;
+};
+
+constexpr std::string_view kBert = R"([\p{P}!-/:-@\[-`{-~]|[^\s\p{P}!-/:-@\[-`{-~]+)", kSpaces = R"(\s+)",
+                           kPythonSpaces = R"([\s\x1c-\x1f]+)";
 
 }  // namespace
 
-SharedMatcher make_bitmask_scanner(const spec::Pattern& pattern) {
-  if (!pattern.regex) return nullptr;
+std::unique_ptr<Step> make_cut_before_spaces(bool avx2) { return std::make_unique<CutBeforeSpaces>(avx2); }
+
+bool has_bitmask_scanner(const spec::Pattern& pattern) {
   const std::string& text = pattern.text;
-  // As Hugging Face spells it, and as two releases of tiktoken do.
-  if (text == R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)" ||
-      text == R"('(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s)" ||
-      text == R"('(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)")
-    return std::make_shared<Gpt2Scanner>(pattern.regex);
-  if (text == R"([\p{P}!-/:-@\[-`{-~]|[^\s\p{P}!-/:-@\[-`{-~]+)")
-    return std::make_shared<WordScanner<kPunctuationApart>>(pattern.regex);
-  if (text == R"(\s+)") return std::make_shared<SpaceScanner<kBetweenSpaces>>(pattern.regex);
-  if (text == R"([\s\x1c-\x1f]+)") return std::make_shared<SpaceScanner<kBetweenPythonSpaces>>(pattern.regex);
-  return nullptr;
+  return pattern.regex && (text == kBert || text == kSpaces || text == kPythonSpaces || GptPattern::of(text));
+}
+
+SharedMatcher make_bitmask_scanner(const spec::Pattern& pattern, bool avx2) {
+  if (!has_bitmask_scanner(pattern)) return nullptr;
+  if (pattern.text == kBert) return std::make_shared<WordScanner<kPunctuationApart>>(pattern.regex, avx2);
+  if (pattern.text == kSpaces) return std::make_shared<SpaceScanner<kBetweenSpaces>>(pattern.regex, avx2);
+  if (pattern.text == kPythonSpaces) return std::make_shared<SpaceScanner<kBetweenPythonSpaces>>(pattern.regex, avx2);
+  return make_gpt_scanner(pattern.regex, *GptPattern::of(pattern.text), avx2);
 }
 
 }  // namespace vocable

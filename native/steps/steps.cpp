@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "steps/regex_matcher.h"
+#include "steps/scanners.h"
 
 namespace vocable {
 
@@ -11,11 +12,11 @@ namespace {
 struct StepBuilder {
   const Vocabulary& vocabulary;
   const HostRegex& host_regex;
-  bool bitmasks, compact;
+  bool bitmasks, avx2, compact;
 
   SharedMatcher matcher(const spec::Pattern& pattern) const {
     if (!pattern.is_regex) return make_literal(pattern.text);
-    if (SharedMatcher scanner = bitmasks ? make_bitmask_scanner(pattern) : nullptr) return scanner;
+    if (SharedMatcher scanner = bitmasks ? make_bitmask_scanner(pattern, avx2) : nullptr) return scanner;
     if (pattern.regex) return std::make_shared<RegexMatcher>(pattern.regex);
     if (!host_regex) throw UnsupportedError("the core cannot run the regex " + pattern.text);
     return host_regex(pattern.text);
@@ -41,6 +42,8 @@ struct StepBuilder {
   Built operator()(const spec::GraphemeMap& step) const { return make_grapheme_map(step.charsmap); }
   Built operator()(const spec::PieceNormalize& step) const { return make_piece_normalize(step, compact); }
   Built operator()(const spec::Split& step) const {
+    if (compact && bitmasks && step.behavior == spec::Split::kMergedWithNext && !step.invert)
+      return make_cut_before_spaces(avx2);
     return make_split(compact ? make_literal(" ") : matcher(step.pattern), step.behavior, step.invert);
   }
 };
@@ -76,14 +79,15 @@ std::size_t fused_run_end(std::span<const spec::Step> steps, std::size_t first) 
 Pipeline build_pipeline(std::span<const spec::Step> steps, const Vocabulary& vocabulary, FastPaths paths,
                         const HostRegex& host_regex) {
   const std::size_t compact_from = paths[kCompactMarker] ? *marking_step(steps) : steps.size();
-  Pipeline pipeline;
+  Pipeline pipeline(paths[kAvx2]);
   for (std::size_t first = 0, end; first < steps.size(); first = end) {
     end = paths[kFusedRules] ? std::max(fused_run_end(steps, first), first + 1) : first + 1;
-    const StepBuilder builder{vocabulary, host_regex, paths[kBitmaskSplit], first >= compact_from};
+    const StepBuilder builder{vocabulary, host_regex, paths[kBitmaskSplit], paths[kAvx2], first >= compact_from};
     pipeline.add(in_field([&] { return "steps[" + std::to_string(first) + "]"; },
                           [&] {
                             std::unique_ptr<Step> step = std::visit(builder, steps[first]);
-                            return step ? std::move(step) : make_char_rules(steps.subspan(first, end - first));
+                            return step ? std::move(step)
+                                        : make_char_rules(steps.subspan(first, end - first), paths[kAvx2]);
                           }));
   }
   return pipeline;

@@ -1,6 +1,7 @@
 // NFC, NFD, NFKC and NFKD (UAX #15). Only runs that fail the quick check are decomposed.
 #include <algorithm>
 
+#include "base/simd.h"
 #include "steps/steps.h"
 #include "steps/writer.h"
 #include "text/unicode.h"
@@ -83,9 +84,16 @@ class UnicodeForm final : public Step {
  private:
   // The end of the run of unstable, or of stable, characters at `at`.
   std::size_t skip(std::string_view text, std::size_t at, bool unstable) const {
-    for (Char c; at < text.size() && bool(flags_((c = read_char(&text[at])).code) & unstable_) == unstable;)
+    while (at < text.size()) {
+      if (!unstable && Byte(text[at]) < 0x80 && Byte(text.data()[at + 1]) < 0x80) {  // every form keeps ASCII
+        at += std::size_t(std::countr_zero(Block(&text[at]).non_ascii()));
+        continue;
+      }
+      const Char c = read_char(&text[at]);
+      if (bool(flags_(c.code) & unstable_) != unstable) return at;
       at += c.size;
-    return at;
+    }
+    return text.size();
   }
 
   const unicode::Flags& flags_ = unicode::flags();

@@ -122,6 +122,6 @@ struct Text {
 
 // Writes `text` (width 1, 2 or 4) as UTF-8 and returns the end. A surrogate pair is joined, and a lone
 // surrogate becomes U+FFFD. `out` needs room for max_utf8_bytes() + 16.
-char* write_utf8(const Text& text, char* out);
+char* write_utf8(const Text& text, char* out, bool avx2 = false);
 
 }  // namespace vocable

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 # What loading and encoding need is imported here, and the rest on first use.
 from vocable import _moved
+from vocable._caching import cache_budget, set_cache_budget
 from vocable._engine.decoding import Stream
 from vocable.batch import Batch
 from vocable.errors import (
@@ -46,7 +47,9 @@ __all__ = [
     "VocableError",
     "VocableWarning",
     "WrongTypeError",
+    "cache_budget",
     "load",
+    "set_cache_budget",
     "train",
 ]
 

@@ -11,13 +11,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple, TypeAlias
 
-from vocable import _core, _engine
+from vocable import _caching, _core, _engine
 from vocable._engine.decoding import Ids, Spacing, Stream, decode_tokens
 from vocable._support import chunking
 from vocable._support.extras import LateModule
 from vocable._support.files import StrPath
 from vocable.batch import Batch, Loss
-from vocable.errors import UsageError, WrongTypeError, shown
+from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 from vocable.spec import NO_ID, Bpe, Ranges, Spec, Unigram
 from vocable.vocabulary import Kind
 
@@ -66,6 +66,7 @@ class Tokenizer:
         self, spec: Spec, replaces: Mapping[int, Sequence[int]] | None = None, moved: Mapping[int, int] | None = None
     ) -> None:
         """Compile `spec`. Raises FormatError, naming the field, if it is wrong, and LimitError past a limit."""
+        _caching.read_environment()
         self._spec = spec
         self._replaces = {new: list(old) for new, old in (replaces or {}).items()}
         self._moved = dict(moved or {})
@@ -182,14 +183,16 @@ class Tokenizer:
     ) -> Batch:
         """Return `encode` of each text, worked out on `threads` cores (all, by default) without the GIL.
 
+        An Arrow array of strings, such as a column of pyarrow or polars, is read in place.
         With `loss`, the result's `.loss` says which text became unknown or was dropped.
         """
-        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-            raise WrongTypeError(f"encode_batch needs a list of str, not {shown(texts)}. For one text, use encode.")
-        options = allow_special, bool(add_special), bool(loss)
-        rows, lost = self._encoder.encode_batch(
-            texts if type(texts) is list else list(texts), thread_count(threads), *options
-        )
+        options = thread_count(threads), allow_special, bool(add_special), bool(loss)
+        result = self._encoder.encode_arrow(texts, *options) if type(texts) is not list and _is_arrow(texts) else None
+        if result is None:
+            if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+                raise WrongTypeError(f"encode_batch needs a list of str, not {shown(texts)}. For one text, use encode.")
+            result = self._encoder.encode_batch(texts if type(texts) is list else _listed(texts), *options)
+        rows, lost = result
         return Batch(rows, Loss(*lost) if lost else None)
 
     def encode_lines(
@@ -209,6 +212,33 @@ class Tokenizer:
             raise WrongTypeError(f"encode_lines needs bytes, not {shown(data)}")
         options = allow_special, bool(add_special), bool(loss)
         rows, lost = self._encoder.encode_lines(data, thread_count(threads), *options)
+        return Batch(rows, Loss(*lost) if lost else None)
+
+    def encode_file(
+        self,
+        path: StrPath,
+        *,
+        threads: int | None = None,
+        allow_special: AllowSpecial = False,
+        add_special: bool = False,
+        loss: bool = False,
+    ) -> Batch:
+        """Return `encode_lines` of a file with a text on each line. A blank line gives an empty row.
+
+        The file is mapped, not read, so it must not change meanwhile. It may be compressed, or start with a byte order
+        mark. Raises FileError, or FormatError with the file and line. For a corpus in any other layout, or whose ids
+        would not fit in memory, see `vocable.corpus`.
+        """
+        from vocable._support.mapped import mapped_text
+
+        if not isinstance(path, str | os.PathLike):
+            raise WrongTypeError(f"encode_file needs a path, not {shown(path)}")
+        options = thread_count(threads), allow_special, bool(add_special), bool(loss)
+        with mapped_text(path) as data:
+            try:
+                rows, lost = self._encoder.encode_lines(data, *options)
+            except FormatError as error:
+                raise FormatError(f"{os.fspath(path)}: {error}. Save the file as UTF-8.") from None
         return Batch(rows, Loss(*lost) if lost else None)
 
     def explain(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[Token]:
@@ -464,6 +494,18 @@ class Tokenizer:
         from vocable.training.pruning import prune
 
         return prune(self, corpus, size, threads, client)
+
+
+def _is_arrow(texts: object) -> bool:
+    kind = type(texts)
+    if kind.__module__.startswith("pandas.") and getattr(getattr(texts, "dtype", None), "storage", None) != "pyarrow":
+        return False  # pandas would convert it first, or fail to
+    return hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
+
+
+def _listed(texts: Iterable[str]) -> list[str]:
+    """pyarrow's arrays, such as those with a dictionary, give its own scalars when they are iterated."""
+    return list(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
 
 
 def _strings(tokens: Iterable[str]) -> list[str]:

@@ -12,20 +12,20 @@ from vocable import _core, _engine, patterns
 from vocable import spec as s
 
 SAMPLES = FAMILIES | {name: lambda make=make: vocable.load(make()) for name, make in HUGGING_FACE.items()}
-BYTE_LEVEL = "word_cache part_split char_cache interleave"
+BYTE_LEVEL = "word_cache part_split queue_texts interleave"
 ROUTES = {
     "character table": "compact_marker word_cache part_split direct_chars",
     "WeNet char": "compact_marker word_cache part_split direct_chars",
-    "WeNet BPE": "compact_marker word_cache word_split",
-    "Paraformer": "bitmask_split word_cache",
-    "SentencePiece unigram": "compact_marker word_cache word_split",
-    "SentencePiece BPE": "compact_marker word_cache word_split part_split char_cache interleave",
-    "icefall byte BPE": "fused_rules word_cache word_split direct_cjk",
-    "tiktoken": f"{BYTE_LEVEL} shard_text",
+    "WeNet BPE": "compact_marker word_cache word_split queue_texts",
+    "Paraformer": "bitmask_split word_cache queue_texts",
+    "SentencePiece unigram": "compact_marker word_cache word_split queue_texts interleave",
+    "SentencePiece BPE": "compact_marker word_cache word_split part_split queue_texts interleave",
+    "icefall byte BPE": "fused_rules word_cache word_split interleave direct_cjk",
+    "tiktoken": f"bitmask_split {BYTE_LEVEL} shard_text",
     "Hugging Face byte-level BPE": f"bitmask_split {BYTE_LEVEL} shard_text",
-    "Hugging Face BPE": "word_cache part_split char_cache interleave",  # it seeks a token after marking spaces
-    "Hugging Face Unigram": "compact_marker word_cache",
-    "Hugging Face WordPiece": "fused_rules bitmask_split word_cache interleave",
+    "Hugging Face BPE": "word_cache part_split queue_texts interleave",  # it seeks a token after marking spaces
+    "Hugging Face Unigram": "compact_marker bitmask_split word_cache queue_texts interleave",
+    "Hugging Face WordPiece": "fused_rules bitmask_split word_cache queue_texts interleave",
     "dlib": BYTE_LEVEL,
 }
 
@@ -38,20 +38,25 @@ def assert_routes_agree(spec, lines, *, each_path=True):
     plain = _engine.compile_spec(spec, without=_core.FAST_PATHS)[0]
     assert plain.fast_paths() == []
     wanted = [(plain.tokenize(line), plain.encode(line, allow_special=True)) for line in lines]
+    rows = [both[1] for both in wanted], [plain.encode(line, add_special=True) for line in lines]
     for without in [(), *([path] for path in route(spec) if each_path)]:
         encoder = _engine.compile_spec(spec, without=without)[0]
         assert not set(without) & set(encoder.fast_paths())
         for line, both in zip(lines, wanted, strict=True):
             assert (encoder.tokenize(line), encoder.encode(line, allow_special=True)) == both, (spec.steps, without)
+        cold = _engine.compile_spec(spec, without=without)[0]
+        for added, loss in ((False, False), (True, True), (True, False)):
+            batch = vocable.Batch(cold.encode_batch(lines, 1, not added, added, loss)[0])
+            assert batch.tolist() == rows[added], (spec.steps, without)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_route_of_a_family(family):
-    assert route(FAMILIES[family]().spec) == ROUTES[family].split()
+    assert [path for path in route(FAMILIES[family]().spec) if path != "avx2"] == ROUTES[family].split()
 
 
 def test_every_fast_path_is_on_some_route():
-    assert set(" ".join(ROUTES.values()).split()) == set(_core.FAST_PATHS)
+    assert set(" ".join(ROUTES.values()).split()) == set(_core.FAST_PATHS) - {"avx2"}  # which the processor decides
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -112,3 +117,16 @@ def test_any_steps_before_a_character_model():
         taken += "direct_chars" in route(changed)
         assert_routes_agree(changed, [*tricky_lines(rng, 60), "aX]", "a1", awkward(rng)], each_path=False)
     assert 60 < taken < 240
+
+
+def test_words_that_are_marked_after_a_split():
+    """T5's steps, and others like them, pass many words on at once."""
+    rng, spec = random.Random(0), FAMILIES["Hugging Face Unigram"]().spec
+    splits = [s.Split(patterns.WHITESPACE, "removed"), s.Split(patterns.GPT2), s.Split(",", is_regex=False)]
+    lines = ["".join(rng.choices(rng.choice(["the ,", "the  ▁,\té", "e" * 40 + " "]), k=n)) for n in range(200)]
+    for split in splits:
+        for marking in (s.MarkSpaces(), s.MarkSpaces("▁", "first"), s.MarkSpaces(" ")):
+            for last in ((), (spec.steps[-1],)):
+                assert_routes_agree(replace(spec, steps=(split, marking, *last)), lines, each_path=False)
+                traced = vocable.Tokenizer(replace(spec, steps=(split, marking, *last)))
+                assert [traced.encode(line) for line in lines] == [traced.encode_with_offsets(x)[0] for x in lines]
