@@ -48,6 +48,9 @@ void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids) {
   }
   const Py_ssize_t count = Py_SIZE(items.ptr());
   Id* const out = ids.resize(std::size_t(count));
+  // The ints lie all over the heap. A loop this short has all their cache misses under way at once.
+  for (const PyObject* number : std::span(PySequence_Fast_ITEMS(items.ptr()), std::min<std::size_t>(count, 128)))
+    prefetch(&number->ob_type);
   const Py_ssize_t plain = read_plain_ids(tokens, PySequence_Fast_ITEMS(items.ptr()), count, out);
   if (plain == count) [[likely]]
     return;

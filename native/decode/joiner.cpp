@@ -114,7 +114,12 @@ void Joiner::push(std::span<const Id> ids, Buffer<char>& out) {
     for (; i < stop; ++i) {
       const TokenTable::Entry& entry = table[ids[i]];
       if (entry.flags & flags) break;
-      std::memcpy(std::exchange(at, at + entry.size), entry.text_in(long_texts), TokenTable::kCopyBytes);
+      constexpr std::size_t kHalf = TokenTable::kCopyBytes / 2;
+      const char* const text = entry.text_in(long_texts);
+      const std::size_t size = entry.size, rest = std::max(size, kHalf) - kHalf;  // a short one touches no more memory
+      std::memcpy(at, text, kHalf);
+      std::memcpy(at + rest, text + rest, kHalf);
+      at += size;
     }
     out.grow_to(at);
     if (i < stop) push_one(ids[i++], out);
