@@ -11,7 +11,8 @@ namespace vocable {
 
 namespace {
 
-constexpr std::size_t kChunkCharacters = 1 << 15;  // a few tenths of a millisecond: worth a thread, and evens out
+constexpr std::size_t kChunkCharacters = 1 << 15;  // a few tenths of a millisecond, which evens out
+constexpr std::size_t kChunksForThread = 4;  // fewer are done before it has started
 constexpr std::size_t kRowOverhead = 8;            // what an empty row costs, in characters
 
 struct Chunk {
@@ -114,6 +115,7 @@ Rows encode_rows(const Encoder& encoder, std::span<const Text> texts, const Enco
                  LossReport* report) {
   std::size_t characters = 0;
   std::vector<Chunk> chunks = make_chunks(texts, characters);
+  threads = unsigned(std::clamp<std::size_t>(characters / (kChunksForThread * kChunkCharacters), 1, threads));
   std::vector<Worker> workers(std::min<std::size_t>(threads, chunks.size()));
   Rows rows;
   std::int64_t* const ends = rows.offsets.resize(texts.size() + 1) + 1;

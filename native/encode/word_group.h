@@ -43,6 +43,7 @@ class WordGroup {
     const WordCache::Record* const records = cache.records;
     const char* const text = text_;
     Id* out = ids.room((count - i) * kMaxQuickIds);
+#pragma GCC unroll 2
     for (; i < count; ++i) {
       prefetch_record(records + places_[i + kAhead]);
       const WordCache::Record& record = records[places_[i]];

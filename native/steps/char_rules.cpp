@@ -155,12 +155,9 @@ class CharRules final : public Step {
 
   // Writes 64 bytes, in a loop that compilers vectorize. Returns how many of the first need no more than that.
   template <class Block>
-  std::size_t write_block(const char* at, std::size_t left, char* out) const {
+  std::size_t write_block(const char* at, std::size_t left, char* __restrict out) const {
     const Recase recase = vectorized_->first;
-    Byte bytes[64];
-    std::memcpy(bytes, at, sizeof bytes);
-    for (Byte& byte : bytes) byte = recase(byte);
-    std::memcpy(out, bytes, sizeof bytes);
+    for (int i = 0; i < 64; ++i) out[i] = char(recase(Byte(at[i])));
     const Block block(at);
     if (left >= 64 && ~block.between(' ', '~') == 0) return 64;
     const std::uint64_t known = low_bits(std::min<std::size_t>(left, 61));  // so that the last character is whole

@@ -80,6 +80,7 @@ void Step::run_each(const Span& whole, std::span<const Range> ranges, const Next
 
 void Pipeline::add(std::unique_ptr<Step> step) {
   if (!keeps_empty_text_ && !cuts_ && step->keeps_empty_text()) keeps_empty_text_ = steps_.size();
+  idle_ += idle_ == steps_.size() && step->only_seeks_special();
   cuts_ = cuts_ || step->cuts();
   steps_.push_back(std::move(step));
 }
@@ -109,7 +110,8 @@ void Pipeline::run(const Text& text, const RunOptions& options, PipelineScratch&
   const auto budget =
       std::min<std::uint64_t>(kMaxTextBytes, std::uint64_t{input.size()} * kMaxGrowth + kGrowthAllowance);
   for (StepScratch& step : scratch.steps) step.budget = std::size_t(budget);
-  if (!keeps_empty_text_) return Next(steps_, scratch.steps.data(), options, sink).span(span);
+  const std::size_t first = options.allow_special.any() ? 0 : idle_;
+  if (!keeps_empty_text_) return Next(std::span(steps_).subspan(first), &scratch.steps[first], options, sink).span(span);
 
   OutputDetector detector(sink);
   Next(steps_, scratch.steps.data(), options, detector).span(span);

@@ -111,6 +111,8 @@ class Step {
   virtual bool keeps_empty_text() const { return false; }
   // For such a step. `nothing` is an empty span at the start of the text.
   virtual void run_on_empty_text(const Span& /*nothing*/, const Next&) const {}
+  // Whether it passes every span on as it is, unless special tokens are allowed.
+  virtual bool only_seeks_special() const { return false; }
   // Whether it may cut a span in parts, of which empty ones are dropped.
   virtual bool cuts() const { return false; }
 };
@@ -130,6 +132,7 @@ class Pipeline {
   std::vector<std::unique_ptr<Step>> steps_;
   bool avx2_;
   bool cuts_ = false;
+  std::size_t idle_ = 0;  // the steps at the start that only seek special tokens
   std::optional<std::size_t> keeps_empty_text_;  // the first such step, if none before it cuts
 };
 

@@ -27,6 +27,7 @@ class Protect final : public Step {
   }
 
   bool cuts() const override { return !whole_; }
+  bool only_seeks_special() const override { return all_special_; }
 
   void run(const Span& span, const Next& next) const override {
     const AllowedSpecial allowed = next.options().allow_special;
