@@ -4,7 +4,7 @@
 
 Each FILE has one text a line, and one line in ten is held out. vocable's time covers reading and counting all the
 text. sentencepiece gets the thinned corpus ready made. Both keep every character of the whole training text,
-and write any other as bytes, so none is lost.
+and write any other as bytes, so none is lost. The trainers take turns, and each time is the best of five.
 """
 
 import argparse
@@ -12,6 +12,8 @@ import io
 import os
 import random
 import tempfile
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 import numpy  # noqa: F401  (so that no clock counts its import)
@@ -56,12 +58,15 @@ def main():
         files = {code: write_lines(Path(folder, f"{code}.txt"), lines) for code, lines in seen.items()}
         mix = Languages({code: Corpus(path, format="plain") for code, path in files.items()})
         thin = write_lines(Path(folder, "thinned"), thinned(seen, sizes, args.temperature))
-        runs = {
-            "vocable, as is": timed(train, mix, **options),
-            "vocable, balanced": timed(train, mix, temperature=args.temperature, **options),
+        balanced = partial(train, mix, temperature=args.temperature, **options)
+        alphabet = "".join(token for token in balanced().symbol_table if len(token) == 1)
+        trainers = {
+            "vocable, as is": partial(train, mix, **options),
+            "vocable, balanced": balanced,
+            "sentencepiece, thinned": partial(by_sentencepiece, thin, required_chars=alphabet, **options),
         }
-        alphabet = "".join(token for token in runs["vocable, balanced"][1].symbol_table if len(token) == 1)
-        runs["sentencepiece, thinned"] = timed(by_sentencepiece, thin, required_chars=alphabet, **options)
+        turns = [{name: timed(trainer) for name, trainer in trainers.items()} for _ in range(5)]
+        runs = {name: min((turn[name] for turn in turns), key=itemgetter(0)) for name in trainers}
     rows = [
         [code, sizes[code], *(sum(len(tok.encode(line)) for line in lines[::10]) for _, tok in runs.values())]
         for code, lines in texts.items()

@@ -91,7 +91,6 @@ class PieceNormalize final : public Step {
     std::string().swap(options_.charsmap);  // frees the copy
     map_.for_each_key_prefix([&](auto... prefix) { prefilter_.add(prefix...); });
     for (const std::string& kept : options_.keep) prefilter_.add(kept);
-    if (space_ != " ") prefilter_.add(" ");
     if (options_.remove_extra_whitespaces) prefilter_.add("  ");
     if (compact_) prefilter_.add(kSpaceMark);
   }
@@ -110,7 +109,7 @@ class PieceNormalize final : public Step {
     while (at < text.size()) {
       const std::size_t plain = drop_space && text[at] == ' ' ? at : skip_unchanged(text, at);
       if (plain != at) {
-        writer.copy(at, plain);
+        copy_escaped(span, at, plain, writer);
         drop_space = squeeze && text[plain - 1] == ' ';
         if ((at = plain) == text.size()) break;
       }
@@ -143,6 +142,30 @@ class PieceNormalize final : public Step {
       return text[candidate] == ' ' || (text[candidate] == kSpaceMark[0] && text[candidate + 1] == kSpaceMark[1]) ||
              rule_at(text, candidate).size != 0;
     });
+  }
+
+  // For text in which only the spaces change.
+  void copy_escaped(const Span& span, std::size_t at, std::size_t end, Writer& writer) const {
+    if (space_ == " ") return writer.copy(at, end);
+    const char* const text = span.text.data();
+    if (span.origins) {
+      for (std::size_t space; (space = span.text.substr(0, end).find(' ', at)) != span.text.npos; at = space + 1) {
+        writer.copy(at, space);
+        writer.put(space_, space, space + 1);
+      }
+      return writer.copy(at, end);
+    }
+    char* out = writer.raw().room(kSpaceMark.size() * (end - at));
+    for (std::size_t block = at; block < end; block += 64) {
+      for (auto spaces = Block(text + block).equal(' ') & low_bits(end - block); spaces != 0; spaces &= spaces - 1) {
+        const std::size_t space = block + std::size_t(std::countr_zero(spaces));
+        copy_padded(out, text + at, space - at);
+        out = std::copy_n(kSpaceMark.data(), kSpaceMark.size(), out + (space - at));
+        at = space + 1;
+      }
+    }
+    writer.raw().grow_to(out);
+    writer.copy(at, end);
   }
 
   void write_escaped(std::string_view piece, std::string_view text, std::size_t begin, std::size_t end,

@@ -90,17 +90,4 @@ Utf16 to_utf16(std::string_view bytes, std::uint16_t* out) {
   return {end, end && std::all_of(out, end, [](std::uint16_t unit) { return unit < 0x100; })};
 }
 
-bool is_utf8_by_vectors(std::string_view bytes) {
-  constexpr std::size_t kPart = 1024;
-  std::uint16_t units[kPart + kUtf16Slack];
-  while (!bytes.empty()) {
-    std::size_t size = std::min(bytes.size(), kPart);
-    while (size < bytes.size() && size > kPart - 3 && is_continuation(bytes[size])) --size;
-    const std::string_view part = bytes.substr(0, size);
-    if (!is_ascii(part) && !to_utf16(part, units).end && !is_utf8(part)) return false;
-    bytes.remove_prefix(size);
-  }
-  return true;
-}
-
 }  // namespace vocable

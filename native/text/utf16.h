@@ -17,7 +17,4 @@ struct Utf16 {
 // As read_bmp(), which is its plain twin. `out` needs room for bytes.size() + kUtf16Slack.
 Utf16 to_utf16(std::string_view bytes, std::uint16_t* out);
 
-// As is_utf8(), and several times as quick where there is little ASCII.
-bool is_utf8_by_vectors(std::string_view bytes);
-
 }  // namespace vocable

@@ -119,7 +119,7 @@ void Counter::add_lines(std::string_view lines, Interrupt& interrupt) {
     lines.remove_prefix(chunks.back().size());
   }
   run(chunks.size(), interrupt, [&](std::size_t task, Worker& worker) {
-    if (!is_utf8_by_vectors(chunks[task])) throw FormatError("the text to count is not valid UTF-8");
+    if (!is_utf8(chunks[task])) throw FormatError("the text to count is not valid UTF-8");
     for (std::string_view rest = chunks[task]; !rest.empty();) {
       std::string_view line = rest.substr(0, rest.find('\n'));
       rest.remove_prefix(std::min(line.size() + 1, rest.size()));

@@ -42,6 +42,10 @@ class SpanTable {
   }
 
   void expect(std::uint32_t hash) const { prefetch(slots_.data() + first_slot(hash)); }
+  void expect_record(std::uint32_t hash) const {
+    const std::uint32_t record = slots_.empty() ? kEmpty : slots_[first_slot(hash)].record;
+    prefetch(records_.data() + (record == kEmpty ? 0 : record));
+  }
 
   // Calls visit(text, count, hash) for each string, in the order they first came.
   template <class Visit>

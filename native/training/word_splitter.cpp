@@ -27,6 +27,46 @@ constexpr bool is_digit(char32_t code) { return (code >= '0' && code <= '9') || 
 
 }  // namespace
 
+// Words wait here while their slots are fetched.
+class WordSplitter::Tally {
+ public:
+  Tally(SpanTable& table, Count weight, std::size_t longest) : table_(table), weight_(weight), longest_(longest) {}
+
+  void add(std::string_view word) {
+    while (word.size() > longest_) [[unlikely]] {
+      std::size_t size = longest_;
+      while (is_continuation(word[size])) --size;
+      push(word.substr(0, size));
+      word.remove_prefix(size);
+    }
+    if (!word.empty()) push(word);
+  }
+
+  void flush() {
+    for (std::size_t i = 0; i < count_; ++i) table_.expect_record(waiting_[i].hash);
+    for (std::size_t i = 0; i < count_; ++i)
+      table_.add({waiting_[i].text, waiting_[i].size}, weight_, waiting_[i].hash);
+    count_ = 0;
+  }
+
+ private:
+  struct Word {
+    const char* text;
+    std::uint32_t size, hash;
+  };
+
+  void push(std::string_view word) {
+    waiting_[count_] = {word.data(), std::uint32_t(word.size()), SpanTable::hash_of(word)};
+    table_.expect(waiting_[count_].hash);
+    if (++count_ == waiting_.size()) flush();
+  }
+
+  SpanTable& table_;
+  Count weight_;
+  std::size_t longest_, count_ = 0;
+  std::array<Word, 64> waiting_;
+};
+
 WordSplitter::WordSplitter(SplitRules rules, std::size_t longest) : rules_(std::move(rules)), longest_(longest) {
   std::erase(rules_.symbols, "");
   std::sort(rules_.symbols.begin(), rules_.symbols.end());
@@ -34,6 +74,7 @@ WordSplitter::WordSplitter(SplitRules rules, std::size_t longest) : rules_(std::
 }
 
 void WordSplitter::count(std::string_view text, Count weight, SpanTable& table) const {
+  Tally tally(table, weight, longest_);
   std::size_t start = 0;
   for (std::size_t at = 0; !rules_.symbols.empty() && at < text.size(); ++at) {
     if (rules_.symbols.front()[0] == rules_.symbols.back()[0]) {  // as with "<", which memchr finds quickly
@@ -48,16 +89,17 @@ void WordSplitter::count(std::string_view text, Count weight, SpanTable& table) 
       if (symbol->size() == size) matched = size;
     }
     if (matched == 0) continue;
-    count_between_symbols(text.substr(start, at - start), weight, table);
+    count_between_symbols(text.substr(start, at - start), tally);
     start = at + matched;
     at = start - 1;
   }
-  count_between_symbols(text.substr(start), weight, table);
+  count_between_symbols(text.substr(start), tally);
+  tally.flush();
 }
 
-void WordSplitter::count_between_symbols(std::string_view text, Count weight, SpanTable& table) const {
+void WordSplitter::count_between_symbols(std::string_view text, Tally& tally) const {
   if (!(rules_.characters || rules_.whitespace || rules_.scripts || rules_.digits)) {
-    return count_word(text, weight, table);
+    return tally.add(text);
   }
   const std::uint8_t* scripts = basic_plane_scripts().data();
   const char32_t mark = rules_.byte_letters ? U' ' : U'\u2581';
@@ -69,7 +111,7 @@ void WordSplitter::count_between_symbols(std::string_view text, Count weight, Sp
     // A mark and ASCII letters, which the rules below would take a character at a time.
     if (marks_open && !after_mark && text.size() - at > kSpaceMark.size() && text.substr(at).starts_with(kSpaceMark) &&
         is_ascii_letter(Byte(text[at + kSpaceMark.size()]))) {
-      count_word(text.substr(start, at - start), weight, table);
+      tally.add(text.substr(start, at - start));
       start = at;
       for (at += kSpaceMark.size() + 1; at < text.size() && is_ascii_letter(Byte(text[at]));) ++at;
       script = scripts[U'a'];
@@ -102,7 +144,7 @@ void WordSplitter::count_between_symbols(std::string_view text, Count weight, Sp
       script = own;
     }
     if (cut) {
-      count_word(text.substr(start, end - start), weight, table);
+      tally.add(text.substr(start, end - start));
       start = end;
     }
     after_mark = is_mark;
@@ -119,17 +161,7 @@ void WordSplitter::count_between_symbols(std::string_view text, Count weight, Sp
       if (c.code >= 0xFF00 || c.code == mark || scripts[c.code] != script) break;
     }
   }
-  count_word(text.substr(start), weight, table);
-}
-
-void WordSplitter::count_word(std::string_view word, Count weight, SpanTable& table) const {
-  while (word.size() > longest_) [[unlikely]] {
-    std::size_t size = longest_;
-    while (is_continuation(word[size])) --size;
-    table.add(word.substr(0, size), weight);
-    word.remove_prefix(size);
-  }
-  if (!word.empty()) table.add(word, weight);
+  tally.add(text.substr(start));
 }
 
 }  // namespace vocable::training

@@ -34,8 +34,9 @@ class WordSplitter {
   void count(std::string_view text, Count weight, SpanTable& table) const;
 
  private:
-  void count_between_symbols(std::string_view text, Count weight, SpanTable& table) const;
-  void count_word(std::string_view word, Count weight, SpanTable& table) const;
+  class Tally;
+
+  void count_between_symbols(std::string_view text, Tally& tally) const;
 
   SplitRules rules_;
   std::size_t longest_;
