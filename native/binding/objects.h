@@ -20,7 +20,8 @@ class IntsById {
   nb::object list(std::span<const Id> ids) {
     if (ints_.empty()) ints_.resize(size_);
     nb::object* const ints = ints_.data();
-    for (const Id id : ids.first(std::min<std::size_t>(ids.size(), 256))) prefetch(ints[id].ptr());  // while the list is made
+    for (const Id id : ids.first(std::min<std::size_t>(ids.size(), 256)))
+      prefetch(ints[id].ptr());  // while the list is made
     nb::object list = checked(PyList_New(Py_ssize_t(ids.size())));
     PyObject** out = items_of(list);
     for (const Id id : ids) {

@@ -12,7 +12,7 @@ namespace vocable {
 namespace {
 
 constexpr std::size_t kChunkCharacters = 1 << 15;  // a few tenths of a millisecond, which evens out
-constexpr std::size_t kChunksForThread = 4;  // fewer are done before it has started
+constexpr std::size_t kChunksForThread = 4;        // fewer are done before it has started
 constexpr std::size_t kRowOverhead = 8;            // what an empty row costs, in characters
 
 struct Chunk {

@@ -111,7 +111,8 @@ void Pipeline::run(const Text& text, const RunOptions& options, PipelineScratch&
       std::min<std::uint64_t>(kMaxTextBytes, std::uint64_t{input.size()} * kMaxGrowth + kGrowthAllowance);
   for (StepScratch& step : scratch.steps) step.budget = std::size_t(budget);
   const std::size_t first = options.allow_special.any() ? 0 : idle_;
-  if (!keeps_empty_text_) return Next(std::span(steps_).subspan(first), &scratch.steps[first], options, sink).span(span);
+  if (!keeps_empty_text_)
+    return Next(std::span(steps_).subspan(first), &scratch.steps[first], options, sink).span(span);
 
   OutputDetector detector(sink);
   Next(steps_, scratch.steps.data(), options, detector).span(span);

@@ -132,7 +132,7 @@ class Pipeline {
   std::vector<std::unique_ptr<Step>> steps_;
   bool avx2_;
   bool cuts_ = false;
-  std::size_t idle_ = 0;  // the steps at the start that only seek special tokens
+  std::size_t idle_ = 0;                         // the steps at the start that only seek special tokens
   std::optional<std::size_t> keeps_empty_text_;  // the first such step, if none before it cuts
 };
 
