@@ -1,18 +1,21 @@
-"""The other tokenizers, each behind the same three calls. Install them from benchmarks/requirements.txt."""
+"""The other tokenizers, each behind the same calls. Install them from benchmarks/requirements.txt."""
 
+import builtins
 import json
 import re
+import sys
 from collections import namedtuple
 from pathlib import Path
 
-Calls = namedtuple("Calls", "encode batch decode")
+# `file` encodes the lines of a file, where a library has a call for that.
+Calls = namedtuple("Calls", "encode batch decode file", defaults=[None])
 
 
 def vocable_calls(path):
     import vocable
 
     tok = vocable.load(path)
-    return Calls(tok.encode, tok.encode_batch, tok.decode)
+    return Calls(tok.encode, tok.encode_batch, tok.decode, tok.encode_file)
 
 
 def sentencepiece_calls(path):
@@ -82,7 +85,25 @@ def gigatoken_calls(path):
 
     whole = gigatoken.Tokenizer(path) if path.endswith(".json") else gigatoken.Tokenizer.from_sentencepiece(path)
     encode, decode = whole.backend.encode, whole.backend.decode
-    return Calls(lambda text: encode(text).tolist(), whole.encode_batch, lambda ids: decode(ids).decode())
+    return Calls(
+        lambda text: encode(text).tolist(),
+        whole.encode_batch,
+        lambda ids: decode(ids).decode(),
+        lambda file: whole.encode_files(gigatoken.TextFileSource([file], separator="\n")),
+    )
+
+
+def nanotoken_calls(path):
+    import nanotoken
+
+    whole, bare = nanotoken.Tokenizer(path), {"add_special_tokens": False}
+    encode = whole.backend.encode
+    return Calls(
+        lambda text: encode(text, False).tolist(),
+        lambda texts: whole.encode_batch(texts, **bare),
+        whole.backend.decode,
+        lambda file: whole.encode_files(nanotoken.TextFileSource([file], separator="\n"), **bare),
+    )
 
 
 def tokie_calls(path):
@@ -102,6 +123,8 @@ def fastokens_calls(path):
 def kitoken_calls(path):
     import kitoken
 
+    # It needs this to be the module, as it is in a script. A spawned process has a dict there.
+    sys.modules["__main__"].__builtins__ = builtins
     peer = kitoken.Kitoken.from_file(path)
     return Calls(peer.encode, peer.encode_all, lambda ids: peer.decode(ids).decode())
 
@@ -116,6 +139,8 @@ def rivals(path):
     import vocable
 
     if str(path).endswith(".json"):
+        if json.loads(Path(path).read_bytes())["model"].get("max_input_chars_per_word"):
+            return ["tokenizers", "nanotoken", "tokie", "kitoken"]
         return ["tokenizers", "tiktoken", "gigatoken", "tokie", "fastokens", "kitoken"]
     is_byte_bpe = vocable.load(path).spec.vocabulary.spelling == "icefall"
     return ["recipe"] if is_byte_bpe else ["sentencepiece", "gigatoken", "kitoken"]

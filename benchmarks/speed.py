@@ -7,19 +7,16 @@ MODEL is a tokenizer.json or a SentencePiece model, and CORPUS has one text a li
 """
 
 import argparse
-import builtins
-import sys
 
 import peers
-from measuring import fresh, megabytes, print_table, read_lines, timed
+from measuring import megabytes, read_lines, timed
+from racing import print_standings, race
 
 MODES = ("one call a line", "batch", "decode")
 
 
 def one_pass(library, model, corpus, in_batch):
     """Return MB/s by mode, and a hash of each line's ids."""
-    # kitoken needs this to be the module, as it is in a script. A spawned process has a dict there.
-    sys.modules["__main__"].__builtins__ = builtins
     lines, tok = read_lines(corpus), peers.calls(library, model)
     size = megabytes(lines)
     tok.batch(["start any threads"] * 2)
@@ -28,33 +25,6 @@ def one_pass(library, model, corpus, in_batch):
     encoding, rows = timed(list, map(tok.encode, lines))
     decoding, _ = timed(list, map(tok.decode, rows))
     return {"one call a line": size / encoding, "decode": size / decoding}, [hash(tuple(row)) for row in rows]
-
-
-def race(name, model, corpus, runs):
-    """Return {library: {mode: MB/s}} for those whose ids are right. Runs alternate, so that noise falls on all."""
-    speeds, wanted = {library: {} for library in [*peers.rivals(model), "vocable"]}, None
-    for in_batch in (False, True) * runs:
-        for library in list(speeds):
-            try:
-                found, hashes = fresh(one_pass, library, model, corpus, in_batch)
-                wanted = wanted or hashes
-                wrong = sum(a != b for a, b in zip(hashes or wanted, wanted, strict=True))
-                if wrong > (0 if library == "vocable" else len(wanted) / 1000):
-                    raise ValueError(f"{wrong} lines differ")
-            except Exception as error:
-                if library == "vocable" or wanted is None:
-                    raise
-                print(f"{name}: {library} is left out: {str(error)[:80]}", file=sys.stderr)
-                del speeds[library]
-                continue
-            speeds[library] |= {mode: max(speed, speeds[library].get(mode, 0)) for mode, speed in found.items()}
-    return speeds
-
-
-def standings(speeds):
-    """Return (vocable's MB/s, the fastest peer's, its name) for each mode."""
-    others = [library for library in speeds if library != "vocable"]
-    return [(speeds["vocable"][mode], *max((speeds[peer][mode], peer) for peer in others)) for mode in MODES]
 
 
 def draw(results, path):
@@ -87,9 +57,8 @@ def main():
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--chart", action="append", default=[], help="an .svg or .png file to draw")
     options = parser.parse_args()
-    results = {name: standings(race(name, model, corpus, options.runs)) for name, model, corpus in options.case}
-    cells = "{0:.0f} MB/s, **{3:.1f}×** {2}".format
-    print_table(["", *MODES], ([name, *(cells(*s, s[0] / s[1]) for s in row)] for name, row in results.items()))
+    results = {case[0]: race(*case, one_pass, (False, True) * options.runs, MODES) for case in options.case}
+    print_standings(results, MODES)
     for path in options.chart:
         draw(results, path)
 
