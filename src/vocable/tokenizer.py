@@ -187,6 +187,8 @@ class Tokenizer:
         With `loss`, the result's `.loss` says which text became unknown or was dropped.
         """
         options = thread_count(threads), allow_special, bool(add_special), bool(loss)
+        if type(texts) is not list and hasattr(type(texts), "columns"):  # pandas would give the names of its columns
+            raise WrongTypeError("encode_batch needs one column of a table, such as table['text'], not the table")
         result = self._encoder.encode_arrow(texts, *options) if type(texts) is not list and _is_arrow(texts) else None
         if result is None:
             if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
@@ -498,7 +500,8 @@ class Tokenizer:
 
 def _is_arrow(texts: object) -> bool:
     kind = type(texts)
-    if kind.__module__.startswith("pandas.") and getattr(getattr(texts, "dtype", None), "storage", None) != "pyarrow":
+    storage = getattr(getattr(texts, "dtype", None), "storage", None)
+    if kind.__module__.partition(".")[0] == "pandas" and storage != "pyarrow":
         return False  # pandas would convert it first, or fail to
     return hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
 

@@ -107,6 +107,26 @@ def test_an_arrow_array_is_read_with_no_str(tok):
     assert tok.encode_batch(OnlyArrow()).tolist() == [tok.encode(line) for line in LINES]
 
 
+def test_a_whole_table_is_refused(tok):
+    class Frame:
+        """As pandas's, which gives the names of its columns when it is iterated."""
+
+        columns = ("text",)
+
+        def __iter__(self):
+            return iter(self.columns)
+
+    for table in (Frame(), pa.table({"text": LINES})):
+        with pytest.raises(WrongTypeError, match="one column"):
+            tok.encode_batch(table)
+
+
+@pytest.mark.parametrize("module", ["pandas", "pandas.core.series"])
+def test_a_pandas_column_of_objects_is_not_converted(tok, module):
+    series = type("Series", (list,), {"__module__": module, "__arrow_c_stream__": lambda *_: 1 / 0})
+    assert tok.encode_batch(series(LINES)).tolist() == [tok.encode(line) for line in LINES]
+
+
 def test_an_arrow_array_that_is_no_text(tok):
     with pytest.raises(WrongTypeError, match="text 0 must be a str, not 1"):
         tok.encode_batch(pa.array([1, 2]))
