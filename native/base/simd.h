@@ -2,6 +2,7 @@
 // AArch64. Other machines take the loops.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #if !defined(VOCABLE_PORTABLE) && (defined(__x86_64__) || defined(_M_X64))
@@ -20,6 +21,13 @@ namespace vocable {
 constexpr std::uint64_t low_bits(std::size_t count) {
   return count >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << count) - 1;
 }
+
+// From 32 - n on, this masks all but the first n bytes.
+alignas(64) inline constexpr auto kOnesThenZeros = [] {
+  std::array<std::uint8_t, 64> bytes{};
+  for (int i = 0; i < 32; ++i) bytes[i] = 0xFF;
+  return bytes;
+}();
 
 // For lowest_of_32(). From here to twice as much, integers sort as the floats with the same bits do.
 inline constexpr std::uint32_t kLowestKey = 1 << 29;

@@ -85,7 +85,9 @@ void merge(Counter& counter, const nb::bytes& blob, const nb::bytes& packed_offs
       offsets.back() > blob.size()) {
     throw FormatError("the counts to merge are damaged");
   }
-  const std::string_view text = view_of(blob);
+  Buffer<char> padded;
+  std::ranges::copy(view_of(blob), padded.resize(blob.size()));
+  const std::string_view text(padded.data(), padded.size());
   interruptible([&](Interrupt& interrupt) {
     SpanTable words;
     for (std::size_t i = 0; i < counts.size(); ++i) {

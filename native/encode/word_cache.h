@@ -55,11 +55,6 @@ class WordCache {
     for (unsigned i = 0; i < 16; ++i) weights[i] = std::int16_t((mix(i + 1) >> 50 | 0x4001) * (i % 2 ? -1 : 1));
     return weights;
   }();
-  alignas(64) static constexpr auto kOnesThenZeros = [] {
-    std::array<std::uint8_t, 64> bytes{};
-    for (int i = 0; i < 32; ++i) bytes[i] = 0xFF;
-    return bytes;
-  }();
 
   // What the hot loops read. It lasts until the next make_room() or clear().
   struct View {

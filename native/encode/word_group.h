@@ -130,8 +130,7 @@ class WordGroup {
 #pragma GCC unroll 8
       for (std::size_t j = 0; j < 8; ++j) {
         const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(text + begins_[i + j])),
-                      kept = _mm256_loadu_si256(
-                          reinterpret_cast<const __m256i*>(WordCache::kOnesThenZeros.data() + cut[i + j]));
+                      kept = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(kOnesThenZeros.data() + cut[i + j]));
         sums[j] = _mm256_madd_epi16(_mm256_and_si256(bytes, kept), weights);
       }
       const __m256i low = _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]), _mm256_hadd_epi32(sums[2], sums[3])),

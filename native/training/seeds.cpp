@@ -1,7 +1,8 @@
-// Sorts the suffixes of all words a symbol at a time, and stops wherever a prefix has become too rare.
+// Groups the suffixes of all words a symbol at a time, and stops wherever a prefix has become too rare.
 #include "training/seeds.h"
 
 #include <atomic>
+#include <memory>
 #include <mutex>
 
 #include "training/pacer.h"
@@ -53,48 +54,84 @@ class BestSeeds {
   std::atomic<Count> least_coverage_ = 0;
 };
 
-struct Suffix {
-  Count count;
-  Position at;
-  Symbol next;  // the symbol after the prefix that its group shares
-};
+// One thread's search. A group of suffixes is a linked list, so that it falls into subgroups in one pass.
+class Search {
+ public:
+  Search(const Words& words, std::size_t alphabet_size, std::uint32_t longest, BestSeeds& best, Interrupt& interrupt)
+      : words_(words), longest_(longest), best_(best), pacer_(interrupt), by_symbol_(alphabet_size + 1) {}
 
-struct Search {
-  const Symbol* symbols;
-  std::uint32_t longest;
-  BestSeeds& best;
-  Pacer pacer;
-  std::vector<Seed> found = {};
+  // `starts` has every place of one symbol.
+  void run(std::span<const Position> starts) {
+    Buffer<Suffix> suffixes;
+    suffixes_ = suffixes.resize(starts.size());
+    CountCursor counts(words_);
+    Group all;
+    for (Position i = 0; i < starts.size(); ++i) {
+      suffixes_[i] = {counts.at(starts[i]), starts[i], std::exchange(all.first, i)};
+      all.count += suffixes_[i].count;
+    }
+    visit(all, 1);
+    best_.take(found_);
+  }
+
+ private:
+  static constexpr Position kNone = kEnd;
+  struct Suffix {
+    Count count;
+    Position at, next;  // in the words; in its group
+  };
+  struct Group {
+    Count count = 0;
+    Position first = kNone;
+  };
 
   // `group` holds every suffix that starts with the same `length` symbols.
-  void visit(std::span<Suffix> group, std::uint32_t length) {
-    Count count = 0;
-    for (const Suffix& suffix : group) count += suffix.count;
-    if (count < 2 || count * longest < best.least_coverage()) return;
-    for (;; ++length) {
-      bool branches = false;
-      for (Suffix& suffix : group) {
-        suffix.next = symbols[suffix.at + length];
-        branches |= suffix.next != group[0].next;
-        pacer.step();
-      }
-      if (branches || group[0].next == kEnd || length == longest) break;
+  void visit(Group group, std::uint32_t length) {
+    if (group.count < 2 || group.count * longest_ < best_.least_coverage()) return;
+    const std::size_t first = subgroups_.size();
+    const Position at = suffixes_[group.first].at;
+    for (; length != longest_; ++length) {
+      split(group, length);
+      if (subgroups_.size() == first || subgroups_.back().count != group.count) break;
+      group = subgroups_.back();
+      subgroups_.resize(first);
     }
-    if (length > 1 && count * length >= best.least_coverage()) found.push_back({count * length, group[0].at, length});
-    if (found.size() >= 4096) best.take(found);
-    if (length == longest) return;
-
-    std::sort(group.begin(), group.end(), [this](const Suffix& a, const Suffix& b) {
-      pacer.step();
-      return a.next < b.next;
-    });
-    while (!group.empty() && group[0].next != kEnd) {
-      std::size_t size = 1;
-      while (size < group.size() && group[size].next == group[0].next) ++size;
-      visit(group.first(size), length + 1);
-      group = group.subspan(size);
-    }
+    const Count coverage = group.count * length;
+    if (length > 1 && coverage >= best_.least_coverage()) found_.push_back({coverage, at, length});
+    if (found_.size() >= 4096) best_.take(found_);
+    for (std::size_t i = first; i < subgroups_.size(); ++i) visit(subgroups_[i], length + 1);
+    subgroups_.resize(first);
   }
+
+  // Appends the subgroups by the symbol after `length`, but for those that end there or occur once.
+  void split(Group group, std::uint32_t length) {
+    const auto ended = Symbol(by_symbol_.size() - 1);
+    Symbol *const seen = seen_.resize(by_symbol_.size()), *seen_end = seen;
+    for (Position i = group.first; i != kNone; pacer_.step()) {
+      Suffix& suffix = suffixes_[i];
+      Group& own = by_symbol_[*seen_end = std::min(words_.symbols[suffix.at + length], ended)];
+      seen_end += own.first == kNone;
+      own.count += suffix.count;
+      i = std::exchange(suffix.next, std::exchange(own.first, i));
+    }
+    by_symbol_[ended] = {};
+    Group* out = subgroups_.room(std::size_t(seen_end - seen));
+    for (const Symbol symbol : std::span(seen, seen_end)) {
+      *out = std::exchange(by_symbol_[symbol], {});
+      out += out->count > 1;
+    }
+    subgroups_.grow_to(out);
+  }
+
+  const Words& words_;
+  std::uint32_t longest_;
+  BestSeeds& best_;
+  Pacer pacer_;
+  Suffix* suffixes_ = nullptr;
+  std::vector<Group> by_symbol_;  // empty between splits
+  Buffer<Symbol> seen_;
+  Buffer<Group> subgroups_;  // of each group that is being visited
+  std::vector<Seed> found_;
 };
 
 }  // namespace
@@ -103,15 +140,10 @@ std::vector<Seed> find_seeds(const Words& words, std::size_t alphabet_size, std:
                              unsigned threads, Interrupt& interrupt) {
   const SymbolIndex index(words, std::vector<std::uint32_t>(alphabet_size, 1), interrupt);
   BestSeeds best(words, most);
-  parallel_for(alphabet_size, threads, interrupt, [&](std::size_t symbol, unsigned) {
-    CountCursor counts(words);
-    Buffer<Suffix> group;
-    group.room(index.of(Symbol(symbol)).size());
-    for (const Position at : index.of(Symbol(symbol))) group.push_back({counts.at(at), at, 0});
-    Search search{words.symbols.data(), longest, best, Pacer(interrupt)};
-    search.visit({group.data(), group.size()}, 1);
-    best.take(search.found);
-    interrupt.poll();
+  std::vector<std::unique_ptr<Search>> searches(threads);
+  parallel_for(alphabet_size, threads, interrupt, [&](std::size_t symbol, unsigned thread) {
+    if (!searches[thread]) searches[thread] = std::make_unique<Search>(words, alphabet_size, longest, best, interrupt);
+    searches[thread]->run(index.of(Symbol(symbol)));
   });
   return best.sorted();
 }

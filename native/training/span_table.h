@@ -1,4 +1,4 @@
-// Distinct byte strings, each with a count.
+// Distinct byte strings, each with a count. Every string that goes in must be padded, and those that come out are.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "base/hash.h"
 #include "base/huge_pages.h"
+#include "base/simd.h"
 
 namespace vocable::training {
 
@@ -16,7 +17,13 @@ using Count = std::uint64_t;
 
 class SpanTable {
  public:
-  static std::uint32_t hash_of(std::string_view text) { return std::uint32_t(hash_bytes(text) >> 32); }
+  // Most words are short, and take no branch on their size here or in same().
+  static std::uint32_t hash_of(std::string_view text) {
+    if (text.size() > 16) return std::uint32_t(hash_bytes(text) >> 32);
+    const std::uint8_t* const kept = kOnesThenZeros.data() + 32 - text.size();
+    const auto half = [&](int at) { return load<std::uint64_t>(text.data() + at) & load<std::uint64_t>(kept + at); };
+    return std::uint32_t(mix(half(0), half(8) + text.size()) >> 32);
+  }
 
   void add(std::string_view text, Count count) { add(text, count, hash_of(text)); }
 
@@ -35,7 +42,7 @@ class SpanTable {
     std::uint64_t* record = records_.room(record_size(text.size()));
     record[0] = count;
     record[1] = std::uint64_t{hash} << 32 | text.size();
-    std::memcpy(record + 2, text.data(), text.size());
+    copy_padded(record + 2, text.data(), text.size());
     records_.grow_to(record + record_size(text.size()));
     ++size_;
     bytes_ += text.size();
@@ -71,16 +78,8 @@ class SpanTable {
     std::uint32_t hash = 0, record = kEmpty;
   };
 
-  // Most words are too short to be worth a call to memcmp.
   static bool same(std::string_view a, std::string_view b) {
-    const std::size_t size = a.size();
-    if (size != b.size() || size == 0 || size > 16) return a == b;
-    const auto ends_agree = [&]<class T>(T) {
-      const std::size_t last = size - sizeof(T);
-      return ((load<T>(&a[0]) ^ load<T>(&b[0])) | (load<T>(&a[last]) ^ load<T>(&b[last]))) == 0;
-    };
-    if (size >= 4) return size >= 8 ? ends_agree(std::uint64_t{}) : ends_agree(std::uint32_t{});
-    return a[0] == b[0] && a[size / 2] == b[size / 2] && a[size - 1] == b[size - 1];
+    return a.size() == b.size() && (Bytes32(a.data()).common_prefix(Bytes32(b.data())) >= a.size() || a == b);
   }
   static std::size_t record_size(std::size_t bytes) { return 2 + (bytes + 7) / 8; }
   std::size_t first_slot(std::uint32_t hash) const { return std::size_t(std::uint64_t{hash} * slots_.size() >> 32); }

@@ -25,6 +25,11 @@ const std::vector<std::uint8_t>& basic_plane_scripts() {
 
 constexpr bool is_digit(char32_t code) { return (code >= '0' && code <= '9') || (code >= 0xFF10 && code <= 0xFF19); }
 
+// Goes at most 64 bytes on.
+std::size_t after_ascii_letters(std::string_view text, std::size_t at) {
+  return std::min(text.size(), at + std::size_t(std::countr_one(Block(text.data() + at).between('a', 'z', 0x20))));
+}
+
 }  // namespace
 
 // Words wait here while their slots are fetched.
@@ -113,7 +118,7 @@ void WordSplitter::count_between_symbols(std::string_view text, Tally& tally) co
         is_ascii_letter(Byte(text[at + kSpaceMark.size()]))) {
       tally.add(text.substr(start, at - start));
       start = at;
-      for (at += kSpaceMark.size() + 1; at < text.size() && is_ascii_letter(Byte(text[at]));) ++at;
+      at = after_ascii_letters(text, at + kSpaceMark.size());
       script = scripts[U'a'];
       after_digit = false;
       continue;
@@ -153,9 +158,7 @@ void WordSplitter::count_between_symbols(std::string_view text, Tally& tally) co
     at += size;
     // More letters of the same script change nothing.
     if (is_mark || lone_digit || rules_.characters || rules_.byte_letters) continue;
-    if (script == scripts[U'a']) {
-      while (at < text.size() && is_ascii_letter(Byte(text[at]))) ++at;
-    }
+    if (script == scripts[U'a']) at = after_ascii_letters(text, at);
     for (Char c; at < text.size() && Byte(text[at]) >= 0xC0; at += c.size) {
       c = read_char(text.data() + at);
       if (c.code >= 0xFF00 || c.code == mark || scripts[c.code] != script) break;

@@ -31,7 +31,7 @@ class WordSplitter {
   WordSplitter(SplitRules rules, std::size_t longest);
 
   // `text` is valid UTF-8.
-  void count(std::string_view text, Count weight, SpanTable& table) const;
+  void count(std::string_view text, Count weight, SpanTable& table) const;  // `text` is padded
 
  private:
   class Tally;

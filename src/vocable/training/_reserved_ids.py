@@ -79,8 +79,10 @@ class ReservedIds:
             )
         fixed = self._fixed(size)
         free = [self._entry(token) for token in self.kinds if token not in self._ids]
-        rest = iter([*learned, *free] if self._goes_last else [*free, *learned])
-        return [self._entry(fixed[token_id]) if token_id in fixed else next(rest) for token_id in range(size)]
+        entries = [*learned, *free] if self._goes_last else [*free, *learned]
+        for token_id in sorted(fixed):
+            entries.insert(token_id, self._entry(fixed[token_id]))
+        return entries
 
     def _entry(self, token: str) -> Entry:
         return Entry(token.encode(), self.kinds[token])
