@@ -33,6 +33,9 @@ class GroupEncoder {
 
   void start_span() { alone_.start_span(); }
 
+  // Appends the ids of a span that is one word, if the cache has them. A group of one costs more than it saves.
+  bool append_cached(std::string_view span) { return alone_.copy_if_valid(scratch_.cache.find({span}), span.size()); }
+
   // Appends the ids of the next words, up to `end`. They are of the span that starts `span_begin` bytes into the text;
   // or with kOwnSpans, each is a span.
   void append(std::size_t end, std::uint32_t span_begin) {

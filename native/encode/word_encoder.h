@@ -20,16 +20,20 @@ class WordEncoder {
 
   void start_span() { progress_ = {}; }
 
+  // Appends the record's ids, if there is one and they hold for a word that ends `end` bytes into its span.
+  bool copy_if_valid(const WordCache::Record* record, std::size_t end) {
+    if (!record || end >> record->valid_log2 != 0) return false;
+    Id* const out = ids_.room(record->count);
+    copy_padded(out, record->ids(), record->count * sizeof(Id));
+    ids_.grow_to(out + record->count);
+    return true;
+  }
+
   // For a word that starts `begin` bytes into its span. Returns how far its ids are valid.
   VOCABLE_NOINLINE ValidLog2 encode(const WordCache::Key& key, std::uint32_t begin) {
     const std::string_view word = key.word, text(word.data() - begin, begin + word.size());
     const WordCache::Record* const record = scratch_.cache.find(key);
-    if (record && text.size() >> record->valid_log2 == 0) {
-      Id* const out = ids_.room(record->count);
-      copy_padded(out, record->ids(), record->count * sizeof(Id));
-      ids_.grow_to(out + record->count);
-      return record->valid_log2;
-    }
+    if (copy_if_valid(record, text.size())) return record->valid_log2;
     const std::size_t first = ids_.size();
     ValidLog2 valid_log2 = kAlwaysValid;
     if (const Id id = key.is_part ? kNoId : model_.whole(word); id != kNoId) {

@@ -90,7 +90,8 @@ def _why_not(tok: Tokenizer, phrase: str) -> str:
     if isinstance(tok.spec.segmenter, DecodeOnly):
         return f"this table cannot cut text into its tokens. {pronounce}; if they are subwords, load their model file"
     hint = case_hint(tok, {"upper": not lost_text(tok, phrase.upper()), "lower": not lost_text(tok, phrase.lower())})
-    knows_none = not any(character in token for token in tok.symbol_table for character in phrase[:1])
+    first, table = phrase[:1], tok.symbol_table
+    knows_none = first not in table and not any(first in token for token in table)
     return f"the vocabulary lacks {lost_text(tok, phrase)}" + (hint or f". {pronounce}" * knows_none)
 
 
