@@ -107,7 +107,7 @@ class GroupEncoder {
       const Char right = read_char(text + at);
       bool cuts_here = boundaries.between(left.code, right.code, text + at);
       // A run of unknown text must stay in one part.
-      if (fuses) cuts_here &= segmenter_.is_piece(left.code) | segmenter_.is_piece(right.code);
+      if (fuses) cuts_here &= segmenter_.is_piece(left.code) || segmenter_.is_piece(right.code);
       out[0].end = out[1].begin = at;
       out += cuts_here;
       left = right;
