@@ -9,6 +9,8 @@ from pathlib import Path
 
 # `file` encodes the lines of a file, where a library has a call for that.
 Calls = namedtuple("Calls", "encode batch decode file", defaults=[None])
+# Left to themselves, gigatoken and nanotoken keep to one core in a worker process, which is where every pass runs.
+ALL_CORES = {"parallel": True}
 
 
 def vocable_calls(path):
@@ -87,22 +89,22 @@ def gigatoken_calls(path):
     encode, decode = whole.backend.encode, whole.backend.decode
     return Calls(
         lambda text: encode(text).tolist(),
-        whole.encode_batch,
+        lambda texts: whole.encode_batch(texts, **ALL_CORES),
         lambda ids: decode(ids).decode(),
-        lambda file: whole.encode_files(gigatoken.TextFileSource([file], separator="\n")),
+        lambda file: whole.encode_files(gigatoken.TextFileSource([file], separator="\n"), **ALL_CORES),
     )
 
 
 def nanotoken_calls(path):
     import nanotoken
 
-    whole, bare = nanotoken.Tokenizer(path), {"add_special_tokens": False}
+    whole, options = nanotoken.Tokenizer(path), {"add_special_tokens": False} | ALL_CORES
     encode = whole.backend.encode
     return Calls(
         lambda text: encode(text, False).tolist(),
-        lambda texts: whole.encode_batch(texts, **bare),
+        lambda texts: whole.encode_batch(texts, **options),
         whole.backend.decode,
-        lambda file: whole.encode_files(nanotoken.TextFileSource([file], separator="\n"), **bare),
+        lambda file: whole.encode_files(nanotoken.TextFileSource([file], separator="\n"), **options),
     )
 
 
