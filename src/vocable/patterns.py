@@ -1,9 +1,10 @@
 """The well-known split patterns, and the `regex` package for a pattern that the core cannot run."""
 
+import re
 from collections.abc import Callable
 
 from vocable import limits
-from vocable.errors import FormatError, LimitError, shown
+from vocable.errors import FormatError, LimitError, UsageError, shown
 from vocable.spec import Ranges
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "WORDS",
     "character_class",
     "regex_matcher",
+    "resolve_pattern",
     "scanner_for",
 ]
 
@@ -63,6 +65,10 @@ WORDS = r"\w+|[^\w\s]+"  # the same
 BRACKETS = r"\[[^\[\]]+\]|<[^<>]+>|\{[^{}]+\}"  # WeNet's non-language symbols
 
 NAMED = {"gpt2": GPT2, "cl100k": CL100K, "o200k": O200K}
+# Also by the name of a vocabulary that uses them.
+_BY_NAME = NAMED | {"llama3": LLAMA3, "llama4": O200K, "qwen": QWEN, "cl100k_base": CL100K}
+_BY_NAME |= dict.fromkeys(("r50k_base", "p50k_base", "p50k_edit"), GPT2)
+_BY_NAME |= dict.fromkeys(("o200k_base", "o200k_harmony"), O200K)
 
 HAN: Ranges = ((0x4E00, 0x9FFF),)  # WeNet's idea of CJK
 WIDE_CJK: Ranges = (  # icefall's
@@ -117,6 +123,19 @@ def character_class(ranges: Ranges) -> str:
     """Return `ranges` as the inside of a regex's character class. One that holds no character is left out."""
     valid = ((first, min(last, 0x10FFFF)) for first, last in ranges)
     return "".join(f"\\U{first:08x}-\\U{last:08x}" for first, last in valid if first <= last)
+
+
+def resolve_pattern(pattern: str) -> str:
+    """Return the regex that `pattern` names, in any letter case, or `pattern` itself if it is a regex.
+
+    Raises UsageError for a word that names none: as a regex it would match only itself, and so split nothing.
+
+    >>> resolve_pattern("Llama3") == LLAMA3, resolve_pattern("[a-z]+")
+    (True, '[a-z]+')
+    """
+    if pattern.lower() not in _BY_NAME and re.fullmatch(r"([\w ./-]*\w[\w ./-]*)?", pattern[:200]):
+        raise UsageError(f"pattern must be a regex or one of {', '.join(_BY_NAME)}, not {shown(pattern)}")
+    return _BY_NAME.get(pattern.lower(), pattern)
 
 
 def scanner_for(pattern: str) -> str | None:
