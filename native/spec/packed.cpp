@@ -117,6 +117,10 @@ Value Record::operator[](std::string_view name) {
   return field;
 }
 
+bool Record::has(std::string_view name) const {
+  return std::ranges::find(unread_, name, &Value::name_) != unread_.end();
+}
+
 void Record::finish() const {
   if (!unread_.empty()) unread_[0].fail("this field is not known. If a newer vocable wrote it, upgrade.");
 }

@@ -75,6 +75,8 @@ class Record {
   std::string_view type() const { return type_; }
   // Throws FormatError if the field is missing.
   Value operator[](std::string_view name);
+  // For a field that earlier releases did not write.
+  bool has(std::string_view name) const;
   // Throws FormatError for a field that was never asked for: ignoring it could change ids.
   void finish() const;
 

@@ -274,7 +274,20 @@ Spec read_fields(Record& fields) {
     for (const char* name : {"before", "between", "after"}) count += read_ids(parts[name]).size();
     if (const Value types = parts["type_ids"]; types.list(read_number).size() != count)
       types.fail("expected one for each id and each text, " + std::to_string(count) + " in all");
+    if (parts.has("second_first")) parts["second_first"].flag();
     parts.finish();
+  }
+  if (fields.has("type_ids")) {
+    const Value types = fields["type_ids"];
+    if (const std::size_t count = types.list(read_number).size();
+        count != 0 && count != spec.before.size() + 1 + spec.after.size())
+      types.fail("expected none, or one for each id of the template and for the text");
+  }
+  if (fields.has("sidecars")) {
+    fields["sidecars"].list([](const Value& item) {
+      const auto [name, content] = item.pair();
+      return std::pair(name.text(), content.text());
+    });
   }
   using Trim = Spec::Trim;
   spec.trim_offsets = fields["trim_offsets"].option<Trim>(

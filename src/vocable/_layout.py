@@ -29,16 +29,19 @@ def template_of(spec: Spec | None, *, pair: bool) -> list[Entry]:
     if spec and spec.after_each:
         raise UnsupportedError("this template puts ids after every token. Encode with add_special=True instead.")
     if not pair:
-        before, after = (spec.before, spec.after) if spec else ((), ())
-        return [*(Entry(False, i, 0) for i in before), Entry(True, 0, 0), *(Entry(False, i, 0) for i in after)]
-    if spec and not spec.pair and (spec.before or spec.after):
+        before, after, type_ids = (spec.before, spec.after, spec.type_ids) if spec else ((), (), ())
+        places = [*_id_places(before), (True, 0), *_id_places(after)]
+    elif spec and not spec.pair and (spec.before or spec.after):
         raise UnsupportedError("this tokenizer's files give no template for a pair of texts")
-    parts = (spec and spec.pair) or PairTemplate((), (), (), (0, 1))
-    before_ids, between_ids, after_ids = (
-        [(False, i) for i in ids] for ids in (parts.before, parts.between, parts.after)
-    )
-    places = [*before_ids, (True, 0), *between_ids, (True, 1), *after_ids]
-    return [Entry(*place, type_id) for place, type_id in zip(places, parts.type_ids, strict=True)]
+    else:
+        parts = (spec and spec.pair) or PairTemplate((), (), (), (0, 1))
+        first, second, type_ids = (True, int(parts.second_first)), (True, int(not parts.second_first)), parts.type_ids
+        places = [*_id_places(parts.before), first, *_id_places(parts.between), second, *_id_places(parts.after)]
+    return [Entry(*place, type_id) for place, type_id in zip(places, type_ids or [0] * len(places), strict=True)]
+
+
+def _id_places(ids: Sequence[int]) -> list[tuple[bool, int]]:
+    return [(False, token_id) for token_id in ids]
 
 
 def make(

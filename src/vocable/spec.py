@@ -363,6 +363,7 @@ class PairTemplate(_TupleFields):
     between: tuple[int, ...]
     after: tuple[int, ...]
     type_ids: tuple[int, ...]  # one for each of those ids and for each text, in their order
+    second_first: bool = False  # the second text comes before `between`, and the first after it
 
 
 @dataclass(frozen=True)
@@ -386,6 +387,10 @@ class Spec(_TupleFields):
     pair: PairTemplate | None = None
     # Offsets leave out a token's spaces, as with Hugging Face's trim_offsets; or all but one that opens the text.
     trim_offsets: Literal["no", "spaces", "spaces_but_prefix"] = "no"
+    type_ids: tuple[int, ...] = ()  # for `before`, the text and `after`; none if all are 0
+    # (name, text) of the files that travel with a tokenizer and change no id: its chat templates, Whisper's
+    # normalizer.json, and a tokenizer_config.json that holds only the model's settings, such as model_max_length.
+    sidecars: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @property
     def own_pieces(self) -> Vocabulary:
@@ -413,9 +418,8 @@ class Spec(_TupleFields):
         respell = tuple((new_ids[i], text) for i, text in self.decoder.respell if i in new_ids)
         moved = partial(map, new_ids.__getitem__)
         if pair := self.pair:
-            pair = PairTemplate(
-                tuple(moved(pair.before)), tuple(moved(pair.between)), tuple(moved(pair.after)), pair.type_ids
-            )
+            before, between, after = (tuple(moved(ids)) for ids in (pair.before, pair.between, pair.after))
+            pair = replace(pair, before=before, between=between, after=after)
         return replace(
             self,
             steps=steps,

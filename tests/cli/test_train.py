@@ -55,7 +55,7 @@ def test_presets_write_the_recipes_files(tmp_path, corpus, preset, kind, size, f
     [
         (["--vocab-size", 5, "-o", "out.model"], 1, "the least that works is"),
         (["--vocab-size", 5, "-o", "missing/out.model"], 1, "missing/out.model: cannot write"),
-        (["--vocab-size", 99, "-o", "corpus.txt"], 2, "both an input and the output"),
+        (["--vocab-size", 99, "-o", "corpus.txt", "--to", "table"], 2, "both an input and the output"),
         (["--vocab-size", 99, "-o", "out", "--to", "tiktoken"], 2, "cannot hold a bpe"),
     ],
 )

@@ -14,7 +14,7 @@ from vocable.formats.tables import symbols
 from vocable.formats.toolkits import wenet
 from vocable.spec import Append, Unknown
 
-pytestmark = pytest.mark.filterwarnings("ignore:tokenizers .*SentencePiece", "ignore:ESPnet's blank")
+pytestmark = pytest.mark.filterwarnings("ignore:tokenizers .*SentencePiece")
 SOURCES = FAMILIES | {"Whisper": lambda: vocable.load(shared("models/whisper/gpt2.tiktoken"))}
 
 
@@ -75,7 +75,7 @@ def test_a_table_in_the_working_folder_does_not_fool_the_proof(tmp_path, monkeyp
 )
 def test_trained_and_extended_tokenizers(kind, targets, tmp_path):
     size = {"char": None, "unigram": 120, "bpe": 120}.get(kind, 300)
-    tok = vocable.train(corpus(), kind=kind, vocab_size=size)
+    tok = vocable.train(corpus(), kind=kind, vocab_size=size, preset="icefall" if kind == "bbpe" else None)
     grown = [] if kind == "dlib" else [tok.extend(corpus=["zebra zoo ☃ ☃"] * 9, size=size and size + 5)]
     for each in (tok, *grown):
         for target in (*targets, "table", "vocab"):

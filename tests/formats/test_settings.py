@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 from model_samples import BYTES, HUGGING_FACE, over_bytes, part, tokenizer_json
@@ -92,7 +93,7 @@ def test_a_folder_for_transformers_keeps_the_models_own_settings(tmp_path):
     tok.export(tmp_path, "transformers")
     config = json.loads((tmp_path / "tokenizer_config.json").read_bytes())
     assert (config["eos_token"], config["chat_template"], "add_bos_token" in config) == ("<|end|>", "hi", False)
-    assert vocable.load(tmp_path).spec == tok.spec
+    assert replace(vocable.load(tmp_path).spec, sidecars=tok.spec.sidecars) == tok.spec
 
 
 def test_a_table_of_characters_becomes_wav2vec2s_files(tmp_path):

@@ -45,7 +45,7 @@ def test_espnet_characters(space, tmp_path):
 
 
 def test_espnet_would_take_the_unknown_token_for_its_blank(tmp_path):
-    with pytest.warns(vocable.VocableWarning, match="blank is id 0"):
+    with pytest.raises(vocable.UnsupportedError, match="blank is id 0"):
         vocable.load(piece_model()).export(tmp_path, "espnet")
 
 

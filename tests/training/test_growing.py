@@ -11,7 +11,7 @@ from support import cli, shared, write
 from training_samples import ALL_SIZES, lines, russian, saved
 
 import vocable
-from vocable import UnsupportedError, UsageError, VocableWarning, WrongTypeError
+from vocable import UnsupportedError, UsageError, WrongTypeError
 from vocable.training import carry_rows
 
 KINDS = ["char", "unigram", "bpe", "bbpe", "bytelevel"]
@@ -87,8 +87,8 @@ def test_before_special_renumbers_merges():
     assert all(before.text2tokens(line) == after.text2tokens(line) for line in russian(2))
 
 
-def test_whisper_exports_warn_or_refuse_unless_new_tokens_come_first(tmp_path):
-    with pytest.warns(VocableWarning, match="for a timestamp.*before_special=True"):
+def test_whisper_exports_are_refused_unless_new_tokens_come_first(tmp_path):
+    with pytest.raises(UnsupportedError, match=r"for a timestamp.*before_special=True"):
         grown_whisper(False).export(tmp_path / "late.tiktoken", "tiktoken")
     with pytest.raises(UnsupportedError, match="before_special=True"):
         grown_whisper(False).export(tmp_path / "late", "sherpa-onnx")

@@ -5,6 +5,7 @@ import sys
 import click
 
 from vocable._support.messages import counted
+from vocable._support.output_names import choose_format
 from vocable.cli import console, saving
 from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
 from vocable.formats import TARGETS
@@ -28,6 +29,7 @@ def command(model: str, output: str, target: str, verify: tuple[str, ...], loadi
 
     The export is read back and compared with MODEL. If any id differs, nothing is written.
     """
+    choose_format(output, target, TARGETS, target)
     tok = loading.load(model)
     corpus = reading.open(verify) if verify else ()
     saving.check_writable(output, folder=target in saving.FOLDERS)

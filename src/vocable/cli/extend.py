@@ -18,6 +18,7 @@ from vocable.errors import FormatError
 @click.option("--before-special", is_flag=True, help="Put new tokens before the special ones, as Whisper needs.")
 @click.option("--corpus", "sources", type=PATH, multiple=True, metavar="CORPUS", help="Learn tokens from this text.")
 @click.option("--size", type=click.IntRange(1), metavar="N", help="The new total, for --corpus.")
+@click.option("--character-coverage", default=1.0, metavar="SHARE", help="Leave the rarest characters unknown.")
 @click.option("--memory", metavar="SIZE", help="Stay within this much memory, such as 500M, by sampling rare words.")
 @saving.output_options
 @click.option("--map", "map_path", type=PATH, metavar="FILE", help="Write the JSON of ids here, and not to stdout.")
@@ -31,6 +32,7 @@ def command(
     before_special: bool,
     sources: tuple[str, ...],
     size: int | None,
+    character_coverage: float,
     memory: str | None,
     output: str,
     to: str | None,
@@ -49,7 +51,7 @@ def command(
     tokens = _read_tokens(listed) if listed else vocable.load(merge) if merge else None
     corpus = reading.open(sources) if sources else None
     old = loading.load(model)
-    saving.check_outputs(output, to, map_path)
+    to = saving.check_outputs(old, output, to, map_path)
     with console.progress("learning", 1) as update:
         new = old.extend(
             tokens,
@@ -57,6 +59,7 @@ def command(
             before_special=before_special,
             corpus=corpus,
             size=size,
+            character_coverage=character_coverage,
             threads=reading.jobs,
             memory=memory,
             client=reading.scheduler,

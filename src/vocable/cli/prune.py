@@ -31,7 +31,7 @@ def command(
     """
     corpus = reading.open(sources)
     old = loading.load(model)
-    saving.check_outputs(output, to, map_path)
+    to = saving.check_outputs(old, output, to, map_path)
     new, new_ids = old.prune(corpus, size=size, threads=reading.jobs, client=reading.scheduler)
     saving.save_with_map(new, output, to, new_ids, map_path)
     console.say(f"dropped {counted(old.vocab_size() - new.vocab_size(), 'token')} of {old.vocab_size():,}")

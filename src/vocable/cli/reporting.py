@@ -10,6 +10,7 @@ import click
 
 from vocable._support import inputs
 from vocable._support.atomic import together
+from vocable._support.output_names import choose_format
 from vocable.cli import console
 from vocable.cli.options import PATH, bundle
 
@@ -34,6 +35,7 @@ class Reporting:
         if self.json and is_page_only:
             raise click.UsageError("--json and --html cannot both go to stdout. Give --html a file's name.")
         inputs.check(console.STDOUT)
+        choose_format(self.html, "html", ["html"], "html")
         reports: list[Report] = []
         with together():
             with nullcontext() if self.html is None else console.output(self.html) as page:

@@ -12,11 +12,12 @@ from vocable._support import inputs
 from vocable._support.atomic import is_stream, together
 from vocable._support.files import file_error
 from vocable._support.messages import counted
+from vocable._support.output_names import choose_format, formats_for
 from vocable.cli import console
 from vocable.cli.options import PATH, Command
-from vocable.corpus.paths import bare_name
 from vocable.errors import UsageError
 from vocable.formats import TARGETS
+from vocable.spec import Characters
 
 if TYPE_CHECKING:
     from vocable.tokenizer import Tokenizer
@@ -26,7 +27,7 @@ FOLDERS = ("transformers", "wenet", "sherpa-onnx", "espnet", "nemo", "fairseq", 
 
 def output_options(command: Command) -> Command:
     """Give the command `output` and `to`."""
-    default = "By default as OUT's name suggests (.model, .tiktoken, .vocab, .txt, tokenizer.json), else vocable's own."
+    default = "By default what its name means, such as .model, .vocable or tokenizer.json, or else vocable's own."
     command = click.option("--to", type=click.Choice(TARGETS), help=f"The format of OUT. {default}")(command)
     return click.option("-o", "--output", type=PATH, metavar="OUT", required=True, help="Where to write it.")(command)
 
@@ -51,17 +52,22 @@ def check_writable(path: str | None, *, folder: bool = False) -> None:
         raise file_error(error, path, action="write") from None
 
 
-def check_outputs(output: str, to: str | None, map_path: str | None) -> None:
-    """Raise UsageError or FileError unless the tokenizer and the map of ids can both be written, losing nothing."""
+def check_outputs(old: "Tokenizer", output: str, to: str | None, map_path: str | None) -> str:
+    """Return the format of `output`, for a tokenizer made from `old`.
+
+    Raises UsageError or FileError unless the tokenizer and the map of ids can both be written, losing nothing.
+    """
+    to = format_of(output, to, is_table=old.spec.segmenter == Characters() and not old.spec.vocabulary.scores)
+    choose_format(map_path, "json", ["json"], "json")
     if len({"-" if console.is_stdout(path) else os.path.realpath(path or "") for path in (output, map_path)}) == 1:
         raise UsageError("the tokenizer and the map of ids cannot go to the same place: pass another --map FILE")
     check_writable(output, folder=to in FOLDERS)
     check_writable(map_path)
+    return to
 
 
-def save(tok: "Tokenizer", path: str, to: str | None) -> None:
-    """Write `tok` in the format `to`, or the one that the name suggests, and say so. Raises as `export` does."""
-    to = to or _suggested_format(tok, path)
+def save(tok: "Tokenizer", path: str, to: str) -> None:
+    """Write `tok` in the format `to`, and say so. Raises as `export` does."""
     left: tuple[str, ...] = ()
     if to == "icefall":
         _save_for_icefall(tok, path)
@@ -90,7 +96,7 @@ def warn_of_stale_files(tok: "Tokenizer", path: str) -> None:
         )
 
 
-def save_with_map(tok: "Tokenizer", path: str, to: str | None, ids: Mapping[int, object], map_path: str | None) -> None:
+def save_with_map(tok: "Tokenizer", path: str, to: str, ids: Mapping[int, object], map_path: str | None) -> None:
     """Write `ids` as a JSON object, an entry a line, to `map_path` or to stdout; and `save` `tok`. Both or neither."""
     lines = ",\n".join(f'"{key}": {json.dumps(value)}' for key, value in ids.items())
     with together():
@@ -99,21 +105,16 @@ def save_with_map(tok: "Tokenizer", path: str, to: str | None, ids: Mapping[int,
         save(tok, path, to)
 
 
-def _suggested_format(tok: "Tokenizer", path: str) -> str:
-    from vocable.spec import Characters, PieceNormalize
+def format_of(path: str, to: str | None, *, is_table: bool) -> str:
+    """Return the format `to`, or else the one that the name `path` means and that can hold a whole tokenizer.
 
-    spec, name = tok.spec, bare_name(path)
-    on_bytes = spec.vocabulary.spelling == "gpt2"
-    has_pieces = not on_bytes and spec.pieces is None and any(isinstance(step, PieceNormalize) for step in spec.steps)
-    is_table = isinstance(spec.segmenter, Characters)
-    suggested = {
-        "sentencepiece": name.endswith("model") and "." in name and has_pieces,
-        "tiktoken": name.endswith(".tiktoken") and on_bytes,
-        "dlib": name.endswith((".vocab", ".dat")) and on_bytes and "<text>" in tok.special_ids,
-        "table": name.endswith(".txt") and is_table,
-        "huggingface": name == "tokenizer.json" and not is_table and spec.vocabulary.spelling != "icefall",
-    }
-    return next((target for target, fits in suggested.items() if fits), "vocable")
+    `is_table` says whether the tokenizer is no more than a table of characters. Raises UsageError.
+    """
+    if to == "icefall":
+        return to
+    if to is None and not is_table and "table" in (formats_for(path) or ()):
+        raise UsageError(f"{path}: a table would lose all but the tokens. Choose another name, or pass --to table.")
+    return choose_format(path, to, TARGETS, "vocable")
 
 
 def _save_for_icefall(tok: "Tokenizer", folder: str) -> None:

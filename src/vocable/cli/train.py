@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from vocable._support.output_names import formats_for
 from vocable.cli import console, saving
 from vocable.cli._training_options import kind_of, train_arguments, training_options
 from vocable.cli.options import PATH, Reading, corpus_options
-from vocable.corpus.paths import bare_name
 from vocable.errors import FormatError, UnsupportedError, UsageError
 
 _MODELS = ("unigram", "bpe", "bbpe", "sp-char", "sp-word")
@@ -36,10 +36,14 @@ def command(sources: tuple[str, ...], output: str, to: str | None, reading: Read
     from vocable.training import train
 
     kind = kind_of(options)
-    if to in _KINDS_OF_FORMAT and kind not in _KINDS_OF_FORMAT[to]:
-        raise UsageError(f"the {to} format cannot hold a {kind} vocabulary, only {', '.join(_KINDS_OF_FORMAT[to])}")
-    names_file = console.is_stdout(output) or os.path.splitext(bare_name(output))[1] in (".json", ".model", ".txt")
-    to = to or (None if names_file else options["preset"])
+    names_file = console.is_stdout(output) or formats_for(output) is not None
+    to = saving.format_of(output, to or (None if names_file else options["preset"]), is_table=kind == "char")
+    if kind not in _KINDS_OF_FORMAT.get(to, (kind,)):
+        kinds = ", ".join(_KINDS_OF_FORMAT[to])
+        raise UsageError(
+            f"{output}: the {to} format cannot hold a {kind} vocabulary, only {kinds}. "
+            "Choose another name or --to: a name that ends in .json holds any."
+        )
     corpus, options = train_arguments(sources, reading, options)
     saving.check_writable(output, folder=to in saving.FOLDERS)
 

@@ -2,7 +2,7 @@
 
 from vocable.formats import _runtime, stored
 from vocable.formats._format import Format
-from vocable.formats.huggingface import reader, settings, snapshots
+from vocable.formats.huggingface import reader, settings, sidecars, snapshots
 from vocable.formats.sentencepiece import model_file
 from vocable.formats.tables import lone_table, tiktoken
 from vocable.formats.toolkits import (
@@ -30,7 +30,7 @@ TABLE = (
     Format("wenet", wenet.read_file, wenet.recognise, maybe_files=("*.yaml", "*.yml")),
     Format("espnet", _espnet.read_file, _espnet.recognise, maybe_files=("*.yaml", "*.yml")),
     Format("funasr", _funasr.read_file, _funasr.recognise, maybe_files=("config.yaml",), needs=_funasr.NEEDS),
-    Format("huggingface", reader.read_file, reader.recognise, files=("tokenizer.json",)),
+    Format("huggingface", reader.read_file, reader.recognise, files=("tokenizer.json",), needs=sidecars.FILES),
     Format(
         "huggingface",
         snapshots.read_file,
@@ -97,7 +97,7 @@ TABLE = (
         also=_PIECE_FORMATS,
     ),
     Format("vocab", lone_table.read_file, files=("vocab.txt", "*.vocab"), also=("table",)),
-    Format("table", lone_table.read_file, files=("*_units.txt",)),
+    Format("table", lone_table.read_file, files=("*_units.txt", "alphabet.txt")),
     Format("table", lone_table.read_file, files=("words.txt",)),
 )
 FORMATS = tuple(dict.fromkeys(name for entry in TABLE for name in (entry.name, *entry.also)))

@@ -142,5 +142,8 @@ class Findings:
     samples: list[Example]  # the first lines
     languages: dict[str, LanguageUse] = field(default_factory=dict)  # empty if the corpus names none
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update({"languages": {}} | state)  # the first release's pickles lack it
+
 
 _moved.forward(__name__)

@@ -145,7 +145,7 @@ def _difference(tokenizer: Tokenizer, line: Line) -> Example:
     """Return the part of `line` that starts to come back changed: lost, or else by more than spaces and case."""
     if lost := next((token for token in tokenizer.explain(line.text) if token.loss), None):
         return _example(tokenizer, line, lost.start)
-    decoded = tokenizer.decode(tokenizer.encode(line.text))
+    decoded = _round_trip(tokenizer, line.text)
     places = [at for at, character in enumerate(line.text) if not character.isspace()]
     letters = zip(places, "".join(decoded.replace("▁", " ").split()), strict=False)
     serious = (at for at, letter in letters if line.text[at].lower() != letter.lower())
@@ -165,4 +165,9 @@ def _example(tokenizer: Tokenizer, line: Line, at: int) -> Example:
     if end < len(text) and (space := text.rfind(" ", max(at + 1, end - size // 4), end + 1)) > 0:
         end = space
     text = text[start:end]
-    return Example(line.source, line.line, text, tokenizer.decode(tokenizer.encode(text)), token_views(tokenizer, text))
+    return Example(line.source, line.line, text, _round_trip(tokenizer, text), token_views(tokenizer, text))
+
+
+def _round_trip(tokenizer: Tokenizer, text: str) -> str:
+    """Return `text` encoded and decoded, also where `encode` refuses unknown text."""
+    return tokenizer.decode([token.id for token in tokenizer.explain(text) if token.id is not None])

@@ -7,7 +7,15 @@ from vocable.errors import UnsupportedError, UsageError, VocableWarning, shown
 from vocable.spec import Bpe, Protect, Spec, Unigram, WordPiece
 from vocable.tokenizer import Tokenizer
 from vocable.training._segmenter import Merges, trainable_pieces
-from vocable.training.given_tokens import add_given, add_merged, add_scored, is_reserved, raise_hidden, span_and_piece
+from vocable.training.given_tokens import (
+    add_given,
+    add_merged,
+    add_scored,
+    continuation_prefix,
+    is_reserved,
+    raise_hidden,
+    span_and_piece,
+)
 from vocable.training.growth import Growth
 from vocable.vocabulary import SPACE_MARK, Kind
 
@@ -67,8 +75,8 @@ def _own_piece(old: Tokenizer, theirs: Spec, data: bytes) -> bytes | None:
         return data if spelling == "icefall" or len(old.spans(text)) == 1 else b""
     if spelling == "text":
         text = text.replace(SPACE_MARK, " ").removesuffix(theirs.decoder.word_end)
-    if isinstance(theirs.segmenter, WordPiece) and not isinstance(old.spec.segmenter, WordPiece):
-        prefix = theirs.segmenter.prefix
+    prefix = theirs.segmenter.prefix if isinstance(theirs.segmenter, WordPiece) else ""
+    if prefix and not continuation_prefix(old.spec, prefix):
         text = text.removeprefix(prefix) if text.startswith(prefix) else " " + text
     try:
         piece = span_and_piece(old, text)[1] if text.strip() else None

@@ -51,6 +51,9 @@ class ReservedIds:
         self.kinds |= dict.fromkeys(matched, Kind.USER_DEFINED)
         self.symbols = tuple(self.kinds)  # what the counting leaves out of the text
         self.special = tuple(token for token in self.kinds if token in special or token == unknown)
+        for role, token in (options.roles or {}).items():
+            if token not in self.kinds:
+                raise UsageError(f"roles gives {role} to {shown(token)}, which is not among special_tokens")
         if options.byte_fallback:
             if clash := next((token for token in BYTE_TOKENS if token in self.kinds), None):
                 raise UsageError(f"{clash} is a token of byte_fallback, so it cannot be given as well")

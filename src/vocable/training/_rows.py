@@ -10,15 +10,18 @@ from vocable.training.growth import Growth, ids_of_text
 from vocable.vocabulary import Kind
 
 Rows = TypeVar("Rows")
+_NOISE = 0.1  # of each column's spread: enough to outlast bfloat16, and too little to win an output layer's softmax
 
 
 def carry_rows(old: Tokenizer, new: Tokenizer, rows: Rows) -> Rows:
     """Return an embedding matrix, an output matrix or a bias for `new`, from the `rows` of `old`.
 
     `rows` is a numpy array or a tensor of floats, and the result is a new one of the same type. Each old token's row
-    moves to its new id. A new token gets the mean of the rows that its text had, or of all if it had none. Rows past
-    the vocabulary, such as a blank's or TDT's durations, stay last. Tokens are matched by their text, so `new` may
-    come from a file or from several steps. Raises UsageError for too few rows.
+    moves to its new id. A new token gets the mean of the rows that its text had. A special token, whose name says
+    nothing of its meaning, gets the mean of all rows. Those, and any that would equal an earlier new row, also get a
+    little noise, the same in every run, so that the model can tell them apart. Rows past the vocabulary, such as a
+    blank's or TDT's durations, stay last. Tokens are matched by their text, so `new` may come from a file or from
+    several steps. Raises UsageError for too few rows.
 
     >>> import numpy, vocable
     >>> old = vocable.load(b"<unk> 0\\na 1\\nb 2\\n")
@@ -39,12 +42,21 @@ def carry_rows(old: Tokenizer, new: Tokenizer, rows: Rows) -> Rows:
     sources = _same_tokens(old, new)
     carried = table[[source or 0 for source in sources] + list(range(old.id_limit(), len(table)))]
     if added := [new_id for new_id, source in enumerate(sources) if source is None]:
-        growth, overall = Growth(old.spec), table[: old.id_limit()].mean(0)
+        import numpy
+
+        growth, own = Growth(old.spec), table[: old.id_limit()]
+        overall, special, taken = own.mean(0), set(new.spec.special), set[tuple[int, ...]]({()})
+        spread, draw = _NOISE * abs(own - overall).mean(0), numpy.random.default_rng(0)
+        as_table = getattr(table, "new_tensor", numpy.asarray)
         matched = {it.id: it.text for step in new.spec.steps if isinstance(step, Protect) for it in step.tokens}
         for new_id in added:
             text = matched.get(new_id)
             ids = growth.old_ids(new.spec.vocabulary.tokens[new_id]) if text is None else ids_of_text(old, text)
+            ids = [] if new_id in special else sorted(ids)
             carried[new_id] = table[ids].mean(0) if ids else overall
+            if tuple(ids) in taken:
+                carried[new_id] += spread * as_table(draw.standard_normal(tuple(table.shape[1:])))
+            taken.add(tuple(ids))
     result: Rows = carried
     return result
 

@@ -35,7 +35,7 @@ class BareSegmenter:
         if vocabulary.on_bytes:
             posing = Column.of([token.decode("latin-1").encode() for token in vocabulary.tokens])
             vocabulary = replace(vocabulary, tokens=posing, spelling="text")
-        unknown = spec.unknown
+        unknown = replace(spec.unknown, refuse=False)
         if spec.pieces is not None:
             unknown = replace(unknown, id=next(iter(vocabulary.ids_of_kind(Kind.UNKNOWN)), NO_ID))
         self.tokenizer = Tokenizer(Spec(spec.family, vocabulary, (), spec.segmenter, unknown))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from vocable.errors import UsageError, shown
-from vocable.spec import Bpe, WordPiece
+from vocable.spec import Bpe
 from vocable.tokenizer import Token, Tokenizer
-from vocable.training.given_tokens import add_given, as_text, is_reserved
+from vocable.training.given_tokens import add_given, as_text, continuation_prefix, is_reserved
 from vocable.training.growth import Growth
 from vocable.vocabulary import SPACE_MARK
 
@@ -34,7 +34,7 @@ def with_given(old: Tokenizer, tokens: tuple[str, ...]) -> Growth:
 def check_given(old: Tokenizer, new: Tokenizer, tokens: Iterable[str], *, special: bool) -> None:
     """Raise UsageError unless `new` gives one id for each of `tokens`, alone and between two words."""
     if broken := _broken(old, new, tokens, special=special):
-        cut = " ".join(new.ids2tokens(new.encode(as_text(old, broken[0]), allow_special=special)))
+        cut = " ".join(token.text for token in new.explain(as_text(old, broken[0]), allow_special=special))
         others = f", nor can {len(broken) - 1:,} more" if len(broken) > 1 else ""
         raise UsageError(
             f"{shown(broken[0])} cannot be made one token both alone and in a sentence{others}. "
@@ -43,12 +43,10 @@ def check_given(old: Tokenizer, new: Tokenizer, tokens: Iterable[str], *, specia
 
 
 def _broken(old: Tokenizer, new: Tokenizer, tokens: Iterable[str], *, special: bool = False) -> list[str]:
-    segmenter = old.spec.segmenter
     broken = []
     for token in tokens:
-        only_continues = isinstance(segmenter, WordPiece) and token.startswith(segmenter.prefix)
         text = token if special else as_text(old, token)
-        if not special and (only_continues or is_reserved(old, token) or text.isspace()):
+        if not special and (continuation_prefix(old.spec, token) or is_reserved(old, token) or text.isspace()):
             continue
         sentence = f"a{' ' * (text[0] != ' ')}{text}{' ' * (text[-1] != ' ')}a"
         places = ((text, 0), (sentence, 1 + (text[0] != " ")))

@@ -14,6 +14,13 @@ from vocable.training.options import Options
 from vocable.vocabulary import Kind
 
 _BYTES = [bytes([byte]) for byte in range(256)]
+# The usual tokens of each role, the most telling first.
+_ROLES = {
+    "bos": ("<|begin_of_text|>", "<|startoftext|>", "<|bos|>", "<bos>", "<s>", "[BOS]"),
+    "eos": ("<|endoftext|>", "<|end_of_text|>", "<|eos|>", "<eos>", "</s>", "[EOS]", "<|im_end|>"),
+    "pad": ("<|pad|>", "<|padding|>", "<pad>", "[PAD]"),
+    "blank": ("<blank>", "<blk>"),
+}
 
 
 def learn(job: Job, options: Options) -> Spec:
@@ -37,8 +44,7 @@ def _learn_byte_level(job: Job, options: Options) -> Spec:
     steps: tuple[Step, ...] = normalization.steps(options.normalization)
     if options.case == "upper" or options.case == "lower":
         steps += (Case("lower_each" if options.case == "lower" else "upper"),)  # the one that tokenizers has
-    pattern = options.pattern or "gpt2"
-    steps += (Split(patterns.NAMED.get(pattern, pattern)),)
+    steps += (Split(options.pattern or patterns.GPT2),)
 
     # Special tokens that the corpus spells out, such as a mark between documents, teach nothing.
     protect = (Protect(tuple(ProtectedToken(token, 0) for token in fixed.symbols)),) if fixed.symbols else ()
@@ -52,6 +58,8 @@ def _learn_byte_level(job: Job, options: Options) -> Spec:
     triples = ((ids[left], ids[right], ids[joined]) for joined, (left, right) in enumerate(merges, len(_BYTES)))
     tokens = [entry.data if entry.kind == Kind.NORMAL else None for entry in entries]
     spec = byte_level.build("byte-level BPE", tokens, steps, Bpe("merges", byte_level.pack_merges(triples)), added)
+    roles = {role: name for role, names in _ROLES.items() for name in reversed(names) if name in added}
+    spec = replace(spec, roles=tuple((role, added[name]) for role, name in (roles | dict(options.roles or {})).items()))
     if not options.user_defined_symbols:
         return spec
     matched = [

@@ -1,12 +1,11 @@
 """Adding tokens to a vocabulary: given ones, or ones learned from a corpus."""
 
-import warnings
 from array import array
 from collections.abc import Iterable
 from itertools import accumulate, islice
 
 from vocable import _core, limits
-from vocable.errors import UnsupportedError, UsageError, VocableWarning
+from vocable.errors import UnsupportedError, UsageError
 from vocable.spec import Bpe, Characters, MarkSpaces, PieceNormalize, Prepend, Spec, Unigram, WordPiece, Words
 from vocable.tokenizer import Tokenizer
 from vocable.training import _placement
@@ -19,7 +18,7 @@ from vocable.training.char_kind import NOT_IN_A_TABLE
 from vocable.training.counting import Counts, Cuts, Job
 from vocable.training.given_tokens import raise_given, raise_hidden
 from vocable.training.growth import Growth
-from vocable.training.options import token_list, whole_number
+from vocable.training.options import share, token_list, whole_number
 from vocable.training.piece_kinds import LONGEST_PIECE
 from vocable.vocabulary import SPACE_MARK, Kind
 
@@ -34,6 +33,7 @@ def extend(
     *,
     special: bool = False,
     before_special: bool = False,
+    character_coverage: float = 1.0,
 ) -> Tokenizer:
     """Return `tokenizer` with `tokens` added, and then with tokens learned from `job` up to `size` in all."""
     if tokens is None and job is None:
@@ -58,7 +58,7 @@ def extend(
         have = tokenizer.vocab_size() + len(growth.replaces)
         if size is not None and size < have:
             raise SizeError(f"a size of {size} is too small: it is the new total, and there are {have} tokens already")
-        _learn(growth, job, (size or limits.ID_LIMIT) - have)
+        _learn(growth, job, (size or limits.ID_LIMIT) - have, share(character_coverage))
         if tokens is not None and isinstance(tokenizer.spec.segmenter, Unigram):
             raise_given(growth, tokenizer, () if special else given)
             raise_hidden(growth)
@@ -70,7 +70,7 @@ def extend(
     return new
 
 
-def _learn(growth: Growth, job: Job, room: int) -> None:
+def _learn(growth: Growth, job: Job, room: int, coverage: float) -> None:
     spec, segmenter = growth.spec(), growth.old.segmenter
     if isinstance(segmenter, Bpe) and (segmenter.prefix or segmenter.suffix):
         raise UnsupportedError("cannot learn merges for a BPE model that marks the ends of words; give the tokens")
@@ -78,7 +78,7 @@ def _learn(growth: Growth, job: Job, room: int) -> None:
     if isinstance(segmenter, Words | WordPiece):
         _learn_words(growth, counts, room)
         return
-    alphabet, new = _alphabet(growth, counts, room)
+    alphabet, new = _alphabet(growth, counts, room, coverage)
     room -= sum(unit not in growth.table.ids for unit in new)
     on_bytes, reserved = spec.vocabulary.on_bytes, [*growth.model.ids, *growth.table.ids]
     if isinstance(segmenter, Unigram):
@@ -107,7 +107,7 @@ def _cuts(growth: Growth, spec: Spec) -> Cuts:
     return Cuts(whitespace=marked, scripts=marked, digits=digits, suffix=suffix, byte_letters=letters, symbols=symbols)
 
 
-def _alphabet(growth: Growth, counts: Counts, room: int) -> tuple[list[bytes], list[bytes]]:
+def _alphabet(growth: Growth, counts: Counts, room: int, coverage: float) -> tuple[list[bytes], list[bytes]]:
     """Return the corpus's characters or bytes that will be tokens, and those of them that are not yet."""
     model, table, vocabulary = growth.model, growth.table, growth.old.vocabulary
     frequency: dict[bytes, int] = {}
@@ -116,8 +116,11 @@ def _alphabet(growth: Growth, counts: Counts, room: int) -> tuple[list[bytes], l
             frequency[unit] = frequency.get(unit, 0) + count
     barred = NOT_IN_A_TABLE if isinstance(growth.old.segmenter, Characters) else "\0"
     alphabet, new, left_out = [], [], 0
+    uncovered = sum(frequency.values())
+    may_stay_unknown = (1 - coverage) * uncovered
     for unit in sorted(frequency, key=lambda unit: (-frequency[unit], unit)):
-        if unit in model.ids and not model.is_normal(unit):
+        is_rare, uncovered = uncovered <= may_stay_unknown, uncovered - frequency[unit]
+        if (unit in model.ids and not model.is_normal(unit)) or (is_rare and unit not in table.ids):
             continue
         if unit not in model.ids and not vocabulary.on_bytes and unit.decode() in barred:
             continue
@@ -128,10 +131,10 @@ def _alphabet(growth: Growth, counts: Counts, room: int) -> tuple[list[bytes], l
         alphabet.append(unit)
         new += [] if unit in model.ids and unit in table.ids else [unit]
     if left_out and not growth.old.unknown.byte_fallback:
-        message = (
-            f"the rarest {left_out:,} of the corpus's characters stay unknown. A size larger by that has them all."
+        raise SizeError(
+            f"the size is too small by {left_out:,}: the rarest of the corpus's characters would stay unknown. "
+            "To leave rare ones out, pass character_coverage=."
         )
-        warnings.warn(message, VocableWarning, stacklevel=5)
     return alphabet, new
 
 

@@ -6,7 +6,7 @@ from collections.abc import Container
 
 from vocable import patterns
 from vocable.errors import UsageError, shown
-from vocable.spec import Bpe, Characters, PieceNormalize, Protect, Unigram, WordPiece, Words
+from vocable.spec import Bpe, Characters, PieceNormalize, Protect, Spec, Unigram, WordPiece, Words
 from vocable.tokenizer import Tokenizer
 from vocable.training._native_trainers import float32
 from vocable.training._segmenter import Merges, trainable_pieces, units
@@ -88,10 +88,16 @@ def as_text(tokenizer: Tokenizer, token: str) -> str:
     return token.replace(SPACE_MARK, " ") if SPACE_MARK in tokenizer.symbol_table else token
 
 
+def continuation_prefix(spec: Spec, token: str) -> str:
+    """Return WordPiece's prefix, such as `##`, if `token` starts with it. Otherwise return nothing."""
+    prefix = spec.segmenter.prefix if isinstance(spec.segmenter, WordPiece) else ""
+    return prefix if token.startswith(prefix) else ""
+
+
 def span_and_piece(tokenizer: Tokenizer, token: str) -> tuple[bytes, bytes]:
     """Return the span that the steps make of `token`, and the piece in it. Both are empty if they make several."""
     spec, text = tokenizer.spec, as_text(tokenizer, token)
-    if isinstance(spec.segmenter, WordPiece) and token.startswith(prefix := spec.segmenter.prefix) and token != prefix:
+    if (prefix := continuation_prefix(spec, token)) and token != prefix:
         span = prefix.encode() + span_and_piece(tokenizer, token.removeprefix(prefix))[0]
         return span, span
     spans = tokenizer.spans(text)

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from vocable import limits
+from vocable import limits, patterns
 from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.vocabulary import unspell
 
@@ -20,7 +20,8 @@ _OWNERS = {
     ("char", *_SUBWORDS): ("preset",),
     ("char", *_MODELS): ("unk_token",),
     ("char", *_TEXT_MODELS): ("character_coverage", "min_count", "required_characters", "byte_fallback"),
-    _MODELS: ("roles", "add_dummy_prefix", "remove_extra_whitespaces"),
+    (*_MODELS, "bytelevel"): ("roles",),
+    _MODELS: ("add_dummy_prefix", "remove_extra_whitespaces"),
     (*_SUBWORDS, "bytelevel"): ("max_piece_length", "split_digits"),
     _SUBWORDS: (
         "whitespace_as_suffix",
@@ -61,7 +62,7 @@ class Options(NamedTuple):
     split_by_number: bool = True
     split_by_whitespace: bool = True
     whitespace_pieces: bool = False
-    keep_korean_spaces: bool = False
+    keep_korean_spaces: bool | None = None
     pattern: str | None = None
     language_tags: tuple[str, ...] = ()  # spelled out, like <|en|>
 
@@ -85,12 +86,12 @@ class Options(NamedTuple):
         for name in ("unk_token", "pattern", "required_characters"):
             if values[name] not in (None, cls._field_defaults[name]):
                 _text(name, values[name])
-        coverage = values["character_coverage"]
-        if not (hasattr(coverage, "__float__") and 0 < coverage <= 1):
-            raise UsageError(f"character_coverage must be over 0 and at most 1, like 0.9995, not {shown(coverage)}")
+        share(values["character_coverage"])
         roles = values["roles"]
         if roles is not None and not (isinstance(roles, Mapping) and set(roles) <= {"bos", "eos", "pad"}):
             raise UsageError(f"roles must give the tokens for 'bos', 'eos' and 'pad', not {shown(roles)}")
+        if values["pattern"] is not None:
+            values["pattern"] = patterns.resolve_pattern(values["pattern"])
         if values["vocab_size"] is None and kind not in ("char", "sp-char", "sp-word"):
             raise UsageError(f"a {kind} vocabulary needs a size: pass vocab_size=")
         for name, default in cls._field_defaults.items():
@@ -102,6 +103,13 @@ class Options(NamedTuple):
             if isinstance(default, bool):
                 values[name] = bool(values[name])
         return cls(**values)
+
+
+def share(coverage: Any) -> float:
+    """Return `character_coverage` as a float. Raises UsageError unless it is over 0 and at most 1."""
+    if not (hasattr(coverage, "__float__") and 0 < coverage <= 1):
+        raise UsageError(f"character_coverage must be over 0 and at most 1, like 0.9995, not {shown(coverage)}")
+    return float(coverage)
 
 
 def whole_number(name: str, value: Any, least: int, most: int) -> int:

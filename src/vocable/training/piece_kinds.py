@@ -36,6 +36,9 @@ def learn(job: Job, options: Options) -> Spec:
     fixed, normalizer, on_bytes = ReservedIds(options), _normalizer(options), options.kind == "bbpe"
     build = _build_for_wenet if options.preset == "wenet" else _build
 
+    decides_korean = options.keep_korean_spaces is None
+    if decides_korean:
+        options = options._replace(keep_korean_spaces=options.preset != "icefall")
     alphabet: list[bytes] = []
 
     def set_alphabet(counts: Counts) -> None:
@@ -57,6 +60,8 @@ def learn(job: Job, options: Options) -> Spec:
         symbols=fixed.symbols,
     )
     counts = job.count_words(build(_reserved(fixed), options, normalizer).steps, cuts, check=set_alphabet)
+    if decides_korean and not any("가" <= character <= "힣" for character in counts.characters):
+        options = options._replace(keep_korean_spaces=False)  # icefall's own steps, which a .model stands for
     room, longest = fixed.room(len(alphabet)), options.max_piece_length or LONGEST_PIECE
     words, reserved = counts.words.take_words(alphabet, on_bytes), [token.encode() for token in fixed.kinds]
     if options.kind == "bpe":

@@ -40,7 +40,7 @@ def train(
     split_by_number: bool = True,
     split_by_whitespace: bool = True,
     whitespace_pieces: bool = False,
-    keep_korean_spaces: bool = False,
+    keep_korean_spaces: bool | None = None,
     pattern: str | None = None,
     temperature: float = 1.0,
     weights: Mapping[str, float] | None = None,

@@ -8,6 +8,7 @@ from typing import BinaryIO, NamedTuple
 from vocable import _moved
 from vocable._support.atomic import write_bytes
 from vocable._support.files import StrPath
+from vocable._support.output_names import choose_format
 from vocable.errors import UnsupportedError, UsageError, VocableWarning, WrongTypeError, shown
 from vocable.formats import TARGETS
 from vocable.formats.exports import _to_file, _to_folder, _to_toolkit, _to_transformers, _whisper, proof
@@ -47,12 +48,15 @@ def export(tok: Tokenizer, target: StrPath | BinaryIO, format: str, *, verify: I
         raise UsageError(f"format must be one of {', '.join(TARGETS)}, not {shown(format)}")
     if isinstance(verify, str | bytes) or not isinstance(verify, Iterable):
         raise WrongTypeError(f"verify needs lines of text, such as a list or a Corpus, not {shown(verify)}")
+    choose_format(target, format, TARGETS, format)
     try:
+        if format in ("huggingface", "transformers", "tiktoken"):
+            _whisper.check_order(tok.spec)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VocableWarning)  # about the source, and given when it was loaded
             draft = _DRAFTS[format](tok.spec)
             copy = draft.copy and Tokenizer(draft.copy)
-        probes, verified, caveats = proof.same_ids(tok, copy, verify) if copy else (0, 0, [])
+        probes, verified = proof.same_ids(tok, copy, verify) if copy else (0, 0)
     except UnsupportedError as error:
         raise UnsupportedError(f"cannot export {tok.spec.family} to {format}: {error}") from None
     if isinstance(draft.content, bytes):
@@ -61,8 +65,7 @@ def export(tok: Tokenizer, target: StrPath | BinaryIO, format: str, *, verify: I
         write_tokenizer_folder(target, draft.content, tok.spec)
     else:
         raise UsageError(f"{format} is a folder of files, so it needs a path, not a stream")
-    misread = _whisper.misread(tok.spec) if format in ("huggingface", "transformers", "tiktoken") else []
-    for caveat in (*misread, *draft.caveats, *caveats):
+    for caveat in draft.caveats:
         warnings.warn(caveat, VocableWarning, stacklevel=3)
     return Export(probes, verified, (*draft.left_to_caller, *(not_held(tok.spec, draft.copy) if draft.copy else ())))
 

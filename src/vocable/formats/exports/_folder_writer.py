@@ -17,12 +17,15 @@ from vocable.formats._file import File
 from vocable.formats._format import Match
 from vocable.formats.exports import _to_transformers
 from vocable.formats.exports.draft import on_disk
+from vocable.formats.huggingface import sidecars
 from vocable.formats.loading import load
 from vocable.spec import Spec
 
 # The names that vocable itself gives to a tokenizer's files in a folder, and to what a lang dir derives from them.
 _MODELS = ("vocable.json", "bpe.model", "bbpe.model", "bpe.vocab", "bbpe.vocab", "tokens.txt", "units.txt")
 _LEXICONS = ("lexicon.txt", "lexicon_disambig.txt", "L.fst.txt", "L_disambig.fst.txt", "L.fst", "L_disambig.fst")
+# What icefall and k2 compile from a lexicon. They read these, and not the files that they came from.
+_GRAPHS = ("L.pt", "Linv.pt", "L_disambig.pt", "LG.pt", "HLG*.pt", "H.fst", "HL.fst", "HLG.fst", "LG.fst")
 _CONFIG = "train.yaml"
 
 
@@ -44,18 +47,25 @@ def write_tokenizer_folder(folder: StrPath, contents: Mapping[str, bytes], spec:
 
         path = os.path.join(folder, _CONFIG)
         contents[_CONFIG] = merged(peek(path), contents[_CONFIG], where=path)
-    if _to_transformers.CONFIG in contents and _to_transformers.CONFIG in names:
-        path = os.path.join(folder, name := _to_transformers.CONFIG)
-        contents[name] = _to_transformers.merged(peek(path), contents[name], where=path)
+    if (name := sidecars.CONFIG) in contents and name in names:
+        path = os.path.join(folder, name)
+        contents[name] = _to_transformers.merged(peek(path), contents[name], spec, where=path)
     if "lexicon_disambig.txt" in others:
         old = peek(os.path.join(folder, "tokens.txt"))
         if stale or not re.fullmatch(rb"(#[0-9]+ [0-9]+\n)*", old.removeprefix(contents.get("tokens.txt", old))):
             stale += [name for name in _LEXICONS if name in others]
         elif "tokens.txt" in contents:
             contents["tokens.txt"] = old  # with the symbols that the lexicons need
+    sources = ("tokens.txt", "words.txt", "lexicon.txt", "lexicon_disambig.txt")
+    if stale or any(name in contents and peek(os.path.join(folder, name)) != contents[name] for name in sources):
+        stale += [name for name in others if any(fnmatchcase(name, pattern) for pattern in _GRAPHS)]
+    if sidecars.CONFIG in contents and "chat_template" in sidecars.config_of(spec):  # the file would outrank it
+        stale += [name for name in others if name == sidecars.CHAT_TEMPLATE]
     suffixes = (f".old{number if number > 1 else ''}" for number in count(1))
     suffix = next(suffix for suffix in suffixes if not any(name + suffix in names for name in stale))
     with together() as changes:
+        for inner in {os.path.dirname(name) for name in contents} - {""}:
+            changes.make_folder(os.path.join(folder, inner))
         write_folder(folder, contents)
         for name in stale:
             changes.remove(os.path.join(folder, name), keep_as=os.path.join(folder, name + suffix))

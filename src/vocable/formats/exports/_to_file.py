@@ -12,7 +12,20 @@ from vocable.formats.huggingface import reader, writer
 from vocable.formats.sentencepiece import icefall, model_file
 from vocable.formats.tables import symbols, tiktoken, whisper_tokens
 from vocable.formats.toolkits import dlib
-from vocable.spec import Bpe, Case, PieceNormalize, Protect, SpaceAround, Spec, Split, Squeeze, Step, Unigram
+from vocable.spec import (
+    Bpe,
+    Case,
+    Characters,
+    PieceNormalize,
+    Protect,
+    SpaceAround,
+    Spec,
+    Split,
+    Squeeze,
+    Step,
+    UnicodeForm,
+    Unigram,
+)
 from vocable.vocabulary import Kind, Vocabulary
 
 _ICEFALL_STEPS: dict[Step, str] = {
@@ -45,6 +58,11 @@ def to_sentencepiece(spec: Spec) -> Draft:
         copy, left = replace(copy, segmenter=spec.segmenter), ["Run it with sentencepiece 0.2.1, for the same ties."]
     if not is_byte_bpe:
         return Draft(data, same_steps(spec, copy), tuple(left))
+    if any(isinstance(step, SpaceAround) and step not in _ICEFALL_STEPS for step in spec.steps):
+        raise UnsupportedError(
+            "icefall puts spaces around each Hangul syllable, and this vocabulary keeps Korean words whole. "
+            "Save it as vocable's own JSON, or train with keep_korean_spaces=False."
+        )
     own = tuple(step for step in spec.steps if step in _ICEFALL_STEPS)
     todo = ", ".join([*(_ICEFALL_STEPS[step] for step in own), "write its bytes in icefall's letters (byte_encode)"])
     left.append(f"Before SentencePiece sees the text: {todo}.")
@@ -59,10 +77,10 @@ def to_huggingface(spec: Spec) -> Draft:
     with reading_back():
         copy = reader.from_json(reader.parse(data, where=WHERE), where=WHERE)
     same_pieces(spec.vocabulary, copy.vocabulary.spelled())
-    if (copy.before, copy.after, copy.pair) != (spec.before, spec.after, spec.pair or copy.pair):
+    templates = [(it.before, it.after, it.type_ids, it.pair or copy.pair) for it in (spec, copy)]
+    if templates[0] != templates[1] or (spec.pair and not copy.pair):
         raise UnsupportedError("its template reads back with other ids")
     causes = {
-        "finds special tokens such as <unk> in text": Kind.UNKNOWN in spec.vocabulary.kinds,
         "breaks ties between equal scores by other arithmetic": isinstance(spec.segmenter, Unigram)
         and spec.segmenter != copy.segmenter,
         "applies the character map a grapheme at a time": any(
@@ -71,7 +89,8 @@ def to_huggingface(spec: Spec) -> Draft:
     }
     known = ", and ".join(cause for cause, applies in causes.items() if applies)
     caveat = f"tokenizers {known}, so a line can differ from SentencePiece. Only the lines compared are proved."
-    return Draft(data, copy, caveats=(caveat,) if known else ())
+    left = "Keep special tokens such as <unk> out of text: tokenizers finds them there, and SentencePiece does not."
+    return Draft(data, copy, (left,) * (Kind.UNKNOWN in spec.vocabulary.kinds), (caveat,) if known else ())
 
 
 def to_tiktoken(spec: Spec) -> Draft:
@@ -148,7 +167,11 @@ def table_file(vocabulary: Vocabulary, *, scores: bool = False) -> bytes:
 
 
 def to_table(spec: Spec) -> Draft:
-    """Return the draft of a tokens.txt."""
+    """Return the draft of a tokens.txt. That of a table of characters opens as a tokenizer, so it must lose no step."""
+    if spec.segmenter == Characters() and not spec.vocabulary.scores:
+        for step in spec.steps:
+            if isinstance(step, Case | UnicodeForm | PieceNormalize):
+                raise UnsupportedError(f"a table cannot hold the step {described(step)}. vocable's own JSON can.")
     return Draft(table_file(spec.vocabulary), None)
 
 

@@ -28,9 +28,8 @@ def to_espnet(spec: Spec) -> Draft:
     if spec.unknown.id == NO_ID:
         raise UnsupportedError("ESPnet needs an unknown token")
     blank = dict(spec.roles).get("blank", 0)
-    if 0 not in spec.special or blank not in (0, len(tokens)):
+    if 0 not in spec.special or spec.unknown.id == 0 or blank not in (0, len(tokens)):
         raise UnsupportedError(f"ESPnet's blank is id 0, which here is {shown(tokens[0])}. {_renumber('<blank>')}")
-    caveats = ("ESPnet's blank is id 0, which here is the unknown token: keep it out of the labels",)
     conf: dict[str, Any] = {"unk_symbol": tokens[spec.unknown.id]}
     config: dict[str, Any] = {"token_list": "tokens.txt", "preprocessor_conf": conf}
     files, left = {}, ["ESPnet opens the paths in tokenizer.yaml from its working folder: put this folder's in front."]
@@ -52,7 +51,7 @@ def to_espnet(spec: Spec) -> Draft:
     elif Strip() in spec.steps:
         copy = replace(copy, steps=(Strip(), *copy.steps))
         left.append("Strip each line before ESPnet sees it.")
-    return Draft(files, copy, tuple(left), caveats if spec.unknown.id == 0 else ())
+    return Draft(files, copy, tuple(left))
 
 
 def to_nemo(spec: Spec) -> Draft:
@@ -92,9 +91,11 @@ def to_fairseq(spec: Spec) -> Draft:
         return Draft(files, copy, ("Give fairseq letters with spaces between, and | after every word, the last too.",))
     if same_steps(spec, copy).steps == spec.steps:
         return Draft(files, copy)
-    caveat = "fairseq drops a tab or other whitespace that the model does not know, where the source gives <unk>"
     is_kept = not any(isinstance(step, PieceNormalize) and step.charsmap for step in spec.steps)
-    return Draft(files, replace(copy, steps=spec.steps), caveats=(caveat,) if is_kept else ())
+    if is_kept and not spec.unknown.byte_fallback:
+        left = "Write <unk> for a tab or other whitespace that the model does not know, which fairseq would drop."
+        return Draft(files, replace(copy, steps=spec.steps), (left,))
+    return Draft(files, replace(copy, steps=spec.steps))
 
 
 def _renumber(first: str) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 from vocable import patterns
@@ -13,13 +14,12 @@ from vocable.formats._format import LoadOptions
 from vocable.formats.exports import _whisper
 from vocable.formats.exports._to_file import to_huggingface
 from vocable.formats.exports.draft import WHERE, Draft, on_disk, same_pieces
+from vocable.formats.huggingface import sidecars
 from vocable.formats.huggingface.added import FLAGS
+from vocable.formats.huggingface.sidecars import CONFIG
 from vocable.spec import NO_ID, Case, Characters, Protect, Replace, Spec, Step, Strip, UnicodeForm
 from vocable.vocabulary import Kind, Vocabulary
 
-CONFIG = "tokenizer_config.json"
-# The keys of a config that belong to the model, and so outlive its tokenizer.
-_KEPT = ("chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side", "processor_class")
 _BAR, _NO_CHARACTER = "|", "\U0010ffff"
 _OTHER_ROLES = {"cls": ("[CLS]",), "sep": ("[SEP]",), "mask": ("[MASK]", "<mask>"), "pad": ("[PAD]", "<pad>")}
 
@@ -112,18 +112,34 @@ def _settings(
     # A role with no token is written as null, or else the class would add a token of its own.
     names = ("bos", "eos", "unk", "pad", *(role for role in _OTHER_ROLES if role in roles))
     special = {f"{role}_token": spec.vocabulary.token(roles[role]) if role in roles else None for role in names}
-    typed = ["token_type_ids"] if spec.pair and any(spec.pair.type_ids) else []
+    typed = ["token_type_ids"] if spec.type_ids or (spec.pair and any(spec.pair.type_ids)) else []
+    carried = sidecars.config_of(spec)
+    # A name for a token that is not special here would make transformers add it, or find it in text.
+    found = {token["content"] for token in listed.values() if token["special"]}
+    special |= {key: token for key, token in carried.items() if key.endswith("_token") and str(token) in found}
+    for key in ("additional_special_tokens", "extra_special_tokens"):
+        tokens = carried.get(key, [])
+        if tokens and found.issuperset(map(str, tokens.values() if isinstance(tokens, dict) else tokens)):
+            options.setdefault(key, tokens)
     config = {
         "tokenizer_class": class_name,
         "clean_up_tokenization_spaces": False,
         "model_input_names": ["input_ids", *typed, "attention_mask"],
+        **{key: value for key, value in carried.items() if key in sidecars.MODEL_KEYS},
         **options,
         **special,
     }
     return {
+        **{name: text.encode() for name, text in spec.sidecars if _is_sidecar(name)},
         CONFIG: _json(config | {"added_tokens_decoder": listed}),
         "special_tokens_map.json": _json({key: token for key, token in special.items() if token is not None}),
     }
+
+
+def _is_sidecar(name: str) -> bool:
+    return any(fnmatchcase(name, known) and name.count("/") == known.count("/") for known in sidecars.FILES) and (
+        "\\" not in name
+    )
 
 
 def _read_back(files: Mapping[str, bytes], vocabulary: Vocabulary) -> Spec:
@@ -137,8 +153,9 @@ def _json(value: object) -> bytes:
     return (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode()
 
 
-def merged(old: bytes, new: bytes, *, where: str) -> bytes:
-    """Return the config `new`, with the model's own settings from the config `old`. Raises FormatError."""
+def merged(old: bytes, new: bytes, spec: Spec, *, where: str) -> bytes:
+    """Return the config `new`, with the model's settings from `old` where `spec` has none. Raises FormatError."""
     if not isinstance(kept := File(where, old).json, dict):
         raise FormatError(f"{where}: this is no tokenizer's config, so it is not replaced. Use another folder.")
-    return _json(json.loads(new) | {key: kept[key] for key in _KEPT if key in kept})
+    keys = sidecars.MODEL_KEYS - sidecars.config_of(spec).keys()
+    return _json(json.loads(new) | {key: value for key, value in kept.items() if key in keys})

@@ -2,7 +2,7 @@
 
 import re
 
-from vocable.errors import shown
+from vocable.errors import UnsupportedError, shown
 from vocable.spec import Spec
 
 _TIMESTAMP = re.compile(r"<\|[0-9]+\.[0-9]{2}\|>")
@@ -22,12 +22,11 @@ def tokens_from(spec: Spec, first: int) -> dict[int, str]:
     return {i: text for i, text in texts if text and not _TIMESTAMP.fullmatch(text)}
 
 
-def misread(spec: Spec) -> list[str]:
-    """Return a warning if `spec` is Whisper's and has tokens where only timestamps are expected."""
+def check_order(spec: Spec) -> None:
+    """Raise UnsupportedError if `spec` is Whisper's and has tokens where only timestamps are expected."""
     special = control_tokens(spec)
-    if not special or not (late := tokens_from(spec, special["<|notimestamps|>"] + 1)):
-        return []
-    return [
-        "transformers and openai-whisper take every id after <|notimestamps|> for a timestamp, so they would drop "
-        f"the text of {len(late):,} of these tokens, such as {shown(late[max(late)])}. {ADVICE}"
-    ]
+    if special and (late := tokens_from(spec, special["<|notimestamps|>"] + 1)):
+        raise UnsupportedError(
+            "transformers and openai-whisper take every id after <|notimestamps|> for a timestamp, so they would drop "
+            f"the text of {len(late):,} of these tokens, such as {shown(late[max(late)])}. {ADVICE}"
+        )

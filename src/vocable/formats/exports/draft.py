@@ -40,6 +40,7 @@ def on_disk(files: Mapping[str, bytes]) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder, reading_back():
         for name, data in files.items():
             with blaming(folder):
+                Path(folder, name).parent.mkdir(exist_ok=True)
                 Path(folder, name).write_bytes(data)
         yield folder
 
@@ -50,6 +51,10 @@ def not_held(source: Spec, copy: Spec) -> Iterator[str]:
         parts = {"before a text": source.before, "after each token": source.after_each, "after a text": source.after}
         listed = "; ".join(f"{list(ids)} {place}" for place, ids in parts.items() if ids)
         yield f"Add the template's ids yourself: {listed or 'none'}."
+    if (source.before or source.after) and copy.pair and not source.pair:
+        yield "The source has no template for a pair of texts, so the export has BERT's."
+    if not copy.sidecars and any("chat_template" in name + text for name, text in source.sidecars):
+        yield "This format has no place for the chat template. The transformers format keeps it."
     if loses_only_controls(source, copy):
         yield "The export never finds special tokens in text, as allow_special does: add their ids yourself."
     if source.unknown.refuse and not copy.unknown.refuse:

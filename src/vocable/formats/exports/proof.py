@@ -52,21 +52,22 @@ def probes(spec: Spec) -> Iterator[str]:
             yield f"a {token.text} b{token.text}c"
 
 
-def same_ids(source: Tokenizer, copy: Tokenizer, corpus: Iterable[str]) -> tuple[int, int, list[str]]:
-    """Return the numbers of probes and of lines of `corpus` that were compared, and any caveat about decoding.
+def same_ids(source: Tokenizer, copy: Tokenizer, corpus: Iterable[str]) -> tuple[int, int]:
+    """Return the numbers of probes and of lines of `corpus` that were compared.
 
-    Raises UnsupportedError with the first lines whose ids differ.
+    Raises UnsupportedError with the first lines whose ids differ, or a text that decodes differently.
     """
     if isinstance(source.spec.segmenter, DecodeOnly):
         if copy.spec != source.spec:
             raise UnsupportedError("it is a table of subwords without its model, so nothing can prove its ids")
-        return 0, 0, []
+        return 0, 0
     source, copy = _lenient(source), _lenient(copy)
     # Where the source has no special tokens to find in text, the copy's are no part of the comparison.
     has_special = any(t.special for step in source.spec.steps if isinstance(step, Protect) for t in step.tokens)
     modes = (False, True) if has_special and not loses_only_controls(source.spec, copy.spec) else (False,)
     count = _compare(source, copy, probes(source.spec), "probe", modes)
-    return count, _compare(source, copy, corpus, "line", modes), _decoding_caveats(source, copy)
+    _compare_decoding(source, copy)
+    return count, _compare(source, copy, corpus, "line", modes)
 
 
 def _lenient(tok: Tokenizer) -> Tokenizer:
@@ -96,12 +97,11 @@ def _difference(name: str, text: str, ours: list[int], theirs: list[int]) -> str
     return f"  {name}: {shown(text, 100)}\n    from token {at}: {ours[at : at + 6]} became {theirs[at : at + 6]}"
 
 
-def _decoding_caveats(source: Tokenizer, copy: Tokenizer) -> list[str]:
+def _compare_decoding(source: Tokenizer, copy: Tokenizer) -> None:
     # Each tool has its own way to show unknown and special tokens, and WeNet shows a space as it is spelled.
     hidden = {*source.spec.special, source.unknown_id}
     for text in islice(probes(source.spec), 2000):
         ids = [token_id for token_id in source.encode(text) if token_id not in hidden]
         ours, theirs = (tok.decode(ids) for tok in (source, copy))
         if ours.replace(SPACE_MARK, " ").strip() != theirs.replace(SPACE_MARK, " ").strip():
-            return [f"the ids hold, but the export decodes differently: {shown(ours)} becomes {shown(theirs)}"]
-    return []
+            raise UnsupportedError(f"the ids hold, but it decodes differently: {shown(ours)} becomes {shown(theirs)}")

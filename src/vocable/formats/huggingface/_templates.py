@@ -24,20 +24,24 @@ def attach(spec: Spec, top: Fields) -> Spec:
             keeps_prefix = component.get("add_prefix_space", True)
             spec = replace(spec, trim_offsets="spaces_but_prefix" if keeps_prefix else "spaces")
         if kind in ("BertProcessing", "RobertaProcessing"):
+            types = [0, 0, 0]
             marks = ((component.need(key, list)[1:2] or [None])[0] for key in ("cls", "sep"))
             first, last = (_checked(mark, spec, component) for mark in marks)
             before, after, pair = [first], [last], usual_pair([first], [last], doubled=kind == "RobertaProcessing")
         elif kind == "TemplateProcessing":
-            if len(sides := _sides(_entries(component, "single", spec))) != 2:
+            if len(sides := _sides(single := _entries(component, "single", spec))) != 2:
                 raise unsupported(component, "unless its template holds the text once")
             before, after, pair = sides[0], sides[1], _pair(component, spec)
+            types = [entry.type_id for entry in single]
         elif kind == "ByteLevel":
             continue
         else:
             raise unsupported(component)
         # A second template would wrap each text of a pair apart, which a PairTemplate cannot say.
         pair = None if spec.before or spec.after else pair
-        spec = replace(spec, before=(*before, *spec.before), after=(*spec.after, *after), pair=pair)
+        types[len(before) : len(before) + 1] *= len(spec.before) + 1 + len(spec.after)
+        type_ids = tuple(types) if any(types) else ()
+        spec = replace(spec, before=(*before, *spec.before), after=(*spec.after, *after), pair=pair, type_ids=type_ids)
     return spec
 
 
@@ -83,10 +87,10 @@ def _sides(entries: list[_Entry]) -> list[list[int]]:
 
 def _pair(component: Fields, spec: Spec) -> PairTemplate | None:
     entries = _entries(component, "pair", spec) if component.has("pair") else []
-    if [entry.value for entry in entries if isinstance(entry.value, str)] != ["A", "B"]:
+    if sorted(texts := [entry.value for entry in entries if isinstance(entry.value, str)]) != ["A", "B"]:
         return None
     before, between, after = map(tuple, _sides(entries))
-    return PairTemplate(before, between, after, tuple(entry.type_id for entry in entries))
+    return PairTemplate(before, between, after, tuple(entry.type_id for entry in entries), texts[0] == "B")
 
 
 def written(spec: Spec, tokens: list[str]) -> list[dict[str, Any]]:
@@ -107,10 +111,11 @@ def written(spec: Spec, tokens: list[str]) -> list[dict[str, Any]]:
         ]
 
     single: list[int | str] = [*spec.before, "A", *spec.after]
+    first, second = ("B", "A") if pair.second_first else ("A", "B")
     template = {
         "type": "TemplateProcessing",
-        "single": pieces(single, [0] * len(single)),
-        "pair": pieces([*pair.before, "A", *pair.between, "B", *pair.after], pair.type_ids),
+        "single": pieces(single, spec.type_ids or [0] * len(single)),
+        "pair": pieces([*pair.before, first, *pair.between, second, *pair.after], pair.type_ids),
         "special_tokens": {tokens[i]: {"id": tokens[i], "ids": [i], "tokens": [tokens[i]]} for i in spec.template_ids},
     }
     return [*found, template]

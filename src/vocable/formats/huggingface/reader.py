@@ -7,7 +7,7 @@ from vocable.errors import UnsupportedError, shown
 from vocable.formats._file import File
 from vocable.formats._format import LoadOptions, Match
 from vocable.formats._json_yaml import Fields, parse_json
-from vocable.formats.huggingface import _classes, _scores, _templates, added, components, decoders, models
+from vocable.formats.huggingface import _classes, _scores, _templates, added, components, decoders, models, sidecars
 from vocable.formats.huggingface.settings import Settings
 from vocable.spec import Decoder, Spec
 
@@ -78,4 +78,5 @@ def from_json(
         token = (settings and settings.role(role, _classes.defaults(settings))) or token
         if token and (token_id := added_ids.get(token, model.table.ids.get(token))) is not None:
             roles.append((role, token_id))
-    return replace(spec, roles=tuple(roles))
+    spec = replace(spec, roles=tuple(roles))
+    return sidecars.attach(spec, settings, _classes.defaults(settings)) if settings else spec

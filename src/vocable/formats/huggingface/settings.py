@@ -58,6 +58,23 @@ class Settings:
         value = self._entry(f"{role}_token")
         return defaults.get(role) if value is ... else None if value is None else self._token(value)["content"]
 
+    def named_tokens(self, defaults: Mapping[str, str]) -> dict[str, Any]:
+        """Return the keys of a config that name special tokens, such as "mask_token", with each token as its text."""
+        named: dict[str, Any] = {f"{role}_token": self.role(role, defaults) for role in ("unk", "sep", "cls", "mask")}
+        for key in ("additional_special_tokens", "extra_special_tokens"):
+            if isinstance(tokens := self._entry(key), dict):
+                named[key] = {name: self._token(token)["content"] for name, token in tokens.items() if token}
+            elif isinstance(tokens, list):
+                named[key] = [self._token(token)["content"] for token in tokens if token]
+        # transformers 5 writes a model's own names, such as "image_token", beside the usual ones.
+        own = {
+            key: value for key, value in self.options.values.items() if key.endswith("_token") and type(value) is str
+        }
+        own = {
+            key: value for key, value in own.items() if key.removesuffix("_token") not in (*_ROLES, "word_delimiter")
+        }
+        return {key: value for key, value in (named | own).items() if value}
+
     def added_tokens(
         self, ids: Mapping[str, int], defaults: Mapping[str, str], listed: Mapping[str, dict[str, Any]] | None = None
     ) -> dict[str, dict[str, Any]]:

@@ -10,7 +10,7 @@ from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats._file import File
 from vocable.formats._format import LoadOptions, Match
 from vocable.formats._json_yaml import Fields
-from vocable.formats.huggingface import _classes, _templates, added, reader
+from vocable.formats.huggingface import _classes, _templates, added, reader, sidecars
 from vocable.formats.huggingface._classes import LISTED, MERGED, PIECES, ROBERTA, SPELLED
 from vocable.formats.huggingface.settings import Settings, read_json
 from vocable.formats.sentencepiece import model_file, pieces
@@ -104,7 +104,7 @@ def _finished(
         pair = PairTemplate(first, (), last, (0,) * (len(first) + 1) + (1,) * (1 + len(last)))
     elif pair and "cls" not in before:  # each text has the template of one
         pair = PairTemplate(first, last + first, last, (0,) * (len(first + last) + 1) + (1,) * (len(first + last) + 1))
-    return replace(spec, before=first, after=last, pair=pair, roles=roles)
+    return sidecars.attach(replace(spec, before=first, after=last, pair=pair, roles=roles), settings, defaults)
 
 
 def _bos_and_eos(settings: Settings, *, bos: bool) -> tuple[list[str], list[str]]:

@@ -12,7 +12,7 @@ from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats._file import File
 from vocable.formats._format import LoadOptions, Match
 from vocable.formats._json_yaml import Fields
-from vocable.formats.huggingface import models
+from vocable.formats.huggingface import models, sidecars
 from vocable.formats.tables import symbols
 from vocable.formats.tables.symbols import Table
 from vocable.formats.toolkits import _gguf_metadata, _gguf_special, _shared
@@ -90,6 +90,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         before=(ids["bos"],) if adds_bos and "bos" in ids else (),
         after=(ids[last],) if last in ids else (),
         roles=tuple((role, ids[key]) for role, key in named.items() if key in ids),
+        sidecars=sidecars.of_gguf(values),
     )
 
 

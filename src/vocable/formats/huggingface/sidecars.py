@@ -1,0 +1,52 @@
+"""The files that travel with a tokenizer and change no id: chat templates, settings and normalizer.json."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from glob import glob
+from typing import Any
+
+from vocable._support.files import decode_text, read_bytes
+from vocable.errors import FormatError, shown
+from vocable.formats.huggingface.settings import Settings
+from vocable.spec import Spec
+
+CONFIG, CHAT_TEMPLATE = "tokenizer_config.json", "chat_template.jinja"
+# The copies are exact. A folder for transformers gets only these names, whatever a stored Spec lists.
+FILES = (CHAT_TEMPLATE, "chat_template.json", "normalizer.json", "additional_chat_templates/*.jinja")
+# The keys of a config that belong to the model, and so outlive a change of vocabulary.
+MODEL_KEYS = {"chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side"}
+MODEL_KEYS |= {"processor_class", "response_schema", "pad_token_type_id", "clean_up_tokenization_spaces"}
+
+
+def attach(spec: Spec, settings: Settings, defaults: Mapping[str, str]) -> Spec:
+    """Return `spec` with the sidecar files in the folder of `settings`. `defaults` are its class's special tokens."""
+    names = sorted(name for pattern in FILES for name in glob(pattern, root_dir=settings.folder or None))
+    paths = {name.replace(os.sep, "/"): os.path.join(settings.folder, name) for name in names}
+    files = {name: decode_text(read_bytes(path), where=path) for name, path in paths.items()}
+    config = {key: value for key, value in settings.options.values.items() if key in MODEL_KEYS}
+    config |= settings.named_tokens(defaults)
+    files |= {CONFIG: json.dumps(config)} if config else {}
+    return replace(spec, sidecars=tuple(files.items()))
+
+
+def config_of(spec: Spec) -> dict[str, Any]:
+    """Return the model's settings that `spec` carries. Raises FormatError if they are no JSON object."""
+    text = dict(spec.sidecars).get(CONFIG, "{}")
+    try:
+        return dict(json.loads(text).items())
+    except (ValueError, AttributeError, RecursionError):
+        raise FormatError(f"sidecars: {CONFIG} is no JSON object: {shown(text)}") from None
+
+
+def of_gguf(values: Mapping[str, object]) -> tuple[tuple[str, str], ...]:
+    """Return the sidecar files that hold the chat templates and the context length among a GGUF file's keys."""
+    files = {}
+    for key, value in values.items():
+        if (match := re.fullmatch(r"tokenizer\.chat_template(?:\.(\w+))?", key)) and isinstance(value, str):
+            files[f"additional_chat_templates/{match[1]}.jinja" if match[1] else CHAT_TEMPLATE] = value
+    if type(length := values.get(f"{values.get('general.architecture')}.context_length")) is int:
+        files[CONFIG] = json.dumps({"model_max_length": length})
+    return tuple(files.items())
