@@ -4,7 +4,7 @@ import dataclasses
 import pickle
 
 from vocable import VocableError, _core
-from vocable.corpus._line_chunks import with_lf
+from vocable._support.files import with_lf
 from vocable.corpus._native_readers import read_natively
 from vocable.corpus._schema import Schema
 from vocable.corpus.block import Block

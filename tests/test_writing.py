@@ -103,3 +103,51 @@ def test_a_rename_that_fails_undoes_the_others(tmp_path):
         write_folder(tmp_path, {"a": b"new", "b": b"new", "c": b"new"})
         (tmp_path / "c").mkdir()
     assert ((tmp_path / "a").read_text(), sorted(path.name for path in tmp_path.iterdir())) == ("old", ["a", "c"])
+
+
+def killed_after(renames, *arguments):
+    """Run the command, and kill it once it has renamed so many files."""
+    code = (
+        f"import os, runpy\nreal, left = os.replace, [*range({renames})]\n"
+        "def replace(*paths):\n    real(*paths)\n    left.pop()\n    left or os.kill(os.getpid(), 9)\n"
+        "os.replace = replace\nrunpy.run_module('vocable', run_name='__main__')"
+    )
+    return subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True).returncode == -9
+
+
+@posix
+@pytest.mark.parametrize("renames", range(1, 7))
+def test_a_kill_between_renames_leaves_no_mixed_set(tmp_path, renames):
+    table, ids = write(tmp_path / "units", TABLE), tmp_path / "ids.npy"
+    old, new = write(tmp_path / "old", "utt1 a\nutt2 aa\n"), write(tmp_path / "new", "utt3 aa\nutt4 a\n")
+    tok = vocable.load(table)
+    encode_corpus(tok, old, ids)
+    before = {path: path.stat().st_ino for path in tmp_path.glob("ids.*")}
+    assert killed_after(renames, "encode", table, new, "-o", ids)
+    assert len({path.stat().st_ino == before[path] for path in tmp_path.glob("ids.*")}) <= 1
+    status, _, err = cli("decode", table, ids)
+    assert (status, "did not finish" in err or "No such file" in err) == (1, True)
+    assert cli("encode", table, new, "-o", ids)[0] == 0
+    assert cli("decode", table, ids)[:2] == (0, new.read_text())
+
+
+@posix
+@pytest.mark.parametrize("renames", range(1, 5))
+def test_a_folder_that_was_left_unfinished_does_not_load(tmp_path, renames):
+    new = write(tmp_path / "new.txt", TABLE + b"b 2\n")
+    vocable.load(TABLE).export(tmp_path / "out", "wenet")
+    assert killed_after(renames, "convert", new, tmp_path / "out", "--to", "wenet")
+    with pytest.raises(vocable.VocableError):
+        vocable.load(tmp_path / "out")
+    vocable.load(new).export(tmp_path / "out", "wenet")
+    assert vocable.load(tmp_path / "out").vocab_size() == 3
+
+
+@pytest.mark.parametrize("content", ["a\n", "utt1 a\nutt2 a\n"])
+@pytest.mark.parametrize("name", ["ids.keys.txt", "ids.offsets.npy"])
+def test_the_users_own_file_beside_the_ids_is_kept(tmp_path, name, content):
+    write(tmp_path / name, "my notes\n")
+    write(tmp_path / f"{name}.old", "older notes\n")
+    with pytest.warns(vocable.VocableWarning, match="kept as"):
+        encode_corpus(vocable.load(TABLE), write(tmp_path / "text", content), tmp_path / "ids.npy")
+    assert [(tmp_path / f"{name}.old{n}").read_text() for n in ("", "2")] == ["older notes\n", "my notes\n"]

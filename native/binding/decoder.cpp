@@ -71,7 +71,7 @@ class PythonDecoder : public Decoder {
     const DecodeOptions options =
         arguments.has_keywords() ? options_of(skip_special, errors, spacing) : DecodeOptions{};
     Buffers own(buffers);
-    read_ids(tokens(), ids, own.ids);
+    read_ids(tokens(), ids, own.ids, options.skip_special);
     // Making the str checks the bytes anyway, so the filters are only needed if that fails.
     if (only_joins(options)) {
       if (nb::object text = str_if_valid(join(own, options.skip_special, !options.errors))) return text;
@@ -85,7 +85,7 @@ class PythonDecoder : public Decoder {
 
   nb::bytes joined_bytes(nb::handle ids, bool skip_special) {
     Buffers own(buffers);
-    read_ids(tokens(), ids, own.ids);
+    read_ids(tokens(), ids, own.ids, skip_special);
     return bytes_of(join(own, skip_special, false));
   }
 
@@ -171,7 +171,10 @@ class PythonDecoder : public Decoder {
 class PythonStream {
  public:
   PythonStream(nb::pointer_and_handle<PythonDecoder> decoder, nb::handle prompt, const DecodeOptions& options)
-      : owner_(nb::borrow(decoder.h)), decoder_(decoder.p), stream_(*decoder_, options) {
+      : owner_(nb::borrow(decoder.h)),
+        decoder_(decoder.p),
+        skips_padding_(options.skip_special),
+        stream_(*decoder_, options) {
     push_ids(prompt);
     start_ = std::make_shared<const DecodeStream>(stream_);
   }
@@ -217,7 +220,7 @@ class PythonStream {
  private:
   nb::object push_ids(nb::handle ids) {
     Buffers own(decoder_->buffers);
-    read_ids(decoder_->tokens(), ids, own.ids);
+    read_ids(decoder_->tokens(), ids, own.ids, skips_padding_);
     std::string text;
     stream_.push(own.ids.view(), own.bytes, text);
     return decoded_str(text);
@@ -225,6 +228,7 @@ class PythonStream {
 
   nb::object owner_;  // keeps the decoder alive
   PythonDecoder* decoder_;
+  bool skips_padding_;
   DecodeStream stream_;
   std::shared_ptr<const DecodeStream> start_;  // as it stood after the prompt
 };

@@ -17,11 +17,24 @@ namespace {
 // Below this many characters, letting go of the GIL and winning it back costs more than the work.
 constexpr std::size_t kLongText = 1 << 13;
 
+// What `allow_special` may name. A protected token that is not special is found anyway.
+AllowedSpecial::Texts special_names(const spec::Spec& spec) {
+  AllowedSpecial::Texts names;
+  for (const Id id : spec.special) names.emplace((*spec.vocabulary)[id]);
+  for (const spec::Step& step : spec.steps) {
+    if (const auto* protect = std::get_if<spec::Protect>(&step)) {
+      for (const spec::ProtectedToken& token : protect->tokens) names.insert(token.text);
+    }
+  }
+  return names;
+}
+
 class PythonEncoder {
  public:
   PythonEncoder(const spec::Spec& spec, nb::handle compile_regex, const std::vector<std::string>& disabled)
       : encoder_(spec, all_paths_but(disabled), python_regex(compile_regex, needs_gil_)),
         vocabulary_(spec.vocabulary),
+        special_names_(special_names(spec)),
         ints_(std::size_t(vocabulary_->size())),
         tokens_(std::size_t(vocabulary_->size()), spec.unknown.id) {}
 
@@ -48,6 +61,8 @@ class PythonEncoder {
     const Encoder::Lease scratch(encoder_, text.size);
     return run(text, {allowed, add_special}, *scratch).size();
   }
+
+  void check_special(nb::handle allow_special) const { read_special(allow_special); }
 
   nb::object tokenize(Arguments arguments) { return tokens_and_ids(arguments.read({"text"})[0], {}); }
 
@@ -125,7 +140,15 @@ class PythonEncoder {
   }
 
   SpecialArgument read_special(nb::handle given) const {
-    return {given, [this](const std::string& token) { return encoder_.special_text(token); }};
+    const auto sought = [this](const std::string& token) {
+      std::string text = encoder_.special_text(token);
+      if (!special_names_.contains(text) && !special_names_.contains(token)) {
+        raise("UsageError", "allow_special names " + shown(str_of(token)) +
+                                ", which is not a special token of this tokenizer. Its special_ids lists them.");
+      }
+      return text;
+    };
+    return {given, sought};
   }
 
   Text checked_text(nb::handle object) const {
@@ -185,6 +208,7 @@ class PythonEncoder {
   bool needs_gil_ = false;  // set while the encoder is built
   Encoder encoder_;
   SharedVocabulary vocabulary_;
+  AllowedSpecial::Texts special_names_;
   IntsById ints_;
   TokensById tokens_;
 };
@@ -211,6 +235,7 @@ void bind_encoder(nb::module_& module) {
       .def(nb::init<const spec::Spec&, nb::handle, const std::vector<std::string>&>())
       .def("fast_paths", &PythonEncoder::fast_paths)
       .def("count", &PythonEncoder::count, anything, anything, nb::arg())
+      .def("check_special", &PythonEncoder::check_special, anything)
       .def("sample", &PythonEncoder::sample, anything, nb::arg(), nb::arg())
       .def("trace", &PythonEncoder::trace, anything, anything, nb::arg())
       .def("encode_batch", &PythonEncoder::encode_batch, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())

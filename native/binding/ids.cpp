@@ -9,11 +9,13 @@ namespace {
   raise("WrongTypeError", "ids must be integers in one sequence, but found " + shown(object));
 }
 
-Id read_any_id(const TokenTable& tokens, nb::handle item) {
+// kNoId for padding that is skipped.
+Id read_any_id(const TokenTable& tokens, nb::handle item, bool skip_padding) {
   const nb::object number = nb::steal(PyNumber_Index(item.ptr()));
   if (!number) raise_not_ids(item);
   const std::int64_t id = small_value(number.ptr());
   if (tokens.has(id)) return Id(id);
+  if (skip_padding && number < nb::int_(0)) return kNoId;
   const std::string size = std::to_string(tokens.size());
   raise("IdError", "the id " + shown(number) + " is not in the vocabulary" +
                        (std::uint64_t(id) < tokens.size() ? ": it lies in a gap among its " + size + " ids"
@@ -36,7 +38,7 @@ Py_ssize_t read_plain_ids(const TokenTable& tokens, PyObject* const* objects, Py
 
 }  // namespace
 
-void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids) {
+void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, bool skip_padding) {
   if (PyObject* const one = given.ptr(); PyLong_CheckExact(one) && read_plain_ids(tokens, &one, 1, ids.resize(1)))
     return;
   nb::object items = nb::borrow(given);
@@ -57,7 +59,12 @@ void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids) {
   // Python code runs from here on, and could change a list. A tuple cannot change.
   items = checked(PySequence_Tuple(items.ptr()));
   if (Py_SIZE(items.ptr()) != count) raise("UsageError", "the ids changed while they were read");
-  for (Py_ssize_t i = plain; i < count; ++i) out[i] = read_any_id(tokens, PyTuple_GET_ITEM(items.ptr(), i));
+  std::size_t kept = std::size_t(plain);
+  for (Py_ssize_t i = plain; i < count; ++i) {
+    if (const Id id = read_any_id(tokens, PyTuple_GET_ITEM(items.ptr(), i), skip_padding); id != kNoId)
+      out[kept++] = id;
+  }
+  ids.resize(kept);
 }
 
 }  // namespace vocable::binding

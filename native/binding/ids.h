@@ -21,7 +21,8 @@ inline std::int64_t small_value(PyObject* number) {
 }
 
 // Sets `ids` from one id, or any iterable, array or tensor of them. Raises WrongTypeError or IdError.
-void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids);
+// With `skip_padding`, negative ids are left out.
+void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, bool skip_padding = false);
 
 const Decoder& decoder_of(nb::handle object);  // of a _core.Decoder
 

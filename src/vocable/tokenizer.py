@@ -15,7 +15,7 @@ from vocable import _caching, _core, _engine
 from vocable._engine.decoding import Ids, Spacing, Stream, decode_tokens
 from vocable._support import chunking
 from vocable._support.extras import LateModule
-from vocable._support.files import StrPath
+from vocable._support.files import StrPath, read_utf8
 from vocable.batch import Batch, Loss
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 from vocable.spec import NO_ID, Bpe, Ranges, Spec, Unigram
@@ -168,7 +168,8 @@ class Tokenizer:
 
         With `allow_special`, special tokens spelled in the text become their ids: all for True, or only those in a set.
         With `add_special`, the file's template goes around them. Raises UnsupportedError for a table that only
-        decodes, and for unknown text where the file's own tool fails on it.
+        decodes, and for unknown text where the file's own tool fails on it; and UsageError if the set names a token
+        that is not special.
         """
         return self._encoder.encode(text, allow_special=allow_special, add_special=add_special)
 
@@ -220,6 +221,7 @@ class Tokenizer:
         self,
         path: StrPath,
         *,
+        encoding: str | None = None,
         threads: int | None = None,
         allow_special: AllowSpecial = False,
         add_special: bool = False,
@@ -227,20 +229,18 @@ class Tokenizer:
     ) -> Batch:
         """Return `encode_lines` of a file with a text on each line. A blank line gives an empty row.
 
-        The file is mapped, not read, so it must not change meanwhile. It may be compressed, or start with a byte order
-        mark. Raises FileError, or FormatError with the file and line. For a corpus in any other layout, or whose ids
-        would not fit in memory, see `vocable.corpus`.
+        The file is read whole, and may be compressed. It is UTF-8, unless a byte order mark or `encoding` names
+        another. Raises FileError, also if it shrinks meanwhile, or FormatError with the file and line. For a corpus
+        in any other layout, or one that would not fit in memory, see `vocable.corpus`.
         """
-        from vocable._support.mapped import mapped_text
-
         if not isinstance(path, str | os.PathLike):
             raise WrongTypeError(f"encode_file needs a path, not {shown(path)}")
         options = thread_count(threads), allow_special, bool(add_special), bool(loss)
-        with mapped_text(path) as data:
-            try:
-                rows, lost = self._encoder.encode_lines(data, *options)
-            except FormatError as error:
-                raise FormatError(f"{os.fspath(path)}: {error}. Save the file as UTF-8.") from None
+        data = read_utf8(path, encoding)
+        try:
+            rows, lost = self._encoder.encode_lines(data, *options)
+        except FormatError as error:
+            raise FormatError(f"{os.fspath(path)}: {error}. Name the file's encoding, with encoding=.") from None
         return Batch(rows, Loss(*lost) if lost else None)
 
     def explain(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[Token]:
@@ -313,6 +313,7 @@ class Tokenizer:
 
     def spans(self, text: str, *, allow_special: AllowSpecial = False) -> list[str]:
         """Return `text` as the segmenter gets it: normalized and split, with protected tokens in their places."""
+        self._encoder.check_special(allow_special)
         return self._pipeline.spans(text, allow_special)
 
     # Ids to text
@@ -322,6 +323,7 @@ class Tokenizer:
     ) -> str:
         """Return the text of `ids`: the same that the file's own tool gives.
 
+        `skip_special` leaves out special tokens, and negative ids, which are padding.
         `errors` names one of Python's error handlers for bytes that are not UTF-8, in place of the family's rule.
         `spacing="natural"` drops the spaces that tokenizing put between CJK characters, and reads `▁` as a space.
         """
@@ -432,10 +434,15 @@ class Tokenizer:
         )
 
     def save(self, target: StrPath | BinaryIO) -> None:
-        """Write vocable's own JSON to a path, atomically, or to a binary stream. Raises FileError."""
+        """Write vocable's own JSON to a path, atomically, or to a binary stream.
+
+        Raises FileError, and UsageError for a name that means another format, such as `x.model`: use `export`.
+        """
         from vocable._support.atomic import write_bytes
+        from vocable._support.output_names import choose_format
         from vocable.formats import stored
 
+        choose_format(target, "vocable", ["vocable"], "vocable")
         write_bytes(target, stored.write(self._spec))
 
     def export(self, target: StrPath | BinaryIO, format: str, *, verify: Iterable[str] = ()) -> exports.Export:
@@ -464,6 +471,7 @@ class Tokenizer:
         before_special: bool = False,
         corpus: corpus.CorpusLike | Mapping[str, int] | None = None,
         size: int | None = None,
+        character_coverage: float = 1.0,
         threads: int | None = None,
         memory: int | str | None = None,
         client: object = None,
@@ -474,7 +482,7 @@ class Tokenizer:
         `tokens` is texts, or a tokenizer whose vocabulary is merged in. With `special`, only `allow_special` finds
         the texts. Old ids keep their meaning, but that with `before_special` the special tokens at the end move up
         behind the new ones, as the result's `moved` says. Its `replaces` has the old ids that each new id's text had.
-        The last four options are `train`'s. Raises SizeError if the corpus cannot give `size`, and UsageError for
+        The last five options are `train`'s. Raises SizeError if the corpus cannot give `size`, and UsageError for
         a text that cannot be made one id, alone and in a sentence.
         """
         from vocable.training.counting import Job
@@ -483,7 +491,15 @@ class Tokenizer:
         job = None
         if corpus is not None:
             job = Job.of(corpus, threads=threads, memory=memory, client=client, progress=progress)
-        return extend(self, tokens, job, size, special=special, before_special=before_special)
+        return extend(
+            self,
+            tokens,
+            job,
+            size,
+            special=special,
+            before_special=before_special,
+            character_coverage=character_coverage,
+        )
 
     def prune(
         self, corpus: corpus.CorpusLike, *, size: int | None = None, threads: int | None = None, client: object = None

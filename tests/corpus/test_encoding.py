@@ -64,7 +64,8 @@ def test_npy_maps_into_memory_and_keeps_keys_by_row(tok, text, tmp_path):
     assert [ids[offsets[row] : offsets[row + 1]].tolist() for row in range(399_999, 400_004)] == [[3, 3], *IDS, [3, 3]]
     keys = (tmp_path / "out.keys.txt").read_text().splitlines()
     assert (len(keys), keys[400_000:400_004]) == (800_003, ["utt1", "utt2", "utt3", ""])
-    encode_corpus(tok, ["好"], tmp_path / "out.npy")
+    with pytest.warns(VocableWarning, match="kept as .*out.keys.txt.old"):
+        encode_corpus(tok, ["好"], tmp_path / "out.npy")
     assert not (tmp_path / "out.keys.txt").exists()
 
 

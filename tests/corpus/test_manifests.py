@@ -1,5 +1,6 @@
 """Each toolkit's manifest is read as its own tool reads it, and no row goes missing unseen."""
 
+import gzip
 import json
 import random
 
@@ -48,15 +49,16 @@ def test_a_list_of_more_columns_needs_the_one_with_the_text(tmp_path, line):
     assert list(Corpus(path, field="3")) == ["hello"] * 3
 
 
-@pytest.mark.parametrize("line", ["wavs/{}.wav hello", "{}.wav,hello", "utt_0000{1} /d/{0}.wav", "hello d/{}.wav"])
+@pytest.mark.parametrize("line", ["{}.wav,hello", "utt_0000{1} /d/{0}.wav", "hello d/{}.wav"])
 def test_a_path_is_never_read_as_speech_unseen(tmp_path, line):
     path = write(tmp_path / "list", "".join(line.format(name, n) + "\n" for n, name in enumerate("abc")))
-    with pytest.warns(VocableWarning, match="audio files such as"):
-        assert len(read(path)) == 3
+    with pytest.raises(FormatError, match=r"audio files such as.*field=2"):
+        read(path)
+    assert len(read(path, format="plain")) == 3
 
 
 def test_prose_may_name_an_audio_file(tmp_path):
-    texts = ["please play song.mp3", "thank you", "that is all"]
+    texts = ["please play song.mp3", "now play other.mp3", "that is all"]
     assert list(Corpus(write(tmp_path / "a.txt", "\n".join(texts)))) == texts
 
 
@@ -69,8 +71,7 @@ def test_librispeech(tmp_path, key):
 @pytest.mark.parametrize("first", ["1{}-10-2020", "00:00:0{}.500", "0.12345{}"])
 def test_a_date_or_a_time_is_still_no_key(tmp_path, first):
     lines = [f"{first.format(n)} hello" for n in range(3)]
-    with pytest.warns(VocableWarning, match="ambiguous"):
-        assert list(Corpus(write(tmp_path / "a.txt", "\n".join(lines)))) == lines
+    assert list(Corpus(write(tmp_path / "a.txt", "\n".join(lines)))) == lines
 
 
 def test_funasr(tmp_path):
@@ -125,6 +126,104 @@ def test_a_lhotse_supervision_needs_no_text(tmp_path):
         assert read(write(tmp_path / "a", content)) == [("a", "", 1), ("b", "hi", 1), ("c", "", 1)]
     with pytest.warns(VocableWarning, match="have no text"):
         assert read(write(tmp_path / "a", jsonl(rows[0]))) == [("a", "", 1)]
+
+
+def test_supervisions_whose_text_may_be_a_custom_field_are_refused(tmp_path):
+    path = write(tmp_path / "a", jsonl(supervision("a", custom={"transcript": "hi"})))
+    with pytest.raises(FormatError, match=r"custom\.transcript"):
+        read(path)
+    assert read(path, field="custom.transcript") == [("a", "hi", 1)]
+    with pytest.warns(VocableWarning, match="have no text"):
+        assert read(path, field="text") == [("a", "", 1)]
+
+
+def test_a_padding_cut_keeps_its_place(tmp_path):
+    cuts = [{"id": "p", "duration": 2, "type": "PaddingCut"}, {"supervisions": [supervision("a", text="hi")]}]
+    assert read(write(tmp_path / "a", jsonl(*cuts))) == [("p", "", 2), ("a", "hi", 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "keys"),
+    [
+        ("text", "{} {}", ["1", "2", "3"]),
+        ("text", "{} {}", ["10", "9", "250"]),
+        ("a.txt", "{}\t{}", ["1", "2", "3"]),
+        ("a.txt", "{} {}", ["a/x.wav", "a/y.wav", "z.flac"]),
+        ("a.txt", "{} {}", ["anna/1", "anna/2", "bob/1"]),
+        ("a.txt", "{} {}", ["spk1_utt1", "spk_intro", "spk2_utt1"]),
+        ("a.txt", "{} {}", ["utt1", "uttX", "utt3"]),
+        ("text", "{} {}", ["intro", "utt1", "utt2"]),
+        ("text", "{} {}", ["anna_a", "anna_b", "bob_a"]),
+        ("metadata.csv", "{}|{}", ["LJ001-0001", "LJ001-0002", "LJ002-0001"]),
+        ("a.txt", "{} | {}", ["1", "2", "3"]),
+        ("a.trn", "{1} ({0})", ["spk1_001", "spk1_002", "spk2_001"]),
+        ("txt.done.data", '( {} "{}" )', ["arctic_a0001", "arctic_a0002", "arctic_b0001"]),
+    ],
+)
+def test_an_utterance_id_is_never_text(tmp_path, name, line, keys):
+    rows = list(zip(keys, ["hello, world", "the park", "20 good days"], strict=True))
+    path = write(tmp_path / name, "".join(line.format(*row) + "\n" for row in rows))
+    assert read(path) == [(*row, None) for row in rows]
+
+
+@pytest.mark.parametrize("line", ["u{}|anna|hello", "utt_0{},hello", "utt_0{}\tanna\thello"])
+def test_an_id_and_columns_need_the_one_with_the_text(tmp_path, line):
+    path = write(tmp_path / "a.txt", "".join(line.format(n) + "\n" for n in range(3)))
+    with pytest.raises(FormatError, match=r"ambiguous.*field="):
+        read(path)
+
+
+def test_any_word_is_an_id_in_a_kaldi_data_folder(tmp_path):
+    write(tmp_path / "wav.scp", "bob b.wav\nanna a.wav\n")
+    assert list(Corpus(write(tmp_path / "text", "bob hello\nanna there\n"))) == ["hello", "there"]
+
+
+def test_a_word_that_may_be_an_id_or_a_lost_line_is_named(tmp_path):
+    path = write(tmp_path / "text", "utt1 a\nhello there\nutt3 b\n")
+    with pytest.raises(FormatError, match=r"text:2: .*'hello'"):
+        read(path)
+
+
+@pytest.mark.parametrize("open_writer", [pyarrow.ipc.new_stream, pyarrow.ipc.new_file])
+def test_arrow(tmp_path, open_writer):
+    table = pyarrow.table({"id": [f"u{n}" for n in range(3000)], "text": [f"say {n}" for n in range(3000)]})
+    with open_writer(tmp_path / "data", table.schema) as writer:
+        writer.write_table(table, 2000)
+    whole = (tmp_path / "data").read_bytes()
+    for path in (tmp_path / "data", write(tmp_path / "packed", gzip.compress(whole))):
+        assert read(path) == [(f"u{n}", f"say {n}", None) for n in range(3000)]
+    with pytest.raises(FormatError, match="cut: cannot be read as arrow"):
+        read(write(tmp_path / "cut", whole[:-99]))
+
+
+def test_a_folder_that_datasets_saved_means_its_rows(tmp_path):
+    write(tmp_path / "dataset_dict.json", '{"splits": ["train"]}')
+    (tmp_path / "train").mkdir()
+    for name in ("state.json", "dataset_info.json"):
+        write(tmp_path / "train" / name, '{\n  "text": "settings"\n}')
+    for name in ("data-00000-of-00002", "data-00001-of-00002", "cache-1f"):
+        table = pyarrow.table({"text": [name]})
+        with pyarrow.ipc.new_stream(tmp_path / f"train/{name}.arrow", table.schema) as writer:
+            writer.write_table(table)
+    assert list(Corpus(tmp_path)) == ["data-00000-of-00002", "data-00001-of-00002"]
+
+
+@pytest.mark.parametrize("again", ["\ufeffid,text", '\ufeff"ID","Text"', "id, text,"])
+def test_a_repeated_header_is_no_utterance(tmp_path, again):
+    assert list(Corpus(write(tmp_path / "a.csv", f"id,text\nu1,a\n{again}\nu2,b\n"))) == ["a", "b"]
+
+
+def test_joined_files_may_order_their_columns_otherwise(tmp_path):
+    assert list(Corpus(write(tmp_path / "a.csv", "id,text\nu1,a\ntext,id\nb,u2\n"))) == ["a", "b"]
+    assert list(Corpus(write(tmp_path / "text", "utt_id text\nu1 a\nu2 b\nutt_id text\nu3 c\n"))) == ["a", "b", "c"]
+    with pytest.raises(FormatError, match=r"b.csv:3: .*header again"):
+        read(write(tmp_path / "b.csv", "text\na\ntext\nb\n"))
+
+
+@pytest.mark.parametrize("row", ["u2,world,2.5", "u2,s1,hello, world,", "u2,s1,hello, world,2.5"])
+def test_a_row_of_too_few_or_too_many_fields_is_named(tmp_path, row):
+    with pytest.raises(FormatError, match=r"a.csv:3: expected 4 fields"):
+        read(write(tmp_path / "a.csv", f"id,speaker,text,duration\nu1,s1,hello,1.0\n{row}\n"))
 
 
 def test_bytes_in_parquet_are_a_key_only_if_they_are_named_an_id(tmp_path):

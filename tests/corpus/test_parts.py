@@ -238,7 +238,23 @@ def test_the_index_is_still_written_as_version_1(tmp_path, monkeypatch):
         index["vocable"] = index["tokenizer"] = None
         for part in index["parts"]:
             part["files"][0]["name"] = part["files"][0]["name"][:12]
+    assert len(new.pop("vocabulary")) == 64
     assert new == old
+
+
+def test_parts_are_decoded_only_with_their_own_tokenizer(tmp_path):
+    own, other = write(tmp_path / "own.txt", TABLE), write(tmp_path / "other.txt", TABLE.replace(b"b 3", b"c 3"))
+    TOK.save(tmp_path / "own.json")
+    encode_parts(TOK, [FIXTURE / "text", FIXTURE / "plain.txt"], tmp_path / "new")
+    expected = cli("decode", own, stdin=joined(FIXTURE / "parts").decode())[:2]
+    assert (
+        cli("decode", own, FIXTURE / "parts")[:2]
+        == cli("decode", tmp_path / "own.json", tmp_path / "new")[:2]
+        == expected
+    )
+    for parts in (FIXTURE / "parts", tmp_path / "new", part_paths(tmp_path / "new")[0]):
+        status, out, err = cli("decode", other, parts)
+        assert (status, out, "another tokenizer" in err) == (1, "", True)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from support import write
 
 from vocable import (
+    FileError,
     FormatError,
     LimitError,
     MissingFileError,
@@ -27,6 +28,7 @@ from vocable import (
     WrongTypeError,
     _core,
     limits,
+    train,
 )
 from vocable.corpus import Corpus, Monitor
 
@@ -222,14 +224,19 @@ PROSE = [
     "we support\naudio, text\n",
     "say\tthis\nsome\twords\nand\tmore\n",
     "1999 was a good year\n",
+    "mp3 players are old\n",
+    "2020-01-01 a new year\n2020-01-02 back to work\n",
+    "1. first\n2. second\n",
+    "3 apples\n20 pears\nand a plum\n",
+    "well-known facts\nare few\n",
+    "it fell (1999)\nit rose (2001)\n",
     "mp3 players are old\nthe rest is not\nand so on\n",
     "今天3点 开会\n明天4点 下班\n",
 ]
 AMBIGUOUS = [
     "1 first line\n2 second line\n3 third line\n",
     "Q1 sales rose\nQ2 sales fell\nQ3 was flat\n",
-    "mp3 players\nB2B sales\nCOVID-19 cases\n",
-    "2020-01-01 a new year\n2020-01-02 back to work\n",
+    "anna_a hello\nbob_a there\n",
     "BAC009S0002W0122 你好\n",
 ]
 
@@ -241,10 +248,10 @@ def test_plain_text_keeps_its_first_words(tmp_path, content, name):
 
 
 @pytest.mark.parametrize("content", AMBIGUOUS)
-def test_where_kaldi_text_is_in_doubt_it_says_so_and_keeps_every_word(tmp_path, content):
+def test_where_kaldi_text_is_in_doubt_it_is_refused_until_the_format_is_named(tmp_path, content):
     path = write(tmp_path / "corpus.txt", content)
-    with pytest.warns(VocableWarning, match="ambiguous.*format=.kaldi"):
-        assert list(Corpus(path)) == content.splitlines()
+    with pytest.raises(FormatError, match=r"ambiguous.*format=.kaldi"):
+        read(path)
     assert list(Corpus(path, format="plain")) == content.splitlines()
     assert list(Corpus(path, format="kaldi")) == [line.split(" ", 1)[1] for line in content.splitlines()]
 
@@ -313,10 +320,47 @@ def test_content_says_what_is_compressed_and_the_name_does_not(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf16_with_no_mark_is_read(tmp_path, encoding):
+def test_utf16_with_no_mark_is_read_once_it_is_named(tmp_path, encoding):
     # The second is valid UTF-8 too, and the third has the byte of a line end inside its first character.
     for lines in (["hi", "你好"], ["да", "нет"], ["上海", "你好"]):
-        assert list(Corpus(write(tmp_path / "a", "".join(f"{line}\n" for line in lines).encode(encoding)))) == lines
+        path = write(tmp_path / "a", "".join(f"{line}\n" for line in lines).encode(encoding))
+        with pytest.raises(FormatError, match=r"NUL.*encoding="):
+            read(path)
+        assert list(Corpus(path, encoding=encoding)) == lines
+
+
+@pytest.mark.parametrize("how", SAVED_AS)
+def test_encode_file_reads_text_as_a_corpus_does(tmp_path, how):
+    tok, path = train(iter(TEXTS), kind="char"), write(tmp_path / "a", SAVED_AS[how](SAMPLES["plain"][0]))
+    assert tok.encode_file(path).tolist() == list(map(tok.encode, TEXTS))
+
+
+def test_a_nul_is_text_only_if_the_encoding_is_named(tmp_path):
+    tok, path = train(iter(["a\0"]), kind="char"), write(tmp_path / "a", "a\n" * 40_000 + "a\0\n")
+    for reader in (read, tok.encode_file):
+        with pytest.raises(FormatError, match="a:40001: there is a NUL"):
+            reader(path)
+        assert len(reader(path, encoding="utf-8")) == 40_001
+
+
+def test_a_file_that_shrinks_is_not_taken_for_a_short_one(tmp_path):
+    path = write(tmp_path / "a", "hello\n" * 100_000)
+    blocks = Corpus(path).blocks(4096)
+    next(blocks)
+    path.write_bytes(b"")
+    with pytest.raises(FileError, match="cut short"):
+        list(blocks)
+
+
+@pytest.mark.parametrize("typo", ["txet", "data/dev/txet", "my notes.txt"])
+def test_one_missing_path_in_a_list_is_named(tmp_path, monkeypatch, typo):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "text", "a\n")
+    for paths in (["text", typo], (typo, "text")):
+        with pytest.raises(MissingFileError, match=typo):
+            Corpus(paths)
+    for texts in (["text", "a sentence"], ["text", "voice", "image", "video"]):
+        assert list(Corpus(texts)) == texts
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, zstandard.compress])

@@ -1,4 +1,9 @@
-"""Writing files so that all of them are whole and new, or all are as they were."""
+"""Writing files so that all of them are whole and new, or all are as they were.
+
+No call renames several files at once. So each of a set is marked as unfinished, then all the old ones step aside, and
+only then do the new ones come. A kill on the way leaves no old file beside a new one, and vocable's readers refuse
+the part that is there.
+"""
 
 import io
 import os
@@ -7,11 +12,12 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from itertools import count
 from typing import BinaryIO
 
 from vocable._support import inputs
 from vocable._support.compression import suffix_of
-from vocable._support.files import StrPath, peek
+from vocable._support.files import StrPath, peek, unfinished_mark
 from vocable._support.sinks import Sink, blaming, descriptor_of
 from vocable.errors import UsageError, VocableWarning
 
@@ -70,28 +76,29 @@ class Transaction:
         """Count `path`, as it is, among the outputs, so that no other takes its place."""
         self._claim(os.path.realpath(path), os.path.realpath(path))
 
-    def remove(self, path: str, *, keep_as: str | None = None) -> None:
-        """Take the file `path` away if it is there, or with `keep_as` give it that name."""
-        if os.path.isfile(path):
-            inputs.check(path)
-            folder, name = os.path.split(path)
-            if keep_as is not None:
-                self._claim(keep_as, path)
-            self._claim(os.path.join(os.path.realpath(folder), name), None)
+    def remove(self, path: str, *, keep_as: str | None = None) -> str | None:
+        """Set the file `path` aside as `keep_as`, or else under a free name such as NAME.old, and return that name.
+
+        It is never deleted, since it may be the user's own. If it is not there or is already going, return None.
+        """
+        folder, name = os.path.split(path)
+        source = os.path.join(os.path.realpath(folder), name)
+        if not os.path.isfile(path) or source in self._sources.values():
+            return None
+        inputs.check(path)
+        free = (it for n in count(1) if not os.path.lexists(it := f"{path}.old{n if n > 1 else ''}"))
+        self._claim(keep_as := keep_as or next(free), source)
+        self._claim(source, None)
+        return keep_as
 
     def _claim(self, target: str, source: str | None) -> None:
-        if target in self._sources:
+        if self._sources.get(target) is not None:
             raise UsageError(f"{target}: two outputs would go to this one file. Give each its own name.")
         self._sources[target] = source
 
-    def _temporary(self, target: str) -> str:
-        folder, name = os.path.split(target)
-        self._temporaries.append(os.path.join(folder, f".{name[:50]}.{os.urandom(4).hex()}.part"))
-        return self._temporaries[-1]
-
     def _open_beside(self, path: str) -> io.FileIO:
         target = os.path.realpath(path)
-        temporary = self._temporary(target)
+        self._temporaries.append(temporary := _hidden_name(target, "part"))
         self._claim(target, temporary)
         file = io.FileIO(temporary, "x")
         if os.path.exists(target):
@@ -100,29 +107,30 @@ class Transaction:
 
     def _commit(self) -> None:
         assert not self._unfinished, "the failure of a write must end its transaction"
-        # No call renames several files at once, so a second link to each old one is the way back.
-        self._sources = {target: source for target, source in self._sources.items() if source != target}
-        was_there = {target for target in self._sources if os.path.lexists(target)}
-        backups = {target: self._temporary(target) for target in was_there} if len(self._sources) > 1 else {}
-        for target, backup in backups.items():
-            with suppress(OSError, NotImplementedError):  # not every file system has links
-                os.link(target, backup, follow_symlinks=False)
+        moves = [(source, target) for target, source in self._sources.items() if source and source != target]
+        backups, marks = [], []
+        if len(moves) > 1:
+            leaving = {source for source, _ in moves}
+            old = [target for _, target in moves if os.path.isfile(target) and target not in leaving]
+            backups = [(target, _hidden_name(target, "old")) for target in old]
+            # An input that stays as it is must still open, for the run to be made again.
+            marked = [it for it, source in self._sources.items() if source != it or not inputs.holds(it)]
+            marks = [mark for mark in map(unfinished_mark, marked) if not os.path.exists(mark)]
         try:
-            for target, source in self._sources.items():
+            for mark in marks:
+                with blaming(mark), open(mark, "wb"):
+                    pass
+            for source, target in backups + moves:
                 with blaming(target):
-                    if source is not None:
-                        os.replace(source, target)
-                    elif os.path.lexists(target):
-                        os.unlink(target)
+                    os.replace(source, target)
         except BaseException:
-            for target, source in reversed(self._sources.items()):
-                with suppress(OSError):
-                    if target in backups:
-                        os.replace(backups[target], target)
-                    elif target not in was_there and source is not None:
+            with suppress(OSError):  # the marks then stay
+                for source, target in reversed(backups + moves) if len(moves) > 1 else ():
+                    if os.path.lexists(target) and not os.path.lexists(source):
                         os.replace(target, source)
-                        os.unlink(target)  # still there if `source` is already back, as a link to the same file
+                self._temporaries += marks
             raise
+        self._temporaries += [*map(unfinished_mark, self._sources), *(backup for _, backup in backups)]
         self._new_folders.clear()
 
     def _clean_up(self) -> None:
@@ -130,6 +138,11 @@ class Transaction:
             for path in paths:
                 with suppress(OSError):
                     remove(path)
+
+
+def _hidden_name(target: str, suffix: str) -> str:
+    folder, name = os.path.split(target)
+    return os.path.join(folder, f".{name[:50]}.{os.urandom(4).hex()}.{suffix}")
 
 
 @contextmanager

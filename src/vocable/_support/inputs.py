@@ -38,6 +38,11 @@ def release(file: _File) -> None:
         names.pop(identity, None)
 
 
+def holds(file: _File) -> bool:
+    """Return whether `file` is one of the inputs, by any name."""
+    return _identity(file) in (_names.get() or {})
+
+
 def check(output: _File) -> None:
     """Raise UsageError if `output` is one of the inputs, by any name."""
     if (names := _names.get()) and (identity := _identity(output)) in names:

@@ -7,15 +7,21 @@ from typing import Any, BinaryIO
 
 import click
 
+from vocable._support.files import with_lf
 from vocable._support.messages import counted
+from vocable._support.output_names import choose_format, formats_for
 from vocable.cli import console
 from vocable.cli._transcript_options import LAYOUT, transcript_options
 from vocable.cli.options import PATH, Loading, Reading, _jobs_option, _output_option, model_options
-from vocable.corpus import Block
+from vocable.corpus import Block, Corpus
 from vocable.corpus._id_files import json_blocks, kind_of, npy_blocks
-from vocable.corpus._parts_folder import holds_parts, part_paths
+from vocable.corpus._parts_folder import check_tokenizer, holds_parts, part_paths
 from vocable.corpus.id_lines import Decoded, LineReader, is_json
+from vocable.corpus.shard import Shard
+from vocable.errors import FormatError
 from vocable.tokenizer import thread_count
+
+_FORMS = ("text", "json", "sherpa", "sherpa-onnx", "srt", "vtt", "ctm")
 
 
 @click.command()
@@ -29,8 +35,8 @@ from vocable.tokenizer import thread_count
 @click.option(
     "--to",
     "form",
-    type=click.Choice(["text", "json", "sherpa", "srt", "vtt", "ctm"]),
-    help="What to write. By default, json for ids with times, and text for others.",
+    type=click.Choice(_FORMS),
+    help="What to write. By default, what the name of OUT says; or else json for ids with times, and text for others.",
 )
 @click.option("--frame-shift", type=click.FloatRange(1e-6, 3600), metavar="SECONDS", help="Times count such frames.")
 @click.option("--ctc-blank", type=click.IntRange(0), metavar="ID", help="Ids are a CTC model's frames; collapse them.")
@@ -59,9 +65,13 @@ def command(
     sherpa-onnx are read too.
     """
     layout = {name: options.pop(name) for name in LAYOUT}
+    may_escape = form == "text"
+    if form or formats_for(output) is not None:
+        form = choose_format(output, form, _FORMS, "text")
     tokenizer = loading.load(model)
+    check_tokenizer(sources, tokenizer)
     has_bar = not (console.is_stdout(output) and console.is_terminal())
-    corpus = Reading(input_format="plain").open(_with_parts(sources), bar=has_bar, notes=False)
+    corpus = Reading(input_format="plain", encoding="utf-8").open(_with_parts(sources), bar=has_bar, notes=False)
     kinds = list(map(kind_of, corpus.paths))
     if any(kinds) and not all(kinds):
         raise click.UsageError("decode npy and parquet files apart from text files")
@@ -72,13 +82,13 @@ def command(
     elif any(kinds):
         rest = chain.from_iterable(map(json_blocks, corpus.paths, filter(None, kinds)))
     else:
-        rest = corpus.blocks()
+        rest = _blocks_of(corpus)
     with console.output(output) as file:
         first = list(islice(rest, 1))
         blocks, has_json = chain(first, rest), any(is_json(block.data) for block in first)
         if wants_text and not has_json:
             reader = LineReader(tokenizer, keys, tokens)
-            _write_lines(reader.decode_blocks(blocks, thread_count(jobs), **options), reader, file)
+            _write_lines(reader.decode_blocks(blocks, thread_count(jobs), **options), reader, file, may_escape)
             return
         from vocable.speech._result_lines import Converter
         from vocable.speech.subtitles import CueLayout
@@ -99,13 +109,22 @@ def _with_parts(sources: Iterable[str]) -> Iterator[str]:
         yield from part_paths(source) if holds_parts(source) else [source]
 
 
-def _write_lines(decoded: Iterable[Decoded], reader: LineReader, file: BinaryIO) -> None:
-    multiline, keyed_source = 0, None
+def _blocks_of(corpus: Corpus) -> Iterator[Block]:
+    for shard in corpus.shards():
+        assert isinstance(shard, Shard)
+        # sherpa-onnx writes a token that is part of a character as its bytes, which are then no UTF-8.
+        yield Block(shard.source, with_lf(shard.data), shard.lines) if is_json(shard.data) else shard.parse()
+
+
+def _write_lines(decoded: Iterable[Decoded], reader: LineReader, file: BinaryIO, may_escape: bool) -> None:
+    keyed_source = None
     for block in decoded:
         if reader.keys is None and reader.has_seen_key and keyed_source != block.source:
             console.say(f"{block.source}: lines start with an utterance key")
             keyed_source = block.source
-        multiline += block.multiline
+        if block.multiline and not may_escape:
+            raise FormatError(
+                f"{block.source}: a text holds a line end, so it cannot be written as one line. "
+                "Pass --to json to keep it, or --to text to write it as \\n."
+            )
         file.write(block.lines)
-    if multiline:
-        console.warn(f"line ends in {counted(multiline, 'text')} are written as \\n, to keep one line for each")

@@ -6,9 +6,12 @@ from typing import Any
 import click
 
 from vocable._support.messages import counted
+from vocable._support.output_names import choose_format
 from vocable.cli import console
 from vocable.cli.options import PATH, Loading, Reading, _output_option, corpus_options, model_options
 from vocable.corpus import Encoded, encode_corpus
+
+_FORMATS = ("text", "jsonl", "parquet", "npy")
 
 
 @click.command()
@@ -17,7 +20,7 @@ from vocable.corpus import Encoded, encode_corpus
 @_output_option
 @click.option(
     "--output-format",
-    type=click.Choice(["text", "jsonl", "parquet", "npy"]),
+    type=click.Choice(_FORMATS),
     help="By default, what the suffix of OUT says, or else text.",
 )
 @click.option("--parts", type=PATH, metavar="DIR", help="Write a folder of parts, and keep those that are whole there.")
@@ -50,6 +53,7 @@ def command(
     if parts is not None and (output is not None or parts in ("", "-")):
         raise click.UsageError("--parts takes a folder's name, in place of -o")
     path = parts or (None if console.is_stdout(output) else output)
+    output_format = choose_format(None if parts else path, output_format, _FORMATS, "text")
     if path is None and console.is_terminal() and output_format == "parquet":
         raise click.UsageError("parquet is not for a terminal. Name a file with -o.")
     tokenizer = loading.load(model)

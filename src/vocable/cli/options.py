@@ -150,7 +150,9 @@ corpus_options = bundle(
     Reading,
     click.option("--input-format", type=click.Choice(FORMATS), help="The corpus's format. Detected by default."),
     click.option("--field", metavar="NAME", help="The field or column with the text; a number if there is no header."),
-    click.option("--encoding", metavar="NAME", help="The corpus's encoding, such as gbk. UTF-8 or UTF-16 by default."),
+    click.option(
+        "--encoding", metavar="NAME", help="The corpus's encoding, such as gbk. By default UTF-8, or what its BOM says."
+    ),
     click.option("--skip-bad", is_flag=True, help="List bad records and go on, instead of stopping at the first."),
     _jobs_option,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead of local cores."),

@@ -12,13 +12,13 @@ from vocable._support import inputs
 from vocable._support.atomic import atomic_write, is_stream
 from vocable._support.compression import compressed, decompressed, suffix_of
 from vocable._support.files import StrPath
+from vocable._support.output_names import choose_format
 from vocable._support.sinks import Sink
 from vocable.batch import Batch
 from vocable.corpus import writers
 from vocable.corpus.block import Block
 from vocable.corpus.loss import CorpusLoss
 from vocable.corpus.mapping import map_blocks
-from vocable.corpus.paths import bare_name
 from vocable.corpus.reading import CorpusLike, as_corpus
 from vocable.errors import UsageError, VocableWarning, shown
 from vocable.tokenizer import AllowSpecial, Tokenizer
@@ -29,7 +29,6 @@ _RENDERERS: dict[str, Callable[[writers.Rows], Any]] = {
     "parquet": writers.render_parquet,
     "npy": writers.render_npy,
 }
-_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl", ".parquet": "parquet", ".npy": "npy"}
 
 
 @dataclass
@@ -73,7 +72,7 @@ class Plan(NamedTuple):
                 f"uint16 holds ids up to 65,535, but this tokenizer's go up to {tokenizer.id_limit() - 1:,}. "
                 'Pass dtype="int32".'
             )
-        tokenizer.encode("")  # a table that only decodes says so now, even for an empty corpus
+        tokenizer.encode("", **self.options)  # what cannot encode says so now, even for an empty corpus
 
     @property
     def marks_keyless(self) -> bool:
@@ -109,11 +108,12 @@ def encode_corpus(
     by default the suffix says which, and a further .gz, .xz, .bz2 or .zst compresses the first two. With `tokens`,
     text holds tokens instead of ids, and JSON lines and parquet hold both. npy's ids are int32, or with
     `dtype="uint16"` half the size. The bytes written do not depend on `jobs` or `client`, which are as for
-    `map_blocks`. Raises UsageError if `target` is one of the corpus's files, or the vocabulary does not fit `dtype`.
+    `map_blocks`. Raises UsageError if `target` is one of the corpus's files or is named for another format, or if
+    the vocabulary does not fit `dtype`.
     """
     corpus = as_corpus(corpus)
     path = os.fspath(target) if isinstance(target, str | os.PathLike) else None
-    format = format or _SUFFIXES.get(os.path.splitext(bare_name(path or ""))[1], "text")
+    format = choose_format(path, format, _RENDERERS, "text")
     options = {"allow_special": allow_special, "add_special": add_special}
     plan = Plan(format, suffix_of(path or ""), tokens, dtype, options)
     plan.check(tokenizer)
@@ -176,9 +176,7 @@ def render_block(block: Block, tokenizer: "Tokenizer", plan: Plan) -> Rendered:
     data = _RENDERERS[plan.format](writers.Rows(batch, block.keys, tokens, known, plan.dtype or "int32"))
     caveats = {}
     if plan.format in ("text", "npy") and (key := writers.key_with_blank(block.keys or ())):
-        caveats["keys"] = f"blanks in keys such as {shown(key)} are written as %20. JSON lines would keep them."
-    if plan.format == "text" and tokens and any(tokens) and all(token.isdecimal() for row in tokens for token in row):
-        caveats["tokens"] = "these tokens look like ids. Whatever decodes them must be told that they are tokens."
+        caveats["keys"] = f"blanks in keys such as {shown(key)} are written as %20, which decode reads back."
     done = Encoded(len(batch), batch.native.id_count(), CorpusLoss.of(block, batch, tokenizer))
     return Rendered(compressed(data, plan.compression) if plan.compression else data, done, bool(block.keys), caveats)
 

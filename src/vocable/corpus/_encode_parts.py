@@ -18,6 +18,7 @@ from vocable._support.sizes import parse_size
 from vocable.corpus import _parts_folder
 from vocable.corpus._encode_corpus import Encoded, Plan, warn_once
 from vocable.corpus._file_ranges import ranges_of
+from vocable.corpus._fingerprints import hash_vocabulary
 from vocable.corpus._ordered_jobs import in_order, thread_pool
 from vocable.corpus._part_writer import Record, Run, Task, check_mark, make_part
 from vocable.corpus.reading import Corpus, CorpusFile, CorpusLike, as_corpus
@@ -86,7 +87,8 @@ def encode_parts(
         _check_unchanged(files)
         check_mark(run)
         parts = list(map(_entry, tasks, records))
-        _parts_folder.finish(folder, run.recipe | {"lines": total.lines, "tokens": total.tokens, "parts": parts})
+        content = {"vocabulary": hash_vocabulary(tokenizer), "lines": total.lines, "tokens": total.tokens}
+        _parts_folder.finish(folder, run.recipe | content | {"parts": parts})
     total.parts, total.reused = len(records), sum(record.is_reused for record in records)
     return total
 
@@ -99,7 +101,6 @@ def _plainly(allow_special: Any) -> Any:
 
 
 def _recipe(tokenizer: Tokenizer, plan: Plan) -> dict[str, Any]:
-    tokenizer.encode("", **plan.options)  # refuses options that JSON could not hold
     digest = hashlib.sha256(pack_spec(tokenizer.spec))
     if (kind := type(tokenizer)) is not Tokenizer:
         digest.update(f"{kind.__module__}.{kind.__qualname__}".encode())

@@ -1,12 +1,12 @@
-"""File lists: an audio file and its text on each line, with no header."""
+"""File lists: an audio file or an id, and its text, on each line, with no header."""
 
 import re
-import warnings
 from collections.abc import Iterable
 
 from vocable.corpus._schema import AUDIO_SUFFIX, Schema, seconds
 from vocable.corpus.block import BlockBuilder
-from vocable.errors import FormatError, VocableWarning, shown
+from vocable.corpus.kaldi import are_ids, is_key
+from vocable.errors import FormatError, shown
 
 _PATH = rf"(?P<key>[^|\t]{{1,4096}}?{AUDIO_SUFFIX})"
 _WORD_PATH = rf"[^\s|,;]{{1,4096}}{AUDIO_SUFFIX}"
@@ -16,7 +16,17 @@ _LINES = {
     "path :: text": rf"{_PATH} *:: *(?P<text>.*)",
     "path|text": rf"{_PATH} *\| *(?P<text>[^|]*)",
     "path<tab>text": rf"{_PATH} *(?:\t+|$)(?P<text>[^\t]*)",
+    "path text": rf"(?P<key>{_WORD_PATH})(?: +|$)(?P<text>[^|\t]*)",
 }
+_ID = r"(?P<key>[^\s|,;()]{1,300})"
+# These count only if their keys are ids. The last two are sclite's and Festival's.
+_ID_LINES = {
+    "id|text": rf"{_ID} *\| *(?P<text>[^|]*)",
+    "id :: text": rf"{_ID} *:: +(?P<text>.*)",
+    "text (id)": rf"(?=.*\)$)(?P<text>(?:.*\S)?)[ \t]*\({_ID}\)",
+    '( id "text" )': rf'\( *{_ID} +"(?P<text>[^\\]*)" *\)',
+}
+_FIRST_CELL = re.compile(rf"{_ID}([|,;])")
 _CELL = re.compile(rf'(?:^|[|\t])[^|\t]*{AUDIO_SUFFIX}"? *[|\t]|[|\t]"?{_WORD_PATH}"? *$')
 _WORD = re.compile(rf"(?<![^\s,;]){_WORD_PATH}\"?(?![^\s,;:])")
 
@@ -36,29 +46,42 @@ def list_schema(filled: list[str], name: str) -> Schema | None:
     Raises FormatError for a list of several columns, any of which could be the text.
     """
     lines = [line.strip(" \t") for line in filled]
-    for label, pattern in _LINES.items():
+    for label, pattern in (_LINES | _ID_LINES).items():
         # A few odd lines are bad records, and no reason to doubt the rest.
         matches = [match for line in lines if (match := re.fullmatch(pattern, line))]
         if 4 * len(matches) >= 3 * len(lines) and any(match["text"] for match in matches):
-            return Schema("list", f"file list ({label})", separator=pattern)
+            keys = {match["key"] for match in matches}
+            if label in _LINES or _are_keys(keys, len(matches), is_cell=label.startswith("id")):
+                return Schema("list", f"file list ({label})", separator=pattern)
     if 2 * sum(bool(_CELL.search(line[:300] + line[300:][-300:])) for line in lines) > len(lines):
         raise FormatError(
             f"{name}: ambiguous: lines such as {shown(lines[0])} hold an audio file and other columns. "
             'Give the number of the column with the text, as in field=3. For whole lines: format="plain".'
         )
+    cells = [match for line in lines if (match := _FIRST_CELL.match(line))]
+    is_cell = all(match[2] == "|" for match in cells)  # a comma may follow a word such as "1999"
+    if 4 * len(cells) >= 3 * len(lines) and _are_keys({match[1] for match in cells}, len(cells), is_cell=is_cell):
+        raise FormatError(
+            f"{name}: ambiguous: lines such as {shown(lines[0])} hold an id and other columns. "
+            'Give the number of the column with the text, as in field=2. For whole lines: format="plain".'
+        )
     return None
 
 
-def warn_of_paths(texts: list[str], name: str) -> None:
-    """Warn if most of what will be read as transcripts holds the name of an audio file."""
-    found = [match[0] for text in texts if (match := _WORD.search(text[:300] + " " + text[300:][-300:]))]
+def _are_keys(words: set[str], lines: int, *, is_cell: bool) -> bool:
+    """Return whether these distinct words of `lines` lines are ids. One in a cell of its own needs less evidence."""
+    return 4 * sum(map(is_key, words)) >= 3 * lines if is_cell else are_ids(words, lines, is_named=False)
+
+
+def refuse_paths(texts: list[str], name: str) -> None:
+    """Raise FormatError if most of what would be read as transcripts holds the name of an audio file."""
+    matches = (_WORD.search(text[:300] + " " + text[300:][-300:]) for text in texts)
+    # "play song.mp3" is a sentence.
+    found = [it[0] for it in matches if it and (re.search("[/0-9_]", it[0][:-3]) or " " not in it.string[: it.start()])]
     if 2 * len(found) > len(texts) and (len(set(found)) > 1 or "/" in found[0]):
-        warnings.warn(
-            f"{name}: ambiguous: audio files such as {shown(found[0])} are read as part of the text. If a line starts "
-            'with one and a space, pass format="kaldi"; for a column, its number, as in field=2; '
-            'and if they are text, format="plain".',
-            VocableWarning,
-            stacklevel=2,
+        raise FormatError(
+            f"{name}: ambiguous: audio files such as {shown(found[0])} would be read as part of the text. Give the "
+            'number of the column with the text, as in field=2. For whole lines: format="plain".'
         )
 
 

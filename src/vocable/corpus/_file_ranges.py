@@ -55,5 +55,5 @@ def shards_of(file: CorpusFile, opened: BinaryIO, lines: range) -> Generator[Sha
         return
     schema = replace(file.schema, header_line=0) if lines.start else file.schema
     pieces = pieces_of(opened, range(max(lines.start, file.text_start), lines.stop))
-    for data, numbers, _ in cut_lines(pieces, file.path):
+    for data, numbers, _ in cut_lines(pieces, file.path, refuses_nul=file.options["encoding"] is None):
         yield Shard(file.path, data, numbers, schema, "utf-8", file.options["skip_bad"], None)

@@ -10,8 +10,11 @@ from typing import Any
 from vocable import _core
 from vocable._support import inputs
 from vocable._support.extras import require
+from vocable._support.files import check_finished
 from vocable._support.sinks import blaming
+from vocable.corpus._npy_file import NpyFile
 from vocable.corpus.block import Block
+from vocable.corpus.id_lines import unescape_key
 from vocable.corpus.writers import npy_paths
 from vocable.errors import FormatError, VocableError
 
@@ -19,7 +22,8 @@ _ROWS = 4096  # in a block
 
 
 def kind_of(path: str) -> str | None:
-    """Return "npy" or "parquet" if `path` is such a file."""
+    """Return "npy" or "parquet" if `path` is such a file. Raises FileError if it was left unfinished."""
+    check_finished(path)
     if not os.path.isfile(path):
         return None
     with blaming(path, "read"), open(path, "rb") as file:
@@ -76,19 +80,20 @@ def _npy_runs(path: str) -> Iterator[tuple[list[str], _core.Rows]]:
     import numpy as np
 
     _, offsets_path, keys_path = npy_paths(path)
-    ids, offsets = (np.load(name, mmap_mode="r") for name in (path, offsets_path))
-    if offsets.ndim != 1 or ids.ndim != 1 or offsets[:1].tolist() != [0] or offsets[-1] != len(ids):
-        raise ValueError(f"{offsets_path} does not fit it")
     with ExitStack() as stack:
+        ids, offsets = (NpyFile(stack.enter_context(open(name, "rb"))) for name in (path, offsets_path))
+        if offsets.read(0, 1).tolist() != [0] or offsets.read(offsets.size - 1, 1)[0] != ids.size:
+            raise ValueError(f"{offsets_path} does not fit it")
         has_keys = os.path.exists(keys_path)
-        lines = stack.enter_context(open(keys_path, "rb")) if has_keys else repeat(b"", len(offsets) - 1)
-        for start in range(0, len(offsets), _ROWS):
-            ends = offsets[start : start + _ROWS + 1].astype(np.int64, casting="same_kind")
-            keys, own = [line.strip().decode() for line in islice(lines, _ROWS)], ids[ends[0] : ends[-1]]
+        lines = stack.enter_context(open(keys_path, "rb")) if has_keys else repeat(b"", offsets.size - 1)
+        for start in range(0, offsets.size, _ROWS):
+            ends = offsets.read(start, _ROWS + 1).astype(np.int64, casting="same_kind")
+            keys = [unescape_key(line.strip()) for line in islice(lines, _ROWS)]
             if len(keys) != len(ends) - 1:
                 raise ValueError(f"{keys_path} does not have a line for each row")
-            if ends[0] < 0 or (np.diff(ends) < 0).any() or ends[-1] > len(ids):
+            if ends[0] < 0 or (np.diff(ends) < 0).any() or ends[-1] > ids.size:
                 raise ValueError(f"{offsets_path} is not in order")
+            own = ids.read(int(ends[0]), int(ends[-1] - ends[0]))
             if not np.array_equal(narrow := own.astype(np.int32), own):
                 raise ValueError("it holds numbers that are no ids")
             if keys:

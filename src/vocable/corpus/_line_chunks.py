@@ -1,20 +1,26 @@
 """From a file's bytes to chunks of whole UTF-8 lines: decompressing, transcoding and cutting."""
 
 import codecs
-import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from vocable import _core, limits
 from vocable._support.compression import decompressed, is_compressed
-from vocable._support.files import file_error, marked_encoding
-from vocable.errors import FormatError, UsageError, shown
+from vocable._support.files import choose_encoding, file_error, refuse_nul
+from vocable.errors import FormatError
 
 HEAD_BYTES = 1 << 16  # what every guess about a file rests on
 # Bytes that an encoding cannot read go on as invalid UTF-8, so that one later check finds them all, by line.
 _MARK_BAD = "vocable.mark"
 codecs.register_error(_MARK_BAD, lambda error: ("\udcff", error.end))
+_OTHER_FILES = {
+    rb"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or save it as CSV",
+    rb"(?s).{257}ustar(\0|  \0)": "a tar archive. Unpack it",
+    rb"version https://git-lfs": "a git-lfs pointer, not the data. Run: git lfs pull",
+    rb"(?s)RIFF....WAVE|fLaC[\0\x80]|OggS\0": "audio, not text",
+}
 
 
 class Chunk(NamedTuple):
@@ -60,17 +66,17 @@ class Source:
 
     def chunks(self, encoding: str | None) -> Iterator[Chunk]:
         """Return the text in chunks, and leave its start in `head`. Reading raises LimitError for too long a line."""
-        # A byte order mark outranks the caller. JSON's rule also knows UTF-16 that has none, if it starts with ASCII.
-        self.encoding = (marked_encoding(self.head) or encoding or json.detect_encoding(self.head)).removesuffix("-sig")
-        if encoding is None and self.encoding == "utf-8":
-            self.encoding = _unmarked_utf16(self.head) or "utf-8"
+        self.encoding = choose_encoding(self.head, encoding)
+        if refuses_nul := encoding is None and self.encoding == "utf-8":
+            _refuse_other_files(self.head, self.name)
+            refuse_nul(self.head, self.name)
         if self.encoding != "utf-8":
             self._rewrite(self._transcode)
         if b"\r" in self.head and b"\n" not in self.head:
             self._rewrite(_cr_to_lf)
         self.text_start = len(codecs.BOM_UTF8) if self.head.startswith(codecs.BOM_UTF8) else 0
         self.head = self.head[self.text_start :]
-        return cut_lines(self.pieces, self.name, self.text_start)
+        return cut_lines(self.pieces, self.name, self.text_start, refuses_nul=refuses_nul)
 
     def _rewrite(self, rewrite: Callable[[Iterator[bytes]], Iterator[bytes]]) -> None:
         self.is_verbatim = False
@@ -86,7 +92,7 @@ class Source:
             raise FormatError(f"{self.name}: cannot be read as {self.encoding}: {error}") from None
 
 
-def cut_lines(pieces: Iterable[bytes], name: str, skip: int = 0) -> Iterator[Chunk]:
+def cut_lines(pieces: Iterable[bytes], name: str, skip: int = 0, *, refuses_nul: bool) -> Iterator[Chunk]:
     """Yield for each piece the lines that end in it, past the first `skip` bytes. Raises LimitError for a long one."""
     line, offset = 1, skip
     held: list[bytes | memoryview] = []  # the start of an unfinished line
@@ -94,6 +100,8 @@ def cut_lines(pieces: Iterable[bytes], name: str, skip: int = 0) -> Iterator[Chu
     for piece in pieces:
         if skip:
             piece, skip = piece[skip:], max(0, skip - len(piece))
+        if refuses_nul:
+            refuse_nul(piece, name, line)
         end = piece.rfind(b"\n") + 1
         held_size += piece.find(b"\n") if end else len(piece)
         limits.check(held_size, limits.LINE_BYTES, what="the line's size in bytes", where=f"{name}:{line}")
@@ -108,32 +116,11 @@ def cut_lines(pieces: Iterable[bytes], name: str, skip: int = 0) -> Iterator[Chu
         yield Chunk(b"".join(held), range(line, line + 1), offset)
 
 
-def codec_name(encoding: str) -> str:
-    """Return Python's name for a text encoding. Raises UsageError if it has none.
-
-    >>> codec_name("UTF8"), codec_name("CP936")
-    ('utf-8', 'gbk')
-    """
-    try:
-        "a".encode(encoding)
-        return codecs.lookup(encoding).name.removesuffix("-sig")
-    except (LookupError, ValueError, TypeError):
-        raise UsageError(f"{shown(encoding)} is not an encoding. Try gb18030, big5, shift_jis or cp1252.") from None
-
-
-def with_lf(data: bytes) -> bytes:
-    """Return whole lines with each ending in LF alone.
-
-    >>> with_lf(b"a\\r\\nb\\rc\\r\\r\\nd")
-    b'a\\nb\\rc\\nd\\n'
-    """
-    if data and not data.endswith(b"\n"):
-        data += b"\n"
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n")
-        if b"\r\n" in data:  # a CRLF file that was converted twice
-            data = b"\n".join(line.rstrip(b"\r") for line in data.split(b"\n"))
-    return data
+def _refuse_other_files(head: bytes, name: str) -> None:
+    """Raise FormatError if `head` starts a kind of file that is often taken for a corpus."""
+    for magic, what in _OTHER_FILES.items():
+        if re.match(magic, head):
+            raise FormatError(f"{name}: this is {what}")
 
 
 def encoding_fault(data: bytes, encoding: str) -> str | None:
@@ -146,13 +133,6 @@ def encoding_fault(data: bytes, encoding: str) -> str | None:
         f"the byte 0x{data[valid]:02X} is not valid UTF-8. If the file has another encoding, name it, "
         'as in encoding="gbk" (or gb18030, big5, shift_jis, cp1252, utf-16-le).'
     )
-
-
-def _unmarked_utf16(head: bytes) -> str | None:
-    """Return the UTF-16 in which `head` has line ends. The library sees only those that start with ASCII."""
-    ends, name = max((head.decode(name, "replace").count("\n"), name) for name in ("utf-16-le", "utf-16-be"))
-    is_utf8 = _core.valid_prefix(head) > len(head) - 4 and 2 * ends <= head.count(b"\n")  # with a stray NUL at most
-    return name if ends and not is_utf8 else None
 
 
 def _cr_to_lf(pieces: Iterator[bytes]) -> Iterator[bytes]:

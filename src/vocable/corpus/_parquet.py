@@ -1,9 +1,9 @@
-"""Parquet, which keeps its index at the end, and so is copied to a file first if it comes as a stream."""
+"""Parquet and Arrow. They may keep an index at the end, and so are copied to a file first if they come as a stream."""
 
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, BinaryIO, TypeAlias
 
 from vocable import limits
 from vocable._support.extras import require
@@ -21,37 +21,74 @@ from vocable.corpus._schema import (
 from vocable.corpus.block import Block, BlockBuilder
 from vocable.errors import FormatError, VocableError, shown
 
+_ROWS = 1024  # that become Python's objects at a time
+
 
 def read_parquet(
-    source: Source, path: str | None, field: str | None, block: BlockBuilder, size: int, note: Callable[[str], None]
+    source: Source,
+    kind: str,
+    path: str | None,
+    field: str | None,
+    block: BlockBuilder,
+    size: int,
+    note: Callable[[str], None],
 ) -> Iterator[Block]:
     """Yield the rows in blocks of about `size` bytes. `path` is None if the file cannot be read in any order."""
-    parquet = require("pyarrow.parquet", extra="parquet", purpose=f"reading {source.name}")
-    import pyarrow
-
+    pyarrow = require("pyarrow", extra="parquet", purpose=f"reading {source.name}")
     with open(path, "rb") if path else _spooled(source) as opened:
         try:
-            file = parquet.ParquetFile(opened)
-            schema = file.schema_arrow
+            schema, read_batches = (_open_parquet if kind == "parquet" else _open_arrow)(opened)
             text = text_field(schema.names, field, where=source.name)
             flat = [column.name for column in schema if _is_label(column.name, column.type)]
             key, duration, unit = key_and_duration(flat, text)
-            note(f"parquet, column {shown(text)}")
-            row, total = 0, max(file.metadata.num_rows, 1)
-            length = source.position if path is None else os.path.getsize(path)
+            note(f"{kind}, column {shown(text)}")
+            row, length = 0, source.position if path is None else os.path.getsize(path)
             names = [text, key, duration, language_column(flat, text)]
-            for batch in file.iter_batches(1024, columns=[name for name in names if name], use_threads=False):
+            for batch, share in read_batches([name for name in names if name]):
                 columns = (batch.column(name).to_pylist() if name else [None] * len(batch) for name in names)
                 for row, (value, name, time, language) in enumerate(zip(*columns, strict=True), row + 1):  # noqa: B020
                     _add_row(block, row, text, value, _key(name), seconds(time, unit), language_name(language))
                     if block.size >= size:
-                        source.position = length * row // total
+                        source.position = int(length * share)
                         yield block.take()
         except VocableError:
             raise
         except (pyarrow.ArrowException, OSError, ValueError, KeyError) as error:
-            raise FormatError(f"{source.name}: cannot be read as parquet: {error}") from None
+            raise FormatError(f"{source.name}: cannot be read as {kind}: {error}") from None
     yield block.take()
+
+
+# The schema, and what yields the batches of some columns, each with the share of the file that is done.
+_Table: TypeAlias = tuple[Any, Callable[[list[str]], Iterator[tuple[Any, float]]]]
+
+
+def _open_parquet(opened: BinaryIO) -> _Table:
+    file = require("pyarrow.parquet", extra="parquet", purpose="reading parquet").ParquetFile(opened)
+
+    def read_batches(names: list[str]) -> Iterator[tuple[Any, float]]:
+        for number, batch in enumerate(file.iter_batches(_ROWS, columns=names, use_threads=False)):
+            yield batch, number * _ROWS / max(file.metadata.num_rows, 1)
+
+    return file.schema_arrow, read_batches
+
+
+def _open_arrow(opened: BinaryIO) -> _Table:
+    from pyarrow import ipc
+
+    length = opened.seek(0, os.SEEK_END)
+    opened.seek(0)
+    is_file = opened.read(6) == b"ARROW1"
+    opened.seek(0)
+    reader = ipc.open_file(opened) if is_file else ipc.open_stream(opened)
+
+    def read_batches(names: list[str]) -> Iterator[tuple[Any, float]]:
+        for batch in map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader:
+            batch.select(names).validate(full=True)  # Arrow trusts a file's offsets, and a damaged one could crash
+            yield from ((batch.slice(at, _ROWS), opened.tell() / length) for at in range(0, len(batch), _ROWS))
+        if not is_file and opened.read(1):
+            raise ValueError("more follows the end of its stream. If files were joined, name each instead.")
+
+    return reader.schema, read_batches
 
 
 def _is_label(name: str, kind: Any) -> bool:
@@ -86,7 +123,7 @@ def _add_row(
 
 
 def _spooled(source: Source) -> Any:
-    """Return a temporary file with the rest of `source`: parquet keeps its index at the end."""
+    """Return a temporary file with the rest of `source`."""
     file = tempfile.TemporaryFile()  # noqa: SIM115
     try:
         for piece in source.pieces:

@@ -11,12 +11,14 @@ from vocable._support.atomic import write_bytes
 from vocable._support.files import StrPath
 from vocable._support.sinks import blaming
 from vocable.errors import FormatError, MissingFileError, UnsupportedError, UsageError, shown
+from vocable.tokenizer import Tokenizer
 
 FORMAT, VERSION = "vocable-parts", 1
 INDEX = "index.json"
 RECORDS = ".vocable-parts"  # holds a record of each part that is whole, and the mark of the run that is under way
 _PART = r"part-[0-9]{6,}-[0-9a-f]{16}(\.[a-z0-9]+)+"
-_OURS = re.compile(rf"{_PART}|\.({_PART}|index\.json\.[0-9a-f]{{8}})\.part")  # with what a killed writer leaves
+# With what a killed writer leaves.
+_OURS = re.compile(rf"{_PART}|\.({_PART}|index\.json\.[0-9a-f]{{8}})\.(part|old|unfinished)")
 
 
 def part_paths(folder: StrPath) -> list[str]:
@@ -41,6 +43,22 @@ def part_paths(folder: StrPath) -> list[str]:
     except (LookupError, TypeError):
         raise FormatError(f"{index}: the list of parts is damaged") from None
     return paths
+
+
+def check_tokenizer(paths: Collection[str], tokenizer: Tokenizer) -> None:
+    """Raise FormatError if one of `paths` is a folder of parts, or a part in one, that another tokenizer made."""
+    named = {path for path in paths if holds_parts(path)}
+    around = {os.path.dirname(path) for path in paths if re.fullmatch(_PART, os.path.basename(path))}
+    for folder in sorted(named | around):
+        if not os.path.exists(path := os.path.join(folder, INDEX)):
+            continue
+        from vocable.corpus._fingerprints import is_made_by
+
+        # The hash in an early index changes with more than the ids, so naming the parts gets past that one.
+        is_sure = "vocabulary" in (index := _read_index(path))
+        if (is_sure or folder in named) and not is_made_by(index, tokenizer):
+            other = "" if is_sure else f" If it is the same one, name the parts: {os.path.join(folder, 'part-*')}"
+            raise FormatError(f"{path}: these parts were made with another tokenizer. Name that model.{other}")
 
 
 def _read_index(path: str) -> dict[str, Any]:

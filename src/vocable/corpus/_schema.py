@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from vocable.corpus.block import well_formed
 from vocable.errors import FormatError, shown
 
-FORMATS = ("plain", "kaldi", "jsonl", "tsv", "csv", "parquet")
+FORMATS = ("plain", "kaldi", "jsonl", "tsv", "csv", "parquet", "arrow")
 SAMPLE_LINES = 200  # not blank; what a schema is told from
 
 # In order of preference, as `folded` spells them.

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
-from vocable.corpus._file_lists import is_audio, list_schema, warn_of_paths
+from vocable.corpus._file_lists import is_audio, list_schema, refuse_paths
 from vocable.corpus._json_document import document_schema
 from vocable.corpus._schema import (
     KEY_NAMES,
@@ -27,10 +27,6 @@ _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _MANIFESTS = (".jsonl", ".ndjson", ".json", ".tsv", ".csv")
 _TITLE_LINES = 12  # how far down a header may stand
 _OTHER_FILES = {
-    rb"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or save it as CSV",
-    rb"(?s).{257}ustar(\0|  \0)": "a tar archive. Unpack it",
-    rb"version https://git-lfs": "a git-lfs pointer, not the data. Run: git lfs pull",
-    rb"(?s)RIFF....WAVE|fLaC[\0\x80]|OggS\0": "audio, not text",
     rb'\s*(\[\s*\{\s*"|\{\s*\n\s*")': "one JSON document, not JSON lines. Put each record on a line: jq -c '.[]'",
     rb'(.*\n){1,3}[\[{]\r?\n\s*(\{\s*)?"[^"]*":': "JSON with other text above it. Remove that",
 }
@@ -39,8 +35,7 @@ _OTHER_FILES = {
 def detect(head: bytes, name: str, *, format: str | None, field: str | None) -> Schema:
     """Return the schema of the file `name`, whose text starts with `head`. `format` and `field` are the user's.
 
-    Warns where plain text and Kaldi text cannot be told apart, and takes it as plain, so that no word is lost.
-    Raises FormatError for a manifest with no field for the text.
+    Raises FormatError for a manifest with no field for the text, and where ids cannot be told from words.
     """
     if format in ("plain", "kaldi"):
         return PLAIN if format == "plain" else Schema("kaldi", "Kaldi text")
@@ -68,7 +63,7 @@ def detect(head: bytes, name: str, *, format: str | None, field: str | None) -> 
     schema = kaldi_or_plain(lines, name)
     if schema is PLAIN and is_table and _commonest_separator(filled[0]):
         raise _no_header(filled[0], name, field)
-    warn_of_paths(filled if schema is PLAIN else ["".join(line.split(None, 1)[1:]) for line in filled], name)
+    refuse_paths(filled if schema is PLAIN else ["".join(line.split(None, 1)[1:]) for line in filled], name)
     return schema
 
 

@@ -6,18 +6,19 @@ for a key, a line's one tab marks the end of the key instead, which may be empty
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vocable import _core
 from vocable.corpus._ordered_jobs import in_order, thread_pool
 from vocable.corpus.block import Block
-from vocable.errors import FormatError, VocableError, shown
+from vocable.errors import FormatError, UnsupportedError, VocableError, shown
 
 if TYPE_CHECKING:
     from vocable.tokenizer import Tokenizer
 
+ESCAPED_IN_KEY = "(2[05]|0[9A-D])"  # after %: a blank, or a % that would pass for the start of such an escape
 _SHORT_BYTES = 1 << 16
 _LIST_MARKS = bytes.maketrans(b",[]", b"   ")  # a printed Python list reads as its ids
 _NUMBER = re.compile(rb"[,\[\]]*([-+]?(0|[1-9][0-9]*)([.e][0-9]*)?([,\[\]].*)?)?")
@@ -40,6 +41,16 @@ def passes_for_key(word: bytes, tokens: Container[str]) -> bool:
     [True, False, False, False]
     """
     return len(word) > 1 and re.search(rb"[0-9_./-]", word) is not None and word.decode() not in tokens
+
+
+def unescape_key(word: bytes) -> str:
+    """Return the key that was written as one word.
+
+    >>> unescape_key(b"take%202%2520.wav")
+    'take 2%20.wav'
+    """
+    key = word.decode()
+    return re.sub(f"%{ESCAPED_IN_KEY}", lambda escape: chr(int(escape[1], 16)), key) if "%" in key else key
 
 
 def is_json(data: bytes) -> bool:
@@ -69,7 +80,7 @@ class LineReader:
         """Yield each line's number, its key or "", and the rest of it."""
         self._enter(block)
         if self.tokens is None and block.data.strip():
-            self.tokens = self._holds_tokens(block.data)
+            self.tokens = self._holds_tokens(block)
         lines = block.data.split(b"\n")[:-1]
         has_marks = b"\t" in block.data and all(line.count(b"\t") < 2 for line in lines)  # or tabs part the ids
         is_bare = self.keys is None and not (
@@ -85,7 +96,7 @@ class LineReader:
                 if not self.keys and not self._is_key(key, block):
                     key, rest = b"", line
             self.has_seen_key |= bool(key.strip())
-            yield number, key.strip().decode(), rest
+            yield number, unescape_key(key.strip()), rest
 
     def ids(self, row: bytes) -> list[int]:
         """Return the ids of a row. Raises FormatError for anything else."""
@@ -117,14 +128,16 @@ class LineReader:
 
         def natively(block: Block, keys: bool | None) -> tuple[bytes, int, bool] | None:
             flags = bool(options.get("skip_special")), options.get("spacing") == "natural"
-            return None if self.tokens else _core.decode_id_lines(self.tokenizer._decoder, block.data, keys, *flags)
+            if self.tokens or b"%" in block.data:  # the core knows no escapes
+                return None
+            return _core.decode_id_lines(self.tokenizer._decoder, block.data, keys, *flags)
 
         def start(block: Block) -> Callable[[], Decoded]:
             nonlocal window
             # A file's first block shows how to read the rest. A short one may have been typed, and is answered at once.
             window = 2 * threads if block.source == self._source and len(block.data) > _SHORT_BYTES else 1
             if self.tokens is None and block.data.strip():
-                self.tokens = self._holds_tokens(block.data)
+                self.tokens = self._holds_tokens(block)
             keys = self._keys_in(block)
             return partial(finish, block, keys, submit(natively, block, keys))
 
@@ -157,12 +170,41 @@ class LineReader:
         # A plain word is a key only where ids follow one, since a file of text would otherwise be all keys.
         return passes_for_key(word, ()) or re.search(rb"(?m)^[^\s0-9]+[ \t]+\[?[0-9]", block.data) is not None
 
-    def _holds_tokens(self, data: bytes) -> bool:
-        rows = [line.split() for line in data[: 1 << 16].split(b"\n")]
+    def _holds_tokens(self, block: Block) -> bool:
+        """Return whether the lines hold tokens. Raises FormatError if they are as good as ids as they are as tokens."""
+        sample = block.data[: block.data.find(b"\n", _SHORT_BYTES) + 1 or None]
+        lines, table = sample.split(b"\n"), self.tokenizer.symbol_table
+        rows = [line.split() for line in lines]
         words = [word for row in rows for word in row[1:]] or [word for row in rows for word in row]
         distinct = {word for word in set(words) if not passes_for_id(word)}
-        others = [word.decode(errors="replace") for word in words if word in distinct]
-        return 2 * len(others) > len(words) and any(word in self.tokenizer.symbol_table for word in others)
+        others = [word.decode() for word in words if word in distinct]
+        if 2 * len(others) > len(words) and any(word in table for word in others):
+            return True
+        if others and any(len(row) > 1 for row in rows) and all(word.decode() in table for word in words):
+            return True
+        # Digits may be tokens too. They are not, unless encoding their text gives just these.
+        as_tokens = replace(self, tokens=True).rows(Block(block.source, sample, range(len(lines) - 1)))
+        bodies = [row for _, _, row in as_tokens]
+        if not any(map(bytes.strip, bodies)) or not all(map(self._is_encoded_so, bodies)):
+            return False
+        found = {word for row in bodies for word in row.split()}
+        if not all(
+            re.fullmatch(rb"0|[1-9][0-9]{0,8}", word) and int(word) < self.tokenizer.id_limit() for word in found
+        ):
+            return True
+        raise FormatError(
+            f"{block.source}: ambiguous: lines such as {shown(next(filter(bytes.strip, bodies)).decode().strip())} "
+            "could be ids, or tokens that are digits. Pass tokens=False for ids, or tokens=True."
+        )
+
+    def _is_encoded_so(self, row: bytes) -> bool:
+        tokens, tokenizer = self._tokens(row), self.tokenizer
+        if not all(token in tokenizer.symbol_table for token in tokens):
+            return False
+        try:
+            return tokenizer.text2tokens(tokenizer.tokens2text(tokens)) == tokens
+        except UnsupportedError:  # it only decodes
+            return False
 
     def _tokens(self, row: bytes) -> list[str]:
         table = self.tokenizer.symbol_table
@@ -174,7 +216,8 @@ class LineReader:
 
 def _after_keys(keys: Sequence[str | None], lines: bytes) -> bytes:
     pairs = zip(keys, lines.decode().split("\n"), strict=False)
-    return "".join([f"{key} {text}\n" if key and text else f"{key or text}\n" for key, text in pairs]).encode()
+    texts = [f"{key} {text}" if key and text else key or text for key, text in pairs]
+    return "".join([text.replace("\n", "\\n") + "\n" for text in texts]).encode()
 
 
 def parse_ids(line: bytes) -> list[int]:

@@ -20,7 +20,7 @@ from vocable.corpus._schema import (
     text_field,
 )
 from vocable.corpus.block import BlockBuilder, well_formed
-from vocable.errors import VocableWarning, shown
+from vocable.errors import FormatError, VocableWarning, shown
 
 _TOOLKITS = {"txt": "WeNet", "audio_filepath": "NeMo", "audio_filename": "NeMo", "recording_id": "Lhotse supervisions"}
 _NEMO_TEXTS = ("text", "normalized_text")
@@ -48,12 +48,18 @@ def jsonl_schema(lines: list[str], name: str, field: str | None) -> Schema:
     wanted = TEXT_NAMES if field is None else [field]
     number, record, is_cut = next((entry for entry in records if find_name(entry[1], wanted)), records[0])
     toolkit = "Lhotse cuts" if is_cut else next((_TOOLKITS[sign] for sign in _TOOLKITS if sign in record), None)
-    if field is not None or find_name(record, wanted):
+    if find_name(record, wanted) or not (field is None or (field == "text" and _is_supervision(record))):
         found = text_field(list(record), field, where=f"{name}:{number}")
     elif "source" in record and "target" in record and "key" in record:
         toolkit, found = "FunASR", "target"
     elif _is_supervision(record):
         found = "text"
+        custom = record.get("custom")
+        if field is None and isinstance(custom, dict) and (other := find_name(custom, TEXT_NAMES)):
+            raise FormatError(
+                f"{name}:{number}: the first supervisions have no text, but have a custom {shown(other)}. Pass "
+                f'field="custom.{other}" to read that, or field="text" to read them as empty.'
+            )
         message = f"{name}: the first supervisions have no text, and are read as empty. To name another field: field=."
         warnings.warn(message, VocableWarning, stacklevel=2)
     else:
@@ -89,7 +95,8 @@ def _load(line: str) -> dict[str, Any]:
 
 
 def _parts(record: dict[str, Any]) -> list[dict[str, Any]]:
-    if "supervisions" not in record and not ("tracks" in record and record.get("type") == "MixedCut"):
+    kind = record.get("type")
+    if "supervisions" not in record and kind != "PaddingCut" and not ("tracks" in record and kind == "MixedCut"):
         return [record]
     return list(_supervisions(record)) or [_Silence(id=record.get("id"), duration=record.get("duration"))]
 

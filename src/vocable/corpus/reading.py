@@ -6,13 +6,14 @@ import sys
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
-from vocable._support.files import StrPath, file_error
+from vocable._support.files import StrPath, check_not_shrunk, codec_name, file_error
 from vocable._support.messages import counted
 from vocable.corpus._json_document import read_document
-from vocable.corpus._line_chunks import HEAD_BYTES, Source, codec_name
+from vocable.corpus._line_chunks import HEAD_BYTES, Source
 from vocable.corpus._schema import FORMATS, PLAIN, Schema
 from vocable.corpus.block import Block, BlockBuilder, Utterance
 from vocable.corpus.detection import detect
@@ -21,6 +22,7 @@ from vocable.corpus.shard import Shard
 from vocable.errors import UsageError, VocableWarning, WrongTypeError, shown
 
 BLOCK_BYTES = 1 << 20
+_SIGNATURES = {"parquet": (b"PAR1\x15",), "arrow": (b"ARROW1\0\0", b"\xff\xff\xff\xff")}  # a file, and a stream
 _MOST_NOTES = 10  # of files with a schema already named
 
 
@@ -50,7 +52,7 @@ class CorpusFile(NamedTuple):
     size: int
     modified: int  # in nanoseconds
     options: dict[str, Any]  # those of its Corpus
-    schema: Schema | None  # None for parquet
+    schema: Schema | None  # None for parquet and Arrow
     is_divisible: bool  # whether reading can start at any line
     text_start: int  # past a byte order mark
 
@@ -59,7 +61,7 @@ class Corpus:
     """Utterances in order, read as they are needed. Iterating gives each text.
 
     `source` is a file, folder or glob ("-" is stdin), a list of them, or an iterable of texts. A list of `str`
-    is taken as paths if each exists or is named like a corpus file; `iter(texts)` is always texts.
+    is taken as paths if each exists or looks like a path; `iter(texts)` is always texts.
     `format` (one of FORMATS), `field` and `encoding` override what is detected in each file.
 
     A missing file raises FileError at once. Reading raises FormatError with the file and line of the first
@@ -188,20 +190,23 @@ class Corpus:
         with self._monitor.progress(self.size) as update:
             for path in self.paths:
                 with _open(path) as file:
+                    length = os.path.getsize(path) if path != STDIN and os.path.isfile(path) else 0
                     source = Source(file, "stdin" if path == STDIN else path, size)
                     for shard in self._file_shards(source, path, size):
                         update(done + source.position)
                         yield shard
+                    if length:
+                        check_not_shrunk(file, length, path)
                     done += source.position
 
     def _file_shards(self, source: Source, path: str, size: int) -> Iterator[Shard | Block]:
         regular = os.path.abspath(path) if path != STDIN and os.path.isfile(path) else None
         builder = BlockBuilder(source.name, skip_bad=self._skip_bad)
-        if self._is_parquet(source):
+        if kind := self._columnar_kind(source):
             from vocable.corpus._parquet import read_parquet
 
-            seekable = regular if source.is_verbatim else None
-            yield from read_parquet(source, seekable, self._field, builder, size, lambda it: self._name(source, it))
+            seekable, note = regular if source.is_verbatim else None, partial(self._name, source)
+            yield from read_parquet(source, kind, seekable, self._field, builder, size, note)
             return
         chunks = source.chunks(self._encoding)
         schema = self._schema(source, path)
@@ -226,8 +231,8 @@ class Corpus:
         for path in self.paths:
             with _open(path) as file:
                 status, source, schema = os.fstat(file.fileno()), Source(file, path, HEAD_BYTES), None
-                if self._is_parquet(source):
-                    self._name(source, "parquet")
+                if kind := self._columnar_kind(source):
+                    self._name(source, kind)
                 else:
                     source.chunks(self._encoding)
                     schema = self._schema(source, path)
@@ -235,8 +240,10 @@ class Corpus:
             place = os.path.abspath(path), status.st_size, status.st_mtime_ns
             yield CorpusFile(path, *place, options, schema, is_divisible, source.text_start)
 
-    def _is_parquet(self, source: Source) -> bool:
-        return self._format == "parquet" or (self._format is None and source.head.startswith(b"PAR1\x15"))
+    def _columnar_kind(self, source: Source) -> str | None:
+        if self._format is not None:
+            return self._format if self._format in _SIGNATURES else None
+        return next((kind for kind, starts in _SIGNATURES.items() if source.head.startswith(starts)), None)
 
     def _schema(self, source: Source, path: str) -> Schema:
         if source.is_typed and self._format is None:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from vocable._support.files import with_lf
 from vocable.corpus._file_lists import parse_list
-from vocable.corpus._line_chunks import encoding_fault, with_lf
+from vocable.corpus._line_chunks import encoding_fault
 from vocable.corpus._native_readers import read_natively
 from vocable.corpus._schema import Schema
 from vocable.corpus.block import Block, BlockBuilder

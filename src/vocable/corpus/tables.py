@@ -5,10 +5,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from vocable import _moved, limits
+from vocable._support.files import with_lf
 from vocable.corpus._file_lists import is_audio
-from vocable.corpus._line_chunks import Chunk, Source, encoding_fault, with_lf
+from vocable.corpus._line_chunks import Chunk, Source, encoding_fault
 from vocable.corpus._schema import (
     Schema,
+    folded,
     key_and_duration,
     language_column,
     seconds,
@@ -27,21 +29,29 @@ def read_table(
     names = (schema.field, key, duration, language_column(columns, schema.field))
     text_at, key_at, duration_at, language_at = (columns.index(name) if name else -1 for name in names)
     width = max(at for at, name in enumerate(columns, 1) if name)
+    header = [folded(name) for name in columns[:width]]
+    order: list[int] | None = None  # of the cells, after a header that has the columns in another
+    first_width = 0  # a writer that ends each row with a separator does so from the first
     lines = _lines(chunks, schema.header_line)
     for number, cells in (_quoted_rows if schema.format == "csv" else _bare_rows)(lines, schema, block):
         joined = "".join(cells)
-        if not joined.strip() or (schema.header_line and len(columns) > 1 and cells == columns):
-            continue  # a blank row, or the header again where files were joined
-        if fault := encoding_fault(joined.encode(errors="surrogateescape"), source.encoding):
+        if not joined.strip():
+            continue
+        first_width = first_width or len(cells)
+        is_padded = len(cells) == first_width or text_at == width - 1
+        if schema.header_line and width > 1 and (again := _header_order(cells, header)):  # files were joined here
+            order = None if again == sorted(again) else again
+        elif schema.header_line and cells == columns:
+            block.reject(number, 'this row is the header again, or else a text. For whole lines: format="plain".')
+        elif fault := encoding_fault(joined.encode(errors="surrogateescape"), source.encoding):
             block.reject(number, fault)
-        elif len(cells) <= text_at or "".join(cells[len(columns) :]).strip() or _is_shifted(cells, text_at, width):
+        elif len(cells) < width or (len(cells) > width and _is_shifted(cells, columns, text_at, width, is_padded)):
             block.reject(
                 number,
                 f"expected {len(columns)} fields, but found {len(cells)} in {shown(schema.separator.join(cells))}.",
             )
         else:
-            cells += [""] * (len(columns) + 1 - len(cells))  # so that -1 finds an empty one
-            cells[-1] = ""
+            cells = [*(cells if order is None else map(cells.__getitem__, order)), ""]  # so that -1 finds an empty one
             time, language = seconds(cells[duration_at] or None, unit), cells[language_at].strip() or None
             block.add(cells[text_at], number, cells[key_at].strip() or None, time, language)
         if block.size >= size:
@@ -49,14 +59,27 @@ def read_table(
     yield block.take()
 
 
-def _is_shifted(cells: list[str], text_at: int, width: int) -> bool:
-    """Return whether a separator in the text may have pushed its end into a column that has no name."""
-    return text_at == width - 1 and bool("".join(cells[width:]).strip())
+def _header_order(cells: list[str], header: list[str]) -> list[int] | None:
+    """Return where each name of `header` is in `cells`, if they are that header again."""
+    if folded(cells[0]) not in header:
+        return None
+    names = list(map(folded, cells[: len(header)]))
+    if names == header:
+        return list(range(len(header)))
+    return list(map(names.index, header)) if sorted(names) == sorted(header) else None
+
+
+def _is_shifted(cells: list[str], columns: list[str], text_at: int, width: int, is_padded: bool) -> bool:
+    """Return whether a separator in the text may have pushed cells past the `width` columns that have a name."""
+    extra = cells[width if text_at == width - 1 else len(columns) :]
+    return bool("".join(extra).strip()) or (bool(extra) and not is_padded)
 
 
 def _lines(chunks: Iterable[Chunk], after: int) -> Iterator[tuple[int, str]]:
     for chunk in chunks:
-        lines = zip(chunk.lines, with_lf(chunk.data).decode(errors="surrogateescape").split("\n"), strict=False)
+        # A byte order mark is left wherever files were joined with cat.
+        text = with_lf(chunk.data).decode(errors="surrogateescape").removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        lines = zip(chunk.lines, text.split("\n"), strict=False)
         yield from lines if chunk.lines[0] > after else (line for line in lines if line[0] > after)
 
 

@@ -1,16 +1,20 @@
 """The files that ids are written to. A worker renders each block; one writer joins the parts in order."""
 
+import os
 import re
+import warnings
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
 from vocable._support import inputs
-from vocable._support.atomic import transaction
+from vocable._support.atomic import Transaction, transaction
 from vocable._support.extras import require
 from vocable.corpus._column import Column
-from vocable.corpus.id_lines import passes_for_key
+from vocable.corpus._npy_file import NpyFile
+from vocable.corpus.id_lines import ESCAPED_IN_KEY, passes_for_key
+from vocable.errors import VocableWarning
 
 if TYPE_CHECKING:
     from vocable.batch import Batch
@@ -19,6 +23,7 @@ Write: TypeAlias = Callable[[Any], object]
 _UNESCAPED = b"\n" + bytes(range(32, 256)).translate(None, b'"\\')  # in a column of JSON strings
 NPY_TYPES = {"int32": "<i4", "uint16": "<u2"}
 BLANK = re.compile(r"[ \t\n\r\f\v]")
+_TO_ESCAPE = re.compile(rf"{BLANK.pattern}|%(?={ESCAPED_IN_KEY})")
 
 
 class Rows(NamedTuple):
@@ -32,14 +37,15 @@ class Rows(NamedTuple):
 
 
 def _one_word(key: str | None) -> str:
-    return BLANK.sub(lambda blank: f"%{ord(blank[0]):02X}", key) if key else ""
+    return _TO_ESCAPE.sub(lambda mark: f"%{ord(mark[0]):02X}", key) if key else ""
 
 
 def _keys_as_words(keys: Sequence[str | None]) -> bytes:
     """Return a line for each key."""
-    if key_with_blank(keys) is not None:
-        keys = list(map(_one_word, keys))
-    return keys.data if isinstance(keys, Column) else "\n".join([*(key or "" for key in keys), ""]).encode()
+    lines = keys.data if isinstance(keys, Column) else "\n".join([*(key or "" for key in keys), ""]).encode()
+    if b"%" in lines or key_with_blank(keys) is not None:
+        return "\n".join([*map(_one_word, keys), ""]).encode()
+    return lines
 
 
 def key_with_blank(keys: Sequence[str | None]) -> str | None:
@@ -156,13 +162,36 @@ def _write_npy_header(file: BinaryIO, dtype: str, length: int) -> None:
     write_array_header_1_0(file, {"descr": dtype, "fortran_order": False, "shape": (length,)})
 
 
+def _count_npy_rows(path: str) -> int | None:
+    """Return the rows of the set at `path`, if its offsets fit its ids as those that vocable writes do."""
+    with suppress(OSError, ValueError, EOFError), open(path, "rb") as first, open(npy_paths(path)[1], "rb") as second:
+        ids, offsets = NpyFile(first), NpyFile(second)
+        return offsets.size - 1 if offsets.size and offsets.read(offsets.size - 1, 1)[0] == ids.size else None
+    return None
+
+
+def _count_lines(path: str) -> int | None:
+    with suppress(OSError), open(path, "rb") as file:
+        return sum(piece.count(b"\n") for piece in iter(lambda: file.read(1 << 20), b""))
+    return None
+
+
+def _set_aside(changes: Transaction, path: str) -> None:
+    if kept := changes.remove(path):
+        warnings.warn(f"{path} does not belong to the new ids, and is kept as {kept}", VocableWarning, stacklevel=2)
+
+
 @contextmanager
 def npy_writer(path: str, dtype: str = "int32") -> Iterator[Write]:
-    """Yield a function that appends to the files of `npy_paths`. None is replaced until all are on disk."""
+    """Yield a function that appends to the files of `npy_paths`. None is replaced until all are on disk.
+
+    The user named only the first. So another is replaced only if it fits an earlier set, and is otherwise set aside.
+    """
     ids_path, offsets_path, keys_path = npy_paths(path)
     inputs.check(keys_path)  # now, and not after the work
     keys: BinaryIO | None = None
     tokens = rows = 0
+    old_rows = _count_npy_rows(path)
 
     def write(part: tuple[Any, Any, bytes | None]) -> None:
         nonlocal keys, tokens, rows
@@ -170,6 +199,8 @@ def npy_writer(path: str, dtype: str = "int32") -> Iterator[Write]:
         ids.write(new_ids.data)
         offsets.write((ends + tokens).astype("<i8", copy=False).data)
         if keys is None and key_lines is not None:
+            if not os.path.islink(keys_path) and (old_rows is None or _count_lines(keys_path) != old_rows):
+                _set_aside(changes, keys_path)
             keys = stack.enter_context(changes.open(keys_path))
             for start in range(0, rows, 1 << 20):
                 keys.write(b"\n" * min(rows - start, 1 << 20))
@@ -178,6 +209,8 @@ def npy_writer(path: str, dtype: str = "int32") -> Iterator[Write]:
         tokens, rows = tokens + len(new_ids), rows + len(ends)
 
     with transaction() as changes, ExitStack() as stack:
+        if old_rows is None and not os.path.islink(offsets_path):
+            _set_aside(changes, offsets_path)
         ids, offsets = (stack.enter_context(changes.open(name)) for name in (ids_path, offsets_path))
         _write_npy_header(ids, NPY_TYPES[dtype], 0)
         _write_npy_header(offsets, "<i8", 0)
@@ -187,4 +220,4 @@ def npy_writer(path: str, dtype: str = "int32") -> Iterator[Write]:
             file.seek(0)
             _write_npy_header(file, kind, length)
         if keys is None:
-            changes.remove(keys_path)  # an earlier run's, which would now label the wrong rows
+            _set_aside(changes, keys_path)  # it would now label the wrong rows
