@@ -91,6 +91,13 @@ def test_the_tokenizers_own_settings_outrank_those_in_the_folder(source, tmp_pat
     assert (config["model_max_length"], config["truncation_side"]) == (77, "left")
 
 
+def test_a_model_that_takes_no_type_ids_gets_none(source, tmp_path):
+    write(tmp_path / "in/tokenizer_config.json", '{"tokenizer_class": "LlamaTokenizerFast"}')
+    vocable.load(tmp_path / "in").export(tmp_path / "out", "transformers")
+    config = json.loads((tmp_path / "out/tokenizer_config.json").read_bytes())
+    assert config["model_input_names"] == ["input_ids", "attention_mask"]
+
+
 def test_a_stored_sidecar_cannot_name_another_file(source, tmp_path):
     source.save(out := io.BytesIO())
     document = json.loads(out.getvalue()) | {"sidecars": [["additional_chat_templates/../../x.jinja", ""], ["y", ""]]}
@@ -100,3 +107,9 @@ def test_a_stored_sidecar_cannot_name_another_file(source, tmp_path):
 
 def test_a_file_that_cannot_hold_the_chat_template_says_so(source):
     assert any("chat template" in step for step in source.export(io.BytesIO(), "huggingface").left_to_caller)
+
+
+def test_a_word_delimiter_still_decodes_as_a_space(tmp_path):
+    write(tmp_path / "vocab.json", json.dumps({"<pad>": 0, "<unk>": 1, "|": 2, "A": 3}))
+    write(tmp_path / "tokenizer_config.json", '{"tokenizer_class": "Wav2Vec2CTCTokenizer"}')
+    assert stored(vocable.load(tmp_path), "huggingface").decode([3, 2, 3]) == "A A"

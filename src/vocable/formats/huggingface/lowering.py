@@ -71,6 +71,9 @@ def lowered(spec: Spec) -> Spec:
         steps[: bool(own)] = [Protect(own + more)]
     fallback = spec.unknown.byte_fallback
     decoder = spec.decoder if spec.decoder.broken == "run" else replace(spec.decoder, byte_tokens=fallback)
+    if isinstance(spec.segmenter, Characters):  # wav2vec2 decodes its word delimiter as a space
+        respelled = tuple((vocabulary.token(token_id), text) for token_id, text in decoder.respell)
+        decoder = replace(decoder, replace=(*respelled, *decoder.replace))
     if isinstance(segmenter, Unigram) and spec.unknown.id == NO_ID and _is_pieces(spec):
         raise UnsupportedError("a Unigram model in tokenizer.json needs an unknown token")
     return replace(spec, steps=tuple(steps), segmenter=segmenter, vocabulary=vocabulary, decoder=decoder)

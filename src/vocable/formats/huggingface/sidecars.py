@@ -10,6 +10,7 @@ from typing import Any
 
 from vocable._support.files import decode_text, read_bytes
 from vocable.errors import FormatError, shown
+from vocable.formats.huggingface import _classes
 from vocable.formats.huggingface.settings import Settings
 from vocable.spec import Spec
 
@@ -19,6 +20,7 @@ FILES = (CHAT_TEMPLATE, "chat_template.json", "normalizer.json", "additional_cha
 # The keys of a config that belong to the model, and so outlive a change of vocabulary.
 MODEL_KEYS = {"chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side"}
 MODEL_KEYS |= {"processor_class", "response_schema", "pad_token_type_id", "clean_up_tokenization_spaces"}
+_UNTYPED = {*_classes.MERGED, *_classes.PIECES, "distilbert", "mpnet", "clip"}  # their models take no token_type_ids
 
 
 def attach(spec: Spec, settings: Settings, defaults: Mapping[str, str]) -> Spec:
@@ -28,6 +30,8 @@ def attach(spec: Spec, settings: Settings, defaults: Mapping[str, str]) -> Spec:
     files = {name: decode_text(read_bytes(path), where=path) for name, path in paths.items()}
     config = {key: value for key, value in settings.options.values.items() if key in MODEL_KEYS}
     config |= settings.named_tokens(defaults)
+    if settings.family and settings.family in _UNTYPED:
+        config.setdefault("model_input_names", ["input_ids", "attention_mask"])
     files |= {CONFIG: json.dumps(config)} if config else {}
     return replace(spec, sidecars=tuple(files.items()))
 
