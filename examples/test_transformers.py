@@ -4,6 +4,7 @@ import copy
 import pickle
 import random
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -129,6 +130,39 @@ def test_word_ids_are_those_of_the_call_whatever_changed_since():
         tokenizer.add_tokens(["unaffable"])
         results.append([*found, late.tokens(0), pickle.loads(pickle.dumps(late)).sequence_ids(1), type(late)])
     assert results[0] == results[1]
+
+
+def test_encodings_are_a_list():
+    ours, theirs = loaded(BERT)
+    result, wanted = ours(["a cat", "dogs"]), theirs(["a cat", "dogs"])
+    assert type(result) is type(wanted)
+    for each in (copy.copy(result), copy.deepcopy(result), result):
+        assert type(each.encodings) is list
+        assert [encoding.tokens for encoding in each.encodings] == [encoding.tokens for encoding in wanted.encodings]
+    assert loaded(CTC)[0]("A").encodings is None
+
+
+@pytest.mark.parametrize("offsets", [False, True])
+def test_threads_keep_their_own_word_ids(offsets):
+    ours, theirs = loaded(BERT)
+
+    def word_ids(tokenizer, length):
+        options = {"truncation": True, "max_length": length, "return_offsets_mapping": offsets}
+        return tokenizer([TEXTS[6]] * 8, **options).word_ids(7)
+
+    lengths = [4, 6, 9, 12] * 200
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda length: word_ids(ours, length), lengths))
+    assert found == [word_ids(theirs, length) for length in lengths]
+
+
+@pytest.mark.parametrize("model", [BERT, *MODELS[3:]])
+def test_offsets_of_the_template_and_of_a_lone_mark(model):
+    ours, theirs = loaded(model)
+    texts = ["a  é 你好", "你", *TEXTS]
+    wanted = theirs(texts, return_offsets_mapping=True).offset_mapping
+    assert ours(texts, return_offsets_mapping=True).offset_mapping == wanted
+    assert [encoding.offsets for encoding in ours(texts).encodings] == wanted
 
 
 def test_it_follows_changes():

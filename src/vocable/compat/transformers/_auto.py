@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from vocable._support.extras import require
-from vocable.compat.transformers._base import Accelerated, is_direct
+from vocable.compat.transformers._base import Accelerated, LateEncodings, is_direct
 from vocable.compat.transformers._ctc import CtcTokenizer
 from vocable.compat.transformers._fast import FastTokenizer
 from vocable.errors import VocableWarning, WrongTypeError, shown
@@ -59,6 +59,7 @@ def _subclass(original: type) -> type | None:
         mixin = CtcTokenizer
     else:
         return None
+    transformers.BatchEncoding._encodings = LateEncodings()
     # vocable goes between a model's class and the base class, so the model's own methods still run first.
     # The name is kept because transformers saves it, and looks it up.
     layer = type(mixin.__name__, (mixin, base), {"__module__": __name__, "_vocable_result": transformers.BatchEncoding})

@@ -2,13 +2,13 @@
 
 import json
 import sys
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from vocable._layout import Entry
 from vocable._support.extras import LateModule
-from vocable.compat.transformers._base import Engine, Plan
+from vocable.compat.transformers._base import Engine, Plan, lock_of
 from vocable.errors import UnsupportedError, VocableError, shown
 from vocable.formats.huggingface.reader import from_json
 from vocable.tokenizer import Tokenizer
@@ -118,8 +118,12 @@ class BackendEngine(Engine):
         # With split_special_tokens, a special token that is passed over can still hide an added token that it overlaps.
         return self._encodes and (plan.allow_special or self._all_special)
 
-    def encodings(self, plan: Plan, first: list[str], second: list[str] | None) -> Sequence[Any]:
-        return _LateEncodings(self, self._processor_state, plan, first, second)
+    def encodings(self, plan: Plan, first: list[str], second: list[str] | None) -> Callable[[], list[Any]]:
+        return partial(self._make_encodings, self._processor_state, plan, first, second)
+
+    def _make_encodings(self, state: object, plan: Plan, first: list[str], second: list[str] | None) -> list[Any]:
+        inputs = first if second is None else list(zip(first, second, strict=True))
+        return _encode(self.backend_as_built(state), inputs, plan)
 
     def backend_as_built(self, processor_state: object) -> Any:
         """Return a backend like this engine's when it had that post-processor."""
@@ -131,7 +135,6 @@ class BackendEngine(Engine):
 
 def _encode(backend: Any, inputs: Sequence[Any], plan: Plan | None) -> list[Any]:
     """Return the backend's own Encodings, bare or by `plan`, and leave its settings as they were."""
-    before = backend.truncation, backend.padding, backend.encode_special_tokens
     truncation = padding = None
     if plan and (given := plan.settings)["max_length"] is not None:
         truncation = {"max_length": given["max_length"], "strategy": given["truncation"]}
@@ -140,11 +143,13 @@ def _encode(backend: Any, inputs: Sequence[Any], plan: Plan | None) -> list[Any]
         padding = {name: given[name] for name in ("pad_id", "pad_type_id", "pad_token")}
         padding |= {"direction": given["padding_side"], "length": given["width"]}
         padding["pad_to_multiple_of"] = given["multiple_of"]
-    _configure(backend, truncation, padding, plan is not None and not plan.allow_special)
-    try:
-        return list(backend.encode_batch(inputs, add_special_tokens=plan is not None and plan.add_special))
-    finally:
-        _configure(backend, *before)
+    with lock_of(backend):
+        before = backend.truncation, backend.padding, backend.encode_special_tokens
+        _configure(backend, truncation, padding, plan is not None and not plan.allow_special)
+        try:
+            return list(backend.encode_batch(inputs, add_special_tokens=plan is not None and plan.add_special))
+        finally:
+            _configure(backend, *before)
 
 
 def _configure(backend: Any, truncation: Any, padding: Any, split_special: bool) -> None:
@@ -155,25 +160,3 @@ def _configure(backend: Any, truncation: Any, padding: Any, split_special: bool)
         backend.enable_padding(**padding) if padding else backend.no_padding()
     if backend.encode_special_tokens != split_special:
         backend.encode_special_tokens = split_special
-
-
-class _LateEncodings(Sequence[Any]):
-    """The backend's Encodings of one call, made when `word_ids` or its like first asks. It pickles as a list."""
-
-    def __init__(self, *call: Any) -> None:
-        self._call = call
-
-    @cached_property
-    def _made(self) -> list[Any]:
-        engine, processor_state, plan, first, second = self._call
-        inputs = first if second is None else list(zip(first, second, strict=True))
-        return _encode(engine.backend_as_built(processor_state), inputs, plan)
-
-    def __len__(self) -> int:
-        return len(self._call[3])
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._made[index]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (self._made,)

@@ -1,5 +1,7 @@
 """What every accelerated tokenizer shares: which calls vocable takes, and how their results are built."""
 
+import os
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,6 +29,7 @@ _READ |= {"return_special_tokens_mask", "split_special_tokens"}
 _MOST_PLANS = 256
 _first = itemgetter(0)
 _THREADED_FROM = 64  # texts; below this, asking for the number of cores is a cost that shows
+_LOCKS: dict[tuple[int, int], "threading.RLock"] = {}
 
 
 @dataclass(frozen=True)
@@ -67,8 +70,8 @@ class Engine:
         """Return whether vocable gives transformers' result for these options."""
         raise NotImplementedError
 
-    def encodings(self, plan: Plan, first: list[str], second: list[str] | None) -> Sequence[Any] | None:
-        """Return what a BatchEncoding holds for `word_ids` and its like."""
+    def encodings(self, plan: Plan, first: list[str], second: list[str] | None) -> Callable[[], list[Any]] | None:
+        """Return the function that makes what a BatchEncoding holds for `word_ids` and its like."""
         return None
 
     def rows(self, texts: list[str], plan: Plan) -> _core.Rows | None:
@@ -110,7 +113,8 @@ class Accelerated(Mixin):  # type: ignore[misc]
         is_mine = not hasattr(super(), "_batch_encode_plus") or (type(text) is str and self._vocable_is_direct)
         if is_mine and not more and (result := self._vocable_encode(text, text_pair, options, False)) is not None:
             return result
-        return super()._encode_plus(text, text_pair, *more, **options)
+        with lock_of(self.__dict__.get("_tokenizer", self)):
+            return super()._encode_plus(text, text_pair, *more, **options)
 
     def _batch_encode_plus(self, batch_text_or_text_pairs: Any, *more: Any, **options: Any) -> Any:
         """Only transformers 4 calls this."""
@@ -121,7 +125,8 @@ class Accelerated(Mixin):  # type: ignore[misc]
             given = {"split_special_tokens": False} | options
             if (result := self._vocable_encode(first, second, given, False)) is not None:
                 return result
-        return super()._batch_encode_plus(texts, *more, **options)
+        with lock_of(self.__dict__.get("_tokenizer", self)):
+            return super()._batch_encode_plus(texts, *more, **options)
 
     def _vocable_options(self, options: dict[str, Any]) -> dict[str, Any]:
         """Return the options of `__call__` as `_encode_plus` gets them."""
@@ -185,7 +190,8 @@ class Accelerated(Mixin):  # type: ignore[misc]
         encodings = engine.encodings(plan, first, second)
         result = object.__new__(self._vocable_result)
         result.data = dict(zip(plan.names, values))  # noqa: B905  (a keyword makes this call twice as slow)
-        result._encodings, result._n_sequences = encodings, None if encodings is None else 1 + (second is not None)
+        result._vocable_encodings = encodings  # for `LateEncodings`
+        result._n_sequences = None if encodings is None else 1 + (second is not None)
         return result
 
     def _vocable_plan(self, engine: Engine, options: dict[str, Any], *, pair: bool) -> Plan | None:
@@ -229,6 +235,29 @@ class Accelerated(Mixin):  # type: ignore[misc]
         columns, warns = [_layout.COLUMNS[name] for name in names], max_length is None and options.get("verbose", True)
         plan = Plan(layout, settings, names, columns, tensors, add_special, not split_special, warns)
         return plan if engine.takes(plan) else None
+
+
+class LateEncodings:
+    """Goes on BatchEncoding as `_encodings`, and makes that list when `word_ids` or its like first asks for it.
+
+    So a result and its list are both of their usual types. One that transformers made has the attribute itself, and
+    never comes here.
+    """
+
+    def __get__(self, result: Any, owner: type | None = None) -> Any:
+        if result is None:
+            return self
+        make = vars(result).get("_vocable_encodings")
+        return vars(result).setdefault("_encodings", make and make())
+
+
+def lock_of(backend: object) -> "threading.RLock":
+    """Return the lock to hold while `backend` is set to one call's padding and truncation.
+
+    Backends share a fixed number of locks. A forked worker gets new ones, since it may inherit one that is held.
+    """
+    key = os.getpid(), id(backend) % 251
+    return _LOCKS.get(key) or _LOCKS.setdefault(key, threading.RLock())
 
 
 # The way from `__call__` to the ids. A model's class that changes one of these must be called the long way.
