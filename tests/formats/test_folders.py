@@ -37,9 +37,12 @@ def test_the_table_beside_a_model_gives_the_ids(tmp_path):
     assert vocable.load(folder(tmp_path, {"a.model": piece_model(), "tokens.txt": "▁the 7\n"})).encode("the") == [7]
 
 
-def test_units_beside_a_model_warn_of_the_missing_config(tmp_path):
-    with pytest.warns(vocable.VocableWarning, match="train.yaml"):
-        vocable.load(folder(tmp_path, {"a.model": piece_model(), "units.txt": "▁the 7\n"}))
+@pytest.mark.parametrize(("piece", "is_wenets"), [("A", True), ("a", False)])
+def test_units_with_no_config_get_wenets_steps_if_their_pieces_fit_them(piece, is_wenets, tmp_path):
+    model = vocable.train(iter(["a A"]), kind="unigram", vocab_size=9, exact_size=False)
+    model.export(tmp_path / "a.model", "sentencepiece")
+    tok = vocable.load(folder(tmp_path, {"units.txt": units(["<blank>", "<unk>", "▁", piece])}))
+    assert (tok.spec.family == "WeNet BPE", tok.text2tokens("a")[-1][-1]) == (is_wenets, piece)
 
 
 def test_format_picks_among_the_files(tmp_path):
@@ -144,10 +147,39 @@ def test_a_list_of_words_is_not_the_models_table(tmp_path):
     assert tok.spec == vocable.load(piece_model()).spec
 
 
-def test_another_models_table_is_named(tmp_path):
-    other = vocable.load(piece_model(model_type="bpe")).spec.vocabulary.spelled()
-    with pytest.warns(vocable.VocableWarning, match="tokens.txt, which may be another model's"):
-        vocable.load(folder(tmp_path, {"bpe.model": piece_model(), "tokens.txt": units(other)}))
+@pytest.mark.parametrize(
+    "others",
+    [
+        lambda own: vocable.load(piece_model(model_type="bpe")).spec.vocabulary.spelled(),
+        lambda own: own[:-5],
+        lambda own: [*own, *(f"▁word{i}" for i in range(len(own)))],
+    ],
+    ids=["other", "smaller", "larger"],
+)
+@pytest.mark.parametrize("espnets", [False, True])
+def test_another_models_table_is_refused_unless_it_is_asked_for(others, espnets, tmp_path):
+    tokens = others(vocable.load(piece_model()).spec.vocabulary.spelled())
+    table = "\n".join(["<blank>", "<unk>", *tokens[3:], "<sos/eos>"]) if espnets else units(tokens)
+    folder(tmp_path, {"bpe.model": piece_model(), "tokens.txt": table})
+    with pytest.raises(vocable.FormatError, match=r"tokens\.txt seems to be another model's.*table="):
+        vocable.load(tmp_path)
+    assert vocable.load(tmp_path / "bpe.model", table=tmp_path / "tokens.txt").id_limit() == len(table.splitlines())
+
+
+def test_a_table_of_the_pieces_seen_and_of_characters_is_the_models(tmp_path):
+    tokens = [*vocable.load(piece_model()).spec.vocabulary.spelled()[:-5], "鳄"]
+    tok = vocable.load(folder(tmp_path, {"bpe.model": piece_model(), "tokens.txt": units(tokens)}))
+    assert tok.encode("鳄")[-1] == len(tokens) - 1
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "mine.json"])
+def test_two_tokenizers_that_no_tool_chooses_between_are_refused(name, tmp_path):
+    folder(tmp_path, {"bpe.model": piece_model(), "tokenizer.json": HUGGING_FACE["gpt2"]()})
+    if name != "tokenizer.json":
+        vocable.load(tmp_path / "tokenizer.json").save(tmp_path / name)
+    with pytest.raises(vocable.FormatError, match=rf"several tokenizers here: {name}, bpe\.model.*format="):
+        vocable.load(tmp_path)
+    assert vocable.load(tmp_path, format="sentencepiece").spec == vocable.load(piece_model()).spec
 
 
 @pytest.mark.parametrize(
@@ -158,8 +190,8 @@ def test_another_models_table_is_named(tmp_path):
         ("vocab.txt", lambda: "q"),
     ],
 )
-def test_a_file_that_disagrees_is_named(name, content, tmp_path):
-    folder(tmp_path, {"tokenizer.json": HUGGING_FACE["gpt2"](), name: content()})
+def test_a_file_that_transformers_passes_over_is_named(name, content, tmp_path):
+    folder(tmp_path, {"tokenizer.json": HUGGING_FACE["gpt2"](), "config.json": {}, name: content()})
     with pytest.warns(vocable.VocableWarning, match=f"loaded tokenizer.json. Not used.*: {name}"):
         tok = vocable.load(tmp_path)
     assert tok.spec == vocable.load(tmp_path / "tokenizer.json").spec

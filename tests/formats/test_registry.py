@@ -102,8 +102,8 @@ def test_a_certain_answer_outranks_a_possible_one(add):
 
 def test_possible_formats_that_differ_are_named(add):
     add(Format("other", lambda file, options: OTHER, lambda file: Match.POSSIBLE))
-    with pytest.warns(vocable.VocableWarning, match='read as table.*format="table" or format="other"'):
-        assert vocable.load(TABLE).encode("b") == [2]
+    with pytest.raises(vocable.FormatError, match='format="table" or format="other"'):
+        vocable.load(TABLE)
     assert [vocable.load(TABLE, format=name).encode("b") for name in ("table", "other")] == [[2], [0]]
 
 

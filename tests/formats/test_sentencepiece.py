@@ -119,9 +119,15 @@ def test_an_alphabet_with_a_few_byte_letters_is_not_byte_bpe(text):
     assert vocable.load(model.getvalue()).encode(text) == tok.encode(text)
 
 
-def test_byte_bpe_with_little_evidence_is_told():
-    with pytest.warns(vocable.VocableWarning, match='format="bbpe"'):
-        assert vocable.load("Ɗ 0\nŊ 1\n".encode()).encode("ŊƊ") == [1, 0]
+def test_byte_bpe_with_little_evidence(tmp_path):
+    assert vocable.load("Ɗ 0\nŊ 1\n".encode()).encode("ŊƊ") == [1, 0]
+    assert vocable.load("Ɗ 0\nŊ 1\n▁da 2\n".encode()).decode([1, 0]) == "ŊƊ"
+    doubtful = "Ɗ 0\nŊ 1\n▁DA 2\n".encode()
+    with pytest.raises(vocable.FormatError, match='format="bbpe"'):
+        vocable.load(doubtful)
+    assert vocable.load(doubtful, format="sentencepiece").decode([1, 0]) == "ŊƊ"
+    (tmp_path / "bbpe.vocab").write_bytes(doubtful)
+    assert vocable.load(tmp_path / "bbpe.vocab").spec.vocabulary.spelling == "icefall"
     assert vocable.load(f"{spell('мир'.encode(), 'icefall')} 0\n".encode()).decode([0]) == "мир"
 
 

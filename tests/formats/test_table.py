@@ -106,10 +106,53 @@ def test_a_toolkits_symbol_for_the_space(tokens):
     assert (tok.encode("a a"), tok.decode([2, 1, 2])) == ([2, 1, 2], "a a")
 
 
-@pytest.mark.parametrize(("sign", "decoded"), [("-", "a a"), ("&", "a|a")])
-def test_a_bar_that_may_be_a_space_is_told(sign, decoded):
-    with pytest.warns(vocable.VocableWarning, match="wav2vec2"):
-        assert vocable.load(units([sign, "|", "a"]).encode()).decode([2, 1, 2]) == decoded
+@pytest.mark.parametrize(
+    ("others", "decoded"),
+    [("-", "a a"), ("&%", "a a"), ("#$%&*+/<=>@", "a|a"), ("&你好吗天", "a|a"), ("你好吗天", "a a")],
+)
+def test_a_bar_is_the_space_unless_it_is_one_sign_among_others(others, decoded):
+    assert vocable.load(units(["|", "a", *others]).encode()).decode([1, 0, 1]) == decoded
+
+
+def test_letters_beside_pinyin_syllables():
+    tokens = [" ", *"aehimk", "ma", "ma1", "ma3", "hai2", "hai4"]
+    tok = vocable.load("\n".join(tokens).encode(), approximate=True)
+    assert tok.ids2tokens(tok.encode(" ma1 hai2 make?")) == [" ", "ma1", " ", "hai2", " ", *"make", " "]
+    assert tok.decode([3, 4, 0, 8]) == "hi ma1"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_an_alphabet_with_comments(end):
+    tok = vocable.load(
+        end.join(["# Labels, one a line.", "#", " ", "a", "#unused", "\\#", "b", "", "# End", ""]).encode()
+    )
+    assert (tok.encode("a #b"), tok.blank_id) == ([1, 0, 2, 3], 4)
+    with pytest.raises(vocable.FormatError, match=":3: the line is blank"):
+        vocable.load(b"# Labels\na\n\nb\n")
+
+
+@pytest.mark.parametrize("data", [b"#\na\n", b"# 0\na 1\n"])
+def test_a_hash_in_a_list_with_no_comments_is_a_token(data):
+    assert vocable.load(data).encode("#a") == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,char,freq\n0,<pad>,0\n1, ,90\n2,",",50\n3,그,7\n',
+        ',id,char,freq\n0,0,<pad>,0\n1,1, ,90\n2,2,",",50\n3,3,그,7\n',
+        "\ufeffLabels;;\r\nChar;ID;Freq\r\n그;3;7\r\n;;\r\n<pad>;0;0\r\n ;1;90\r\n,;2;50\r\n",
+    ],
+)
+def test_a_csv_of_ids_and_characters(content):
+    tok = vocable.load(content.encode())
+    assert (tok.encode("그, 그"), tok.pad_id, tok.blank_id) == ([3, 2, 1, 3], 0, 4)
+
+
+@pytest.mark.parametrize("row", ["1,,,5", "1,,5", "one,b,5", '1,"b,5'])
+def test_a_bad_csv_row_is_named(row):
+    with pytest.raises(vocable.FormatError, match="the data:3: "):
+        vocable.load(f"id,char,freq\n0,a,9\n{row}\n".encode())
 
 
 @pytest.mark.parametrize("data", [b'["b","a"]', b'[\n "b",\n "a"\n]\n'])

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import pytest
 from model_samples import rank_file
-from support import shared
+from support import shared, write
+from toolkit_samples import GPT2_ORDER, whispercpp
 
 import vocable
 from vocable.formats.tables import _known_ranks, tiktoken
@@ -86,3 +87,52 @@ def test_pattern_picks_among_the_encodings_of_one_file():
     assert (vocable.load(path).bos_id, vocable.load(path).eos_id) == (50257, 50256)
     with pytest.raises(vocable.UsageError, match="llama3 has 128,000 ranks"):
         vocable.load(path, pattern="llama3")
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "is_v3"),
+    [
+        ("large-v3-tokens.txt", "{}", True),
+        ("turbo-tokens.txt", "{}", True),
+        ("large-v2-tokens.txt", "{}", False),
+        ("multilingual.tiktoken", '{"n_vocab": 51866}', True),
+        ("multilingual.tiktoken", '{"n_vocab": 51865}', False),
+    ],
+)
+def test_the_name_or_the_config_tells_of_large_v3(name, config, is_v3, tmp_path):
+    write(tmp_path / name, shared("models/whisper/multilingual.tiktoken").read_bytes())
+    write(tmp_path / "config.json", config)
+    assert vocable.load(tmp_path).special_ids["<|transcribe|>"] == 50359 + is_v3
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "token"),
+    [
+        ("a.tiktoken", "{}", "base"),
+        ("o200k_harmony.tiktoken", "{}", "chat"),
+        ("a.tiktoken", '{"model_type": "gpt_oss"}', "chat"),
+    ],
+)
+def test_the_name_or_the_config_picks_among_the_encodings_of_one_file(name, config, token, tmp_path, monkeypatch):
+    tokens = tiktoken.parse(rank_file(), where="ranks")
+    known = {
+        encoding: _known_ranks.Encoding(len(tokens), _known_ranks.digest(tokens), "gpt2", {special: len(tokens)})
+        for encoding, special in (("o200k_base", "base"), ("o200k_harmony", "chat"))
+    }
+    monkeypatch.setattr(_known_ranks, "encodings", lambda: known)
+    write(tmp_path / "config.json", config)
+    assert list(vocable.load(write(tmp_path / name, rank_file())).special_ids) == [token]
+
+
+@pytest.mark.parametrize("pattern", ["gpt-2", "o200k-harmony", "llama 3"])
+def test_a_name_with_a_sign_in_it_is_no_regex_either(pattern):
+    with pytest.raises(vocable.UsageError, match="o200k_harmony"):
+        vocable.load(rank_file(), pattern=pattern)
+
+
+def test_a_converted_list_that_is_not_in_merge_order_only_decodes():
+    data = whispercpp((*GPT2_ORDER, b"abc"))
+    assert vocable.load(data).decode([256]) == "abc"
+    with pytest.raises(vocable.UnsupportedError, match="no merges"):
+        vocable.load(data).encode("abc")
+    assert vocable.load(data, approximate=True).encode("abc") == [256]

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import struct
 
 import pytest
 import sentencepiece
@@ -60,6 +61,23 @@ def test_bytes_have_no_files_beside_them(tmp_path, monkeypatch):
 
 
 class TestEspnet:
+    def test_a_bare_list_shows_its_space_and_its_whole_symbols(self):
+        tok = vocable.load(lines(["<blank>", "<unk>", " ", "<NOISE>", "[laugh]", "N", "<sos/eos>"]))
+        assert (tok.encode("N <NOISE>[laugh]"), tok.decode([5, 2, 3])) == ([5, 2, 3, 4], "N <NOISE>")
+        assert tok.blank_id not in tok.encode("<blank>")
+
+    @pytest.mark.parametrize(
+        ("keys", "ends"),
+        [
+            ({}, (5, 5)),
+            ({"preprocessor": "s2t"}, (2, 3)),
+            ({"model_conf": {"sym_sos": "[go]", "sym_eos": "<eos>"}}, (4, 3)),
+        ],
+    )
+    def test_start_and_end_symbols(self, keys, ends):
+        tok = vocable.load(espnet(token_list=["<blank>", "<unk>", "<sos>", "<eos>", "[go]", "a"], **keys))
+        assert (tok.bos_id, tok.eos_id) == ends
+
     def test_characters(self, tmp_path):
         files = {"config.yaml": espnet(non_linguistic_symbols="nlsyms.txt"), "nlsyms.txt": "[NO ISE]\n<gone>\n"}
         tok = vocable.load(folder(tmp_path, files))
@@ -184,8 +202,29 @@ class TestNemo:
     def test_its_vocab_txt_is_no_table_of_ids(self):
         listed = ["▁", "##s", "##t", "the", "ca"]
         assert vocable.load(lines(["<unk>", *listed])).decode([4, 5, 3, 2]) == "the cats"
-        with pytest.warns(VocableWarning, match="not the ids"):
-            assert vocable.load(lines(listed)).decode([4, 5, 3, 2]) == "the cats"
+        with pytest.raises(FormatError, match=r"not the ids.*approximate=True"):
+            vocable.load(lines(listed))
+        assert vocable.load(lines(listed), approximate=True).decode([4, 5, 3, 2]) == "the cats"
+
+    @pytest.mark.parametrize(("tag", "more"), [("<en-US>", {}), ("[en]", {"lang_tag_pattern": r"\s*\[[a-z]+\]"})])
+    def test_language_tags_are_stripped_if_the_config_says_so(self, tag, more):
+        def load(strips):
+            parts = {"tokenizer.model": piece_model(user_defined_symbols=tag)}
+            return vocable.load(nemo(parts, tokenizer={"type": "bpe"}, decoding={"strip_lang_tags": strips} | more))
+
+        tok, text = load(True), f"{tag} the {tag} fox{tag} the {tag}"
+        ids = tok.encode(text)
+        assert (tok.decode(ids), load(False).decode(ids)) == ("the fox the", text)
+        assert [word.text for word in tok.transcript(ids, range(len(ids))).words] == ["the", "fox", "the"]
+
+    def test_parakeet_as_whispercpp_stores_it(self):
+        pieces = [b"<unk>", "▁the".encode(), b"re"]
+        data = b"lmgg" + struct.pack("<17I", 3, 5000, 8, 2, 2, 4, 1, 16, 8, 4, 9, 8, 2, 2, 10, 4, 9) + bytes(4 * 36)
+        data += struct.pack("<I", 5) + bytes(4 * 5) + struct.pack("<3I", 0, 1, 3)
+        tok = vocable.load(data + b"".join(struct.pack("<I", len(piece)) + piece for piece in pieces))
+        assert (tok.decode([1, 2, 1]), tok.blank_id) == ("there the", 3)
+        with pytest.raises(UnsupportedError, match="how text is cut"):
+            tok.encode("the")
 
 
 class TestFunasr:
@@ -241,10 +280,23 @@ class TestFairseq:
             tok.encode("yes")
 
     @pytest.mark.parametrize("data", [b"a 3\nb 2\nc 1\n", b"a 50\nb 900\nc 7\n"])
-    def test_numbers_that_may_be_either_are_told(self, data):
-        with pytest.warns(VocableWarning, match='format="fairseq" or format="table"'):
+    def test_numbers_that_may_be_either_are_refused_unless_the_name_decides(self, data, tmp_path):
+        with pytest.raises(FormatError, match='format="fairseq" or format="table"'):
             vocable.load(data)
+        assert vocable.load(write(tmp_path / "tokens.txt", data)).encode("a") == [int(data.split()[1])]
+        assert vocable.load(write(tmp_path / "dict.txt", data)).decode([4]) == "a"
         assert vocable.load(data, format="table").encode("a") == [int(data.split()[1])]
+
+    def test_a_table_in_falling_order_is_no_dictionary(self):
+        assert vocable.load(lines(f"{chr(96 + i)} {i}" for i in range(26, 0, -1))).encode("az") == [1, 26]
+
+    def test_another_models_dictionary_is_refused(self, tmp_path):
+        with pytest.raises(FormatError, match="another model's"):
+            vocable.load(
+                folder(
+                    tmp_path, {"dict.txt": FOLDERS["fairseq"]()["dict.txt"], "a.model": piece_model(model_type="char")}
+                )
+            )
 
     def test_a_dictionary_is_no_table_option(self, tmp_path):
         with pytest.raises(FormatError, match="counts"):
@@ -290,8 +342,17 @@ class TestPiper:
         tok = vocable.load(piper({"aɪ": [6], "A": [4]}, vowel_clusters=[["a", "ɪ"]]))
         assert tok.encode("aɪAɪ") == [6, 4, 5]
 
+    def test_a_text_voice_has_no_clusters(self):
+        assert vocable.load(piper({"aɪ": [6]}, vowel_clusters=[["a", "ɪ"]], phoneme_type="text")).encode("aɪ") == [4, 5]
+
+    def test_a_pinyin_voice_pads_after_tones_and_pauses(self):
+        more = {"zh": [6], "h": [7], "ang": [8], "an": [9], "1": [10], "。": [11], ".": [11]}
+        tok = vocable.load(piper(more, phoneme_type="pinyin"))
+        assert tok.encode("zhang1 han1.", add_special=True) == [1, 6, 8, 10, 0, 3, 0, 7, 9, 10, 0, 11, 0, 2]
+        assert tok.decode(tok.encode("zhang1 ha1")) == "zhang1 ha1"
+
     @pytest.mark.parametrize(
-        ("data", "cause"), [(piper(phoneme_type="pinyin"), "pinyin"), (piper({"b": [6, 7]}), "2 ids")]
+        ("data", "cause"), [(piper(phoneme_type="other"), "other"), (piper({"b": [6, 7]}), "2 ids")]
     )
     def test_refusals(self, data, cause):
         with pytest.raises(UnsupportedError, match=cause):

@@ -8,51 +8,51 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache
 
-from vocable import limits
+from vocable import limits, patterns
 from vocable._support import inputs
 from vocable.errors import FormatError, VocableError, VocableWarning
 from vocable.formats import overrides, recognition
 from vocable.formats._file import File
 from vocable.formats._format import Format, LoadOptions
+from vocable.formats.huggingface import snapshots
 from vocable.formats.sentencepiece import model_file
 from vocable.formats.tables import symbols, tiktoken
 from vocable.formats.tables.symbols import Table
 from vocable.formats.toolkits import wenet
 from vocable.spec import Spec
-from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary, spell
+from vocable.vocabulary import SPACE_MARK, Kind, spell
 
 _WENET_CONFIG = "train.yaml"
 _WENET_TABLES = ("units.txt", "*_units.txt", "words.txt")
 FILES = (_WENET_CONFIG, *_WENET_TABLES)
-_RESERVED = re.compile(r"<.*>|\[.*\]|#[0-9]+|")  # names that differ from one of a model's files to the next
+_UNOWNED = ("vocable", "runtime", "sentencepiece", "tiktoken", "dlib")  # no tool picks these from a folder
+_BY_PRODUCTS = ("words.txt", "*.vocab")  # no tool encodes with these
 
 
-def paired(spec: Spec, entry: Format, model: File, names: Sequence[str], *, where: str) -> tuple[Spec, list[str]]:
+def paired(spec: Spec, entry: Format, model: File, names: Sequence[str]) -> tuple[Spec, list[str]]:
     """Return `spec` with the ids of the table among `names` that belongs to it, and that table's name, if any.
 
-    An older WeNet folder gets WeNet's steps too. Warns if the table is another model's, and raises as reading it does.
+    WeNet's table brings WeNet's steps too. Raises FormatError if the table is another model's, and as reading it does.
     """
     if not entry.id_tables or not spec.vocabulary.scores or spec.pieces is not None:
         return spec, []
-    pieces = _ordinary(spec.vocabulary) if any(fnmatchcase(name, "*.txt") for name in names) else {}
+    pieces = symbols.ordinary(spec.vocabulary) if any(fnmatchcase(name, "*.txt") for name in names) else {}
     if (found := _table(pieces, entry, model, names)) is None:
         return spec, []
     name, table = found
     result = overrides.with_table(spec, table, where=os.path.join(model.folder, name))
-    lacked, foreign = pieces.keys() - table.ids.keys(), [t for t in table.ids if SPACE_MARK in t and t not in pieces]
-    if lacked and foreign:
-        _warn(
-            f"{where}: ids come from {name}, which may be another model's: it lacks {len(lacked):,} of the pieces of "
-            f"{model.name}, and has {len(foreign):,} of its own. For the model's own ids, name its file."
-        )
-    if name != "tokens.txt" and "<blank>" in table.ids and _is_old_wenet(model.folder, names):
+    symbols.check_pairing(table, pieces, file=File(os.path.join(model.folder, name)), model=model)
+    is_wenets = name != "tokens.txt" and "<blank>" in table.ids
+    if is_wenets and (_is_old_wenet(model.folder, names) or (result is not spec and _fits_wenet(table))):
         return wenet.bpe(spec, table), [name]
-    if name != "tokens.txt" and result is not spec:
-        _warn(
-            f"{where}: ids come from {name}, but without WeNet's train.yaml, "
-            "text is not upper-cased or cut at CJK as WeNet does it"
-        )
     return result, [name]
+
+
+def _fits_wenet(table: Table) -> bool:
+    """Return whether every token is one that WeNet can give: it upper-cases text, and cuts at each Han character."""
+    units = (token for token in table.ids if not symbols.RESERVED.fullmatch(token))
+    han = re.compile("|".join(f"[{chr(first)}-{chr(last)}]" for first, last in patterns.HAN))
+    return all(unit == unit.upper() and (len(unit) == 1 or not han.search(unit)) for unit in units)
 
 
 def _table(pieces: Mapping[str, int], entry: Format, model: File, names: Sequence[str]) -> tuple[str, Table] | None:
@@ -81,14 +81,20 @@ def _is_old_wenet(folder: str, names: Sequence[str]) -> bool:
     return bool(re.search(rb"(?m)^(encoder|output_dim|dataset_conf):", config))
 
 
-def warn_of_unused(spec: Spec, folder: str, names: Sequence[str], *, chosen: str, where: str) -> None:
-    """Warn of those of the tokenizer files `names` that hold other tokens or ids than `spec`, or cannot be read."""
+def check_unused(
+    spec: Spec, entry: Format, folder: str, used: Sequence[str], names: Sequence[str], *, where: str
+) -> None:
+    """Compare `spec`, read from the files `used`, with the folder's other tokenizer files, `names`.
+
+    Raises FormatError if one holds another tokenizer and nothing says which is meant. Where the folder's own tool
+    would choose as vocable did, or the other file cannot be read, that is only a warning.
+    """
 
     @cache
     def ids(of_pieces: bool) -> dict[str, int]:
         return {token: i for i, token in enumerate((spec.own_pieces if of_pieces else spec.vocabulary).spelled())}
 
-    def agrees(file: File) -> bool:
+    def agrees(file: File) -> bool | None:
         try:
             with inputs.protecting(), warnings.catch_warnings():  # looking at a file does not make it an input
                 warnings.simplefilter("ignore", VocableWarning)
@@ -98,7 +104,7 @@ def warn_of_unused(spec: Spec, folder: str, names: Sequence[str], *, chosen: str
                     return True
                 tokens = _tokens(file)
         except VocableError:
-            return False
+            return None
         if file.name == "vocab.txt" and spec.own_pieces.scores:  # NeMo's rewrite of the pieces, which has no ids
             forms = ((token, SPACE_MARK + token, token.removeprefix("##")) for token in tokens)
             return all(any(form in ids(True) for form in each) for each in forms)
@@ -111,11 +117,29 @@ def warn_of_unused(spec: Spec, folder: str, names: Sequence[str], *, chosen: str
                     return True
         return False
 
-    if unused := [name for name in names if not agrees(File(os.path.join(folder, name)))]:
-        _warn(
-            f"{where}: loaded {chosen}. Not used, and not the same tokenizer: {', '.join(unused)}. "
+    verdicts = {name: agrees(File(os.path.join(folder, name))) for name in names}
+    rivals = [name for name in names if verdicts[name] is False and not _yields(name, entry, folder, used)]
+    if rivals:
+        raise FormatError(
+            f"{where}: there are several tokenizers here: {', '.join([used[0], *rivals][:5])}. "
+            "Name the file to load, or pass format=."
+        )
+    if unused := [name for name in names if not verdicts[name]]:
+        message = (
+            f"{where}: loaded {' and '.join(used)}. Not used, and not the same tokenizer: {', '.join(unused)}. "
             "To load another, or to say that this one is meant, name its file."
         )
+        warnings.warn(message, VocableWarning, stacklevel=2)
+
+
+def _yields(name: str, entry: Format, folder: str, used: Sequence[str]) -> bool:
+    """Return whether the tool whose folder this is passes over the file `name` for the files `used`."""
+    if len(used) > 1 or any(fnmatchcase(name, pattern) for pattern in _BY_PRODUCTS):
+        return True
+    if entry.name == "huggingface":
+        configs = (os.path.join(folder, config) for config in ("tokenizer_config.json", "config.json"))
+        return name in snapshots.VOCABULARIES or any(map(os.path.isfile, configs))
+    return entry.name not in _UNOWNED
 
 
 def _holds_pieces(spec: Spec, model: File) -> bool:
@@ -134,14 +158,5 @@ def _tokens(file: File) -> dict[str, int]:
     elif tiktoken.recognise(file):
         listed = {spell(token or b"", "gpt2"): i for i, token in enumerate(tiktoken.parse(file.data, where=file.where))}
     else:
-        return _ordinary(recognition.read(file, LoadOptions()).vocabulary)
-    return {token: i for token, i in listed.items() if not _RESERVED.fullmatch(token)}
-
-
-def _ordinary(vocabulary: Vocabulary) -> dict[str, int]:
-    rows = enumerate(zip(vocabulary.spelled(), vocabulary.kinds, strict=True))
-    return {token: i for i, (token, kind) in rows if kind == Kind.NORMAL and not _RESERVED.fullmatch(token)}
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, VocableWarning, stacklevel=3)
+        return symbols.ordinary(recognition.read(file, LoadOptions()).vocabulary)
+    return {token: i for token, i in listed.items() if not symbols.RESERVED.fullmatch(token)}

@@ -24,8 +24,8 @@ _WEIGHTS_BYTES = 64 << 20  # a larger file is taken for weights under any name
 def read(folder: str, options: LoadOptions, *, where: str) -> Spec:
     """Return the Spec of the first format in the table that has a file in `folder`.
 
-    Warns of each other tokenizer file there that disagrees with it. Raises MissingFileError if no format has a file,
-    FormatError if the first has two that differ, and whatever its reader raises.
+    Raises MissingFileError if no format has a file, FormatError if there are two tokenizers and nothing says which is
+    meant, and whatever the reader raises.
     """
     try:
         listed = sorted(name for name in os.listdir(folder) if not name.startswith("."))
@@ -52,10 +52,10 @@ def read(folder: str, options: LoadOptions, *, where: str) -> Spec:
     if options.table is not None:
         return spec
     others = [name for name in names if name not in found and not _is_weights(name, _size(folder, name))]
-    spec, used = _companions.paired(spec, entry, file_of(found[0]), others, where=where)
+    spec, used = _companions.paired(spec, entry, file_of(found[0]), others)
     if options.format is None:
         unused = [name for name in others if name not in used and _choose([name], None, is_certain)]
-        _companions.warn_of_unused(spec, folder, unused, chosen=" and ".join([found[0], *used]), where=where)
+        _companions.check_unused(spec, entry, folder, [found[0], *used], unused, where=where)
     return spec
 
 

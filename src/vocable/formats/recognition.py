@@ -1,10 +1,9 @@
 """Choosing the format that reads a file."""
 
-import warnings
 from dataclasses import replace
 
 from vocable import _moved
-from vocable.errors import FormatError, UsageError, VocableWarning
+from vocable.errors import FormatError, UsageError
 from vocable.formats import _registry
 from vocable.formats._file import File
 from vocable.formats._format import Format, LoadOptions
@@ -14,8 +13,8 @@ from vocable.spec import Spec
 def read(file: File, options: LoadOptions) -> Spec:
     """Return the Spec in `file`, by the format that `options` names or that is surest of it.
 
-    Where several are as sure, those that can read it do; if their results differ, the first counts, with a warning.
-    Raises FormatError if no format knows the file, and whatever the reader raises.
+    Where several are as sure, those that can read it do. Raises FormatError if their results differ or no format knows
+    the file, and whatever the reader raises.
     """
     results: dict[str, Spec] = {}
     errors = []
@@ -26,11 +25,10 @@ def read(file: File, options: LoadOptions) -> Spec:
             errors.append(error)
     if not results:
         raise errors[0] if errors else _unknown(file)
-    (name, spec), *others = results.items()
-    if any(replace(other, family=spec.family) != spec for _, other in others):
+    spec, *others = results.values()
+    if any(replace(other, family=spec.family) != spec for other in others):
         choices = " or ".join(f'format="{each}"' for each in results)
-        message = f"{file.where}: it was read as {name}, but another format reads it differently. Pass {choices}."
-        warnings.warn(message, VocableWarning, stacklevel=2)
+        raise FormatError(f"{file.where}: several formats fit it, and give different ids. Pass {choices}.")
     return spec
 
 

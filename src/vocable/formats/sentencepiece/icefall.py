@@ -1,13 +1,13 @@
 """icefall's byte BPE: a SentencePiece model over letters that stand for bytes."""
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import filterfalse
+from itertools import filterfalse, tee
+from pathlib import PurePath
 
 from vocable import _engine, patterns
-from vocable.errors import FormatError, UnsupportedError, VocableWarning, shown
+from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats._messages import naming
 from vocable.formats.sentencepiece import pieces
 from vocable.spec import Case, PieceNormalize, SpaceAround, Spec, Squeeze, Step
@@ -23,8 +23,8 @@ _PLAIN_ASCII = re.compile(f"[!-~{SPACE_MARK}]*")  # spells itself, and so says n
 _MANY_LETTERS = 32  # more than an alphabet has, if it has no é or any other letter of Latin-1
 
 
-def is_byte_bpe(all_pieces: Iterable[str], *, where: str = "the vocabulary") -> bool:
-    """Return whether the pieces are parts of UTF-8 in icefall's letters. Warns where they might be, but need not.
+def is_byte_bpe(all_pieces: Iterable[str]) -> bool | None:
+    """Return whether the pieces are parts of UTF-8 in icefall's letters, or None where they might be, but need not.
 
     Hausa, Akan and others write some of those letters too, but not in the order that UTF-8 demands.
 
@@ -42,13 +42,24 @@ def is_byte_bpe(all_pieces: Iterable[str], *, where: str = "the vocabulary") -> 
         return False
     if len(used) >= _MANY_LETTERS or any(not data.decode(errors="ignore").isascii() for data in high):
         return True
-    warnings.warn(
-        f"{where}: read as plain text, though its few accented letters could be those of icefall's byte BPE. "
-        'Pass format="sentencepiece" or format="bbpe" to say which.',
-        VocableWarning,
-        stacklevel=2,
+    return None
+
+
+def decide_byte_bpe(all_pieces: Iterable[str], *, where: str) -> bool:
+    """Return whether the file `where`, with these pieces, is byte BPE. Raises FormatError if nothing decides that."""
+    all_pieces, first_look = tee(all_pieces)  # which most vocabularies end after a few pieces
+    if (found := is_byte_bpe(first_look)) is not None:
+        return found
+    if "bbpe" in "/".join(PurePath(where).parts[-2:]):  # bbpe.model, lang_bbpe_500/tokens.txt
+        return True
+    # icefall's recipes upper-case their text, and make subwords.
+    units = [piece for piece in all_pieces if not re.fullmatch(r"<.+>|#[0-9]+", piece)]
+    if all(len(unit) == 1 for unit in units) or re.search("[a-z]", "".join(units)):
+        return False
+    raise FormatError(
+        f"{where}: its few accented letters may be themselves, or stand for bytes as in icefall's byte BPE. "
+        'Pass format="sentencepiece" or format="bbpe" to say which.'
     )
-    return False
 
 
 def build(

@@ -64,7 +64,7 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
         denormalizer=_normalizer(denormalizer) if denormalizer.precompiled_charsmap else None,
     )
     if byte_bpe is None:
-        byte_bpe = icefall.is_byte_bpe(map(bytes.decode, vocabulary.tokens), where=where)
+        byte_bpe = icefall.decide_byte_bpe(map(bytes.decode, vocabulary.tokens), where=where)
     if byte_bpe:
         return icefall.from_letters(spec, model_type, where=where)
     return spec

@@ -28,11 +28,11 @@ def digest(tokens: Sequence[bytes | None]) -> str:
     return hashlib.sha256(b"".join(listed) + bytes(len(token) & 255 for token in listed)).hexdigest()[:16]
 
 
-def recognised(tokens: Sequence[bytes | None]) -> str | None:
-    """Return the name of the first encoding that has just these tokens."""
+def recognised(tokens: Sequence[bytes | None]) -> list[str]:
+    """Return the names of the encodings that have just these tokens."""
     names = [name for name, known in encodings().items() if known.size == len(tokens)]
     found = names and digest(tokens)
-    return next((name for name in names if encodings()[name].digest == found), None)
+    return [name for name in names if encodings()[name].digest == found]
 
 
 def _numbered(first_id: int, names: Iterable[str]) -> dict[str, int]:

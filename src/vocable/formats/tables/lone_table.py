@@ -2,11 +2,11 @@
 
 import math
 import re
-import warnings
+import unicodedata
 from dataclasses import replace
 
 from vocable import patterns
-from vocable.errors import VocableWarning
+from vocable.errors import FormatError
 from vocable.formats import _roles
 from vocable.formats._file import File
 from vocable.formats._format import LoadOptions, Match
@@ -40,6 +40,8 @@ _NO_UNIT = re.compile(r"<.+>|\[.+\]|\{.+\}|#[0-9]+|!SIL")
 _ICEFALL = ["<blk>", "<sos/eos>", "<unk>"]  # how its prepare_char.py starts a table
 _BYTE_KINDS = dict.fromkeys(BYTE_TOKENS, Kind.BYTE)
 _AT_WHITESPACE = Split(patterns.PYTHON_WHITESPACE, "removed")
+_SIGNS = "#$%&*+/<=>@\\^~"
+_TONED = re.compile(r"[a-zü]+[1-5]")  # a pinyin syllable
 
 
 def recognise(file: File) -> Match:
@@ -59,7 +61,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     is_lines = options.format in ("table", "vocab") and not file.name.endswith(".json")
     table = symbols.parse(file.data, where=file.where) if is_lines else symbols.read(file)
     if is_nemo_vocab(file):
-        table = _from_nemo(table, file.where)
+        table = _from_nemo(table, file.where, approximate=options.approximate)
     byte_bpe = model_file.BYTE_BPE.get(options.format or "")
     return build(table, where=file.where, byte_bpe=byte_bpe, approximate=options.approximate)
 
@@ -70,7 +72,7 @@ def is_nemo_vocab(file: File) -> bool:
     return has_both and not file.has_line(rb"\[UNK\]|" + SPACE_MARK.encode() + rb"\S")
 
 
-def _from_nemo(table: Table, where: str) -> Table:
+def _from_nemo(table: Table, where: str, *, approximate: bool) -> Table:
     def piece(token: str) -> str:
         if token.startswith("##") and len(token) > 2:
             return token[2:]
@@ -79,11 +81,11 @@ def _from_nemo(table: Table, where: str) -> Table:
     pieces = [piece(token or "") for token in table.tokens]
     if "<unk>" in pieces:
         return Table.of(pieces)
-    message = (
-        f"{where}: NeMo leaves <unk> and any <s>, </s> and <pad> out of its vocab.txt, so the lines are not the ids. "
-        "Only <unk> was put back, as id 0. To be sure, load the .nemo file or its tokenizer.model."
-    )
-    warnings.warn(message, VocableWarning, stacklevel=2)
+    if not approximate:
+        raise FormatError(
+            f"{where}: NeMo leaves <unk> and any <s>, </s> and <pad> out of its vocab.txt, so the lines are not the "
+            "ids. Load the .nemo file or its tokenizer.model. If the model has only <unk>, pass approximate=True."
+        )
     return Table.of(["<unk>", *pieces])
 
 
@@ -96,12 +98,12 @@ def build(table: Table, *, where: str, byte_bpe: bool | None = None, approximate
     table = table.without_fst_symbols()
     units = [token for token in table.ids if not _NO_UNIT.fullmatch(token)]
     longer = [unit for unit in units if len(unit) > 1]
-    if icefall.is_byte_bpe(table.ids, where=where) if byte_bpe is None else byte_bpe:
+    if icefall.decide_byte_bpe(table.ids, where=where) if byte_bpe is None else byte_bpe:
         spec = _byte_pieces(table)
     elif not longer:
         if list(table.tokens[:3]) == _ICEFALL and not table.ids.keys() & {" ", SPACE_MARK, "<space>"}:
             return characters(table, space="")
-        return characters(table, space=_space_symbol(table, where))
+        return characters(table, space=_space_symbol(table, units))
     else:
         spec = _subwords(table, units, longer)
     if approximate:
@@ -114,20 +116,19 @@ def build(table: Table, *, where: str, byte_bpe: bool | None = None, approximate
     return replace(spec, steps=(), segmenter=DecodeOnly(reason), vocabulary=unguessed)
 
 
-def _space_symbol(table: Table, where: str) -> str | None:
+def _space_symbol(table: Table, units: list[str]) -> str | None:
     """Return the symbol that stands for a space in a table that has neither a space nor `▁`."""
     if " " in table.ids or SPACE_MARK in table.ids:
         return None
     if named := next((name for name in ("<space>", "<SPACE>") if name in table.ids), None):
         return named
-    if "|" in table.ids and "<pad>" not in table.ids and "[PAD]" not in table.ids:  # those mark wav2vec2's
-        # Among other signs, a bar is most likely one of them.
-        is_space = not any(sign in table.ids for sign in "#$%&*+/<=>@\\^~")
-        taken = "as a space, as in wav2vec2" if is_space else "as itself, though in wav2vec2 it is a space"
-        message = f"{where}: the table has no space, and '|' was read {taken}. To be sure, load the model's folder."
-        warnings.warn(message, VocableWarning, stacklevel=2)
-        return "|" if is_space else None
-    return "|" if "|" in table.ids else None
+    if "|" not in table.ids:
+        return None
+    # A bar is itself in a table that has most other signs too, or some of them and a script that needs no spaces.
+    signs = sum(sign in table.ids for sign in _SIGNS)
+    is_unspaced = 2 * sum(unicodedata.east_asian_width(unit) == "W" for unit in units if unit) > len(units)
+    is_sign = 2 * signs > len(_SIGNS) or (signs and is_unspaced)
+    return "|" if "<pad>" in table.ids or "[PAD]" in table.ids or not is_sign else None  # those two mark wav2vec2's
 
 
 def characters(table: Table, *, unk: str | None = None, steps: tuple[Step, ...] = (), space: str | None = None) -> Spec:
@@ -155,6 +156,7 @@ def with_space(spec: Spec, symbol: str, token_id: int) -> Spec:
 
 def _plain(table: Table, family: str, unk: str | None = None) -> Spec:
     unknown = next((table.ids[name] for name in ((unk,) if unk else _UNKNOWN) if name in table.ids), NO_ID)
+    blank = {"blank": len(table.tokens)} if table.blank_follows else {}
     return Spec(
         family,
         table.vocabulary(kinds=_BYTE_KINDS),
@@ -163,7 +165,7 @@ def _plain(table: Table, family: str, unk: str | None = None) -> Spec:
         Unknown(unknown, byte_fallback=all(token in table.ids for token in BYTE_TOKENS)),
         Decoder(broken="each"),
         special=table.special([table.tokens[unknown]] if unknown != NO_ID else []),
-        roles=tuple(_roles.by_name(table.ids).items()),
+        roles=tuple((blank | _roles.by_name(table.ids)).items()),
     )
 
 
@@ -187,7 +189,13 @@ def _subwords(table: Table, units: list[str], longer: list[str]) -> Spec:
     if "Ġ" in table.ids and all(unspell(unit, "gpt2") is not None for unit in longer):
         vocabulary = table.vocabulary("gpt2")
         return Spec("byte-level table", vocabulary, (Split(patterns.GPT2),), Bpe("ids"), special=spec.special)
-    if "<eps>" in table.ids or 2 * len(longer) > len(units):
+    if " " in table.ids and 2 * len(toned := list(filter(_TONED.fullmatch, longer))) > len(longer):
+        # As in F5-TTS, which spells other words out, and takes the space at id 0 for what it does not know.
+        syllables = Protect(tuple(ProtectedToken(unit, table.ids[unit]) for unit in toned))
+        unknown = Unknown(0) if spec.unknown.id == NO_ID and table.ids[" "] == 0 else spec.unknown
+        return replace(spec, family="pinyin table", steps=(syllables,), unknown=unknown)
+    # Words need no token for the space between them.
+    if "<eps>" in table.ids or (2 * len(longer) > len(units) and " " not in table.ids):
         return replace(
             spec, family="word table", steps=(_AT_WHITESPACE,), segmenter=Words(), decoder=Decoder(separator=" ")
         )

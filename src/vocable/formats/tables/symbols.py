@@ -1,13 +1,14 @@
-"""Symbol tables as they are written: `symbol id` a line, `piece<TAB>score` a line, or a bare list."""
+"""Symbol tables as they are written: `symbol id` a line, `piece<TAB>score` a line, a bare list, or a CSV file."""
 
+import csv
 import math
 import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import TypeAlias
 
 from vocable import limits
@@ -15,17 +16,20 @@ from vocable._support.files import StrPath, decode_text, split_lines
 from vocable.errors import FormatError, UnsupportedError, VocableWarning, WrongTypeError, shown
 from vocable.formats._file import File
 from vocable.formats._format import Match
-from vocable.vocabulary import LITERAL_KINDS, Kind, Spelling, Vocabulary, unspell
+from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Kind, Spelling, Vocabulary, unspell
 
 TableSource: TypeAlias = StrPath | Mapping[str, int]
 _Entry: TypeAlias = tuple[str, int, int]  # a token, its id, and its line or 0
 SPECIAL = ("<blank>", "<blk>", "<eps>", "<unk>", "<sos/eos>", "<sos>", "<eos>", "<s>", "</s>", "<pad>")
 BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
+RESERVED = re.compile(r"<.*>|\[.*\]|#[0-9]+|")  # names that differ from one of a model's files to the next
 
 # Not \s: U+3000 and U+00A0 can be tokens.
 _ENTRY = re.compile(r"[ \t]*(?:([^ \t]+)[ \t]+)?([0-9]+)")
 _COUNTED = re.compile(rb"(?m)^([^ \t\n]*)[ \t]+([0-9]{1,18})[ \t\r]*$")
 _SCORED = re.compile(r"([^\t]*)\t(0|-[0-9.]+(?:[eE][-+]?[0-9]+)?|[0-9]+\.[0-9]+)")
+_COMMENT = re.compile(r"#+\s+\D|#[^#\d\s]..|\\#$")  # or the escape that only a file with comments needs
+_TOKEN_COLUMNS = ("char", "character", "grpm", "grapheme", "token", "symbol", "unit", "piece", "label")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Table:
     tokens: Sequence[str | None]  # by id; None is a gap
     ids: Mapping[str, int]  # a symbol that is listed twice has its last id
     scores: Sequence[float] = ()
+    blank_follows: bool = False  # its toolkit puts the CTC blank one past the last id
 
     @classmethod
     def of(cls, tokens: Sequence[str], scores: Sequence[float] = ()) -> "Table":
@@ -104,6 +109,31 @@ def read(file: File) -> Table:
     return from_mapping(file.json, where=file.where)
 
 
+def ordinary(vocabulary: Vocabulary) -> dict[str, int]:
+    """Return {token: id} for the tokens that all of a model's files spell alike."""
+    rows = enumerate(zip(vocabulary.spelled(), vocabulary.kinds, strict=True))
+    return {token: i for i, (token, kind) in rows if kind == Kind.NORMAL and not RESERVED.fullmatch(token)}
+
+
+def check_pairing(table: Table, pieces: Collection[str], *, file: File, model: File, is_counted: bool = False) -> None:
+    """Raise FormatError if `table`, found in `file` beside `model`, was not made from that model's `pieces`.
+
+    A recipe may list only the pieces that its text has, and add characters and a few words of its own. With
+    `is_counted` it may do both at once, as fairseq's dictionaries do.
+    """
+    lacked = sum(piece not in table.ids for piece in pieces)
+    own = [token for token in table.ids if token not in pieces and not RESERVED.fullmatch(token)]
+    foreign = sum(SPACE_MARK in token for token in own)
+    # A smaller BPE model of the same text has only pieces of the larger one. WeNet's units are a subset by design.
+    is_smaller = file.name == "tokens.txt" and "<unk>" in table.ids and not own
+    if 20 * foreign > len(pieces) or (lacked and (foreign or is_smaller) and not is_counted):
+        raise FormatError(
+            f"{file.where} seems to be another model's table: it lacks {lacked:,} of the {len(pieces):,} pieces of "
+            f"{model.name}, and has {foreign:,} others. For the model's own ids, name its file. "
+            "To pair the two all the same, load the model's file with table=."
+        )
+
+
 def holds_counts(file: File) -> Match:
     """Return whether the lines are `symbol count`, as fairseq writes them, and not `symbol id`.
 
@@ -124,7 +154,8 @@ def holds_counts(file: File) -> Match:
         return Match.NO
     distinct, falls = len(set(numbers)), sum(a >= b for a, b in pairwise(numbers)) >= 0.9 * (len(numbers) - 1)
     is_sparse = max(numbers) > 4 * len(numbers)
-    if 0 in numbers and not is_sparse:
+    is_a_run = distinct == len(numbers) == max(numbers) > 20  # so many counts are never just 1, 2, 3 and on
+    if is_a_run or (0 in numbers and not is_sparse):
         return Match.NO
     if 2 * distinct <= len(numbers) or (falls and (is_sparse or distinct < len(numbers))):
         return Match.CERTAIN
@@ -157,14 +188,19 @@ def checked_id(token: str, token_id: int, *, where: str) -> int:
 
 
 def parse(data: bytes, *, where: str) -> Table:
-    """Return the table in a file of any of the three layouts.
+    """Return the table in a file of any layout of lines.
 
     Warns of a symbol that is listed twice. Raises FormatError with the line, or LimitError.
 
     >>> parse(b"<blk> 0\\n  1\\nb\\t3\\n", where="tokens.txt").tokens
     ['<blk>', ' ', None, 'b']
     """
-    lines = [line if len(line) == 1 else line.rstrip(" \t\r") for line in table_lines(data, where=where)]
+    raw = table_lines(data, where=where)
+    if (table := _from_csv(raw, where)) is not None:
+        return table
+    lines = [line if len(line) == 1 else line.rstrip(" \t\r") for line in raw]
+    if all(len(line) < 2 or line[0] == "#" or line == "\\#" for line in lines) and any(map(_COMMENT.match, lines)):
+        return replace(_collect(_alphabet(lines, where), where), blank_follows=True)
     filled = [line for line in lines if line.strip(" \t\r")]
     if len(filled) > 1 and all(map(_SCORED.fullmatch, filled[:1000])):
         return _scored(lines, where)
@@ -205,6 +241,45 @@ def _scored(lines: list[str], where: str) -> Table:
     return replace(_collect(entries, where), scores=scores)
 
 
+def _from_csv(lines: list[str], where: str) -> Table | None:
+    """Return the table under a header that names the columns of ids and tokens, as KoSpeech's does, if there is one."""
+    for (start, line), separator in product(enumerate(lines[:10], 1), ",;\t"):
+        names = [name.strip(' "').lower() for name in line.split(separator)]
+        if "id" in names and (column := next((name for name in _TOKEN_COLUMNS if name in names), None)):
+            entries = _rows(lines[start:], start, separator, names, column, where)
+            return replace(_collect(entries, where), blank_follows="freq" in names)
+    return None
+
+
+def _rows(lines: list[str], start: int, separator: str, names: list[str], column: str, where: str) -> Iterator[_Entry]:
+    for number, line in enumerate(lines, start + 1):
+        try:
+            row = next(csv.reader([line], delimiter=separator, strict=True))
+        except csv.Error as error:
+            raise FormatError(f"{where}:{number}: {shown(line)} is no CSV row: {error}") from None
+        if not "".join(row).strip():
+            continue
+        fields = dict(zip(names, row, strict=False))
+        if len(row) != len(names) or not fields[column] or not re.fullmatch(r" *[0-9]{1,18} *", fields["id"]):
+            raise FormatError(f"{where}:{number}: expected {', '.join(names)}, but found {shown(line)}")
+        yield fields[column].strip(" ") or " ", int(fields["id"]), number
+
+
+def _alphabet(lines: list[str], where: str) -> Iterator[_Entry]:
+    """Yield the characters of DeepSpeech's layout, where `#` starts a comment and has a backslash if it is a label."""
+    labels = [(line[-1:], number) for number, line in enumerate(lines, 1) if not line.startswith("#")]
+    while labels and not labels[-1][0]:
+        labels.pop()
+    for token_id, (label, number) in enumerate(labels):
+        if not label:
+            raise _blank_line(where, number)
+        yield label, token_id, number
+
+
+def _blank_line(where: str, number: int) -> FormatError:
+    return FormatError(f"{where}:{number}: the line is blank. Ids go by line here, so remove it, or add ids.")
+
+
 def _bare(lines: list[str], where: str) -> Iterator[_Entry]:
     while not lines[-1]:
         lines.pop()
@@ -212,7 +287,7 @@ def _bare(lines: list[str], where: str) -> Iterator[_Entry]:
         raise FormatError(f"{where}:2: found {shown(lines[1])}. Put a space or a tab between a token and its id.")
     for number, token in enumerate(lines, 1):
         if not token:
-            raise FormatError(f"{where}:{number}: the line is blank. Ids go by line here, so remove it, or add ids.")
+            raise _blank_line(where, number)
         if len(token) > 1 and (" " in token or "\t" in token):
             raise FormatError(f"{where}:{number}: expected one token, as on most lines here, but found {shown(token)}")
         yield token, number - 1, number

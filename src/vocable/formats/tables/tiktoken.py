@@ -33,9 +33,21 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         file.data,
         where=file.where,
         pattern=options.pattern,
-        num_languages=options.num_languages,
+        num_languages=100 if options.num_languages == 99 and _is_large_v3(file) else options.num_languages,
         special_tokens=special,
+        name="o200k_harmony" if _config_has(file, rb'"model_type":\s*"gpt_oss"') else file.name.split(".")[0],
     )
+
+
+def _is_large_v3(file: File) -> bool:
+    """Return whether the name that sherpa-onnx gave the file, or its model's config, tells of 100 languages."""
+    is_named = re.search(r"large-v3|turbo", file.name)
+    return bool(is_named) or _config_has(file, rb'"(n_vocab|vocab_size)":\s*51866\b')
+
+
+def _config_has(file: File, regex: bytes) -> bool:
+    config = file.beside("config.json")
+    return bool(config and re.search(regex, config.start_of_text(limits.YAML_BYTES)))
 
 
 def read(
@@ -45,19 +57,21 @@ def read(
     pattern: str | None = None,
     num_languages: int = 99,
     special_tokens: Mapping[str, int] | None = None,
+    name: str = "",
 ) -> Spec:
     """Return the Spec of a rank file. Well-known ones are recognised, and get their pattern and special tokens.
 
-    `pattern` may also name an encoding, for a file that serves several.
+    `pattern` may also name an encoding, for a file that serves several. Without it, `name` does, if it fits the file.
 
     Raises FormatError with the line, LimitError, or UsageError for another file without `pattern`.
     """
     tokens = parse(data, where=where)
     family = whisper_tokens.family(tokens)
-    if pattern in _known_ranks.encodings():
-        return _known(tokens, str(pattern), None, special_tokens, where)
-    if family is None and (name := _known_ranks.recognised(tokens)):
-        return _known(tokens, name, pattern, special_tokens, where)
+    if pattern and pattern.lower() in _known_ranks.encodings():
+        return _known(tokens, pattern.lower(), None, special_tokens, where)
+    fitting = _known_ranks.recognised(tokens) if family is None or name in _known_ranks.encodings() else []
+    if name in fitting or (fitting and family is None):
+        return _known(tokens, name if name in fitting else fitting[0], pattern, special_tokens, where)
     if pattern is None and family is None:
         raise UsageError(
             f'{where}: a rank file does not say how text is split. Give pattern=: "gpt2", "cl100k", "o200k" or a regex.'
@@ -86,10 +100,8 @@ def _known(
 
 def build(tokens: Sequence[bytes | None], pattern: str, special: Mapping[str, int], *, family: str, where: str) -> Spec:
     """Return the Spec that runs `tokens` as tiktoken would. `pattern` is a regex or the name of one."""
-    if pattern not in patterns.NAMED and re.fullmatch(r"\w*", pattern):
-        names = ", ".join([*patterns.NAMED, *_known_ranks.encodings()])
-        raise UsageError(f"pattern must be {names} or a regex, not {shown(pattern)}")
-    regex = patterns.NAMED.get(pattern) or regexes.translate(pattern, "fancy_regex", where=where)
+    named = patterns.resolve_pattern(pattern)
+    regex = named if named != pattern else regexes.translate(pattern, "fancy_regex", where=where)
     split = Split(regex, "removed", invert=True)
     spec = byte_level.build(family, tokens, [split], RANKS, special, where=where)
     return replace(spec, roles=whisper_tokens.roles(special))

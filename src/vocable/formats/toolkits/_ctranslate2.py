@@ -35,4 +35,4 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         if (data := unspell(token, "gpt2")) is None:
             raise FormatError(f"{where}: token {ids[token]}, {shown(token)}, is not in GPT-2's byte letters")
         tokens.append(data)
-    return _shared.whisper_spec(tokens, {token: ids[token] for token in listed[len(tokens) :]}, where=where)
+    return _shared.whisper_spec(tokens, {token: ids[token] for token in listed[len(tokens) :]}, options, where=where)

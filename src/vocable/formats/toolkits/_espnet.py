@@ -17,6 +17,7 @@ from vocable.spec import Characters, Decoder, Spec, Split, Unknown, Words
 from vocable.vocabulary import SPACE_MARK
 
 _TRAIN_CONFIG = r"(?:asr_|s2t_)?train_config"
+_OWN_SYMBOLS = ("<space>", *symbols.SPECIAL)
 
 
 def recognise(file: File) -> Match:
@@ -26,7 +27,7 @@ def recognise(file: File) -> Match:
 
 def recognise_tokens(file: File) -> Match:
     """Know a bare list by ESPnet's own symbols, if it is of characters or has its model beside it."""
-    if not re.match(rb"<blank>\s*\n<unk>\s*\n", file.text_head) or not file.has_line(rb"<(?:space|sos/eos)>"):
+    if not re.match(rb"<blank>\s*\n<unk>\s*\n", file.text_head) or not file.has_line(rb"<(?:space|sos/eos|sos)>"):
         return Match.NO
     tokens = file.start_of_text(limits.YAML_BYTES).decode(errors="ignore").split()
     has_model = SPACE_MARK in "".join(tokens) and file.beside("bpe.model")
@@ -62,6 +63,14 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         table = symbols.from_list(config.need("token_list", list), where=f"{file.where}: token_list")
     conf, model_conf = (Fields(config.get(k, {}), f"{file.where}: {k}") for k in ("preprocessor_conf", "model_conf"))
     spec = _base(table, conf.get("unk_symbol", "<unk>"), model_conf.get("sym_blank", "<blank>"), file.where)
+    is_s2t = "<sop>" in table.ids or str(config.values.get("preprocessor")).startswith("s2t")
+    usual = {"sos": "<sos>", "eos": "<eos>"} if is_s2t else {"sos": "<sos/eos>", "eos": "<sos/eos>"}
+    start, end = (model_conf.get(f"sym_{key}", name) for key, name in usual.items())
+    last = len(table.tokens) - 1  # which ESPnet takes for a symbol that the list lacks
+    roles = dict(spec.roles) | {"bos": table.ids.get(start, last), "eos": table.ids.get(end, last)}
+    spec = replace(
+        spec, roles=tuple(roles.items()), special=tuple(sorted({*spec.special, *table.special([start, end])}))
+    )
     if kind == "bpe":
         return _pieces(spec, table, _find(file, config, "bpemodel"), file.where)
     if kind == "char":
@@ -97,8 +106,11 @@ def _from_list(file: File, options: LoadOptions) -> Spec:
     table = _listed(file)
     spec = _base(table, "<unk>", "<blank>", file.where)
     if _are_characters(table.ids):
-        return _characters(spec, table, "<space>", [])
+        # The list was made by cutting text, so it shows which symbols were kept whole, and what a space became.
+        whole = [token for token in table.ids if len(token) > 1 and token not in _OWN_SYMBOLS]
+        return _characters(spec, table, " " if " " in table.ids and "<space>" not in table.ids else "<space>", whole)
     if model := file.beside("bpe.model"):
+        symbols.check_pairing(table, symbols.ordinary(_shared.read_model(model).vocabulary), file=file, model=model)
         return _pieces(spec, table, model, file.where)
     return replace(lone_table.build(table, where=file.where, approximate=options.approximate), roles=spec.roles)
 
@@ -113,6 +125,7 @@ def _listed(file: File) -> Table:
 
 
 def _base(table: Table, unknown: str, blank: str, where: str) -> Spec:
+    ends = table.roles(bos="<sos/eos>", eos="<sos/eos>") or table.roles(bos="<sos>", eos="<eos>")
     return Spec(
         "ESPnet char",
         table.vocabulary(),
@@ -121,7 +134,7 @@ def _base(table: Table, unknown: str, blank: str, where: str) -> Spec:
         Unknown(_shared.unknown_id(table, unknown, where=where)),
         Decoder(respell=((0, ""),)),  # inference drops id 0, whatever it is
         special=table.special([unknown, blank]),
-        roles=(("blank", table.ids.get(blank, 0)), *table.roles(bos="<sos/eos>", eos="<sos/eos>")),
+        roles=(("blank", table.ids.get(blank, 0)), *ends),
     )
 
 

@@ -26,8 +26,10 @@ _NO_UNIT = re.compile(r"<.+>|\[.+\]|madeupword[0-9]+")
 
 
 def recognise(file: File) -> Match:
-    """Know a dictionary by numbers that cannot be ids. Where they could be, its usual name settles it."""
+    """Know a dictionary by numbers that cannot be ids. Where they could be, the usual name of either settles it."""
     match = symbols.holds_counts(file)
+    if match == Match.POSSIBLE and re.search(r"(tokens|units|words)\.txt", file.name):
+        return Match.NO
     return Match.CERTAIN if match and re.fullmatch(r"dict\.(.+\.)?txt", file.name) else match
 
 
@@ -52,7 +54,9 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     has_marks = any(SPACE_MARK in unit for unit in units)
     if has_marks and (model := _model_beside(file)):
         decoder = replace(spec.decoder, replace=((SPACE_MARK, " "),), byte_tokens=False)
-        spec = _shared.over_model(spec, table, _shared.read_model(model), where=file.where)
+        pieces = _shared.read_model(model)
+        spec = _shared.over_model(spec, table, pieces, where=file.where)
+        symbols.check_pairing(table, symbols.ordinary(pieces.vocabulary), file=file, model=model, is_counted=True)
         # fairseq joins the pieces into a line and cuts that at whitespace, so an unknown tab vanishes.
         steps = spec.steps if spec.unknown.byte_fallback else (*spec.steps, _AT_WHITESPACE)
         return replace(spec, family="fairseq SentencePiece", steps=steps, decoder=decoder)

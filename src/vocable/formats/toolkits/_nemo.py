@@ -7,11 +7,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from vocable import limits
+from vocable import limits, patterns
 from vocable.errors import FormatError, MissingFileError, UnsupportedError, UsageError, VocableError, shown
 from vocable.formats._file import File
 from vocable.formats._format import LoadOptions, Match
 from vocable.formats._json_yaml import Fields, parse_yaml
+from vocable.formats._messages import naming
 from vocable.formats.sentencepiece import model_file
 from vocable.formats.tables import lone_table, symbols
 from vocable.formats.toolkits import _cursor, _shared
@@ -21,6 +22,7 @@ from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
 _CONFIG = "model_config.yaml"
 _MODEL = "tokenizer.model"
 _NO_PUNCTUATION = re.compile(rf"\[.*\]$|<.*>$|##|{SPACE_MARK}")
+_LANGUAGE_TAG = r"<[a-z]{2}-[A-Z]{2}>"
 
 
 def recognise(file: File) -> Match:
@@ -62,9 +64,24 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     tokens = (token for token in spec.vocabulary.spelled() if not _NO_PUNCTUATION.match(token))
     marks = "".join(sorted(each for each in set("".join(tokens)) if unicodedata.category(each)[0] == "P"))
     # A multi-blank model's blanks lie further on.
-    blank = () if _section(config, "decoding").values.get("big_blank_durations") else (("blank", len(spec.vocabulary)),)
+    decoding = _section(config, "decoding")
+    blank = () if decoding.values.get("big_blank_durations") else (("blank", len(spec.vocabulary)),)
     family = spec.family if spec.family.startswith("NeMo") else f"NeMo {spec.family.split()[-1]}"
-    return replace(spec, family=family, decoder=replace(spec.decoder, attach=marks), roles=(*spec.roles, *blank))
+    spec = replace(spec, family=family, decoder=replace(spec.decoder, attach=marks), roles=(*spec.roles, *blank))
+    return _without_tags(spec, decoding, options) if decoding.get("strip_lang_tags", False) else spec
+
+
+def _without_tags(spec: Spec, decoding: Fields, options: LoadOptions) -> Spec:
+    """Return `spec` with the tokens that are language tags decoded as nothing, and the space before them dropped."""
+    pattern, texts = decoding.get("lang_tag_pattern", _LANGUAGE_TAG), spec.vocabulary.spelled()
+    find = naming(decoding.where, lambda: patterns.regex_matcher(f"^ ?(?:{pattern})$"))
+    tags = [i for i, text in enumerate(texts) if find(text.replace(SPACE_MARK, " "))]
+    if not tags and (pattern != _LANGUAGE_TAG or "<" in texts):
+        _shared.refuse("strip_lang_tags for tags that are several tokens long", options, where=decoding.where)
+    # A tag leaves the spaces on its two sides next to each other, and the first is then dropped.
+    attach = spec.decoder.attach + (" " if tags else "")
+    decoder = replace(spec.decoder, respell=tuple((i, "") for i in tags), attach=attach, strip=True)
+    return replace(spec, decoder=decoder, special=tuple(sorted({*spec.special, *tags})))
 
 
 def _section(config: Fields, key: str) -> Fields:

@@ -1,5 +1,7 @@
 """The phoneme map in a Piper voice's config. The text to encode is phonemes."""
 
+from dataclasses import replace
+
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats._file import File
 from vocable.formats._format import LoadOptions, Match
@@ -7,7 +9,9 @@ from vocable.formats._json_yaml import Fields, expect
 from vocable.formats.tables import symbols
 from vocable.formats.tables.symbols import Table
 from vocable.formats.toolkits import _shared
-from vocable.spec import Characters, Spec, UnicodeForm
+from vocable.spec import Characters, Decoder, Replace, Spec, UnicodeForm
+
+_GROUP_ENDS = "12345。.？?！!—…、，,：:；; "  # a pinyin voice pads after a tone or a pause, and nowhere else
 
 
 def recognise(file: File) -> Match:
@@ -19,7 +23,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     """Return the Spec of a voice. Raises FormatError, LimitError, or UnsupportedError for another phoneme_type."""
     config = Fields(file.json, file.where)
     kind = config.get("phoneme_type", "espeak").removeprefix("PhonemeType.").lower()
-    if kind not in ("espeak", "text"):
+    if kind not in ("espeak", "text", "pinyin"):
         _shared.refuse(f"the phoneme_type {shown(kind)}", options, where=file.where)
     if config.values.get("phoneme_map"):
         _shared.refuse("a phoneme_map, which only some of Piper's runtimes apply", options, where=file.where)
@@ -35,9 +39,10 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         "".join(expect(part, str, where=where) for part in expect(cluster, list, where=where))
         for cluster in config.get("vowel_clusters", list[object]())
     ]
+    longer = {"espeak": clusters, "pinyin": [phoneme for phoneme in ids if len(phoneme) > 1]}.get(kind, [])
     aliases = [phoneme for phoneme in ids if len(phoneme) == 1 and phoneme not in table.ids]
-    matched = _shared.protecting([*clusters, *aliases], Table(table.tokens, ids))
-    return Spec(
+    matched = _shared.protecting([*longer, *aliases], Table(table.tokens, ids))
+    spec = Spec(
         "Piper",
         table.vocabulary(),
         (UnicodeForm("NFD"), *matched) if kind == "text" else matched,
@@ -48,6 +53,11 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         after_each=(ids["_"],),
         roles=(("bos", ids["^"]), ("eos", ids["$"]), ("pad", ids["_"])),
     )
+    if kind != "pinyin":
+        return spec
+    padding = tuple(Replace(end, f"{end}_") for end in _GROUP_ENDS if end in ids)
+    decoder = Decoder(respell=((ids["_"], ""),))
+    return replace(spec, steps=(*padding, *matched), decoder=decoder, before=(ids["^"],), after_each=())
 
 
 def _ids(phonemes: Fields) -> dict[str, int]:

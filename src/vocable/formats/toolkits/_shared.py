@@ -61,15 +61,30 @@ def protecting(symbols: Iterable[str], table: Table, *, whole: bool = False) -> 
     return (Protect(tokens, whole),) if tokens else ()
 
 
-def whisper_spec(tokens: Sequence[bytes], special: Mapping[str, int], *, where: str) -> Spec:
+def whisper_spec(tokens: Sequence[bytes], special: Mapping[str, int], options: LoadOptions, *, where: str) -> Spec:
     """Return the Spec of a converted Whisper vocabulary, which has no merges. Raises FormatError if it is damaged."""
     family = whisper_tokens.family(tokens)
-    if family is None:
-        if missing := 256 - len({token for token in tokens if len(token) == 1}):
-            raise FormatError(
-                f"{where}: the vocabulary is damaged: it lacks {missing} of the 256 bytes, so it cannot give Whisper's "
-                'ids. Convert the model again, or load "whisper" or "whisper.en".'
-            )
-        message = f"{where}: these are not Whisper's own tokens, and the file has no merges. They merge in id order."
-        warnings.warn(message, VocableWarning, stacklevel=2)
-    return tiktoken.build(tokens, "gpt2", special, family=family or "Whisper, with other tokens", where=where)
+    if family is None and (missing := 256 - len({token for token in tokens if len(token) == 1})):
+        raise FormatError(
+            f"{where}: the vocabulary is damaged: it lacks {missing} of the 256 bytes, so it cannot give Whisper's "
+            'ids. Convert the model again, or load "whisper" or "whisper.en".'
+        )
+    spec = tiktoken.build(tokens, "gpt2", special, family=family or "Whisper, with other tokens", where=where)
+    if family is not None or options.approximate:
+        return spec
+    reason = f"{where}: these are not Whisper's own tokens, and the file has no merges"
+    if not _are_in_merge_order(tokens):
+        advice = "To encode, load the model's tokenizer.json, or pass approximate=True."
+        return replace(spec, steps=(), segmenter=DecodeOnly(f"{reason}, nor does their order give them. {advice}"))
+    warnings.warn(f"{reason}. They merge in id order, as in openai-whisper.", VocableWarning, stacklevel=2)
+    return spec
+
+
+def _are_in_merge_order(tokens: Sequence[bytes]) -> bool:
+    """Return whether each token of several bytes joins two that come before it."""
+    seen = {token for token in tokens if len(token) < 2}
+    for token in tokens:
+        if token not in seen and not any(token[:at] in seen and token[at:] in seen for at in range(1, len(token))):
+            return False
+        seen.add(token)
+    return True
