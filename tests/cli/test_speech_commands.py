@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from speech_samples import small_whisper
 from support import cli, write
 
 
@@ -64,8 +65,37 @@ def test_align(model, tmp_path):
     assert cli(*common, "--blank", 0, text, "-o", tmp_path / "out.srt", "--offset", 1, "--pause", 2)[0] == 0
     assert (tmp_path / "out.srt").read_text("utf-8") == "1\n00:00:01,500 --> 00:00:05,000\n你好， OK!\n\n"
     assert cli(*common, "--blank", 0, "--to", "ctm", stdin="你 好 ok")[1].endswith("a_clip 1 2.500 1.500 ok 1.0000\n")
-    status, _, err = cli(*common, "--blank", 0, "-o", scores, stdin="ok")
+    status, _, err = cli(*common, "--blank", 0, text, "-o", text)
     assert (status, "both an input and the output" in err) == (2, True)
+    assert cli(*common, "--blank", 0, text, "-o", tmp_path / "out.vtt", "--to", "srt")[0] == 2
+    stored = cli(*common, "--blank", 0, text)[1]
+    for form in ("json", "srt", "ctm"):
+        again = cli("decode", model, "--to", form, stdin=stored)[1]
+        assert again == cli(*common, "--blank", 0, text, "--to", form, "--key", "utt1")[1]
+    assert cli("decode", model, "--to", "text", stdin=stored)[1] == "你好，\\n\\nOK!\n"
+
+
+def test_its_own_json_keeps_pauses_and_segments(tmp_path):
+    tok = small_whisper()
+    tok.save(model := tmp_path / "whisper.json")
+    marked = tok.encode("<|en|><|0.00|> a<|2.00|><|3.00|> c d<|4.00|>", allow_special=True)
+    for result in (tok.transcript([256, 256, 256], [0, 9, 9.5]), tok.transcript(marked)):
+        assert cli("decode", model, stdin=result.to_json())[1] == result.to_json() + "\n"
+        for style in (None, "sherpa-onnx"):
+            assert cli("decode", model, "--to", "srt", stdin=result.to_json(style))[1] == result.to_srt()
+
+
+def test_sherpa_onnxs_whisper_results(tmp_path):
+    tok = small_whisper()
+    tok.save(model := tmp_path / "whisper.json")
+    line = '{"text": " a你好 a", "timestamps": [], "tokens": [" a", "你\udce5", "<0xA5>", "<0xBD>", " a"], '
+    line += '"segment_timestamps": [1, 28], "segment_durations": [2, -29], "segment_texts": [" a你好", " a"]}'
+    log = write(tmp_path / "log.jsonl", line.encode(errors="surrogateescape"))
+    wanted = "1\n00:00:01,000 --> 00:00:03,000\na你好\n\n2\n00:00:28,000 --> 00:00:30,000\na\n\n"
+    assert cli("decode", model, log, "--to", "srt")[1] == wanted
+    written = json.loads(cli("decode", model, log, "--to", "sherpa-onnx")[1])
+    assert written["tokens"] == [" a", "<0xE4><0xBD><0xA0><0xE5>", "<0xA5>", "<0xBD>", " a"]
+    assert cli("decode", model, "--to", "text", stdin=json.dumps(written))[1] == " a你好 a\n"
 
 
 def test_ctc_frames_on_plain_lines(model):
@@ -100,7 +130,7 @@ def test_a_bad_result_names_its_line_and_writes_nothing(model, tmp_path, line, m
 
 def test_hotwords(model, tmp_path):
     source = write(tmp_path / "hot.txt", "你好 :2\n\n鳄鱼\nok\n")
-    status, out, err = cli("hotwords", model, source)
+    status, out, err = cli("hotwords", model, source, "--no-strict")
     assert (status, out) == (0, "3 4 :2.0\n5 6\n")
     assert "hot.txt:3: '鳄鱼' is left out: the vocabulary lacks '鳄', '鱼'" in err
     status, out, err = cli("hotwords", model, "--to", "sherpa", stdin="ok :3\n")
@@ -112,9 +142,18 @@ def test_hotwords(model, tmp_path):
 
 
 def test_hotwords_fail(model, tmp_path):
-    source = write(tmp_path / "hot.txt", "ok\n鳄\n")
-    assert cli("hotwords", model, source, "--strict")[:2] == cli("hotwords", model, stdin="鳄")[:2] == (1, "")
-    assert (cli("hotwords", model, source, "-o", source)[0], source.read_text("utf-8")) == (2, "ok\n鳄\n")
+    status, out, err = cli("hotwords", model, stdin="ok\n鳄\n")
+    assert (status, out, "--no-strict" in err, "stdin:2: '鳄'" in err) == (1, "", True, True)
+    assert cli("hotwords", model, "--no-strict", stdin="鳄")[:2] == (1, "")
+    assert "pass --weights." in cli("hotwords", model, stdin="ok 11")[2]
+    source = write(tmp_path / "hot.txt", "ok\n")
+    assert (cli("hotwords", model, source, "-o", source)[0], source.read_text("utf-8")) == (2, "ok\n")
+
+
+def test_hotwords_follow_the_outputs_name(model, tmp_path):
+    assert cli("hotwords", model, "-o", path := tmp_path / "hot.jsonl", stdin="ok")[0] == 0
+    assert json.loads(path.read_text())["ids"] == [5, 6]
+    assert cli("hotwords", model, "-o", path, "--to", "sherpa", stdin="ok")[0] == 2
 
 
 def test_lang_from_a_corpus(model, tmp_path):

@@ -139,3 +139,6 @@ def test_its_result_json_is_read_back(kind, tmp_path):
     result = recognize(tmp_path, emitting(tok, ids))
     read = json.loads(cli("decode", tmp_path / "own.json", stdin=str(result))[1])
     assert (read["ids"], read["timestamps"]) == (ids, pytest.approx(result.timestamps))
+    ours, theirs = tok.transcript(ids, result.timestamps).to_dict("sherpa-onnx"), json.loads(str(result))
+    assert ours.pop("text").replace(" ", "") == theirs["text"].replace(" ", "")
+    assert ours == {name: theirs[name] for name in ours}

@@ -7,7 +7,7 @@ from model_samples import FAMILIES, texts
 from speech_samples import LINES, ctc_frames, table, trained
 
 import vocable
-from vocable import FormatError, UsageError, VocableWarning, WrongTypeError, _core
+from vocable import FormatError, UsageError, WrongTypeError, _core
 from vocable.speech import _ctc_path, align
 
 LETTERS = table("<blk>", "<unk>", "▁", "'", *"ABCDEFGHIJKLMNOPQRSTUVWXYZ")
@@ -86,7 +86,7 @@ def test_a_word_with_no_tokens_takes_the_speech_between_its_neighbours():
         (16.5, 17.5, 0.9),
     ]
     assert ("".join(result.tokens), result.ids) == ("a 7 b.", LETTERS.encode("A B"))
-    with pytest.warns(VocableWarning, match="cannot spell 6 of the 6 words"):
+    with pytest.raises(UsageError, match="cannot spell 6 of the 6 words"):
         aligned(LETTERS, log_probs, "今天天气很好")
 
 
@@ -112,13 +112,17 @@ def test_labels_align_as_greedy_decoding_times_them(kind):
         ], line
 
 
-@pytest.mark.filterwarnings("ignore:the vocabulary cannot spell")
 @pytest.mark.parametrize("family", FAMILIES)
 def test_any_text_gets_times_in_order(family):
     tok = FAMILIES[family]()
     log_probs = np.random.default_rng(0).normal(size=(600, tok.id_limit() + 1))
     for text in texts(15):
-        words = aligned(tok, log_probs, text[:40], blank=tok.id_limit())
+        try:
+            words = aligned(tok, log_probs, text[:40], blank=tok.id_limit())
+        except UsageError as error:
+            if "cannot spell" not in str(error):
+                raise
+            continue
         times = [time for _, *both in words for time in both]
         assert times == sorted(times), text
 

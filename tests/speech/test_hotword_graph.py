@@ -11,7 +11,7 @@ from model_samples import FAMILIES, HUGGING_FACE
 from speech_samples import small_whisper, table, trained
 
 import vocable
-from vocable import FormatError, IdError, UsageError, VocableWarning, WrongTypeError
+from vocable import FormatError, IdError, UsageError, WrongTypeError
 from vocable.speech import HotwordGraph
 
 SAMPLES = FAMILIES | {
@@ -141,8 +141,9 @@ def test_a_table_of_subwords_needs_no_model():
 
 def test_it_pickles_and_does_not_change():
     tok = trained("unigram")
-    with pytest.warns(VocableWarning, match="1 hotword left out.*line 2, '鳄'"):
-        graph = HotwordGraph(tok, ["the park", "鳄"], boost=2)
+    with pytest.raises(FormatError, match=r"1 hotword cannot be used.*line 2, '鳄'.*strict=False"):
+        HotwordGraph(tok, ["the park", "鳄"])
+    graph = HotwordGraph(tok, ["the park", "鳄"], boost=2, strict=False)
     for twin in (pickle.loads(pickle.dumps(graph)), copy.deepcopy(graph)):
         assert (total(twin, tok.encode("in the park")), twin.rejected[0].line) == (14, 2)
     with pytest.raises(AttributeError):

@@ -2,7 +2,7 @@ import pytest
 from speech_samples import small_whisper, table, trained
 from support import write
 
-from vocable import FormatError, Tokenizer, UnsupportedError, VocableWarning, WrongTypeError
+from vocable import FormatError, Tokenizer, UnsupportedError, UsageError, VocableWarning, WrongTypeError
 from vocable.formats.toolkits import wenet
 from vocable.speech import Coverage, encode_hotwords
 
@@ -54,9 +54,10 @@ def test_text_that_would_vanish_or_be_a_blank_is_rejected():
     assert ("special token '<blk>'" in blank.reason, "nothing is left" in nothing.reason) == (True, True)
 
 
-def test_a_boost_without_its_space_is_pointed_out():
-    with pytest.warns(VocableWarning, match="line 1.*read as text"):
-        assert summary(encode_hotwords(LETTERS, ["a:1"])) == [("a:1", [3, 7, 8], None, 1)]
+def test_a_boost_without_its_space_is_not_guessed():
+    assert "weights=True" in encode_hotwords(LETTERS, ["a:1"]).rejected[0].reason
+    assert summary(encode_hotwords(LETTERS, ["a:1"], weights=False)) == [("a:1", [3, 7, 8], None, 1)]
+    assert summary(encode_hotwords(LETTERS, ["a:1"], weights=True)) == [("a", [3], 1, 1)]
 
 
 def test_byte_level_forms():
@@ -76,11 +77,14 @@ def test_a_lexicon(tmp_path):
         ([3, 5, 1, 2], None),
     ]
     assert [entry.reason for entry in result.rejected] == [
-        "the lexicon lacks '们'",
+        "the lexicon lacks '们' in '你们'",
         "the vocabulary lacks the lexicon's 'uai4'",
         "the lexicon: the number of its pronunciations is 2,048, over the limit of 1,024",
     ]
-    assert (result.modeling_unit, result.to_sherpa().splitlines()[0]) == ("cjkchar", "n i3 h ao3 OW K EY :3.0")
+    assert (result.modeling_unit, result.to_sherpa(strict=False).splitlines()[0]) == (
+        "cjkchar",
+        "n i3 h ao3 OW K EY :3.0",
+    )
     with pytest.raises(FormatError, match=r"lexicon\.txt:2: expected a word and then its units"):
         encode_hotwords(PHONES, [], write(path, "你 n i3\n好\n"))
     with pytest.raises(FormatError, match=r"lexicon\.txt: it is empty"):
@@ -94,13 +98,13 @@ def test_a_lexicon_as_a_dict(units):
 
 def test_the_keyword_spotters_form():
     result = encode_hotwords(LETTERS, ["a b", "你好 #0.25 :2 @hi", "a #7"], keywords=True)
-    assert result.to_keywords() == "A ▁ B @a_b\n你 好 :2.0 #0.25 @hi\n"
+    assert result.to_keywords(strict=False) == "A ▁ B @a_b\n你 好 :2.0 #0.25 @hi\n"
     assert "from 0 to 1" in result.rejected[0].reason
 
 
 def test_what_sherpa_would_get_wrong_is_pointed_out():
     with pytest.warns(VocableWarning, match="line 2: '1:1' is left out"):
-        assert encode_hotwords(LETTERS, ["ab 你 :2", "1:1"]).to_sherpa() == "A B ▁ 你 :2.0\n"
+        assert encode_hotwords(LETTERS, ["ab 你 :2", "1:1"]).to_sherpa(strict=False) == "A B ▁ 你 :2.0\n"
     with pytest.warns(VocableWarning, match="line 2: 'weather' may never match"):
         assert encode_hotwords(trained("bbpe"), ["天气", "weather"]).to_sherpa() == "天 气\nWEATHER\n"
 
@@ -129,16 +133,38 @@ def test_the_form_inside_unspaced_text_and_how_often_entries_match():
     ]
 
 
-def test_funasrs_weights():
-    lines = ["你好 11", "a b\t1"]
-    with pytest.warns(VocableWarning, match="read as boosts.*weights=False"):
-        guessed = encode_hotwords(LETTERS, lines)
-    assert summary(guessed) == summary(encode_hotwords(LETTERS, lines, weights=True))
-    assert [(entry.phrase, entry.boost) for entry in guessed.accepted] == [("你好", 11), ("a b", 1)]
-    assert encode_hotwords(LETTERS, lines, weights=False).accepted[0].phrase == "你好 11"
-    with pytest.warns(VocableWarning, match="read as text.*weights=True"):
-        assert encode_hotwords(LETTERS, ["a 111", "b 1"]).accepted[0].phrase == "a 111"
-    assert encode_hotwords(LETTERS, ["a 11", "b", "你"]).accepted[0].phrase == "a 11"
+@pytest.mark.parametrize("lines", [["Windows 11"], ["Windows 11", "Boeing 747"], ["你好 200"], ["你好 20", "好"]])
+def test_a_number_that_may_be_a_boost_needs_weights(lines):
+    with pytest.raises(UsageError, match=r"line 1 .*weights=True.*weights=False"):
+        encode_hotwords(small_whisper(), lines)
+    as_text, as_boost = (encode_hotwords(small_whisper(), lines, weights=w).accepted[0] for w in (False, True))
+    assert (as_text.phrase, as_text.boost) == (lines[0], None)
+    assert f"{as_boost.phrase} {as_boost.boost:g}" == lines[0]
+
+
+@pytest.mark.parametrize(
+    ("lines", "first"),
+    [
+        (["Windows 11", "iPhone 15", "Grafana"], ("Windows 11", None)),
+        (["小米 14", "你好 :2"], ("小米 14", None)),
+        (["Boeing 747"], ("Boeing 747", None)),
+        (["Windows 11\t20", "你好\t5"], ("Windows 11", 20)),
+    ],
+)
+def test_a_list_that_shows_what_its_numbers_are(lines, first):
+    entry = encode_hotwords(small_whisper(), lines).accepted[0]
+    assert (entry.phrase, entry.boost) == first
+
+
+@pytest.mark.parametrize(("form", "line"), [("ids", "鳄"), ("keywords", "鳄"), ("sherpa", "鳄"), ("sherpa", "1:1")])
+def test_no_file_lacks_a_phrase_unless_that_is_asked_for(form, line):
+    with pytest.raises(FormatError, match=r"line 2.*strict=False"):
+        getattr(encode_hotwords(LETTERS, ["a", line]), f"to_{form}")()
+
+
+def test_a_thai_phrase_of_two_entries():
+    lexicon = {"ทะเล": "n i3", "สวย": "h ao3", "ทะเ": "K", "ลสวย": "K"}
+    assert encode_hotwords(PHONES, ["ทะเลสวย"], lexicon).accepted[0].tokens == ["n", "i3", "h", "ao3"]
 
 
 def test_lines_that_are_pieces_or_phones():

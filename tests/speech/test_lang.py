@@ -106,15 +106,37 @@ def test_the_original_model_file_is_kept_or_copied(tmp_path):
 def test_token_0_is_never_on_an_arc(tmp_path):
     lang = write_lang(vocable.load(piece_model()), ["the", "鳄"], tmp_path)
     assert (list(lang.left_out), "id 0" in lang.left_out["<UNK>"]) == (["鳄", "<UNK>"], True)
-    assert "id 0" in write_lang(table("a", "b"), ["ab", "b"], tmp_path / "other").left_out["ab"]
+    for lexicon in (None, {"ab": "a b", "b": "b"}):
+        with pytest.raises(UnsupportedError, match="'ab' needs 'a', the token with id 0"):
+            write_lang(table("a", "b"), ["ab", "b"], tmp_path / "other", lexicon=lexicon)
+
+
+def test_graphs_of_other_tables_are_set_aside(tmp_path):
+    write_lang(LETTERS, ["A"], tmp_path)
+    for name in ("L.pt", "Linv.pt", "HLG.pt", "LM.pt", "L.pt.old"):
+        write(tmp_path / name, name)
+    write_lang(LETTERS, ["A"], tmp_path)
+    with pytest.warns(VocableWarning, match=r"end in \.old2: HLG\.pt, L\.pt, Linv\.pt$"):
+        write_lang(LETTERS, ["A", "B"], tmp_path)
+    assert ([path.name for path in tmp_path.glob("*.pt")], read(tmp_path, "L.pt.old2")) == (["LM.pt"], "L.pt")
+
+
+def test_a_token_that_k2_would_split_is_refused(tmp_path):
+    with pytest.raises(UnsupportedError, match="holds a space"):
+        write_lang(table("<blk>", "A", "\u3000"), ["A"], tmp_path)
 
 
 def test_a_table_keeps_its_ids(tmp_path):
-    path = write(tmp_path / "in.txt", "\ufeffB\t7\r\n<eps> 0\r\n\r\nA 9\r\n#0 3\r\n")
-    for source in (path, {"B": 7, "<eps>": 0, "A": 9, "#0": 3}):
+    path = write(tmp_path / "in.txt", "\ufeffB\t7\r\n<eps> 0\r\n\r\nA 9\r\n")
+    for source in (path, {"B": 7, "<eps>": 0, "A": 9}):
         write_lang(LETTERS, source, tmp_path, oov="[oov]")
-        assert read(tmp_path, "words.txt") == "<eps> 0\n#0 3\nB 7\nA 9\n[oov] 10\n<s> 11\n</s> 12\n"
+        assert read(tmp_path, "words.txt") == "<eps> 0\nB 7\nA 9\n[oov] 10\n#0 11\n<s> 12\n</s> 13\n"
         assert read(tmp_path, "L.fst.txt") == "0 0 3 9 0\n0 0 4 7 0\n0 0 2 10 0\n0 0\n"
+    write_lang(LETTERS, {"<eps>": 0, "A": 1, "#0": 2}, tmp_path)
+    assert (read(tmp_path, "words.txt"), read(tmp_path, "lexicon.txt")) == (
+        "<eps> 0\nA 1\n#0 2\n<s> 3\n</s> 4\n",
+        "A A\n",
+    )
 
 
 @pytest.mark.parametrize(
@@ -128,6 +150,8 @@ def test_a_table_keeps_its_ids(tmp_path):
         ("<eps> 0\nA 1\nA 2\n", r"in\.txt:3: 'A' has the id 1"),
         ("<eps> 0\nA 99999999999\n", "must be 0 to"),
         ("<eps>,0\nA,1\n", "put a space or a tab"),
+        ("<eps> 0\n#0 1\nA 2\n", "'A' has the id 2, after that of #0"),
+        ("A\nA\u00a0B\n", "without spaces"),
         ("C\n", "none of the words"),
     ],
 )
@@ -149,7 +173,7 @@ def test_without_kaldifst(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "kaldifst", None)
     with pytest.raises(MissingExtraError, match=r"\[fst\]"):
         write_lang(LETTERS, ["B"], tmp_path, fst=True)
-    with pytest.warns(VocableWarning, match="only the text FSTs"):
+    with pytest.warns(VocableWarning, match="only the text FSTs|made from other tables"):
         write_lang(LETTERS, ["B"], tmp_path)
     assert ((tmp_path / "L.fst").exists(), read(tmp_path, "lexicon.txt")) == (False, "B B\n<UNK> <unk>\n")
 

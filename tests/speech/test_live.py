@@ -8,7 +8,7 @@ from speech_samples import small_whisper, table, with_decoder
 
 from vocable import IdError, Tokenizer, UsageError
 from vocable.formats.toolkits import wenet
-from vocable.speech import LiveTranscript, Word
+from vocable.speech import LiveTranscript, Word, _natural_text
 from vocable.vocabulary import Kind
 
 PIECES = table("<blk>", "<unk>", "▁HE", "LLO", "▁", "你", "好", "<|en|>", "<|1.00|>", ",", "▁A▁B")
@@ -36,6 +36,26 @@ def test_a_bad_push_takes_nothing():
         with pytest.raises(error):
             live.push(*arguments)
     assert live.flush() == [Word("HE", 1, 1)]
+
+
+@pytest.mark.parametrize("family", [*FAMILIES, "Whisper"])
+def test_combining_marks_and_long_runs(family):
+    tok, draw = (FAMILIES | MORE)[family](), random.Random(0)
+    for n in range(40):
+        ids = tok.encode("".join(draw.choices("か\u3099\u0301你好e เก\u0e48\ufe0f，“", k=draw.randrange(30))))
+        live = LiveTranscript(tok, cjk_words=n % 2)
+        words = [word for at, token in enumerate(ids) for word in live.push(token, at)]
+        assert words + live.flush() == tok.transcript(ids, range(len(ids)), cjk_words=n % 2).words
+
+
+def test_a_long_run_is_not_read_again_at_each_push(monkeypatch):
+    tok, read, characters = small_whisper(), [], _natural_text.characters
+    monkeypatch.setattr(
+        _natural_text, "characters", lambda parts, rule: read.append(len(parts)) or characters(parts, rule)
+    )
+    ids, live = tok.encode("今天天气很好" * 50 + "。今"), LiveTranscript(tok, cjk_words=True)
+    assert sum(len(live.push(token, at)) for at, token in enumerate(ids)) == 151
+    assert sum(read) < 30 * len(ids)
 
 
 def test_old_tokens_are_dropped():

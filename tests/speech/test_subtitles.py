@@ -8,7 +8,7 @@ import pytest
 import regex
 from icu4py.breakers import LineBreaker
 from model_samples import texts
-from speech_samples import small_whisper
+from speech_samples import small_whisper, table
 from support import shared
 
 import vocable
@@ -35,7 +35,7 @@ def lines(srt):
 def test_the_two_formats():
     result = transcript(3661, "a<b & c")
     assert result.to_vtt() == "WEBVTT\n\n01:01:01.000 --> 01:01:01.070\na&lt;b &amp; c\n\n"
-    assert transcript("ok").to_srt() == "1\n00:00:00,000 --> 00:00:00,020\nok\n\n"
+    assert transcript("okay").to_srt() == "1\n00:00:00,000 --> 00:00:00,040\nokay\n\n"
 
 
 def test_width_and_line_count():
@@ -62,6 +62,38 @@ def test_balanced_lines():
     result = transcript("one two three four five six")
     assert lines(result.to_srt(line_width=24)) == [["one two three four five", "six"]]
     assert lines(result.to_srt(line_width=24, balance=True)) == [["one two three", "four five six"]]
+
+
+@pytest.mark.parametrize("count", range(3, 30))
+def test_balance_leaves_no_last_word_alone(count):
+    text = " ".join(["word"] * count)
+    cues = lines(transcript(text).to_srt(line_width=19, balance=True))
+    assert " ".join(map(" ".join, cues)) == text
+    assert all(len(cue) <= 2 and " " in line and len(line) <= 19 for cue in cues for line in cue)
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["On Jan. 5, Gen. Lee saw No. 7.", "It was in Jan.", "Nobody came."],
+        ["Er kam am 3. Oktober im 19. Jahrhundert.", "Es war 1990.", "Montag, 1. Mai."],
+        ["it was jan. 5 and dr. lee came.", "we left."],
+        ["I am 42.", "He is 7.", "We won."],
+    ],
+)
+def test_abbreviations_and_ordinals_end_no_cue(sentences):
+    assert lines(transcript(" ".join(sentences)).to_srt()) == [[sentence] for sentence in sentences]
+
+
+def test_one_token_shows_long_enough():
+    assert small_whisper().transcript([256], [1]).to_srt() == "1\n00:00:01,000 --> 00:00:01,500\na\n\n"
+
+
+def test_punctuation_that_holds_a_silence_does_not_stretch_its_cue():
+    tok = table("<unk>", "「", "你", "。")
+    assert (
+        tok.transcript([1, 2, 3], [0, 2, 2.5], [2, 2.5, 6]).to_srt() == "1\n00:00:02,000 --> 00:00:02,500\n「你。\n\n"
+    )
 
 
 def test_a_short_cue_takes_the_next_words_or_stays():
@@ -91,7 +123,8 @@ def test_a_long_cue_is_cut():
 
 def test_text_cannot_style_or_end_a_cue():
     srt = transcript("<i>x</i> {\\an8} --> <unk>\n\n\x1b").to_srt(line_width=99)
-    assert lines(srt) == [["<\u2060i>x<\u2060/i> {\u2060\\an8} --\u2060> <unk> \ufffd"]]
+    assert lines(srt) == [["<\u2060i>x<\u2060/i> {\u2060\\an8} --\u2060> <\u2060unk> \ufffd"]]
+    assert lines(transcript(r"C:\new < 3").to_srt()) == [["C:\\\u2060new < 3"]]
 
 
 @pytest.mark.parametrize("option", [{"line_width": 1}, {"max_lines": 0}, {"max_lines": 1.5}, {"pause": 0}])

@@ -12,7 +12,8 @@ from speech_samples import LINES, small_whisper, table, trained, with_decoder
 from support import shared
 
 import vocable
-from vocable import BrokenTextError, IdError, Tokenizer, UsageError, VocableWarning, WrongTypeError
+from vocable import BrokenTextError, IdError, MissingExtraError, Tokenizer, UsageError, WrongTypeError
+from vocable.formats.tables import tiktoken, whisper_tokens
 from vocable.formats.toolkits import wenet
 from vocable.speech import Word, collapse_ctc
 from vocable.vocabulary import Kind
@@ -171,13 +172,50 @@ def test_dictionary_words():
     assert words_of("今天天气很好。a-b", cjk_words=True) == ["今天", "天气", "很好", "。", "a-b"]
 
 
-def test_without_icu_a_warning_says_what_is_missing(monkeypatch):
+def test_what_needs_icu_is_refused_without_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "icu4py.breakers", None)
-    assert whisper_segments("<|0.00|> One. Two")[0].to_srt().count("-->") == 2
-    with pytest.warns(VocableWarning, match="pip install icu4py"):
-        assert words_of("สวัสดีครับ") == ["สวัสดีครับ"]
-        srt = whisper_segments("<|0.00|>「コーヒー」です。<|1.00|>")[0].to_srt(line_width=6, max_lines=9)
-    assert srt.splitlines()[2:-1] == ["「コー", "ヒー」", "です。"]
+    assert words_of("ok 你好") == ["ok", "你", "好"]
+    subtitle = whisper_segments("<|0.00|> One.")[0].to_srt
+    for action in (subtitle, lambda: words_of("สวัสดีครับ"), lambda: words_of("你好", cjk_words=True)):
+        with pytest.raises(MissingExtraError, match="pip install icu4py"):
+            action()
+
+
+def test_punctuation_is_no_part_of_a_words_time():
+    tok = table("<unk>", "▁¿", "well", ",", "▁5", "%")
+    result = tok.transcript([1, 2, 3, 4, 5], [0, 1, 3, 4, 5], [0.5, 1.5, 3.5, 4.5, 5.5])
+    assert timed(result) == [("¿well,", 1, 1.5), ("5%", 4, 5.5)]
+    assert timed(whisper_segments("<|0.00|> a, c.<|2.00|>")[0]) == [("a,", 0, 1), ("c.", 1, 2)]
+
+
+@pytest.mark.parametrize("stamps", [[0, 1, 9.5, 9.5, 9.5, 0, 2, 2], [0, 1, 9.5, 9.5, 9.5, 9, 11, 11]])
+def test_transformers_token_timestamps_count_from_the_window_or_the_recording(stamps):
+    marked = "<|0.00|> a.<|9.00|><|9.00|><|0.00|> a<|2.00|>"
+    result = whisper_segments(marked, times=[0, *stamps[:-1]], ends=stamps, offset=100)[0]
+    assert timed(result) == [("a.", 100, 101), ("a", 109, 111)]
+    with pytest.raises(UsageError, match="in order"):
+        whisper_segments(marked, times=[0, 5, *stamps[:-2]])
+
+
+@pytest.mark.parametrize(
+    ("prompt", "read_with", "wanted"),
+    [
+        ("<|en|><|transcribe|>", 99, 100),
+        ("<|yue|><|translate|>", 99, 100),
+        ("<|de|><|translate|>", 100, 99),
+        ("<|en|><|transcribe|><|notimestamps|>", 100, 99),
+    ],
+)
+def test_ids_of_a_whisper_with_another_number_of_languages(prompt, read_with, wanted):
+    tokens = [bytes([byte]) for byte in range(256)]
+    model, other = (
+        Tokenizer(tiktoken.build(tokens, "gpt2", whisper_tokens.special_tokens(256, n), family="Whisper", where=""))
+        for n in (wanted, read_with)
+    )
+    ids = model.encode(f"<|startoftranscript|>{prompt}a", allow_special=True)
+    assert model.transcript(ids).text == "a"
+    with pytest.raises(UsageError, match=f"num_languages={wanted}"):
+        other.transcript(ids)
 
 
 def test_nemos_marks_and_funasrs_letters_join_as_in_decode():

@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
+from vocable._support.output_names import choose_format
 from vocable.cli import console
 from vocable.cli._transcript_options import transcript_options
 from vocable.cli.options import PATH, Loading, Reading, _output_option, model_options
 
+_FORMS = ("json", "srt", "vtt", "ctm")
 _SHIFT = click.FloatRange(1e-6, 3600)
 
 
@@ -23,7 +25,7 @@ _SHIFT = click.FloatRange(1e-6, 3600)
 @click.option(
     "--to",
     "form",
-    type=click.Choice(["json", "srt", "vtt", "ctm"]),
+    type=click.Choice(_FORMS),
     help="What to write. By default, what OUT's suffix says, or else json.",
 )
 @click.option("--key", metavar="NAME", help="The recording's name in a CTM. That of LOG_PROBS by default.")
@@ -54,10 +56,10 @@ def command(
     from vocable.speech import align
     from vocable.speech.subtitles import CueLayout
 
+    form = choose_format(output, form, _FORMS, "json")
     CueLayout(**layout)  # refuses a bad one before the search
     tokenizer = loading.load(model)
     written = "\n".join(Reading(input_format="plain", encoding=encoding).open(text, bar=False, notes=False))
-    form = form or Path(output or "").suffix[1:].lower()
     result = align(
         tokenizer, log_probs, written, frame_shift=frame_shift, blank=ctc_blank, offset=offset, cjk_words=cjk_words
     )

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import operator
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
 from vocable import _core
 from vocable._support.messages import counted
-from vocable.errors import UsageError, VocableWarning, WrongTypeError, shown
+from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.speech import timing
 from vocable.speech._spoken_text import WILDCARD, Extent, Gap, Speller, Target
 from vocable.speech._token_reader import Role, roles_of
@@ -42,7 +41,8 @@ def align(
     `log_probs` has a row for each frame of `frame_shift` seconds and a column for each id: an array, a tensor or the
     path of a .npy file, of log probabilities or logits. `blank` is `tok.blank_id` by default.
     Case and punctuation need not be the vocabulary's. A word that it cannot spell takes the speech between its
-    neighbours. Raises UsageError for text that cannot fit the frames, for NaN, and for a wrong shape.
+    neighbours. Raises UsageError if most words are such, for text that cannot fit the frames, for NaN, and for a
+    wrong shape.
 
     >>> import vocable
     >>> tok = vocable.load(b"<blk> 0\\nH 1\\nI 2\\n")
@@ -70,7 +70,7 @@ def align(
         )
     if (highest := max(map(max, target.choices), default=0)) >= scores.width:
         raise UsageError(f"the text has the id {highest}, but {scores.name} has only {counted(scores.width, 'column')}")
-    _warn_if_unspelled(text, spans, target)
+    _check_spelled(text, spans, target)
     marks, spaces = (
         [i for i in ids if i < scores.width] for ids in (speller.inventory.marks, speller.inventory.spaces)
     )
@@ -93,6 +93,7 @@ def align(
         _pieces=sherpa_pieces(tok, ids),
         _spaced_text=text,
         _heard_until=[word.end or 0.0 for word in words],
+        _spelling=tok.spec.vocabulary.spelling,
     )
 
 
@@ -124,15 +125,13 @@ def _check_width(tok: Tokenizer, blank: int, name: str, frames: int, width: int)
     raise UsageError(f"{name} must have the shape (frames, {most}), a column for each id, not {frames, width}. {hint}.")
 
 
-def _warn_if_unspelled(text: str, spans: Sequence[tuple[int, int]], target: Target) -> None:
+def _check_spelled(text: str, spans: Sequence[tuple[int, int]], target: Target) -> None:
     missing = [at for at, place in enumerate(target.places) if isinstance(place, Gap) and place.is_spoken]
     if len(missing) > max(4, len(spans) // 2):
         example = text[slice(*spans[missing[0]])]
-        warnings.warn(
-            f"the vocabulary cannot spell {len(missing):,} of the {len(spans):,} words, such as {shown(example)}, "
-            "so their times are only estimates",
-            VocableWarning,
-            stacklevel=3,
+        raise UsageError(
+            f"the vocabulary cannot spell {len(missing):,} of the {len(spans):,} words, such as {shown(example)}, so "
+            "their times would be guesses. Write them as the model does, with numbers in words, or use another model."
         )
 
 

@@ -1,24 +1,20 @@
 """Where text may be cut, by ICU: between dictionary words, lines (UAX #14) and sentences (UAX #29).
 
-Positions count characters. Without ICU, simpler rules stand in, and a warning says so where they may differ.
+Positions count characters. Each of the three raises MissingExtraError if icu4py is not installed.
 """
 
 import re
 import sys
-import warnings
 from functools import cache
 from importlib import import_module
 from itertools import accumulate
 from typing import Any
 
-from vocable.errors import VocableWarning
+from vocable.errors import MissingExtraError
 
-# Thai, Lao, Burmese and Khmer, which put no spaces between words.
-SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\ua9e0-\ua9ff\uaa60-\uaa7f"
 _LEADING_VOWELS = frozenset("เแโใไເແໂໃໄ")  # written before the consonant that they follow in speech
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CLOSERS = r"""[\p{Pe}\p{Pf}"']*\s*"""
-_NEVER_FIRST = r"[\p{lb=CL}\p{lb=CP}\p{lb=EX}\p{lb=IS}\p{lb=NS}\p{lb=CJ}\p{lb=IN}\p{Pf}]"
 
 
 @cache
@@ -28,19 +24,15 @@ def _pattern(source: str) -> Any:
     return regex.compile(source)
 
 
-def _by_icu(breaker: str, text: str) -> list[int] | None:
-    """Return where each part ends, or None without ICU."""
+def _by_icu(breaker: str, text: str) -> list[int]:
+    """Return where each part ends."""
     try:
         breakers = sys.modules.get("icu4py.breakers") or import_module("icu4py.breakers")
-    except ImportError:
-        if not text.isascii():
-            warnings.warn(
-                "the package icu4py is missing, so there are no dictionary words (Thai, Lao, Khmer, Burmese and "
-                "cjk_words=True), and subtitles may break where Unicode forbids it. Run: pip install icu4py",
-                VocableWarning,
-                stacklevel=1,  # so that it shows once
-            )
-        return None
+    except ImportError as error:
+        raise MissingExtraError(
+            "Subtitles and dictionary words (Thai, Lao, Khmer, Burmese, and Chinese or Japanese if asked for) "
+            "need the package icu4py. Run: pip install icu4py"
+        ) from error
     # By lengths, as ICU's own offsets count UTF-16. Its root locale has the strict rules for Japanese.
     return list(accumulate(map(len, getattr(breakers, breaker)(_SURROGATE.sub("\ufffd", text), "und"))))
 
@@ -67,18 +59,13 @@ def splits_syllable(text: str, at: int) -> bool:
 
 
 def word_breaks(text: str) -> list[int]:
-    """Return where each dictionary word or other part of `text` ends. Without ICU, only where `text` does."""
-    ends = _by_icu("WordBreaker", text) or [len(text)]
-    return [at for at in ends if at == len(text) or not splits_syllable(text, at)]
+    """Return where each dictionary word or other part of `text` ends."""
+    return [at for at in _by_icu("WordBreaker", text) if at == len(text) or not splits_syllable(text, at)]
 
 
 def line_breaks(text: str) -> set[int]:
     """Return where the line rules let a line start. The caller asks `splits_syllable` of those that it uses."""
-    ends = _by_icu("LineBreaker", text)
-    if ends is None:
-        wide = rf"[\p{{ea=W}}\p{{ea=F}}{SOUTHEAST_ASIAN}]"
-        ends = _matches(rf"(?:(?<=\s|{wide})|(?={wide}))(?<![\p{{Ps}}\p{{Pi}}] ?)(?!\s|{_NEVER_FIRST})", text)
-    return set(ends)
+    return set(_by_icu("LineBreaker", text))
 
 
 def sentence_breaks(text: str) -> set[int]:
@@ -88,9 +75,7 @@ def sentence_breaks(text: str) -> set[int]:
     [20, 25]
     """
     # ICU takes a stop before a small letter for an abbreviation's, but some recognizers write no capitals.
-    ends = None if text.islower() else _by_icu("SentenceBreaker", text)
-    if ends is None:
-        ends = _matches(rf"\p{{Sentence_Terminal}}{_CLOSERS}", text)
+    ends = _matches(rf"\p{{Sentence_Terminal}}{_CLOSERS}", text) if text.islower() else _by_icu("SentenceBreaker", text)
     # The ellipsis, Tibetan's shad and Greek's question mark, which UAX #29 leaves to locales.
     if not text.isascii() and any(map(text.__contains__, "…།\u037e;")):
         ends += _matches(rf"(?:[…།\u037e]|;(?<=\p{{Greek}};)){_CLOSERS}", text)

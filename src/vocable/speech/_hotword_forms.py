@@ -4,17 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vocable import patterns
-from vocable._engine.decoding import UNSPACED
 from vocable.errors import FormatError, LimitError, shown
 from vocable.spec import Case, DecodeOnly, Words
 from vocable.speech._hotword_lines import Line
 from vocable.speech.pronunciations import Pronunciations
+from vocable.speech.words import UNSPACED_CHARACTER
 from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK
 
-# With Thai, Lao, Tibetan, Myanmar and Khmer.
-_STARTS_UNSPACED = re.compile(f"[{patterns.character_class(UNSPACED)}\u0e00-\u109f\u1780-\u17ff]")
 _PIECE_MARKS = re.compile(f"{SPACE_MARK}|(?:^| )Ġ| ##[^ #]|@@ ")
 _TEXT_BEFORE = "\U0010fffd"  # a private character, which no piece joins to what follows
 
@@ -50,7 +47,7 @@ def forms_in_text(tok: Tokenizer, phrase: str) -> Iterator[list[int]]:
     """Yield the ids that `phrase` has after a space, and inside unspaced text, where those may differ from its own."""
     if tok.spec.vocabulary.spelling == "gpt2":
         yield tok.encode(" " + phrase)
-    if _STARTS_UNSPACED.match(phrase) and not isinstance(tok.spec.segmenter, Words):
+    if UNSPACED_CHARACTER.match(phrase) and not isinstance(tok.spec.segmenter, Words):
         tokens = [token for token in tok.explain(_TEXT_BEFORE + phrase) if token.end > 1 or token.start > 0]
         if all(token.start > 0 and not token.loss for token in tokens):
             yield [token.id for token in tokens if token.id is not None]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
@@ -10,12 +9,12 @@ from vocable import _core
 from vocable._support.extras import LateModule
 from vocable._support.files import StrPath
 from vocable._support.messages import counted
-from vocable.errors import FormatError, UsageError, VocableWarning, WrongTypeError, shown
+from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 from vocable.spec import DecodeOnly
 from vocable.speech import _hotword_lines
 from vocable.speech._hotword_forms import case_hint, plain_forms
 from vocable.speech._hotword_lines import Line
-from vocable.speech.hotwords import Rejected
+from vocable.speech.hotwords import Rejected, check_rejected
 from vocable.speech.pronunciations import LexiconSource, Pronunciations
 from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK
@@ -55,11 +54,13 @@ class HotwordGraph(_core.HotwordAutomaton):
         boost: float = 1.5,
         lexicon: LexiconSource | None = None,
         weights: bool | None = None,
+        strict: bool = True,
     ) -> None:
         """Build the graph of `phrases`, which `encode_hotwords` describes. `boost` is for a line that gives none.
 
         With `lexicon`, or where lines are phones, each token counts as one character and there are no word edges.
-        Warns of phrases that are left out, and raises FormatError if all are. Raises UsageError for a bad boost.
+        Raises FormatError for a phrase that cannot be used. If `strict` is false, it goes to `rejected` instead, unless
+        none is left. Raises UsageError for a bad boost, and as `encode_hotwords` does.
         """
         if not isinstance(tok, Tokenizer):
             raise WrongTypeError(f"expected a Tokenizer, not {shown(tok)}. To open a file, use vocable.load.")
@@ -69,12 +70,10 @@ class HotwordGraph(_core.HotwordAutomaton):
         spoken = None if lexicon is None else Pronunciations(lexicon, tok.symbol_table)
         listed, by_token = _phrases(tok, lines, spoken, float(boost))
         rejected = tuple(Rejected(line.phrase, line.fault, line.number) for line in lines if line.fault)
-        if rejected:
+        if rejected and not listed:
             first = f"line {rejected[0].line}, {shown(rejected[0].phrase)}: {rejected[0].reason}"
-            if not listed:
-                raise FormatError(f"none of the hotwords can be used. The first is {first}")
-            left_out = f"{counted(len(rejected), 'hotword')} left out, as the graph's `rejected` lists"
-            warnings.warn(f"{left_out}. The first is {first}", VocableWarning, stacklevel=2)
+            raise FormatError(f"none of the hotwords can be used. The first is {first}")
+        check_rejected(rejected, strict)
         self.__setstate__((tok, listed, by_token, rejected))
 
     def __setstate__(self, parts: tuple[Tokenizer, list[_Phrase], bool, tuple[Rejected, ...]]) -> None:
@@ -99,7 +98,7 @@ class HotwordGraph(_core.HotwordAutomaton):
 
     @property
     def rejected(self) -> tuple[Rejected, ...]:
-        """The phrases that were left out, and why."""
+        """The phrases that `strict=False` left out, and why."""
         return self._parts[3]
 
     def finish(self, state: SupportsIndex) -> float:

@@ -3,17 +3,18 @@
 import math
 import os
 import re
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from vocable import limits
 from vocable._support.files import StrPath, read_lines
-from vocable.errors import FormatError, LimitError, VocableWarning, WrongTypeError, shown
+from vocable.errors import FormatError, LimitError, UsageError, WrongTypeError, shown
+from vocable.speech.words import UNSPACED_CHARACTER
 
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _MISPLACED_BOOST = re.compile(rf"(?:^|\s)[:：]\s*{_NUMBER}(?:\s|$)")
-_GLUED_BOOST = re.compile(rf"(?:[^\s0-9][:：]|\t){_NUMBER}$")
+_GLUED_BOOST = re.compile(rf"(?<=[^\s0-9])[:：]({_NUMBER})$")
+_COLUMN_BOOST = re.compile(rf"\t *({_NUMBER})$")
 _WEIGHT = re.compile(rf"\s({_NUMBER})$")
 _OPTIONS = {":": "boost", "：": "boost"}
 _KEYWORD_OPTIONS = _OPTIONS | {"#": "threshold", "@": "label"}
@@ -47,43 +48,47 @@ def read(source: StrPath | Iterable[str], *, keywords: bool, weights: bool | Non
             raise WrongTypeError(f"line {number} of the hotwords must be a str, not {shown(text)}")
         if phrase := text.removeprefix("\ufeff").strip():
             lines.append(Line(number, phrase))
-    has_weights = _has_weights(lines) if weights is None else weights
+    if weights is None:
+        _refuse_ambiguous_numbers(lines)
     for line in lines:
         try:
-            _take_options(line, _KEYWORD_OPTIONS if keywords else _OPTIONS, has_weights, quiet=weights is False)
+            _take_options(line, _KEYWORD_OPTIONS if keywords else _OPTIONS, weights)
         except (FormatError, LimitError) as error:
             line.fault = str(error)
     return lines
 
 
-def warn(line: int, phrase: str, what: str) -> None:
-    """Warn about one phrase."""
-    warnings.warn(f"line {line}: {shown(phrase)} {what}", VocableWarning, stacklevel=4)
+def _refuse_ambiguous_numbers(lines: list[Line]) -> None:
+    """Raise UsageError if this may be FunASR's `phrase 20`, which looks just like "Windows 11".
+
+    It may be if every line ends in a number, and at least half of those are in FunASR's range; or if half of the
+    lines have a space before a number in a script that needs none. A list that marks any boost with `:` is not.
+    """
+    numbered = [(line, found) for line in lines if (found := _find_number(_WEIGHT, line.phrase))]
+    bare = [(line, found) for line, found in numbered if not _find_number(_COLUMN_BOOST, line.phrase)]
+    if not bare or any(_MISPLACED_BOOST.search(line.phrase[-40:]) for line in lines):
+        return
+    in_range = sum(0 < float(found[1]) <= _MOST_FUNASR_WEIGHT for _, found in numbered)
+    unspaced = sum(bool(UNSPACED_CHARACTER.match(line.phrase[: found.start()].rstrip()[-1])) for line, found in bare)
+    if 2 * max(in_range * (len(numbered) == len(lines)), unspaced) >= len(lines):
+        line = bare[0][0]
+        raise UsageError(
+            f"line {line.number} of the hotwords, {shown(line.phrase)}, ends in a number that may be its boost or a "
+            "part of the phrase. If such numbers are boosts, pass weights=True. If they are text, pass weights=False."
+        )
 
 
-def _has_weights(lines: list[Line]) -> bool:
-    """Return whether this is FunASR's `phrase 20`. "Windows 11" looks the same, so either reading is told."""
-    numbered = [(line, found) for line in lines if (found := _weight(line.phrase))]
-    if 2 * len(numbered) <= len(lines):
-        return False
-    first = numbered[0][0]
-    if len(lines) > 1 and sum(0 < float(found[1]) <= _MOST_FUNASR_WEIGHT for _, found in numbered) == len(lines):
-        what = "ends in a number, as every line does, so those are read as boosts. If they are text, pass weights=False"
-        warn(first.number, first.phrase, f"{what}; weights=True confirms it.")
-        return True
-    warn(first.number, first.phrase, "ends in a number that is read as text. If it is a boost, pass weights=True.")
-    return False
+def _find_number(pattern: re.Pattern[str], phrase: str) -> re.Match[str] | None:
+    found = pattern.search(phrase, max(0, len(phrase) - 40)) if phrase[-1].isdigit() else None
+    return None if found and phrase[: found.start()].rstrip().endswith((":", "：")) else found
 
 
-def _weight(phrase: str) -> re.Match[str] | None:
-    found = _WEIGHT.search(phrase[-40:]) if phrase[-1].isdigit() else None
-    return None if found and phrase[: -len(found[1])].rstrip().endswith((":", "：")) else found
-
-
-def _take_options(line: Line, options: dict[str, str], has_weights: bool, *, quiet: bool) -> None:
+def _take_options(line: Line, options: dict[str, str], weights: bool | None) -> None:
     limits.check(len(line.phrase), limits.PHRASE_CHARS, what="its length", where="the line")
-    if has_weights and (found := _weight(line.phrase)):
-        line.phrase, line.boost = line.phrase[: -len(found[1])].rstrip(), _option_number("boost", ":" + found[1])
+    for pattern in (_WEIGHT, _GLUED_BOOST) if weights else (_COLUMN_BOOST,) if weights is None else ():
+        if found := _find_number(pattern, line.phrase):
+            line.phrase, line.boost = line.phrase[: found.start()].rstrip(), _option_number("boost", ":" + found[1])
+            break
     phrase = line.phrase
     while True:
         *rest, last = phrase.rsplit(None, 1)
@@ -97,8 +102,8 @@ def _take_options(line: Line, options: dict[str, str], has_weights: bool, *, qui
         phrase = rest[0]
     if (":" in phrase or "：" in phrase) and _MISPLACED_BOOST.search(phrase):
         raise FormatError("a boost must be the last field, with no space inside, like :2.5")
-    if not quiet and phrase[-1] in "0123456789." and _GLUED_BOOST.search(phrase):
-        warn(line.number, phrase, "ends in a number that is read as text. For a boost, write a space and then :2.5")
+    if weights is None and line.boost is None and _find_number(_GLUED_BOOST, phrase):
+        raise FormatError("if its last number is a boost, pass weights=True. If it is text, pass weights=False")
     line.phrase = phrase
 
 

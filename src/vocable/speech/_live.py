@@ -14,6 +14,8 @@ from vocable.speech.timing import Numbers, Timing
 from vocable.speech.words import Word
 from vocable.tokenizer import Tokenizer
 
+_LOOK_BACK = 16  # tokens before the new ones that show whether a long run goes on
+
 
 class LiveTranscript:
     """Gives each timed word once nothing that follows can change it. It belongs to one thread at a time.
@@ -79,12 +81,12 @@ class LiveTranscript:
             raise UsageError(f"times must be in order, but {starts[0]:g} comes after {self._times[-1]:g}")
         if self._given not in (None, given := (ends is not None, confidences is not None)):
             raise UsageError("give ends and confidences in every push or in none, until the next flush")
+        read, seconds = self._reader.read(checked), self._seconds(starts)
         self._given = given
         if self._frame_shift is not None:
             del self._times[:]
         self._times.extend(starts)
 
-        read, seconds = self._reader.read(checked), self._seconds(starts)
         if len(self._timed.ends) < len(self._ids):
             self._timed.ends.append(seconds[0])
         known_ends = seconds[1:] if stops is None else self._seconds(stops)
@@ -95,7 +97,7 @@ class LiveTranscript:
         self._timed.starts.extend(seconds[at] for at in read.kept)
         self._timed.ends.extend(known_ends[at] for at in read.kept if at < len(known_ends))
         self._scores += [scores[at] for at in read.kept] if scores else []
-        return self._whole_words(final=False)
+        return [] if self._is_inside_run(len(read.ids)) else self._whole_words(final=False)
 
     def flush(self) -> list[Word]:
         """Return the words that were held back, and start again."""
@@ -109,10 +111,21 @@ class LiveTranscript:
     def _seconds(self, times: list[float]) -> list[float]:
         return timing.in_seconds(times, self._unit, self._offset)
 
+    def _is_inside_run(self, new: int) -> bool:
+        """Return whether the `new` tokens only lengthen a long run. Reading it all at each push would be quadratic."""
+        if (start := len(self._ids) - new - _LOOK_BACK) <= 0:
+            return False
+        parts, settled = _without_partial_character(self._parts[start:])
+        cuts = [cut - start for cut in self._cuts if cut > start]
+        found = WordFinder(self._tok, self._ids[start:], parts, cuts, errors="replace", cjk_words=self._cjk_words)
+        # The first few tokens may be the rest of a character, and so look like a run of their own.
+        is_old = bool(found.runs) and found.first[found.runs[-1][0]] < _LOOK_BACK // 2
+        return is_old and not self._last_run_is_closed(found, settled, cuts)
+
     def _whole_words(self, *, final: bool) -> list[Word]:
         parts, settled = (self._parts, len(self._ids)) if final else _without_partial_character(self._parts)
         found = WordFinder(self._tok, self._ids, parts, self._cuts, errors=self._errors, cjk_words=self._cjk_words)
-        runs = found.runs if final or self._last_run_is_closed(found, settled) else found.runs[:-1]
+        runs = found.runs if final or self._last_run_is_closed(found, settled, self._cuts) else found.runs[:-1]
         settled = min(settled, len(self._timed.ends))  # the tokens whose text and times are certain
         runs = [run for run in runs if found.last[run[1] - 1] < settled]
         whole = bisect_left(found.spans, (runs[-1][1],)) if runs else 0
@@ -125,12 +138,14 @@ class LiveTranscript:
         rules = self._tok.spec.decoder.denormalize
         return denormalized(found.text, new, rules)[1] if rules else new
 
-    def _last_run_is_closed(self, found: WordFinder, settled: int) -> bool:
+    def _last_run_is_closed(self, found: WordFinder, settled: int, cuts: list[int]) -> bool:
         if not found.runs:
             return False
         rules = self._tok.spec.decoder
-        is_cut = any(found.first[-1] < cut <= settled for cut in self._cuts) and not rules.funasr
-        space_may_go = rules.attach or rules.funasr or (self._cjk_words and self._tok._unspaced_ranges)
+        is_cut = any(found.first[-1] < cut <= settled for cut in cuts) and not rules.funasr
+        # Tokenizing may have put a space between a character and the rest of its word, or its combining mark.
+        code = ord(found.text[-1])
+        space_may_go = rules.attach or rules.funasr or any(a <= code <= b for a, b in self._tok._unspaced_ranges)
         return is_cut or (found.spaced_text[-1].isspace() and not space_may_go)
 
     def _forget(self, found: WordFinder, runs: list[tuple[int, int]], words: list[Word]) -> None:

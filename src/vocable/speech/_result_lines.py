@@ -10,10 +10,11 @@ from typing import Any
 from vocable.corpus import Block
 from vocable.corpus.id_lines import LineReader, is_json
 from vocable.errors import FormatError, LimitError, VocableError, shown
-from vocable.speech import _sherpa_results, subtitles, timing
+from vocable.speech import _own_results, _sherpa_results, subtitles, timing
 from vocable.speech.ctc import collapse_ctc
 from vocable.speech.subtitles import Cue, CueLayout
 from vocable.speech.transcript import Transcript, json_line
+from vocable.speech.transcription import transcribe
 from vocable.tokenizer import Tokenizer
 
 # Each field, and the names that recognizers give it.
@@ -31,7 +32,7 @@ _NAMES = {
 
 @dataclass
 class Converter:
-    """Turns results into text of one `form`: text, json, sherpa, srt, vtt or ctm."""
+    """Turns results into text of one `form`: text, json, sherpa, sherpa-onnx, srt, vtt or ctm."""
 
     tok: Tokenizer
     form: str
@@ -45,7 +46,7 @@ class Converter:
     broken_bytes: int = 0  # in all so far
     _results: int = 0
     _cues: int = 0
-    _shown_until: tuple[int, int] = (0, 0)  # the last cue's start and end
+    _held: list[Cue] = field(default_factory=list)  # the last cue, until the next result shows when it must end
 
     def convert(self, blocks: Iterable[Block]) -> Iterator[str]:
         """Yield the output in parts. Raises FormatError with the file and line of the first bad result."""
@@ -53,7 +54,9 @@ class Converter:
             yield subtitles.VTT_HEADER
         for where, result in _sherpa_results.without_drafts(self._results_in(blocks)):
             with _blaming(where):
-                yield self._written(_record(result, self.tok), _sherpa_results.tags_of(result))
+                yield self._written(result)
+        if self._held:
+            yield self._format_cues(self._held)
 
     def _results_in(self, blocks: Iterable[Block]) -> Iterator[tuple[str, dict[str, Any]]]:
         reader = LineReader(self.tok, self.keys, self.tokens)
@@ -67,7 +70,8 @@ class Converter:
                     elif not has_json and (key or line.strip() or self.form == "text"):  # a line out for each line in
                         yield where, {"key": key or None, "ids": list(reader.ids(line))}
 
-    def _written(self, record: dict[str, Any], tags: list[str]) -> str:
+    def _written(self, result: dict[str, Any]) -> str:
+        record, has_words = _record(result, self.tok), self.blank is None and _own_results.has_words(result)
         self._results += 1
         key, shift = record.pop("key", None), record.setdefault("frame_shift", self.frame_shift)
         if self.blank is not None:
@@ -76,32 +80,56 @@ class Converter:
             path = collapse_ctc(record["ids"], blank=self.blank, confidences=record.get("confidences"))
             record |= path._asdict() | ({"times": None, "ends": None} if shift is None else {})
         if self.form == "text":
-            text = self.tok.decode(record["ids"], **self.decode_options).replace("\n", "\\n")
-            return " ".join(filter(None, [key, text])) + "\n"
-        transcript = self.tok.transcript(**record, cjk_words=self.cjk_words)
-        transcript = replace(transcript, tags=tags + transcript.tags) if tags else transcript
+            text = self.tok.decode(record["ids"], **self.decode_options)
+            if has_words and result["text"] != (decoded := self.tok.transcript(record["ids"])).text:
+                text = _own_results.restore_words(decoded, result, 0).text
+            return " ".join(filter(None, [key, text.replace("\n", "\\n")])) + "\n"
+        ids, offset = self.tok._decoder.checked(record["ids"]), record.get("offset", 0.0)
+        transcript = transcribe(
+            self.tok,
+            ids,
+            record.get("times"),
+            record.get("ends"),
+            record.get("confidences"),
+            frame_shift=shift,
+            offset=offset,
+            errors=None,
+            cjk_words=self.cjk_words,
+            segment_edges=_sherpa_results.read_segments(self.tok, ids, result),
+        )
+        if has_words and not (self.cjk_words and _is_cut_otherwise(transcript, result)):
+            transcript = _own_results.restore_words(transcript, result, offset)
+        if tags := _sherpa_results.tags_of(result):
+            transcript = replace(transcript, tags=tags + transcript.tags)
         self.broken_bytes += transcript.broken_bytes
         if self.form == "ctm":
             return transcript.to_ctm(key or f"utt{self._results}")
         if self.form in ("srt", "vtt"):
             return self._subtitles(transcript)
-        fields = transcript.to_dict("sherpa" if self.form == "sherpa" else None)
+        fields = transcript.to_dict(None if self.form == "json" else self.form)  # type: ignore[arg-type]
         return json_line(({} if key is None else {"key": key}) | fields) + "\n"
 
     def _subtitles(self, transcript: Transcript) -> str:
-        cues: list[Cue] = []
-        first = self._cues + 1
-        for cue in transcript._cues(self.layout):
-            if cue.start <= self._shown_until[0] and self._cues and not cues:
+        cues = transcript._cues(self.layout)
+        if cues and self._held:
+            last = self._held[0]
+            if cues[0].start <= last.start:
                 raise FormatError(
-                    f"this result starts at {cue.start / 1000:g} s, no later than the last subtitle. Subtitles are for "
-                    'one recording: give each result its "offset" in seconds, or decode each recording on its own.'
+                    f"this result starts at {cues[0].start / 1000:g} s, no later than the last subtitle. Subtitles are "
+                    'for one recording: give each result its "offset" in seconds, or decode each recording on its own.'
                 )
-            start = max(cue.start, self._shown_until[1])  # the end of the result before may be only a guess
-            cues.append(cue._replace(start=start, end=max(cue.end, start + 1)))
-            self._shown_until = cues[-1][:2]
-        self._cues += len(cues)
+            self._held = [last._replace(end=min(last.end, cues[0].start))]  # its end may be only a guess
+        cues = self._held + cues
+        self._held = cues[-1:]
+        return self._format_cues(cues[:-1])
+
+    def _format_cues(self, cues: list[Cue]) -> str:
+        first, self._cues = self._cues + 1, self._cues + len(cues)
         return subtitles.srt(cues, first) if self.form == "srt" else subtitles.vtt(cues)
+
+
+def _is_cut_otherwise(transcript: Transcript, result: dict[str, Any]) -> bool:
+    return transcript.text == result["text"] and len(transcript.words) != len(result["words"])
 
 
 @contextmanager
@@ -113,16 +141,17 @@ def _blaming(where: str) -> Iterator[None]:
 
 
 def _parsed(line: bytes) -> dict[str, Any]:
+    text = line.decode(errors="surrogateescape")  # sherpa-onnx writes a token that is part of a character as it is
     if not line.lstrip().startswith(b"{"):
-        raise FormatError(f"expected one JSON object a line, but found {shown(line.decode())}")
+        raise FormatError(f"expected one JSON object a line, but found {shown(text)}")
     try:
-        given: dict[str, Any] = json.loads(line, strict=False)  # sherpa-onnx does not escape a tab
+        given: dict[str, Any] = json.loads(text, strict=False)  # sherpa-onnx does not escape a tab
         for name in _NAMES["times"]:
             if isinstance(given.get(name), str):  # as sherpa writes them
                 given[name] = json.loads(given[name])
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "it is nested too deeply, or has a huge number")
-        raise FormatError(f"expected one JSON object a line, but {shown(line.decode())} is none: {cause}") from None
+        raise FormatError(f"expected one JSON object a line, but {shown(text)} is none: {cause}") from None
     return given
 
 

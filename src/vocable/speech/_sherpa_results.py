@@ -1,15 +1,21 @@
 """The results that sherpa-onnx logs, whose tokens are strings (its AsJsonString)."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from vocable.errors import FormatError, shown
+from vocable.speech import _natural_text, timing
 from vocable.tokenizer import Tokenizer
-from vocable.vocabulary import SPACE_MARK, spell
+from vocable.vocabulary import SPACE_MARK, Spelling, spell, unspell
 
 _Where = TypeVar("_Where")
-_BYTE = re.compile("<0x([0-9A-F]{1,2})>")  # not padded to two digits
+_BYTES = re.compile("(?:<0x[0-9A-F]{1,2}>)+")  # not padded to two digits
+_NO_TEXT = re.compile(rf"[\s{SPACE_MARK}\ud800-\udfff\ufffd]+")  # spaces and broken bytes, which writers differ on
+_NO_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # the surrogates that stand for no byte of the line
+_LANGUAGE = re.compile(r"<\|?[a-z]{2,3}(?:-\w+)?\|?>")
+_TAG_FIELDS = ("lang", "emotion", "event")
 
 
 def ids_of(tok: Tokenizer, tokens: list[str], text: object) -> list[int]:
@@ -22,13 +28,31 @@ def ids_of(tok: Tokenizer, tokens: list[str], text: object) -> list[int]:
     if not whole:
         missing = tokens[min(readings, key=lambda reading: reading.count(None)).index(None)]
         raise FormatError(f"the vocabulary has no token {shown(missing)}. Use the tokens that the recognizer ran with.")
-    if len(whole) > 1 and isinstance(text, str) and tok.decode(whole[1]).strip() == text.strip():
+    if len(whole) > 1 and isinstance(text, str) and _NO_TEXT.sub("", tok.decode(whole[1])) == _NO_TEXT.sub("", text):
         return whole[1]
     return whole[0]
 
 
 def _bytes_of(token: str) -> bytes:
-    return bytes([int(match[1], 16)]) if (match := _BYTE.fullmatch(token)) else token.encode(errors="surrogatepass")
+    if _BYTES.fullmatch(token):
+        return bytes(int(number, 16) for number in token[1:-1].split("><"))
+    return _NO_BYTE.sub("\ufffd", token).encode(errors="surrogateescape")
+
+
+def format_token(piece: str, spelling: Spelling) -> str:
+    """Return a token as sherpa-onnx logs it. It leaves a part of a character as raw bytes, which JSON cannot hold.
+
+    >>> format_token("Ġhi", "gpt2"), format_token("à¤", "gpt2")
+    (' hi', '<0xE0><0xA4>')
+    """
+    if spelling == "icefall":
+        return piece.replace(" ", SPACE_MARK)
+    if spelling != "gpt2" or (data := unspell(piece, spelling)) is None:
+        return piece
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return "".join(f"<0x{byte:02X}>" for byte in data)
 
 
 def _forms(token: str) -> Iterator[str]:
@@ -39,7 +63,37 @@ def _forms(token: str) -> Iterator[str]:
 
 def tags_of(result: dict[str, Any]) -> list[str]:
     """Return the tags that sherpa-onnx took out of the tokens."""
-    return [tag for name in ("lang", "emotion", "event") if isinstance(tag := result.get(name), str) and tag]
+    return [tag for name in _TAG_FIELDS if isinstance(tag := result.get(name), str) and tag and tag.isprintable()]
+
+
+def sort_tags(tags: Sequence[str]) -> dict[str, str]:
+    """Return the fields that hold tags. Only SenseVoice fills all three, and its emotions are in capitals."""
+    if len(tags) >= 3 and tags[1].isupper() and tags[1].startswith("<|"):
+        return dict(zip(_TAG_FIELDS, tags, strict=False))
+    return dict.fromkeys(_TAG_FIELDS, "") | {"lang": next(filter(_LANGUAGE.fullmatch, tags), "")}
+
+
+def read_segments(tok: Tokenizer, ids: list[int], result: dict[str, Any]) -> list[tuple[int, float]]:
+    """Return (the ids before it, its time) for each edge of the result's segments. Raises FormatError, UsageError."""
+    texts = result.get("segment_texts") or []
+    starts, lengths = (result.get(f"segment_{name}") or [] for name in ("timestamps", "durations"))
+    if not all(isinstance(each, list) and len(each) == len(texts) for each in (texts, starts, lengths)):
+        raise FormatError("segment_timestamps, segment_durations and segment_texts must be lists of one length")
+    if not texts:
+        return []
+    starts = timing.checked(starts, None, len(texts), 1)[0]
+    lengths = timing.numbers("segment_durations", lengths, len(texts))
+    said = _natural_text.characters(tok.token_bytes(ids), "ignore")[0]
+    said, at, edges = said.without(gap.span() for gap in _NO_TEXT.finditer(said.text)), 0, []
+    for text, start, length, following in zip(texts, starts, lengths, [*starts[1:], math.inf], strict=True):
+        if not isinstance(text, str) or (at := said.text.find(bare := _NO_TEXT.sub("", text), at)) < 0:
+            raise FormatError(f"the tokens do not spell the segment {shown(text)}")
+        if bare:
+            edges.append((said.first[at], start))
+            at += len(bare)
+            if length >= 0:  # it ends at -1 if Whisper never closed it
+                edges.append((said.last[at - 1] + 1, min(start + length, following)))
+    return edges
 
 
 def without_drafts(results: Iterable[tuple[_Where, dict[str, Any]]]) -> Iterator[tuple[_Where, dict[str, Any]]]:

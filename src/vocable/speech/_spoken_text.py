@@ -9,12 +9,12 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from vocable.speech._token_reader import Role, is_lone_mark, marks_open_words, roles_of
+from vocable.speech.words import is_silent
 from vocable.tokenizer import Token, Tokenizer
 from vocable.vocabulary import SPACE_MARK, Kind
 
 # The labels of gaps between tokens. Tokens' labels follow.
 BLANK, PAUSE, WILDCARD = range(3)  # a pause may hold punctuation and tags too, and a wildcard any speech
-_SPOKEN_MARKS = frozenset("%‰&#@§٪％＆＃＠")  # punctuation to Unicode, but read out
 _PLAIN_MARKS = str.maketrans("’‘ʼ‐‑", "'''--")
 
 
@@ -50,11 +50,6 @@ class _Encoded(NamedTuple):
     extents: list[Extent]
 
 
-def _is_silent(character: str) -> bool:
-    category = unicodedata.category(character)
-    return (category[0] in "PZ" or category in ("Cc", "Cf") or character in "`´") and character not in _SPOKEN_MARKS
-
-
 class Inventory(NamedTuple):
     """What a vocabulary can write."""
 
@@ -74,7 +69,7 @@ def _inventory(tok: Tokenizer) -> Inventory:
     cased = [text for text in texts if text.lower() != text.upper()]
     cased = [text for text in cased if len(text) > 1 and text[0] not in "<[{"] or cased  # letters may be just bytes
     others = {case: sum(text != getattr(text, case)() for text in cased) for case in ("lower", "upper")}
-    marks = [i for i, text in zip(ids, texts, strict=True) if text and all(map(_is_silent, text))]
+    marks = [i for i, text in zip(ids, texts, strict=True) if text and all(map(is_silent, text))]
     return Inventory(
         next((case for case, count in others.items() if count <= len(cased) // 100), None),
         marks + [i for i in every if roles[i] in (Role.TAG, Role.TIMESTAMP)],
@@ -138,7 +133,7 @@ class Speller:
 
         The rest is empty if there is none, and None if the vocabulary cannot spell it.
         """
-        heard = [at for at, character in enumerate(word) if not _is_silent(character)]
+        heard = [at for at, character in enumerate(word) if not is_silent(character)]
         if not heard:
             return True, "", False
         spoken = next(filter(self._is_spelled, self._spellings(word[heard[0] : heard[-1] + 1])), None)
@@ -152,7 +147,7 @@ class Speller:
         bare = "".join(c for c in unicodedata.normalize("NFD", composed) if not "\u0300" <= c <= "\u036f")
         for form in dict.fromkeys((word, composed, unicodedata.normalize("NFC", bare))):
             for kept in ("'-\u200c\u200d" + (".,:" if form[:1].isdigit() else ""), "'", ""):
-                marks = {ord(c): c for c in form if c not in kept and _is_silent(c)}
+                marks = {ord(c): c for c in form if c not in kept and is_silent(c)}
                 gaps = {code: "" if c == "'" or unicodedata.category(c) == "Cf" else " " for code, c in marks.items()}
                 spaced = " ".join(form.translate(gaps).split())
                 if self._case:

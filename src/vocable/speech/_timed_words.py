@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import repeat
 
 from vocable import _core, _engine
@@ -12,7 +12,7 @@ from vocable.spec import PieceNormalize
 from vocable.speech import _natural_text
 from vocable.speech._token_reader import is_lone_mark, marks_open_words
 from vocable.speech.timing import Timing, rounded
-from vocable.speech.words import Word, find_runs, word_spans
+from vocable.speech.words import Word, find_runs, is_silent, spoken_span, word_spans
 from vocable.tokenizer import Tokenizer
 
 
@@ -30,16 +30,20 @@ class WordFinder:
         cjk_words: bool,
     ) -> None:
         """No word runs on into a position of `cuts`. Raises BrokenTextError as `errors` asks."""
-        self._spec, self._ids, self._parts = tok.spec, ids, parts
+        self._spec, self._ids, self._parts, self._cjk_words = tok.spec, ids, parts, cjk_words
         raw, self.broken_bytes = _natural_text.characters(parts, errors or tok.spec.decoder.broken)
         self.spaced_text = raw.text
         self.text, self.first, self.last = _natural_text.natural(raw, tok)
         places = sorted({bisect_left(self.first, cut) for cut in cuts})
         self.runs = find_runs(self.text, places, tok._unspaced_ranges, cjk_words)
-        self.spans = word_spans(self.text, self.runs, cjk_words)
+
+    @cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        """The (start, stop) of each word in `text`."""
+        return word_spans(self.text, self.runs, self._cjk_words)
 
     def words(
-        self, timed: Timing | None, scores: Sequence[float] | None, earliest: float = 0
+        self, timed: Timing | None, scores: Sequence[float] | None, earliest: float = 0.0
     ) -> tuple[list[Word], list[float]]:
         """Return the words, and when the last token of each starts. None starts before `earliest`."""
         text, first, last = self.text, self.first, self.last
@@ -52,14 +56,17 @@ class WordFinder:
         return list(map(Word, texts, starts or repeat(None), ends or repeat(None), means, places)), last_starts
 
     def _times(self, timed: Timing, start: float) -> tuple[list[float], list[float], list[float]]:
-        """Return when each word starts, when its last token does, and when it ends."""
-        spans, first, last, parts = self.spans, self.first, self.last, self._parts
+        """Return when each word starts, when its last token does, and when it ends. Its punctuation has no part."""
+        text, spans, first, last, parts = self.text, self.spans, self.first, self.last, self._parts
         opens, (token_starts, token_ends) = marks_open_words(self._spec), timed
         starts, last_starts, ends = [], [], []
         taken = -1  # the last token of the word before
         heads = [first[at] for at, _ in spans]
         for (at, stop), head, next_head in zip(spans, heads, [*heads[1:], -1], strict=False):
-            tail = last[stop - 1]
+            tail = closing = last[stop - 1]
+            if not (text[at].isalnum() and text[stop - 1].isalnum()):
+                at, stop = spoken_span(text, at, stop)
+                head, tail = first[at], last[stop - 1]
             if head == taken:
                 own = self._reached(timed, head, at)
             elif opens and head - 1 > taken and parts[head - 1] == b" " and self._follows_mark(head):
@@ -73,16 +80,18 @@ class WordFinder:
             starts.append(start)
             last_starts.append(last_start)
             ends.append(end if end > last_start else last_start)
-            taken = tail
+            taken = closing
         return starts, last_starts, ends
 
     def _follows_mark(self, token: int) -> bool:
         return not self._parts[token].startswith(b" ") and is_lone_mark(self._spec, self._ids[token - 1])
 
     def _reached(self, timed: Timing, token: int, at: int) -> float:
-        """Return when `token` reaches `text[at]`. Its time is shared by the characters that it holds a part of."""
+        """Return when `token` reaches `text[at]`. Its time is shared by its characters, the spoken ones if any."""
         start, stop = bisect_left(self.last, token), bisect_right(self.first, token)
-        done, left = (len("".join(part.split())) for part in (self.text[start:at], self.text[at:stop]))
+        sides = ["".join(part.split()) for part in (self.text[start:at], self.text[at:stop])]
+        spoken = [len(side) - sum(map(is_silent, side)) for side in sides]
+        done, left = spoken if any(spoken) else map(len, sides)
         return rounded(timed.starts[token] + (timed.ends[token] - timed.starts[token]) * done / (done + left))
 
 

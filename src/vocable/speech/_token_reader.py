@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from weakref import WeakKeyDictionary
 
+from vocable.errors import UsageError
 from vocable.spec import Characters, Spec
 from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Kind, Vocabulary
@@ -107,6 +108,23 @@ def is_lone_mark(spec: Spec, token_id: int) -> bool:
     return spec.vocabulary.tokens[token_id] in _MARKS
 
 
+def _check_languages(opening: list[str]) -> None:
+    """Raise UsageError if the tokens that open a Whisper window show that its ids are one off.
+
+    They should be a language and a task. Large-v3 added `<|yue|>` before the tasks, which moved every later id up.
+    """
+    if opening[1:] == ["<|startoflm|>"] or opening == ["<|translate|>", "<|transcribe|>"]:
+        model, count = "large-v3 or turbo", 100
+    elif opening[1:] in (["<|yue|>"], ["<|translate|>", "<|nospeech|>"]):
+        model, count = "a Whisper model before large-v3", 99
+    else:
+        return
+    raise UsageError(
+        f"the prompt reads as {''.join(opening)}, so these ids are those of {model}, and every time would be wrong. "
+        f"Load that model's own tokenizer, or the rank file with num_languages={count}."
+    )
+
+
 @dataclass
 class Read:
     """A run of ids, sorted out. A token's position is its place in `ids`."""
@@ -126,19 +144,20 @@ class TokenReader:
     def __init__(self, tok: Tokenizer) -> None:
         self._tok, self._roles = tok, roles_of(tok)
         self._in_prompt = self._window_used = False
+        self._opening: list[str] | None = None  # the tokens since the start of a Whisper window, until its text
         self._at_start = tok.spec.decoder.lead != "keep"  # where the decoder drops a token's mark
         # The last id that wrote more than spaces, and the last of all: they leave a decoder as all earlier ids would.
         self._context: list[int] = []
 
     def read(self, ids: list[int]) -> Read:
-        """Return what `ids`, which are in range, hold."""
+        """Return what `ids`, which are in range, hold. Raises UsageError if they are another Whisper model's."""
         read, roles, start = Read(), self._roles, 0
         others = [] if roles.text.issuperset(ids) else [at for at, i in enumerate(ids) if roles[i] is not Role.TEXT]
         for stop in (*others, len(ids)):
             if start < stop and not self._in_prompt:
                 read.kept += range(start, stop)
                 read.ids += ids[start:stop]
-                self._window_used = True
+                self._window_used, self._opening = True, None
             if stop < len(ids):
                 self._note(roles[ids[stop]], ids[stop], read)
             start = stop + 1
@@ -148,6 +167,11 @@ class TokenReader:
         return read
 
     def _note(self, role: Role, token_id: int, read: Read) -> None:
+        if role is Role.START:
+            self._opening = []
+        elif self._opening is not None and len(self._opening) < 3:
+            self._opening.append(self._roles.spelling(token_id))
+            _check_languages(self._opening)
         if role in (Role.PROMPT, Role.START):
             if self._window_used:
                 read.stamps.append((len(read.kept), None))

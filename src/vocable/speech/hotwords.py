@@ -1,13 +1,15 @@
 """Phrases to boost, encoded as the training labels were."""
 
+import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from vocable import _core
 from vocable._support.files import StrPath
+from vocable._support.messages import counted
 from vocable.corpus import Block, CorpusLike, map_blocks
-from vocable.errors import shown
+from vocable.errors import FormatError, VocableWarning, shown
 from vocable.speech import _hotword_lines, sherpa
 from vocable.speech._hotword_forms import forms_in_text, lost_text, plain_forms
 from vocable.speech.pronunciations import LexiconSource, Pronunciations
@@ -62,17 +64,23 @@ class Hotwords:
         """The `modeling_unit` with which sherpa-onnx must read `to_sherpa`'s text."""
         return "cjkchar" if self._pronounced else sherpa.modeling_unit(self._tokenizer.spec)
 
-    def to_ids(self) -> str:
-        """Return a line of ids for each accepted entry, with its boost as a last field like `:2.5`."""
+    def to_ids(self, *, strict: bool = True) -> str:
+        """Return a line of ids for each accepted entry, with its boost as a last field like `:2.5`.
+
+        Raises FormatError if a phrase was rejected, unless `strict` is false.
+        """
+        check_rejected(self.rejected, strict)
         return "".join(_line(map(str, entry.ids), entry) for entry in self.accepted)
 
-    def to_sherpa(self) -> str:
+    def to_sherpa(self, *, strict: bool = True) -> str:
         """Return a `hotwords_file` for sherpa-onnx, which encodes the phrases again by rules of its own.
 
-        Warns of each phrase that it would give other ids, and leaves out, with a warning, one that it could not
-        read. Raises UnsupportedError for a tokenizer that has no `modeling_unit`.
+        Warns of each phrase that it would give other ids. Raises UnsupportedError for a tokenizer that has no
+        `modeling_unit`, and FormatError for a phrase that was rejected or that it could not read. If `strict` is
+        false, such a phrase is left out.
         """
         encoder, lines = sherpa.HotwordEncoder(self._tokenizer, self.modeling_unit), []
+        check_rejected(self.rejected, strict)
         written = set()
         for entry in self.accepted:
             fields = encoder.fields(entry.tokens, entry.ids)
@@ -81,7 +89,7 @@ class Hotwords:
             written.add(entry.line)
             theirs = encoder.tokens(fields)
             if theirs is None:
-                _warn(entry, "is left out, because sherpa-onnx cannot read it")
+                _leave_out(entry, "sherpa-onnx cannot read it", strict)
                 continue
             if theirs != entry.tokens:
                 ours = shown(" ".join(entry.tokens))
@@ -89,15 +97,17 @@ class Hotwords:
             lines.append(_line(fields, entry))
         return "".join(lines)
 
-    def to_keywords(self) -> str:
+    def to_keywords(self, *, strict: bool = True) -> str:
         """Return a `keywords_file` for sherpa-onnx's keyword spotter: tokens, `:boost`, `#threshold` and `@phrase`.
 
-        Leaves out, with a warning, a phrase that has whitespace inside a token.
+        Raises FormatError for a phrase that was rejected or has whitespace inside a token. If `strict` is false,
+        such a phrase is left out.
         """
+        check_rejected(self.rejected, strict)
         lines = []
         for entry in self.accepted:
             if any(token.split() != [token] for token in entry.tokens):
-                _warn(entry, "is left out, because sherpa-onnx cannot read a token that holds whitespace")
+                _leave_out(entry, "sherpa-onnx cannot read a token that holds whitespace", strict)
                 continue
             threshold = [] if entry.threshold is None else [f"#{entry.threshold}"]
             lines.append(_line(entry.tokens, entry, *threshold, "@" + "_".join((entry.label or entry.phrase).split())))
@@ -132,10 +142,10 @@ def encode_hotwords(
     """Return each phrase in `lines` (a file, or its lines) as accepted, with its ids, or rejected, with the reason.
 
     A line may end in a boost, like ` :2.5`, and with `keywords` also in `#threshold` and `@label`. With `weights`, a
-    bare last number is a boost too, as in FunASR; by default it is if every line has one, with a warning. Blank lines
-    are skipped, and a line of tokens is taken as it is. A phrase gives one entry for each form that it has: alone,
-    after a space, and inside unspaced text. With `lexicon`, a file or {word: units}, each pronunciation gives an entry.
-    Raises FileError, or FormatError for a bad file.
+    bare last number is a boost too, as in FunASR; by default only one after a tab is. Blank lines are skipped, and a
+    line of tokens is taken as it is. A phrase gives one entry for each form that it has: alone, after a space, and
+    inside unspaced text. With `lexicon`, a file or {word: units}, each pronunciation gives an entry.
+    Raises FileError, FormatError for a bad file, and UsageError if only `weights` can say what its numbers are.
     """
     read = _hotword_lines.read(lines, keywords=keywords, weights=weights)
     spoken = None if lexicon is None else Pronunciations(lexicon, tok.symbol_table)
@@ -153,5 +163,20 @@ def _line(fields: Iterable[str], entry: Hotword, *more: str) -> str:
     return " ".join([*fields, *([] if entry.boost is None else [f":{entry.boost}"]), *more]) + "\n"
 
 
+def check_rejected(rejected: Sequence[Rejected], strict: bool) -> None:
+    """Raise FormatError, with the first line and its reason, if there are any and `strict` is true."""
+    if rejected and strict:
+        first = rejected[0]
+        raise FormatError(
+            f"{counted(len(rejected), 'hotword')} cannot be used. The first is line {first.line}, "
+            f"{shown(first.phrase)}: {first.reason}. To leave such phrases out, pass strict=False."
+        )
+
+
+def _leave_out(entry: Hotword, reason: str, strict: bool) -> None:
+    check_rejected([Rejected(entry.phrase, reason, entry.line)], strict)
+    _warn(entry, f"is left out, because {reason}")
+
+
 def _warn(entry: Hotword, what: str) -> None:
-    _hotword_lines.warn(entry.line, entry.phrase, what)
+    warnings.warn(f"line {entry.line}: {shown(entry.phrase)} {what}", VocableWarning, stacklevel=3)

@@ -8,12 +8,14 @@ import warnings
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeAlias
 
 from vocable._support import inputs
 from vocable._support.atomic import together
 from vocable._support.extras import require
 from vocable._support.files import StrPath, peek
+from vocable._support.sinks import blaming
 from vocable.errors import FormatError, MissingExtraError, UnsupportedError, VocableWarning, shown
 from vocable.formats import stored
 from vocable.formats.exports._folder_writer import write_tokenizer_folder
@@ -22,13 +24,13 @@ from vocable.formats.tables import symbols
 from vocable.spec import Characters, Words
 from vocable.speech import lexicon_fst, word_list
 from vocable.speech._hotword_forms import lost_text
+from vocable.speech._token_reader import Role, roles_of
 from vocable.speech.pronunciations import LexiconSource, Pronunciations
 from vocable.speech.word_list import WordSource
 from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK
 
 _FSTS = ("L.fst", "L_disambig.fst")
-_EPSILON = "it needs the token with id 0, which an FST reads as nothing"
 
 # Each (word, its ids with a space between), and a Lang's `unknown` and `left_out`.
 _Spelled: TypeAlias = tuple[list[tuple[str, str]], dict[str, str], dict[str, str]]
@@ -61,9 +63,9 @@ def write_lang(
     As in icefall, a word with unknown text is spelled with the unknown token among subwords, and left out among
     characters; the result lists both. The binary FSTs need kaldifst: `fst=None` warns if that is missing, True
     raises MissingExtraError, and False skips them. `model` is where `tok` was loaded from, so that a
-    SentencePiece file is copied and not written anew. An earlier tokenizer's files are renamed to NAME.old.
-    Raises FileError, FormatError for bad words, UsageError if an input would be lost, and
-    UnsupportedError for a vocabulary that a symbol table cannot hold.
+    SentencePiece file is copied and not written anew. An earlier tokenizer's files, and graphs such as L.pt that
+    were made from other tables, are renamed to NAME.old. Raises FileError, FormatError for bad words, UsageError if an
+    input would be lost, and UnsupportedError for a vocabulary that a symbol table or an FST cannot hold.
     """
     fst = _can_write_fsts(fst)
     spoken = None if lexicon is None else Pronunciations(lexicon, tok.symbol_table).entries()
@@ -73,6 +75,14 @@ def write_lang(
         entries, unknown, left_out = _pronunciations(tok, table, spoken, oov)
     else:
         entries, unknown, left_out = _spellings(tok, sorted(word_list.ordinary(table, oov)), oov)
+    if oov not in table:
+        entries = [entry for entry in entries if entry[0] != oov]
+        left_out.pop(oov, None)
+    if late := next((word for word, _ in entries if table[word] > table["#0"]), None):
+        raise FormatError(
+            f"the word {shown(late)} has the id {table[late]}, after that of #0, and icefall erases such ids from its "
+            "graphs. Number #0 after every word. For new ids, list only the words."
+        )
     plain = [ids for _, ids in entries]
     numbers = lexicon_fst.disambiguation(plain)
     marked = [f"{ids} {first_symbol + n}" if n else ids for ids, n in zip(plain, numbers, strict=True)]
@@ -99,11 +109,10 @@ def write_lang(
     if model is not None and os.path.realpath(model) == os.path.realpath(folder):
         # One that was passed over in loading may be the newer.
         sources += [os.path.join(folder, name) for name in ("bpe.model", "bbpe.model")]
-    with inputs.protecting(sources), together() as changes:
+    with inputs.protecting(sources), together():
         _release_tables(folder, contents)
         write_tokenizer_folder(folder, contents, tok.spec)
-        for name in () if fst else _FSTS:
-            changes.remove(os.path.join(folder, name))  # one from an earlier run no longer fits the tables
+        _set_aside_fsts(folder, contents)  # nothing is renamed until the block ends
     return Lang(list(contents), len(entries), unknown, left_out)
 
 
@@ -124,6 +133,8 @@ def _token_lines(tok: Tokenizer) -> tuple[bytes, int]:
     """Return the vocabulary's lines of tokens.txt, and the id of `#0`."""
     vocabulary = tok.spec.vocabulary
     size = len(symbols.Table.of(vocabulary.spelled()).without_fst_symbols().tokens)
+    if spaced := next(filter(re.compile(r"\s").search, tok.symbol_table), None):
+        raise UnsupportedError(f"k2 cannot read a tokens.txt in which a token holds a space, as {shown(spaced)} does")
     lines = symbols.write(vocabulary).split(b"\n")[:-1]
     return b"".join(line + b"\n" for line in lines if int(line.rpartition(b" ")[2]) < size), size
 
@@ -141,13 +152,23 @@ def _spellings(tok: Tokenizer, words: list[str], oov: str) -> _Spelled:
         mark = tok.symbol_table.get(SPACE_MARK) if has_subwords else None
         lexicon[oov] = str(tok.unknown_id) if mark is None else f"{mark} {tok.unknown_id}"
     for word, ids in lexicon.items():
-        if not ids or " 0 " in f" {ids} ":
-            left_out.setdefault(word, _EPSILON if ids else "nothing is left of it after normalizing")
+        if word not in left_out and (not ids or " 0 " in f" {ids} "):
+            left_out[word] = _explain_epsilon(tok, word) if ids else "nothing is left of it after normalizing"
     for word in left_out:
         lexicon.pop(word, None)
     if lexicon.keys() <= {oov}:
         raise FormatError(f"the tokenizer can spell none of the words. {shown(words[0])}: {left_out[words[0]]}")
     return list(lexicon.items()), unknown, left_out
+
+
+def _explain_epsilon(tok: Tokenizer, word: str) -> str:
+    """Return why a word with the token of id 0 is left out. Raises UnsupportedError if that token is ordinary text."""
+    if tok.unknown_id != 0 and roles_of(tok)[0] is Role.TEXT:
+        raise UnsupportedError(
+            f"{shown(word)} needs {shown(tok.ids2tokens([0])[0])}, the token with id 0, which an FST reads as nothing. "
+            "A lang dir needs a vocabulary that has the blank there, as icefall's preset trains it."
+        )
+    return "it needs the token with id 0, which an FST reads as nothing"
 
 
 def _pronunciations(
@@ -161,7 +182,7 @@ def _pronunciations(
             if missing := [unit for unit in units if unit not in table]:
                 left_out[word] = f"the vocabulary lacks the lexicon's {shown(missing[0])}"
             elif any(table[unit] == 0 for unit in units):
-                left_out[word] = _EPSILON
+                left_out[word] = _explain_epsilon(tok, word)
             else:
                 entries.append((word, " ".join(str(table[unit]) for unit in units)))
     if oov not in spoken and tok.unknown_id:
@@ -206,6 +227,23 @@ def _release_tables(folder: StrPath, contents: dict[str, bytes]) -> None:
         lost = _entries(peek(path)) - _entries(contents[name])
         if all(re.fullmatch(rb"#[0-9]+ [0-9]+", entry) for entry in lost):
             inputs.release(path)
+
+
+def _set_aside_fsts(folder: StrPath, contents: dict[str, bytes]) -> None:
+    """Rename the binary FSTs that are not written anew, unless the tables and the transducer stay as they are."""
+    with blaming(os.fspath(folder), "list"):
+        names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    stale = [name for name in names if name in _FSTS and name not in contents]
+    tables = ("tokens.txt", "words.txt", "L_disambig.fst.txt")
+    if not stale or all(peek(os.path.join(folder, name)) == contents[name] for name in tables):
+        return
+    suffixes = (f".old{number if number > 1 else ''}" for number in count(1))
+    suffix = next(suffix for suffix in suffixes if not any(name + suffix in names for name in stale))
+    with together() as changes:
+        for name in stale:
+            changes.remove(path := os.path.join(folder, name), keep_as=path + suffix)
+    message = f"{os.fspath(folder)}: these were made from other tables, and now end in {suffix}: {', '.join(stale)}"
+    warnings.warn(message, VocableWarning, stacklevel=3)
 
 
 def _entries(table: bytes) -> set[bytes]:

@@ -4,13 +4,14 @@ import math
 import os
 import re
 from collections.abc import Container, Iterable, Mapping, Sequence
-from itertools import product, takewhile
+from itertools import pairwise, product, takewhile
 from typing import Any, TypeAlias
 
 from vocable import limits
 from vocable._support.files import StrPath, read_lines
 from vocable.errors import FormatError, WrongTypeError, shown
-from vocable.speech.words import word_pattern
+from vocable.speech._breaks import splits_syllable
+from vocable.speech.words import UNSPACED_CHARACTER
 
 LexiconSource: TypeAlias = StrPath | Mapping[str, str | Sequence[str] | Sequence[Sequence[str]]]
 Units: TypeAlias = tuple[str, ...]
@@ -61,8 +62,10 @@ class Pronunciations:
         return list(dict.fromkeys(tuple(unit for units in chosen for unit in units) for chosen in product(*choices)))
 
     def _cover(self, field: str) -> list[dict[Units, None]]:
-        """Return the entries for the fewest words that make up `field`, cut only at CJK characters."""
-        parts = word_pattern().findall(field)
+        """Return the entries for the fewest words that make up `field`, cut only in unspaced scripts."""
+        places = (at for at in range(1, len(field)) if UNSPACED_CHARACTER.search(field, at - 1, at + 1))
+        cuts = [at for at in places if not splits_syllable(field, at)]
+        parts = [field[start:stop] for start, stop in pairwise([0, *cuts, len(field)])]
         best: dict[int, tuple[int, int, dict[Units, None]]] = {0: (0, 0, {})}  # by end: words, start, entry
         for stop in range(1, len(parts) + 1):
             for start in range(max(0, stop - self._longest), stop):
@@ -71,7 +74,7 @@ class Pronunciations:
                 if ways and start in best and (stop not in best or best[start][0] + 1 <= best[stop][0]):
                     best[stop] = best[start][0] + 1, start, ways
         if (stop := max(best)) < len(parts):
-            raise FormatError(f"the lexicon lacks {shown(parts[stop])}")
+            raise FormatError(f"the lexicon lacks {shown(parts[stop])}" + f" in {shown(field)}" * (len(parts) > 1))
         found = []
         while stop:
             _, stop, ways = best[stop]

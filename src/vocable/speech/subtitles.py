@@ -11,16 +11,19 @@ from typing import NamedTuple
 from vocable import _moved
 from vocable.errors import UsageError, shown
 from vocable.speech import _breaks
+from vocable.speech._abbreviations import is_inside_sentence
 from vocable.speech.timing import seconds
-from vocable.speech.words import Word
+from vocable.speech.words import Word, is_silent
 
 VTT_HEADER = "WEBVTT\n\n"
 _LINGER_SECONDS = 1.5  # that a cue stays into a silence
-_ABBREVIATION = re.compile(r"\W*(?:mrs?|ms|dr|prof|st|vs|[^\W\di]|(?:[^\W\d]\.)+[^\W\d])\.", re.IGNORECASE)
+_FRAME_MILLISECONDS = 40  # of video: a shorter cue may never be drawn
+_GLIMPSE_SECONDS = 0.5  # that such a cue shows instead
 _ODD_SPACES = re.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
 _CONTROLS = re.compile(r"[\0-\x1f\x7f-\x9f]")
 # SubRip has no escapes, so a word joiner, which shows as nothing, breaks up what a player would obey.
-_SRT_MARKUP = re.compile(r"<(?=/?(?:[bisu]|br|font)\b)|\{(?=\\|\w:)|--(?=>)", re.IGNORECASE)
+# FFmpeg drops even a tag that it does not know, such as <unk>, and takes \N, \n and \h for whitespace.
+_SRT_MARKUP = re.compile(r"<(?=[^>]*>)|\{(?=\\|\w:)|--(?=>)|\\(?=[Nnh])")
 _TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _VTT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
@@ -109,10 +112,14 @@ def cues(
 ) -> list[Cue]:
     """Return cues that hold every word of `text`, and never overlap. `closing` has segments' last words' `index`."""
     groups = _grouped(_units(text, words, heard_until, closing, layout), layout)
+    if layout.balance:
+        _even_out_cues(groups, layout)
     made: list[Cue] = []
     for lines, following in zip(groups, [*groups[1:], None], strict=False):
         first, last = lines[0][0], lines[-1][-1]
         end = max(min(last.end, last.heard_until + _LINGER_SECONDS), first.start + layout.min_seconds)
+        if milliseconds(end) - milliseconds(first.start) < _FRAME_MILLISECONDS:
+            end = first.start + _GLIMPSE_SECONDS
         end = min(end, following[0][0].start) if following else end
         start = max(milliseconds(first.start), made[-1].end if made else 0)
         even = _balanced(lines, layout.line_width) if layout.balance else lines
@@ -145,22 +152,49 @@ def _grouped(units: Sequence[_Unit], layout: CueLayout) -> list[list[list[_Unit]
     return groups
 
 
+def _wrap(units: Sequence[_Unit], width: int) -> list[list[_Unit]]:
+    """Return `units` on as few lines of `width` as can be."""
+    lines, used = [[units[0]]], units[0].width
+    for unit in units[1:]:
+        if (used := used + unit.spaced + unit.width) > width:
+            lines.append([])
+            used = unit.width
+        lines[-1].append(unit)
+    return lines
+
+
+def _even_out_cues(groups: list[list[list[_Unit]]], layout: CueLayout) -> None:
+    """Move words from each cue that was cut only because it was full to the next, until the two are about as long."""
+    for at in reversed(range(1, len(groups))):
+        earlier, later = ([unit for line in group for unit in line] for group in groups[at - 1 : at + 1])
+        if later[0].opens or later[0].start - earlier[-1].heard_until >= layout.pause:
+            continue
+        excess = sum(unit.width + unit.spaced for unit in earlier) - sum(unit.width + unit.spaced for unit in later)
+        while len(earlier) > (2 if at == 1 or len(later) > 1 else 1):
+            unit = earlier[-1]
+            excess -= 2 * (unit.width + unit.spaced)
+            if (
+                (len(later) > 1 and (excess < 0 or unit.start - earlier[0].start < layout.min_seconds))
+                or later[-1].heard_until - unit.start > layout.max_seconds
+                or len(_wrap([unit, *later], layout.line_width)) > layout.max_lines
+            ):
+                break
+            later.insert(0, earlier.pop())
+        groups[at - 1 : at + 1] = _wrap(earlier, layout.line_width), _wrap(later, layout.line_width)
+
+
 def _balanced(lines: list[list[_Unit]], width: int) -> list[list[_Unit]]:
-    """Return the same units on as many lines, of which the longest is as short as can be."""
+    """Return the same units on as many lines, of which the longest is as short as can be, and the last has two."""
     units = [unit for line in lines for unit in line]
-    too_narrow = 0
-    while len(lines) > 1 and too_narrow + 1 < width:
-        tried = (too_narrow + width) // 2
-        wrapped, used = [[units[0]]], units[0].width
-        for unit in units[1:]:
-            if (used := used + unit.spaced + unit.width) > tried:
-                wrapped.append([])
-                used = unit.width
-            wrapped[-1].append(unit)
-        if len(wrapped) <= len(lines):
-            lines, width = wrapped, tried
+    too_narrow, enough = 0, width
+    while len(lines) > 1 and too_narrow + 1 < enough:
+        tried = (too_narrow + enough) // 2
+        if len(wrapped := _wrap(units, tried)) <= len(lines):
+            lines, enough = wrapped, tried
         else:
             too_narrow = tried
+    if len(lines) > 1 and len(lines[-1]) == 1 and len(lines[-2]) > 2 and len(_wrap(units[-2:], width)) == 1:
+        return [*lines[:-2], lines[-2][:-1], units[-2:]]
     return lines
 
 
@@ -174,43 +208,41 @@ def _units(
     widths = _widths(text)
     is_narrow = widths.count(1) == len(text)
     units: list[_Unit] = []
-    stop, closed, before = 0, False, ""
+    stop, closed = 0, False
     for i, word in enumerate(words):
         at, start, end = word.index, word.start, word.end
         if start is None or end is None:
             start, end = times_of(word)
         if not (shown_text := text[at : at + len(word.text)]):
             continue
-        opens = closed or (at in sentences and not _is_abbreviation(before))
-        spaced, stop, before = at > stop, at + len(shown_text), shown_text
+        opens = closed or (
+            at in sentences and not is_inside_sentence([w.text for w in words[max(0, i - 3) : i]], shown_text)
+        )
+        spaced, stop = at > stop, at + len(shown_text)
         width = stop - at if is_narrow else sum(widths[at:stop])
         unit = _Unit(shown_text, at, stop, width, spaced, opens, start, heard_until[i], end)
-        # A segment is a text of its own, so the line rules do not tie it to the one before.
-        may_start = closed or at in legal
+        # A segment is a text of its own, so the line rules do not tie its words to the one before.
+        may_start = at in legal or (closed and not all(map(is_silent, shown_text)))
         if may_start and not (is_plain or at == 0 or (text[at - 1] == " " and stands_alone(text[at]))):
             may_start = not _breaks.splits_syllable(text, at)
         closed = at in closing
         if may_start or not units:
             units.append(unit)
         else:
-            _join(units[-1], unit, layout.pause)
+            _join(units[-1], unit)
     if max(map(attrgetter("width"), units), default=0) <= layout.line_width:
         return units
     return [part for unit in units for part in (_cut(unit, text, legal) if unit.width > layout.line_width else (unit,))]
 
 
-def _is_abbreviation(word: str) -> bool:
-    # Only where there are capitals is one letter an initial. In Korean it is a whole word.
-    return word.lower() != word.upper() and _ABBREVIATION.fullmatch(word) is not None
-
-
-def _join(last: _Unit, unit: _Unit, pause: float) -> None:
+def _join(last: _Unit, unit: _Unit) -> None:
+    # A recognizer may write a stop only when the next sentence starts, or an opening quote long before its word.
+    if not all(map(is_silent, unit.text)):
+        last.start = unit.start if all(map(is_silent, last.text)) else last.start
+        last.heard_until, last.end = unit.heard_until, unit.end
     last.text += " " * unit.spaced + unit.text
     last.stop = unit.stop
     last.width += unit.spaced + unit.width
-    # A recognizer may write a stop only when the next sentence starts, and that must not stretch this one.
-    if unit.start - last.heard_until < pause or any(map(str.isalnum, unit.text)):
-        last.heard_until, last.end = unit.heard_until, unit.end
 
 
 def _cut(unit: _Unit, text: str, legal: Container[int]) -> Iterator[_Unit]:
@@ -242,8 +274,7 @@ def srt(listed: Sequence[Cue], first_number: int = 1) -> str:
 
 
 def _inert(cue: Cue) -> str:
-    text = "\n".join(cue.lines)
-    return _SRT_MARKUP.sub("\\g<0>\u2060", text) if "<" in text or "{" in text or ">" in text else text
+    return _SRT_MARKUP.sub("\\g<0>\u2060", "\n".join(cue.lines))
 
 
 def vtt(listed: Sequence[Cue]) -> str:

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, SupportsFloat, TypeAlias
 
 from vocable import _core, limits
@@ -27,6 +27,7 @@ class Stretch(NamedTuple):
     tokens: range
     start: float
     end: float
+    window: float  # when the window of audio that they came from starts
 
 
 def number(name: str, value: Any, *, least: float = -math.inf, most: float = math.inf) -> float:
@@ -135,7 +136,7 @@ def stretches(
     where the last segment closed if another timestamp followed that one, and else 30 s after the old window.
     A run that nothing closes ends with its last token, by `ends`, or else with its window.
 
-    >>> [s[1:] for s in stretches([(0, 0), (1, 8), (1, 9), (1, 0), (2, 2), (2, 0)], 3, 0)]
+    >>> [s[1:3] for s in stretches([(0, 0), (1, 8), (1, 9), (1, 0), (2, 2), (2, 0)], 3, 0)]
     [(0.0, 8.0), (8.0, 10.0), (38.0, 68.0)]
     """
     if all(stamp is None for _, stamp in stamps):
@@ -147,7 +148,7 @@ def stretches(
         unfinished = time is None and at > first
         if unfinished:
             end = ends[at - 1] if ends else rounded(window + WINDOW_SECONDS)
-            found.append(Stretch(range(first, at), start, max(start, end)))
+            found.append(Stretch(range(first, at), start, max(start, end), window))
         if time is None:
             window = closed if closed is not None and in_a_row > 1 else window + WINDOW_SECONDS
             time, closed, in_a_row = rounded(window + (stamp or 0)), None, 0
@@ -155,18 +156,50 @@ def stretches(
                 found[-1] = found[-1]._replace(end=max(start, min(found[-1].end, time)))
                 time = max(time, start)
         elif at > first:
-            found.append(Stretch(range(first, at), start, time))
+            found.append(Stretch(range(first, at), start, time, window))
             closed, in_a_row = time, 0
         first, start, in_a_row = at, time, in_a_row + 1
     return found
 
 
+def join_windows(
+    times: Numbers, ends: Numbers | None, count: int, kept: Sequence[int], runs: Sequence[Stretch], unit: float
+) -> tuple[Numbers, Numbers | None]:
+    """Return the times and ends of `count` ids in order, if they go back only where a new window of `runs` opens.
+
+    transformers counts `token_timestamps` from each window's start, or in its `segments` from the recording's, and
+    its windows overlap. `kept` has the place among the ids of each token of text. Other times come back unchanged.
+    """
+    times = numbers("times", times, count, least=0, most=limits.AUDIO_SECONDS / unit)
+    ends = None if ends is None else numbers("ends", ends, count, least=0, most=limits.AUDIO_SECONDS / unit)
+    stops, run_of = ends or times, {kept[token]: run for run in runs for token in run.tokens}
+    if (times == sorted(times) and not any(map(operator.lt, stops, times))) or (
+        any(stops[at] < times[at] for at in kept)
+        or any(times[b] < times[a] and run_of[a].window == run_of[b].window for a, b in pairwise(kept))
+    ):
+        return times, ends
+    # The timestamp tokens say roughly when each token is, and so which of the two ways these times count.
+    lags = [((run.start + run.end) / 2 - times[at] * unit, run.window) for at, run in run_of.items()]
+    is_relative = sum(abs(lag - window) for lag, window in lags) < sum(abs(lag) for lag, _ in lags)
+    starts, stops, shift, latest = list(times), list(stops), 0.0, 0.0
+    for at in range(count):
+        shift = run_of[at].window / unit if is_relative and at in run_of else shift
+        starts[at] = latest = times[at] + shift if at in run_of else max(latest, times[at] + shift)
+        stops[at] += shift
+    following = math.inf
+    for at in reversed(range(count)):  # where two windows overlap, the later one heard it better
+        starts[at] = min(starts[at], following)
+        stops[at], following = max(starts[at], min(stops[at], following)), starts[at]
+    return starts, None if ends is None else stops
+
+
 def spread(runs: Sequence[Stretch], weights: Sequence[int]) -> Timing:
     """Return a timing that shares out each stretch among its tokens, in proportion to `weights`. They cover all."""
     timing = Timing([], [])
-    for tokens, start, end in runs:
-        done = list(accumulate(weights[tokens.start : tokens.stop], initial=0))
-        edges = in_seconds(done, (end - start) / (done[-1] or 1), start)
+    for tokens, start, end, _ in runs:
+        own = weights[tokens.start : tokens.stop]
+        done = list(accumulate(own if any(own) else [1] * len(own), initial=0))
+        edges = in_seconds(done, (end - start) / done[-1], start)
         timing.starts.extend(edges[:-1])
         timing.ends.extend(edges[1:])
     return timing

@@ -1,13 +1,15 @@
 """A recognition result, and the formats it is written in."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from vocable.errors import UsageError, shown
-from vocable.speech import subtitles
+from vocable.speech import _sherpa_results, subtitles
 from vocable.speech.subtitles import Cue, CueLayout, milliseconds
 from vocable.speech.words import Segment, Word
+from vocable.vocabulary import Spelling
 
 
 @dataclass(frozen=True)
@@ -32,16 +34,21 @@ class Transcript:
     # Language, task, emotion and event tokens such as <|en|>, in order and as the vocabulary spells them.
     tags: list[str] = field(default_factory=list, repr=False)
 
+    _spelling: Spelling = field(default="text", repr=False, compare=False)  # of `_pieces`
+    _ends: Sequence[float] = field(default=(), repr=False, compare=False)  # of each token, if they were given
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"tags": []} | state)  # older pickles have none
 
-    def to_dict(self, style: Literal["sherpa"] | None = None) -> dict[str, Any]:
+    def to_dict(self, style: Literal["sherpa", "sherpa-onnx"] | None = None) -> dict[str, Any]:
         """Return what `to_json` writes."""
         if style == "sherpa":
             times = ",".join(f"{time:.2f}" for time in self.timestamps)
             return {"text": self._spaced_text, "timestamps": f"[{times}]", "tokens": list(self._pieces)}
+        if style == "sherpa-onnx":
+            return self._to_sherpa_onnx()
         if style is not None:
-            raise UsageError(f"style must be None or 'sherpa', not {shown(style)}")
+            raise UsageError(f"style must be None, 'sherpa' or 'sherpa-onnx', not {shown(style)}")
         return {
             "text": self.text,
             "ids": list(self.ids),
@@ -56,8 +63,22 @@ class Transcript:
             "broken_bytes": self.broken_bytes,
         } | ({"tags": list(self.tags)} if self.tags else {})
 
-    def to_json(self, style: Literal["sherpa"] | None = None) -> str:
-        """Return one line of JSON: the fields of this class, or with "sherpa" the result that sherpa logs."""
+    def _to_sherpa_onnx(self) -> dict[str, Any]:
+        result: dict[str, Any] = _sherpa_results.sort_tags(self.tags) | {
+            "text": self._spaced_text if self._spelling == "gpt2" else self.text,  # it strips all but Whisper's
+            "timestamps": [round(time, 2) for time in self.timestamps],
+            "durations": [round(end - start, 2) for start, end in zip(self.timestamps, self._ends, strict=False)],
+            "tokens": [_sherpa_results.format_token(piece, self._spelling) for piece in self._pieces],
+            "words": [],  # the ids of a decoding graph's words
+        }
+        if self.segments:
+            result["segment_timestamps"] = [round(part.start, 2) for part in self.segments]
+            result["segment_durations"] = [round(part.end - part.start, 2) for part in self.segments]
+            result["segment_texts"] = [part.text for part in self.segments]
+        return result
+
+    def to_json(self, style: Literal["sherpa", "sherpa-onnx"] | None = None) -> str:
+        """Return one line of JSON: the fields of this class, or the result as the tool named by `style` logs it."""
         return json_line(self.to_dict(style))
 
     def to_srt(
@@ -70,12 +91,13 @@ class Transcript:
         min_seconds: float = 0,
         balance: bool = False,
     ) -> str:
-        """Return SubRip subtitles. Raises UsageError if the words have no times.
+        """Return SubRip subtitles. Raises UsageError if the words have no times, and MissingExtraError without icu4py.
 
         A line holds `line_width` columns, and a CJK character takes two. A cue ends at a sentence's or a
         segment's end, at a silence of `pause` seconds, and before it passes `max_lines` or `max_seconds`.
         A cue shorter than `min_seconds` takes in the next words, or stays into the silence after it. `balance` evens
-        out its lines. No line starts where Unicode forbids it, so only text with no legal break is too wide.
+        out its lines, and the cues of a long sentence. No line starts where Unicode forbids it, so only text with no
+        legal break is too wide.
         """
         return subtitles.srt(self._cues(CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance)))
 

@@ -10,7 +10,7 @@ from vocable.speech._timed_words import WordFinder, denormalized
 from vocable.speech._token_reader import TokenReader, roles_of
 from vocable.speech.timing import Numbers, Stretch, Timing
 from vocable.speech.transcript import Transcript
-from vocable.speech.words import Segment, Word
+from vocable.speech.words import Segment, Word, is_silent
 from vocable.tokenizer import Tokenizer
 
 
@@ -25,15 +25,24 @@ def transcribe(
     offset: float,
     errors: str | None,
     cjk_words: bool = False,
+    segment_edges: Sequence[tuple[int, float]] = (),
 ) -> Transcript:
-    """Return the transcript of `ids`, which are in range. `Tokenizer.transcript` gives the contract."""
+    """Return the transcript of `ids`, which are in range. `Tokenizer.transcript` gives the contract.
+
+    `segment_edges` stand for timestamp tokens that a recognizer took out: (the ids before one, its time).
+    """
     offset = timing.seconds("offset", offset)
     _natural_text.check_errors(errors)
     if times is None and (ends is not None or frame_shift is not None):
         raise UsageError("ends and frame_shift need times: the start of each token")
-    timed = None if times is None else timing.given(times, ends, len(ids), frame_shift=frame_shift, offset=offset)
     scores = None if confidences is None else timing.numbers("confidences", confidences, len(ids))
     read = TokenReader(tok).read(ids)
+    if segment_edges:
+        read.stamps = [(bisect_left(read.kept, at), time) for at, time in segment_edges]
+        read.cuts += [at for at, _ in read.stamps]
+    if times is not None and (windows := timing.stretches(read.stamps, len(read.ids), 0)):
+        times, ends = timing.join_windows(times, ends, len(ids), read.kept, windows, timing.time_unit(frame_shift))
+    timed = None if times is None else timing.given(times, ends, len(ids), frame_shift=frame_shift, offset=offset)
 
     # From here on, a token's position is its place in `read.ids`.
     if timed and len(read.ids) < len(ids):
@@ -41,10 +50,10 @@ def transcribe(
     if scores is not None:
         scores = [scores[at] for at in read.kept]
     runs = timing.stretches(read.stamps, len(read.ids), offset, timed.ends if timed else None)
-    if runs and not timed:
-        timed = timing.spread(runs, [len(part.strip()) for part in read.parts])
     found = WordFinder(tok, read.ids, read.parts, read.cuts, errors=errors, cjk_words=cjk_words)
-    text = found.text
+    text, tokens = found.text, _core.split_by_owner(found.text, found.first, len(read.ids))
+    if runs and not timed:
+        timed = timing.spread(runs, list(_spoken_lengths(tokens, read.parts)))
     words, heard_until = found.words(timed, scores)
     if times is None or ends is not None:
         heard_until = [word.end for word in words if word.end is not None]
@@ -54,7 +63,7 @@ def transcribe(
     return Transcript(
         text,
         read.ids,
-        _core.split_by_owner(found.text, found.first, len(read.ids)),
+        tokens,
         timed.starts if timed else [],
         words,
         list(_segments(runs, text, words, [found.first[start] for start, _ in found.spans])) if runs else [],
@@ -63,6 +72,8 @@ def transcribe(
         _spaced_text=found.spaced_text,
         _heard_until=heard_until,
         tags=read.tags,
+        _spelling=tok.spec.vocabulary.spelling,
+        _ends=timed.ends if timed and ends is not None else (),
     )
 
 
@@ -71,7 +82,16 @@ def sherpa_pieces(tok: Tokenizer, ids: list[int]) -> list[str]:
     return list(map(roles_of(tok).pieces.__getitem__, ids))
 
 
+def _spoken_lengths(tokens: Sequence[str], parts: Sequence[bytes]) -> Iterator[int]:
+    """Yield the length of each token in bytes, or 0 for punctuation."""
+    is_spoken = True
+    for token, part in zip(tokens, parts, strict=True):
+        if token:  # an empty one completes the character before it
+            is_spoken = not all(map(is_silent, token))
+        yield len(part.strip()) * is_spoken
+
+
 def _segments(runs: Sequence[Stretch], text: str, words: list[Word], firsts: Sequence[int]) -> Iterator[Segment]:
-    for tokens, start, end in runs:
+    for tokens, start, end, _ in runs:
         if inside := words[bisect_left(firsts, tokens.start) : bisect_left(firsts, tokens.stop)]:
             yield Segment(text[inside[0].index : inside[-1].index + len(inside[-1].text)], start, end, inside)

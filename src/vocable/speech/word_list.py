@@ -13,14 +13,14 @@ WordSource: TypeAlias = StrPath | Mapping[str, int] | Iterable[str]
 FIRST = ("<eps>", "!SIL", "<SPOKEN_NOISE>")  # and then the word for all others
 LAST = ("#0", "<s>", "</s>")
 _ENTRY = re.compile(r"([^ \t]+)[ \t]+([0-9]{1,18})")  # not \s, as in a symbol table
-_IN_NO_WORD = re.compile("[ \t\r\n\0\ud800-\udfff]")
+_IN_NO_WORD = re.compile(r"[\s\0\ud800-\udfff]")  # k2 splits a table's lines at every Unicode space
 
 
 def word_ids(source: WordSource, oov: str) -> dict[str, int]:
     """Return {word: id} for words.txt, in the order of the ids.
 
-    A table keeps its ids, and gets the symbols that it lacks at its end. Bare words are sorted.
-    Raises FileError, or FormatError with the line.
+    A table keeps its ids, and gets the symbols that it lacks at its end, but no `oov` after `#0`.
+    Bare words are sorted. Raises FileError, or FormatError with the line.
 
     >>> list(word_ids(["b", "a", "b"], "<UNK>"))
     ['<eps>', '!SIL', '<SPOKEN_NOISE>', '<UNK>', 'a', 'b', '#0', '<s>', '</s>']
@@ -57,7 +57,7 @@ def _completed(table: Mapping[str, int], oov: str, where: str) -> dict[str, int]
             raise FormatError(f"{where}: the id of {shown(word)} must be 0 to {limits.WORD_ID:,}, not {shown(word_id)}")
         if by_id.setdefault(int(word_id), word) != word:
             raise FormatError(f"{where}: the id {word_id} is given to both {shown(by_id[word_id])} and {shown(word)}")
-    missing = [word for word in dict.fromkeys((oov, *LAST)) if word not in table]
+    missing = [word for word in dict.fromkeys(LAST if "#0" in table else (oov, *LAST)) if word not in table]
     return {word: word_id for word_id, word in [*sorted(by_id.items()), *enumerate(missing, max(by_id) + 1)]}
 
 

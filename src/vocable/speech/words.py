@@ -14,8 +14,13 @@ from vocable.speech import _breaks
 
 # Accents, kana voicing marks and variation selectors stay with the character before them.
 _ATTACHED = "\u0300-\u036f\u3099\u309a\ufe00-\ufe0f\uff9e\uff9f\U000e0100-\U000e01ef"
-_SOUTHEAST_ASIAN = re.compile(f"[{_breaks.SOUTHEAST_ASIAN}]")
-_UNSPACED = re.compile(f"[{character_class(UNSPACED)}]")
+# The scripts that put no spaces between words: Chinese and Japanese, which the core lists; Thai, Lao, Burmese and
+# Khmer, which always need a dictionary; and Tibetan, for which ICU has none.
+_CJK = re.compile(f"[{character_class(UNSPACED)}]")
+_SOUTHEAST_ASIAN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\ua9e0-\ua9ff\uaa60-\uaa7f]")
+UNSPACED_CHARACTER = re.compile(f"{_CJK.pattern}|{_SOUTHEAST_ASIAN.pattern}|[\u0f00-\u0fff]")
+_CJK_STOPS = "、。，！？；："  # no dictionary word spans one
+_SPOKEN_MARKS = frozenset("%‰&#@§٪％＆＃＠")  # punctuation to Unicode, but read out
 
 
 @dataclass(frozen=True, init=False)
@@ -52,6 +57,27 @@ class Segment:
 
 
 @cache
+def is_silent(character: str) -> bool:
+    """Return whether a character is punctuation, a space or a control, none of which is spoken."""
+    category = unicodedata.category(character)
+    return (category[0] in "PZ" or category in ("Cc", "Cf") or character in "`´") and character not in _SPOKEN_MARKS
+
+
+def spoken_span(text: str, start: int, stop: int) -> tuple[int, int]:
+    """Return a word's (start, stop) without the punctuation around it, unless that is all there is.
+
+    >>> spoken_span("(it's),", 0, 7), spoken_span("?!", 0, 2)
+    ((1, 5), (0, 2))
+    """
+    first, end = start, stop
+    while first < end and is_silent(text[first]):
+        first += 1
+    while first < end and is_silent(text[end - 1]):
+        end -= 1
+    return (first, end) if first < end else (start, stop)
+
+
+@cache
 def word_pattern(more: Ranges = ()) -> re.Pattern[str]:
     """Return the pattern that finds words, where each character of `more` is one too.
 
@@ -65,7 +91,7 @@ def word_pattern(more: Ranges = ()) -> re.Pattern[str]:
 @cache
 def _run_pattern(more: Ranges) -> re.Pattern[str]:
     unspaced = character_class(UNSPACED)
-    return re.compile(rf"[{unspaced}][{unspaced}{_ATTACHED}]*|{word_pattern(more).pattern}")
+    return re.compile(rf"(?=[{unspaced}])(?:(?![{_CJK_STOPS}])[{unspaced}{_ATTACHED}])+|{word_pattern(more).pattern}")
 
 
 def find_runs(text: str, cuts: Iterable[int], more: Ranges, cjk_words: bool) -> list[tuple[int, int]]:
@@ -87,7 +113,7 @@ def word_spans(text: str, runs: list[tuple[int, int]], cjk_words: bool) -> list[
     spans: list[tuple[int, int]] = []
     for start, stop in runs:
         run = text[start:stop]
-        if cjk_words and _UNSPACED.match(run):
+        if cjk_words and _CJK.match(run):
             ends: Iterable[int] = _breaks.word_breaks(run)
         else:
             ends = _dictionary_ends(run) if _SOUTHEAST_ASIAN.search(run) else [len(run)]
