@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from vocable import limits
 from vocable.errors import FormatError, shown
 from vocable.speech import _natural_text, timing
 from vocable.tokenizer import Tokenizer
@@ -81,7 +82,9 @@ def read_segments(tok: Tokenizer, ids: list[int], result: dict[str, Any]) -> lis
         raise FormatError("segment_timestamps, segment_durations and segment_texts must be lists of one length")
     if not texts:
         return []
-    starts = timing.checked(starts, None, len(texts), 1)[0]
+    starts = timing.numbers("segment_timestamps", starts, len(texts), least=0, most=limits.AUDIO_SECONDS)
+    if starts != sorted(starts):
+        raise FormatError(f"segment_timestamps must be in order, not {shown(starts)}")
     lengths = timing.numbers("segment_durations", lengths, len(texts))
     said = _natural_text.characters(tok.token_bytes(ids), "ignore")[0]
     said, at, edges = said.without(gap.span() for gap in _NO_TEXT.finditer(said.text)), 0, []

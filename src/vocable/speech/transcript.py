@@ -35,7 +35,7 @@ class Transcript:
     tags: list[str] = field(default_factory=list, repr=False)
 
     _spelling: Spelling = field(default="text", repr=False, compare=False)  # of `_pieces`
-    _ends: Sequence[float] = field(default=(), repr=False, compare=False)  # of each token, if they were given
+    _ends: Sequence[float] = field(default=(), repr=False, compare=False)  # of each token, unless only implied
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"tags": []} | state)  # older pickles have none

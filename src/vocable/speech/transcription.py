@@ -55,7 +55,7 @@ def transcribe(
     if runs and not timed:
         timed = timing.spread(runs, list(_spoken_lengths(tokens, read.parts)))
     words, heard_until = found.words(timed, scores)
-    if times is None or ends is not None:
+    if has_ends := times is None or ends is not None:
         heard_until = [word.end for word in words if word.end is not None]
     if rules := tok.spec.decoder.denormalize:
         text, words = denormalized(text, words, rules)
@@ -73,7 +73,7 @@ def transcribe(
         _heard_until=heard_until,
         tags=read.tags,
         _spelling=tok.spec.vocabulary.spelling,
-        _ends=timed.ends if timed and ends is not None else (),
+        _ends=timed.ends if timed and has_ends else (),
     )
 
 
