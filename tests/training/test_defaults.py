@@ -82,3 +82,13 @@ def test_a_table_that_refuses_unknown_text_is_audited_and_extended():
     tok = vocable.load(shared("models/speechbrain/ctc"))
     assert vocable.reports.audit(tok, iter(["鳄"])).dropped == {"鳄": 1}
     assert tok.extend(["鳄"]).encode("鳄") == [tok.id_limit()]
+
+
+def test_a_byte_bpe_model_opens_with_the_case_that_it_was_trained_with():
+    cased, lower = (
+        vocable.train(corpus(), kind="bbpe", vocab_size=300, preset="icefall", case=case) for case in ("keep", "lower")
+    )
+    cased.export(out := io.BytesIO(), "sentencepiece")
+    assert vocable.load(out.getvalue()).encode("The fox") == cased.encode("The fox")
+    with pytest.raises(vocable.UnsupportedError, match="lower case"):
+        lower.export(io.BytesIO(), "sentencepiece")

@@ -30,7 +30,6 @@ from vocable.vocabulary import Kind, Vocabulary
 
 _ICEFALL_STEPS: dict[Step, str] = {
     Case("upper"): "upper-case it",
-    Case("lower"): "lower-case it",
     SpaceAround(patterns.WIDE_CJK): "put spaces around CJK characters",
     Squeeze(): "collapse its whitespace",
 }
@@ -68,7 +67,7 @@ def to_sentencepiece(spec: Spec) -> Draft:
     left.append(f"Before SentencePiece sees the text: {todo}.")
     if not icefall.is_byte_bpe(spec.vocabulary.spelled()):
         left.append('The pieces do not show that this is byte BPE, so load it with format="bbpe".')
-    return Draft(data, same_steps(spec, replace(copy, steps=(*own, copy.steps[-1]))), tuple(left))
+    return Draft(data, same_steps(spec, copy), tuple(left))
 
 
 def to_huggingface(spec: Spec) -> Draft:

@@ -11,7 +11,7 @@ from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats._messages import naming
 from vocable.formats.sentencepiece import pieces
 from vocable.spec import Case, PieceNormalize, SpaceAround, Spec, Squeeze, Step
-from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Column, Vocabulary, byte_letters, unspell
+from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Column, Kind, Vocabulary, byte_letters, unspell
 
 STEPS: tuple[Step, ...] = (Case("upper"), SpaceAround(patterns.WIDE_CJK), Squeeze())
 _IDENTITY = PieceNormalize()
@@ -110,10 +110,14 @@ def from_letters(model: Spec, model_type: pieces.ModelType, *, where: str) -> Sp
         if data is None:
             raise FormatError(f"{where}: not byte BPE: piece {token_id}, {shown(piece)}, is not in icefall's letters")
         tokens.append(data)
+    # A piece with a small letter in it was not learned from upper-cased text.
+    learned = (data for data, kind in zip(tokens, vocabulary.kinds, strict=True) if kind == Kind.NORMAL and data[1:])
+    is_cased = any(data != data.upper() for data in learned)
     return build(
         replace(vocabulary, tokens=Column.of(tokens), spelling="icefall"),
         model_type,
         normalizer,
+        steps=tuple(step for step in STEPS if not (is_cased and isinstance(step, Case))),
         unknown_text=model.decoder.unknown_text or "",
         role_pieces={role: vocabulary.token(token_id) for role, token_id in pieces.own_roles(model).items()},
     )
