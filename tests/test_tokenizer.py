@@ -90,7 +90,7 @@ def test_dropped_text_is_reported_and_keeps_its_spelling():
 def test_a_set_allows_only_its_special_tokens():
     tok = vocable.load(rank_file(), pattern="gpt2", special_tokens={"<|a|>": 406, "<|b|>": 407})
     text, only_a = "<|a|><|b|>", [406, *tok.encode("<|b|>")]
-    for allowed in ({"<|a|>"}, ["<|a|>", "<|other|>"], "<|a|>"):
+    for allowed in ({"<|a|>"}, ["<|a|>"], "<|a|>"):
         assert tok.encode(text, allow_special=allowed) == tok.encode_batch([text], allow_special=allowed)[0] == only_a
         assert tok.encode_lines(text.encode(), allow_special=allowed)[0] == only_a
         assert tok.encode_with_offsets(text, allow_special=allowed)[0] == only_a

@@ -134,13 +134,14 @@ def test_a_kill_between_renames_leaves_no_mixed_set(tmp_path, renames):
 @posix
 @pytest.mark.parametrize("renames", range(1, 5))
 def test_a_folder_that_was_left_unfinished_does_not_load(tmp_path, renames):
-    new = write(tmp_path / "new.txt", TABLE + b"b 2\n")
-    vocable.load(TABLE).export(tmp_path / "out", "wenet")
-    assert killed_after(renames, "convert", new, tmp_path / "out", "--to", "wenet")
+    old, new = (vocable.train(iter(["a b ab"]), kind="bpe", vocab_size=size) for size in (7, 8))
+    old.export(out := tmp_path / "out", "wenet")
+    new.save(tmp_path / "new.json")
+    assert killed_after(renames, "convert", tmp_path / "new.json", out, "--to", "wenet")
     with pytest.raises(vocable.VocableError):
-        vocable.load(tmp_path / "out")
-    vocable.load(new).export(tmp_path / "out", "wenet")
-    assert vocable.load(tmp_path / "out").vocab_size() == 3
+        vocable.load(out)
+    new.export(out, "wenet")
+    assert vocable.load(out).encode("a b ab") == new.encode("a b ab")
 
 
 @pytest.mark.parametrize("content", ["a\n", "utt1 a\nutt2 a\n"])

@@ -148,7 +148,7 @@ def test_a_signal_in_mid_write_leaves_the_old_file(table, big, tmp_path, name, s
 
 
 def test_an_input_is_never_the_output(table, tmp_path):
-    text = write(tmp_path / "in.txt", "1\n")
+    text, table = write(tmp_path / "in", "1\n"), write(tmp_path / "model", table.read_bytes())
     os.link(text, tmp_path / "link.txt")
     for args in (
         ["encode", table, text, "-o", tmp_path / "link.txt"],
@@ -165,7 +165,10 @@ def test_an_input_is_never_the_output(table, tmp_path):
 
 def test_a_message_names_the_flag_and_not_the_python_argument(table, tmp_path):
     assert "as in --encoding gbk " in cli("encode", table, stdin=b"\xff\n")[2]
-    assert "pass --input-format kaldi; if not, --input-format plain." in cli("encode", table, stdin="1 a\n2 a\n")[2]
+    assert (
+        "pass --input-format kaldi; if they are text, --input-format plain."
+        in cli("encode", table, stdin="1 a\n2 a\n")[2]
+    )
     err = cli("encode", table, stdin='{"text": "a"}\nmy field=2 stays\n')[2]
     assert "'my field=2 stays'. To go on without such records, pass --skip-bad." in err
     train = ["train", "--kind", "bpe", "-o", tmp_path / "out.json"]

@@ -136,8 +136,8 @@ def test_all_of_the_new_output_or_a_failure_and_the_old(line, sources, tmp_path)
 
         if changed:
             number = draw.choice([signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-            # Each file is opened and then renamed. Nothing can undo a SIGKILL between two renames.
-            moment = draw.randint(1, len(changed) + 1 if number == signal.SIGKILL else 2 * len(changed))
+            # Each file is opened and then renamed. test_writing.py has a SIGKILL among the renames.
+            moment = draw.randint(1, len(changed) if number == signal.SIGKILL else 2 * len(changed))
             status, _ = run(line, fresh(), unbuffered=unbuffered, start=("-c", KILLED, str(int(number)), str(moment)))
             left = {name: data for name, data in files_in(work).items() if status > 0 or not name.endswith(".part")}
             assert (status, left) == (-number if number == signal.SIGKILL else 128 + number, old), moment

@@ -166,7 +166,10 @@ def test_an_utterance_id_is_never_text(tmp_path, name, line, keys):
     assert read(path) == [(*row, None) for row in rows]
 
 
-@pytest.mark.parametrize("line", ["u{}|anna|hello", "utt_0{},hello", "utt_0{}\tanna\thello"])
+@pytest.mark.parametrize(
+    "line",
+    ["u{}|anna|hello", "utt_0{},hello", "{},hello", '"u_{}"|"hello"', "hello you|LJ001-000{}", "utt_0{}\tanna\thello"],
+)
 def test_an_id_and_columns_need_the_one_with_the_text(tmp_path, line):
     path = write(tmp_path / "a.txt", "".join(line.format(n) + "\n" for n in range(3)))
     with pytest.raises(FormatError, match=r"ambiguous.*field="):

@@ -226,8 +226,9 @@ PROSE = [
     "1999 was a good year\n",
     "mp3 players are old\n",
     "2020-01-01 a new year\n2020-01-02 back to work\n",
+    "1,000 people\n2,500 more\n",
     "1. first\n2. second\n",
-    "3 apples\n20 pears\nand a plum\n",
+    "3 apples\n20 pears\nand a plum\nfor me\n",
     "well-known facts\nare few\n",
     "it fell (1999)\nit rose (2001)\n",
     "mp3 players are old\nthe rest is not\nand so on\n",
@@ -236,6 +237,7 @@ PROSE = [
 AMBIGUOUS = [
     "1 first line\n2 second line\n3 third line\n",
     "Q1 sales rose\nQ2 sales fell\nQ3 was flat\n",
+    "utt1 a\nutt1 b\nutt2 c\nutt2 d\n",
     "anna_a hello\nbob_a there\n",
     "BAC009S0002W0122 你好\n",
 ]

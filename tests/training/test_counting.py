@@ -24,6 +24,25 @@ def counted(corpus, **means):
     return {word.decode(): n for word, n in counts.listed()}, counts.characters, [str(w.message) for w in caught]
 
 
+@pytest.fixture
+def small_caps(monkeypatch):
+    """Let a cap be too small for the process, so that a small corpus overflows it."""
+    monkeypatch.setattr(Job, "_least_memory", lambda job: 0)
+
+
+@pytest.mark.parametrize(("memory", "size"), [("10M", 100), ("150M", 200_000)])
+def test_a_cap_that_cannot_hold_is_refused_before_any_reading(memory, size):
+    texts = iter(TEXTS)
+    with pytest.raises(vocable.UsageError, match="memory cap is too small"):
+        vocable.train(texts, kind="unigram", vocab_size=size, memory=memory)
+    assert len(list(texts)) >= len(TEXTS) - 1  # one shows that they are no paths
+
+
+def test_a_line_that_would_break_the_cap_is_named(tmp_path):
+    with pytest.raises(vocable.LimitError, match=r"long.txt:2: .*raise the cap to 123M"):
+        counted(write(tmp_path / "long.txt", "a\n" + "b " * 2_000_000), memory="100M")
+
+
 def test_exact_counts():
     words = Counter(" ".join(TEXTS).split())
     assert counted(TEXTS, threads=3) == counted(TEXTS, memory="1G") == (words, Counter("".join(words.elements())), [])
@@ -35,7 +54,7 @@ def test_the_same_bytes_for_any_threads_and_order(kind):
     assert len({saved(vocable.train(c, kind=kind, vocab_size=ALL_SIZES[kind], threads=n)) for c, n in runs}) == 1
 
 
-def test_what_a_cap_leaves_out_depends_only_on_the_corpus(tmp_path):
+def test_what_a_cap_leaves_out_depends_only_on_the_corpus(small_caps, tmp_path):
     shuffled = random.Random(1).sample(TEXTS, len(TEXTS))
     parts = [write(tmp_path / f"{i}.txt", "\n".join(shuffled[i::3]) + "\n") for i in range(3)]
     words, characters, (message,) = first = counted(TEXTS, memory="1M", threads=1)
@@ -52,7 +71,7 @@ def test_what_a_cap_leaves_out_depends_only_on_the_corpus(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["unigram", "bpe", "bytelevel"])
-def test_unspaced_chinese_under_a_cap_still_learns_its_words(kind):
+def test_unspaced_chinese_under_a_cap_still_learns_its_words(small_caps, kind):
     rng = random.Random(0)
     words = ["".join(chr(0x4E00 + rng.randrange(60)) for _ in range(3)) for _ in range(30)]
     texts = ["".join(rng.choices(words, k=20)) for _ in range(3000)] + ["鳄", "".join(rng.choices(words, k=9000))]
@@ -64,7 +83,7 @@ def test_unspaced_chinese_under_a_cap_still_learns_its_words(kind):
     assert capped.decode(capped.encode("鳄")) == "鳄"
 
 
-def test_a_dask_cluster_gives_the_same_bytes(tmp_path):
+def test_a_dask_cluster_gives_the_same_bytes(small_caps, tmp_path):
     distributed = pytest.importorskip("distributed")
     path = write(tmp_path / "corpus.txt", "\n".join(TEXTS))
     loopback = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
@@ -86,6 +105,7 @@ def test_a_dask_cluster_gives_the_same_bytes(tmp_path):
         "\ufeffword count\r\nthe 5\r\n\r\na,b   2\r\n1990 3",
         'Word,Freq\nthe,5\n"a,b",2\n1990,3\n',
         'count,word,note,\n5.0, the ,x,\n"2","a,b"\n3,1990,,\n',
+        'word,count\nthe,5\n\ufeffword,count\n"a,b",2\n1990,3\n',
         "the;5\na,b;2\n1990;3\n",
         "      5 the\n      2 a,b\n      3 1990\n",
     ],

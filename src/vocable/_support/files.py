@@ -32,7 +32,7 @@ def check_finished(path: StrPath) -> None:
     if os.path.exists(mark := unfinished_mark(path)):
         raise FileError(
             f"{os.fspath(path)}: the run that writes this file and others did not finish, so some may be missing. "
-            f"Run it again. To use the file as it is, delete {mark}"
+            f"Run it again; the earlier files are kept as hidden .old files. To use the file as it is, delete {mark}"
         )
 
 

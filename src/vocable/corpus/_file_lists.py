@@ -26,7 +26,7 @@ _ID_LINES = {
     "text (id)": rf"(?=.*\)$)(?P<text>(?:.*\S)?)[ \t]*\({_ID}\)",
     '( id "text" )': rf'\( *{_ID} +"(?P<text>[^\\]*)" *\)',
 }
-_FIRST_CELL = re.compile(rf"{_ID}([|,;])")
+_ID_CELLS = (re.compile(rf'^"?{_ID}(?<!")"?(?P<after>[|,;][^\W\d]?)'), re.compile(rf'[|\t]"?{_ID}(?<!")"?$'))
 _CELL = re.compile(rf'(?:^|[|\t])[^|\t]*{AUDIO_SUFFIX}"? *[|\t]|[|\t]"?{_WORD_PATH}"? *$')
 _WORD = re.compile(rf"(?<![^\s,;]){_WORD_PATH}\"?(?![^\s,;:])")
 
@@ -58,13 +58,16 @@ def list_schema(filled: list[str], name: str) -> Schema | None:
             f"{name}: ambiguous: lines such as {shown(lines[0])} hold an audio file and other columns. "
             'Give the number of the column with the text, as in field=3. For whole lines: format="plain".'
         )
-    cells = [match for line in lines if (match := _FIRST_CELL.match(line))]
-    is_cell = all(match[2] == "|" for match in cells)  # a comma may follow a word such as "1999"
-    if 4 * len(cells) >= 3 * len(lines) and _are_keys({match[1] for match in cells}, len(cells), is_cell=is_cell):
-        raise FormatError(
-            f"{name}: ambiguous: lines such as {shown(lines[0])} hold an id and other columns. "
-            'Give the number of the column with the text, as in field=2. For whole lines: format="plain".'
-        )
+    for cell in _ID_CELLS[: 1 if is_key(lines[0].split()[0]) else 2]:  # Kaldi text may end in anything
+        cells = [match.groupdict() for line in lines if (match := cell.search(line[:300] + line[300:][-300:]))]
+        keys = {it["key"] for it in cells if is_key(it["key"])}
+        is_cell = all(it.get("after", ",") not in ",;" for it in cells if it["key"] in keys)  # not "1999, then"
+        is_most = 2 * len(keys) >= len(lines) and (len(keys) > 1 or len(lines) == 1)
+        if is_most and _are_keys(keys, len(keys), is_cell=is_cell):
+            raise FormatError(
+                f"{name}: ambiguous: lines hold ids such as {shown(min(keys))} and other columns. "
+                'Give the number of the column with the text, as in field=2. For whole lines: format="plain".'
+            )
     return None
 
 

@@ -63,7 +63,8 @@ _Table: TypeAlias = tuple[Any, Callable[[list[str]], Iterator[tuple[Any, float]]
 
 
 def _open_parquet(opened: BinaryIO) -> _Table:
-    file = require("pyarrow.parquet", extra="parquet", purpose="reading parquet").ParquetFile(opened)
+    parquet = require("pyarrow.parquet", extra="parquet", purpose="reading parquet")
+    file = parquet.ParquetFile(opened, buffer_size=1 << 20, pre_buffer=False)  # or a row group is held whole
 
     def read_batches(names: list[str]) -> Iterator[tuple[Any, float]]:
         for number, batch in enumerate(file.iter_batches(_ROWS, columns=names, use_threads=False)):

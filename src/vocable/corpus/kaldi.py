@@ -18,6 +18,7 @@ _QUANTITY = (
     r"[1-9]\d*([.,:/]\d+)*[.)]?|\d+(st|nd|rd|th|s)|\d{4}-\d\d-\d\d(T.*)?|0"
     r"|\d\d?(:\d+)*([.:]\d+)|\d\d?([-/.]\d\d?)*[-/.](\d\d?|[1-9]\d+)"  # but not LibriSpeech's 19-198-0000
 )
+_SERIAL = r"(?!\d{4}-\d\d-\d\d$|.*-\d\d?-\d{4}$)[0-9]+(-[0-9]+)*"  # a number that may be an id, and is no date
 
 
 def is_key(word: str) -> bool:
@@ -31,52 +32,67 @@ def is_key(word: str) -> bool:
 
 def kaldi_or_plain(lines: list[str], name: str) -> Schema:
     """Return which of the two a file's first lines are. Raises FormatError if they could be either."""
-    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()][:SAMPLE_LINES]
+    numbered = [(number, line.strip(" \t")) for number, line in enumerate(lines, 1) if line.strip()][:SAMPLE_LINES]
     header_line = numbered.pop(0)[0] if _is_header(numbered[0][1]) else 0
-    words = [re.split("[ \t]+", line.strip(" \t"), maxsplit=1) for _, line in numbered]
-    if not any(len(word) == 2 for word in words):
+    with_text = [line for _, line in numbered if re.search("[ \t]", line)]
+    if not with_text:
         return PLAIN
-    firsts, bare = [word[0][:300] for word in words], bare_name(name)
-    keys = {first for first in firsts if is_key(first)}
-    ids = {key for key in keys if not re.fullmatch(_QUANTITY, key)}
-    numbers = {key for key in keys - ids if re.fullmatch(r"(?!\d{4}-\d\d-\d\d$|.*-\d\d?-\d{4}$)[0-9-]+", key)}
-    joined = {first for first in firsts if _LETTER_KEY.fullmatch(first)}
-    tabs = {line.strip(" \t").count("\t") for (_, line), word in zip(numbered, words, strict=True) if len(word) == 2}
+    bare, tabs = bare_name(name), {line.count("\t") for line in with_text}
     is_named = header_line > 0 or re.fullmatch(r"text([._-](?!txt$).*)?|.*\.(text|trans\.txt)", bare) is not None
-    is_distinct = len(set(firsts)) == len(firsts) > 1
-    is_sorted = is_distinct and firsts == sorted(firsts)  # as Kaldi demands
-    is_parted = tabs == {1} and all("\t" in line or " " not in line.strip() for _, line in numbered)
-    if bare == "text" and os.path.exists(os.path.join(os.path.dirname(name), "wav.scp")) and is_distinct:
+    firsts = _FirstWords([re.split("[ \t]", line[:300], maxsplit=1)[0] for _, line in numbered], is_named)
+    if bare == "text" and firsts.are_distinct and os.path.exists(os.path.join(os.path.dirname(name), "wav.scp")):
         return Schema("kaldi", "Kaldi text", is_guess=header_line > 0, header_line=header_line)
-    if (
-        are_ids(ids, len(words), is_named=is_named)
-        or (len(ids) > len(joined) and are_ids(ids, len(words) - len(joined), is_named=is_named))
-        or (is_distinct and is_named and len(ids) > 1 and are_ids(ids, len(words) - 1, is_named=True))
-        or (is_distinct and is_parted and len(ids | numbers | joined) == len(words) and bool(keys))
-        or (is_distinct and is_named and len(numbers | joined) == len(words))
-    ):
-        if len(tabs) == 1 and min(tabs) > 1 and len(words) > 1:
+    if firsts.are_surely_ids(before_tab=tabs == {1}):
+        if len(tabs) == 1 < min(tabs) and len(with_text) > 1:
             raise FormatError(
-                f"{name}: ambiguous: lines such as {shown(numbered[0][1])} hold an id and other columns. Give the "
+                f"{name}: ambiguous: lines such as {shown(with_text[0])} hold an id and other columns. Give the "
                 'number of the column with the text, as in field=3. If all after the id is text: format="kaldi".'
             )
-        # A word that starts a line just where sorting puts it is an id too.
-        has_word_ids = is_named and is_sorted and not header_line and len(keys | joined) < len(words)
+        # A plain word that stands just where sorting puts it is an id too.
+        has_word_ids = is_named and firsts.are_sorted and not header_line and len(firsts.id_like) < len(numbered)
         return Schema("kaldi", "Kaldi text", is_guess=not has_word_ids, header_line=header_line)
-    if len(words) == 1:  # "mp3 players are old" is a sentence
-        is_doubtful = bool(ids) and are_ids(ids, 1, is_named=True)
-    else:
-        is_doubtful = (
-            (2 * len(ids) > len(words) and (is_named or not _are_terms(ids)))
-            or (bool(numbers or joined) and 10 * len(ids | numbers | joined) >= 9 * len(words))
-            or (is_named and is_sorted and len(words) > 2 and all(is_key(first + "0") for first in firsts) and not keys)
-        )
-    if is_doubtful:
+    if firsts.may_be_ids():
         raise FormatError(
-            f"{name}: ambiguous: lines start with words such as {shown(min(ids or numbers or joined or firsts))}, "
+            f"{name}: ambiguous: lines start with words such as {shown(min(firsts.id_like or firsts.words))}, "
             'which may be utterance ids. If they are, pass format="kaldi"; if they are text, format="plain".'
         )
     return PLAIN
+
+
+class _FirstWords:
+    """The first word of each line. `is_named` says that the file's name or header suggests Kaldi text."""
+
+    def __init__(self, words: list[str], is_named: bool) -> None:
+        self.words, self._is_named = words, is_named
+        self._ids = {word for word in words if is_key(word) and not re.fullmatch(_QUANTITY, word)}
+        self._numbers = {word for word in words if re.fullmatch(_SERIAL, word)} - self._ids
+        self._lettered = {word for word in words if _LETTER_KEY.fullmatch(word)}
+        self.id_like = self._ids | self._numbers | self._lettered
+        self.are_distinct = len(set(words)) == len(words) > 1
+        self.are_sorted = self.are_distinct and words == sorted(words)  # as Kaldi demands
+
+    def are_surely_ids(self, *, before_tab: bool) -> bool:
+        lines, ids, lettered = len(self.words), self._ids, self._lettered
+        if are_ids(ids, lines - len(lettered) * (len(ids) > len(lettered)), is_named=self._is_named):
+            return True
+        if before_tab and len(self.id_like) == lines > max(len(lettered), 1):
+            return True
+        if not (self._is_named and self.are_distinct):
+            return False
+        return len(self._numbers | lettered) == lines or (len(ids) > 1 and are_ids(ids, lines - 1, is_named=True))
+
+    def may_be_ids(self) -> bool:
+        lines, ids = len(self.words), self._ids
+        if lines == 1:  # "mp3 players are old" is a sentence
+            return are_ids(ids, 1, is_named=True)
+        if self._is_named and 2 * len(self.id_like) > lines:
+            return True
+        if self._is_named and self.are_sorted and lines > 2 and all(re.fullmatch("[A-Za-z]+", it) for it in self.words):
+            return True
+        if all(word in ids for word in self.words) and are_ids(ids, len(ids), is_named=False):  # an n-best list
+            return True
+        is_serial = self.id_like != ids and 10 * len(self.id_like) >= 9 * lines
+        return is_serial or (2 * len(ids) > lines and not _are_terms(ids))
 
 
 def _is_header(line: str) -> bool:

@@ -17,10 +17,11 @@ from vocable._support.files import file_error
 from vocable._support.sizes import parse_size
 from vocable.corpus import Block, Corpus, CorpusLike, Languages, as_corpus, map_blocks
 from vocable.corpus.block import NO_LANGUAGE
-from vocable.errors import FormatError, VocableWarning
+from vocable.corpus.paths import bare_name
+from vocable.errors import FormatError, LimitError, UsageError, VocableWarning
 from vocable.spec import Step
 from vocable.tokenizer import thread_count
-from vocable.training._balance import Balance
+from vocable.training._balance import CHARACTERS_PER_TOKEN, Balance
 from vocable.training.word_counts import Feed, weighted_feeds
 from vocable.vocabulary import Column
 
@@ -31,6 +32,9 @@ _MB = 1 << 20
 _FIXED_BYTES = 100 * _MB  # the interpreter, blocks in flight, the vocabulary
 _BYTES_PER_UNIT = 22  # of the native budget, at the peak of counting or of either trainer
 _BYTES_PER_THREAD = 32 * _MB
+_BYTES_PER_TOKEN = 1024  # at the peak of the unigram trainer
+_LIBRARY_BYTES = 150 * _MB  # pyarrow's, or Dask's
+_LINE_SHARE = 32  # a line takes about 15 times its size while it is counted
 
 
 class Cuts(NamedTuple):
@@ -103,8 +107,14 @@ class Job(NamedTuple):
         """Return the counts of the words that `steps` and `cuts` make, with each language at its share.
 
         `check` gets the counts once their characters are known, and may raise to spare another pass.
-        Warns of what is left out. Raises FormatError if there is no text, and whatever reading raises.
+        Warns of what is left out. Raises FormatError if there is no text, and whatever reading raises. Under a cap,
+        raises UsageError at once if it is too small, and LimitError for a line that would not fit.
         """
+        if self.memory is not None and self.memory < (least := self._least_memory()):
+            raise UsageError(
+                f"the memory cap is too small to be kept: this training needs {-(-least // _MB)}M, whatever it leaves "
+                "out. Raise it, with memory=."
+            )
         # Characters are few, and each one matters.
         budget = 0 if self.memory is None or cuts.characters else _budget(self.memory)
         # Without a longest word, one endless line could take the whole budget.
@@ -146,6 +156,13 @@ class Job(NamedTuple):
         counts.words.finish()
         return counts._replace(sampled=sampled)
 
+    def _least_memory(self) -> int:
+        """Return the smallest cap that holds. The words keep to half of a cap, so all else must fit the other half."""
+        paths = self.corpus.paths if isinstance(self.corpus, Corpus) else []
+        libraries = any(bare_name(path).endswith((".parquet", ".arrow")) for path in paths) + (self.client is not None)
+        tokens = self.balance.least // CHARACTERS_PER_TOKEN  # the size asked for
+        return max(_FIXED_BYTES, 2 * (tokens * _BYTES_PER_TOKEN + libraries * _LIBRARY_BYTES))
+
     def _passes(self, stack: ExitStack, feeds: Callable[[], "_Feeds"], *, may_repeat: bool) -> Iterator["_Pass"]:
         """Yield one pass over the corpus after another."""
         if may_repeat and isinstance(self.corpus, Corpus) and not self.corpus.rereadable:
@@ -168,6 +185,8 @@ class Job(NamedTuple):
                 yield from feeds
         else:
             for block in self.corpus.blocks(size):
+                if self.memory is not None:
+                    _check_lines(block, max(self.memory, _FIXED_BYTES) // _LINE_SHARE)
                 yield from _block_feeds(block, self.by_language)
 
 
@@ -177,6 +196,18 @@ _Feeds: TypeAlias = Generator[tuple[str, Feed], None, None]
 
 def _budget(memory: int) -> int:
     return max(memory - _FIXED_BYTES, memory // 4) // _BYTES_PER_UNIT
+
+
+def _check_lines(block: Block, most: int) -> None:
+    if len(block.data) <= most:
+        return
+    texts = block.data.split(b"\n") if block.multiline is None else map(str.encode, block.multiline)
+    for size, line in zip(map(len, texts), block.lines, strict=False):
+        if size > most:
+            raise LimitError(
+                f"{block.source}:{line}: a text of {size:,} bytes cannot be counted within the memory cap. Cut it "
+                f"into lines, or raise the cap to {size * _LINE_SHARE // _MB + 1}M, with memory=."
+            )
 
 
 def _first_count(
