@@ -26,7 +26,7 @@ COMMANDS = {
     "extend": f"extend MODEL --corpus TEXT {PLAIN} --size SIZE -o OUT",
     "prune": f"prune MODEL TEXT {PLAIN} -o OUT",
     "lang": f"lang MODEL --corpus TEXT {PLAIN} -o FOLDER",
-    "hotwords": "hotwords MODEL TEXT",
+    "hotwords": "hotwords MODEL TEXT --no-strict --no-weights",
 }
 
 

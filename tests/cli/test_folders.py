@@ -64,7 +64,8 @@ def test_one_file_written_into_a_lang_dir_is_not_lost(tmp_path):
     status, _, err = cli("train", "corpus.txt", "--kind", "bpe", "--vocab-size", 40, "-o", "d/bpe.model")
     assert (status, "also holds another tokenizer, in vocable.json" in err) == (0, True)
     before = files(tmp_path)
-    assert (lang()[0], files(tmp_path)) == (2, before)
+    status, _, err = lang()
+    assert (status, "several tokenizers" in err, files(tmp_path)) == (1, True, before)
 
 
 def test_someone_elses_tokenizer_that_would_win_is_refused_and_the_training_rescued(tmp_path):

@@ -65,10 +65,12 @@ def test_a_refusal_leaves_nothing(tmp_path, corpus, arguments, status, message):
 
 
 def test_options_and_the_cap_reach_the_trainer(tmp_path, corpus):
-    options = ["--special-token", "<pad>=-1", "--memory", "100K", "--no-dummy-prefix", "--vocab-size", 999, "--at-most"]
-    status, _, err = cli("train", corpus, "--kind", "bpe", *options, "-o", tmp_path / "out.json")
+    options = ["--special-token", "<pad>=-1", "--no-dummy-prefix", "--vocab-size", 999, "--at-most"]
+    command = ["train", corpus, "--kind", "bpe", *options, "-o", tmp_path / "out.json", "--memory"]
+    status, _, err = cli(*command, "100K")
+    assert (status, "memory cap is too small" in err) == (2, True)
+    assert cli(*command, "100M")[0] == 0
     tok = vocable.load(tmp_path / "out.json")
-    assert (status, "rare words were left out" in err) == (0, True)
     assert tok.special_ids == {"<unk>": 0, "<pad>": tok.vocab_size() - 1}
     assert tok.spans("a") == ["a"]
 

@@ -173,7 +173,7 @@ def test_without_kaldifst(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "kaldifst", None)
     with pytest.raises(MissingExtraError, match=r"\[fst\]"):
         write_lang(LETTERS, ["B"], tmp_path, fst=True)
-    with pytest.warns(VocableWarning, match="only the text FSTs|made from other tables"):
+    with pytest.warns(VocableWarning, match="only the text FSTs|no longer fit"):
         write_lang(LETTERS, ["B"], tmp_path)
     assert ((tmp_path / "L.fst").exists(), read(tmp_path, "lexicon.txt")) == (False, "B B\n<UNK> <unk>\n")
 

@@ -16,7 +16,7 @@ from vocable.cli.options import PATH, Loading, Reading, _jobs_option, _output_op
 from vocable.corpus import Block, Corpus
 from vocable.corpus._id_files import json_blocks, kind_of, npy_blocks
 from vocable.corpus._parts_folder import check_tokenizer, holds_parts, part_paths
-from vocable.corpus.id_lines import Decoded, LineReader, is_json
+from vocable.corpus.id_lines import LINE_END_IN_TEXT, Decoded, LineReader, is_json
 from vocable.corpus.shard import Shard
 from vocable.errors import FormatError
 from vocable.tokenizer import thread_count
@@ -96,7 +96,7 @@ def command(
         has_times = has_json and re.match(rb'\s*.*"(times|timestamps|frame_shift)"\s*:', first[0].data)
         form = form or ("json" if has_times or frame_shift else "text")
         converter = Converter(
-            tokenizer, form, CueLayout(**layout), keys, frame_shift, ctc_blank, options, tokens, cjk_words
+            tokenizer, form, CueLayout(**layout), keys, frame_shift, ctc_blank, options, tokens, cjk_words, may_escape
         )
         for text in converter.convert(blocks):
             file.write(text.encode())
@@ -123,8 +123,5 @@ def _write_lines(decoded: Iterable[Decoded], reader: LineReader, file: BinaryIO,
             console.say(f"{block.source}: lines start with an utterance key")
             keyed_source = block.source
         if block.multiline and not may_escape:
-            raise FormatError(
-                f"{block.source}: a text holds a line end, so it cannot be written as one line. "
-                "Pass --to json to keep it, or --to text to write it as \\n."
-            )
+            raise FormatError(f"{block.source}: {LINE_END_IN_TEXT}")
         file.write(block.lines)

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from vocable.tokenizer import Tokenizer
 
 ESCAPED_IN_KEY = "(2[05]|0[9A-D])"  # after %: a blank, or a % that would pass for the start of such an escape
+LINE_END_IN_TEXT = (
+    "a text holds a line end, so it cannot be written as one line. "
+    "Pass --to json to keep it, or --to text to write it as \\n."
+)
 _SHORT_BYTES = 1 << 16
 _LIST_MARKS = bytes.maketrans(b",[]", b"   ")  # a printed Python list reads as its ids
 _NUMBER = re.compile(rb"[,\[\]]*([-+]?(0|[1-9][0-9]*)([.e][0-9]*)?([,\[\]].*)?)?")

@@ -101,6 +101,9 @@ class Corpus:
         else:
             self._add_items(source)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_schemas": {}} | state)  # the first release's pickles lack it
+
     @classmethod
     def of_paths(cls, paths: Iterable[StrPath], **options: Any) -> "Corpus":
         """Return the corpus in `paths`, which are never taken for texts. The options are the constructor's."""

@@ -1,8 +1,9 @@
-"""A CTC model's scores, checked and read a block at a time, so that a memory-mapped file stays on disk."""
+"""A CTC model's scores, checked and read a block at a time, so that a long recording's stay on disk."""
 
 import mmap
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from vocable._support import inputs
 from vocable._support.sinks import blaming
+from vocable.corpus._npy_file import NpyFile
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 
 _BLOCK_VALUES = 1 << 20
@@ -21,21 +23,23 @@ class LogProbs:
 
     def __init__(self, source: Any) -> None:
         """Raises WrongTypeError or UsageError unless `source` is a matrix of numbers, and FormatError for a file."""
-        self.name = "log_probs"
+        self.name, self._array = "log_probs", None
         if isinstance(source, str | os.PathLike):
-            self.name, source = os.fspath(source), _mapped(os.fspath(source))
-        elif hasattr(source, "detach"):
-            source = source.detach().cpu().float().numpy()
-        try:
-            self._array = np.asanyarray(source)
-        except ValueError:
-            raise UsageError(f"{self.name} must have as many numbers in each frame as in the first") from None
-        if self._array.dtype.kind not in "fi":
-            raise WrongTypeError(f"{self.name} must be an array of numbers, not {shown(source)}")
-        if self._array.ndim != 2:
-            hint = ". Take one recording of the batch" if self._array.ndim == 3 else ""
-            raise UsageError(f"{self.name} must have the shape (frames, tokens), not {self._array.shape}{hint}")
-        self.frames, self.width = self._array.shape
+            self.name = os.fspath(source)
+            with _open_npy(self.name) as file:
+                shape = file.shape
+        else:
+            try:
+                self._array = np.asanyarray(source.detach().cpu().float() if hasattr(source, "detach") else source)
+            except ValueError:
+                raise UsageError(f"{self.name} must have as many numbers in each frame as in the first") from None
+            if self._array.dtype.kind not in "fi":
+                raise WrongTypeError(f"{self.name} must be an array of numbers, not {shown(source)}")
+            shape = self._array.shape
+        if len(shape) != 2:
+            hint = ". Take one recording of the batch" if len(shape) == 3 else ""
+            raise UsageError(f"{self.name} must have the shape (frames, tokens), not {shape}{hint}")
+        self.frames, self.width = shape
         self._are_logits = False
 
     def checked_blocks(self) -> Iterator[NDArray[np.float32]]:
@@ -67,18 +71,27 @@ class LogProbs:
         mapping = getattr(array, "_mmap", None) if isinstance(array, np.memmap) and array.mode != "c" else None
         for start in range(0, self.frames, step):
             with np.errstate(over="ignore"):
-                block = np.ascontiguousarray(array[start : start + step], np.float32)
+                block = np.ascontiguousarray(self._read(start, step), np.float32)
             yield start, block
             if mapping is not None and hasattr(mmap, "MADV_DONTNEED"):
                 mapping.madvise(mmap.MADV_DONTNEED)
 
+    def _read(self, start: int, count: int) -> Any:
+        if self._array is not None:
+            return self._array[start : start + count]
+        with _open_npy(self.name) as file:
+            if file.shape != (self.frames, self.width):
+                raise ValueError("it changed while it was being read")
+            return file.read_rows(start, count)
 
-def _mapped(path: str) -> Any:
+
+@contextmanager
+def _open_npy(path: str) -> Iterator[NpyFile]:
     inputs.add(path)
     with blaming(path, "read"), open(path, "rb") as file:
-        if not file.seekable() or file.read(6) != b"\x93NUMPY":
+        if not file.seekable() or file.peek(6)[:6] != b"\x93NUMPY":
             raise FormatError(f"{path}: expected a .npy file, as numpy.save writes it, and no pipe or archive")
-    try:
-        return np.load(path, mmap_mode="r")
-    except Exception as error:  # a damaged header raises all that Python's parser can
-        raise FormatError(f"{path}: cannot be read as a .npy file: {error}") from None
+        try:
+            yield NpyFile(file, flat=False)
+        except Exception as error:  # a damaged header raises all that Python's parser can
+            raise FormatError(f"{path}: cannot be read as a .npy file: {error}") from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vocable.corpus import Block
-from vocable.corpus.id_lines import LineReader, is_json
+from vocable.corpus.id_lines import LINE_END_IN_TEXT, LineReader, is_json
 from vocable.errors import FormatError, LimitError, VocableError, shown
 from vocable.speech import _own_results, _sherpa_results, subtitles, timing
 from vocable.speech.ctc import collapse_ctc
@@ -43,6 +43,7 @@ class Converter:
     decode_options: dict[str, Any] = field(default_factory=dict)  # for the form "text"
     tokens: bool | None = None  # whether lines hold tokens and not ids; None to detect it
     cjk_words: bool = False
+    may_escape: bool = False  # whether a line end in a text may be written as \n
     broken_bytes: int = 0  # in all so far
     _results: int = 0
     _cues: int = 0
@@ -83,6 +84,8 @@ class Converter:
             text = self.tok.decode(record["ids"], **self.decode_options)
             if has_words and result["text"] != (decoded := self.tok.transcript(record["ids"])).text:
                 text = _own_results.restore_words(decoded, result, 0).text
+            if "\n" in text and not self.may_escape:
+                raise FormatError(LINE_END_IN_TEXT)
             return " ".join(filter(None, [key, text.replace("\n", "\\n")])) + "\n"
         ids, offset = self.tok._decoder.checked(record["ids"]), record.get("offset", 0.0)
         transcript = transcribe(

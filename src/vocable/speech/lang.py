@@ -8,14 +8,12 @@ import warnings
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from typing import TypeAlias
 
 from vocable._support import inputs
 from vocable._support.atomic import together
 from vocable._support.extras import require
 from vocable._support.files import StrPath, peek
-from vocable._support.sinks import blaming
 from vocable.errors import FormatError, MissingExtraError, UnsupportedError, VocableWarning, shown
 from vocable.formats import stored
 from vocable.formats.exports._folder_writer import write_tokenizer_folder
@@ -112,7 +110,6 @@ def write_lang(
     with inputs.protecting(sources), together():
         _release_tables(folder, contents)
         write_tokenizer_folder(folder, contents, tok.spec)
-        _set_aside_fsts(folder, contents)  # nothing is renamed until the block ends
     return Lang(list(contents), len(entries), unknown, left_out)
 
 
@@ -227,23 +224,6 @@ def _release_tables(folder: StrPath, contents: dict[str, bytes]) -> None:
         lost = _entries(peek(path)) - _entries(contents[name])
         if all(re.fullmatch(rb"#[0-9]+ [0-9]+", entry) for entry in lost):
             inputs.release(path)
-
-
-def _set_aside_fsts(folder: StrPath, contents: dict[str, bytes]) -> None:
-    """Rename the binary FSTs that are not written anew, unless the tables and the transducer stay as they are."""
-    with blaming(os.fspath(folder), "list"):
-        names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    stale = [name for name in names if name in _FSTS and name not in contents]
-    tables = ("tokens.txt", "words.txt", "L_disambig.fst.txt")
-    if not stale or all(peek(os.path.join(folder, name)) == contents[name] for name in tables):
-        return
-    suffixes = (f".old{number if number > 1 else ''}" for number in count(1))
-    suffix = next(suffix for suffix in suffixes if not any(name + suffix in names for name in stale))
-    with together() as changes:
-        for name in stale:
-            changes.remove(path := os.path.join(folder, name), keep_as=path + suffix)
-    message = f"{os.fspath(folder)}: these were made from other tables, and now end in {suffix}: {', '.join(stale)}"
-    warnings.warn(message, VocableWarning, stacklevel=3)
 
 
 def _entries(table: bytes) -> set[bytes]:

@@ -101,10 +101,7 @@ def _parsed(corpus: Corpus) -> Iterator[tuple[str, int]]:
             source, rows = block.source, rows[has_header:]
         for text, line in rows:
             if (row := columns.read(text)) is None:
-                if _find_columns([text.removeprefix("\ufeff")]) == (
-                    columns,
-                    True,
-                ):  # the header, where files were joined
-                    continue
+                if _find_columns([text.removeprefix("\ufeff")]) == (columns, True):
+                    continue  # the header again, where files were joined
                 raise FormatError(f"{source}:{line}: expected a word and its count, like 'the 42', not {shown(text)}")
             yield row

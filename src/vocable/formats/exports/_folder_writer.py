@@ -23,9 +23,9 @@ from vocable.spec import Spec
 
 # The names that vocable itself gives to a tokenizer's files in a folder, and to what a lang dir derives from them.
 _MODELS = ("vocable.json", "bpe.model", "bbpe.model", "bpe.vocab", "bbpe.vocab", "tokens.txt", "units.txt")
-_LEXICONS = ("lexicon.txt", "lexicon_disambig.txt", "L.fst.txt", "L_disambig.fst.txt", "L.fst", "L_disambig.fst")
+_LEXICONS = ("lexicon.txt", "lexicon_disambig.txt", "L.fst.txt", "L_disambig.fst.txt")
 # What icefall and k2 compile from a lexicon. They read these, and not the files that they came from.
-_GRAPHS = ("L.pt", "Linv.pt", "L_disambig.pt", "LG.pt", "HLG*.pt", "H.fst", "HL.fst", "HLG.fst", "LG.fst")
+_GRAPHS = ("L.pt", "Linv.pt", "L_disambig.pt", "LG.pt", "HLG*.pt", "L*.fst", "H.fst", "HL.fst", "HLG.fst")
 _CONFIG = "train.yaml"
 
 
@@ -56,21 +56,21 @@ def write_tokenizer_folder(folder: StrPath, contents: Mapping[str, bytes], spec:
             stale += [name for name in _LEXICONS if name in others]
         elif "tokens.txt" in contents:
             contents["tokens.txt"] = old  # with the symbols that the lexicons need
-    sources = ("tokens.txt", "words.txt", "lexicon.txt", "lexicon_disambig.txt")
+    sources = ("tokens.txt", "words.txt", "lexicon.txt", "lexicon_disambig.txt", "L_disambig.fst.txt")
     if stale or any(name in contents and peek(os.path.join(folder, name)) != contents[name] for name in sources):
         stale += [name for name in others if any(fnmatchcase(name, pattern) for pattern in _GRAPHS)]
     if sidecars.CONFIG in contents and "chat_template" in sidecars.config_of(spec):  # the file would outrank it
         stale += [name for name in others if name == sidecars.CHAT_TEMPLATE]
-    suffixes = (f".old{number if number > 1 else ''}" for number in count(1))
-    suffix = next(suffix for suffix in suffixes if not any(name + suffix in names for name in stale))
     with together() as changes:
         for inner in {os.path.dirname(name) for name in contents} - {""}:
             changes.make_folder(os.path.join(folder, inner))
         write_folder(folder, contents)
-        for name in stale:
-            changes.remove(os.path.join(folder, name), keep_as=os.path.join(folder, name + suffix))
         if stale:
-            message = f"{folder}: these are an earlier tokenizer's, and now end in {suffix}: {', '.join(stale)}"
+            suffixes = (f".old{number if number > 1 else ''}" for number in count(1))
+            suffix = next(suffix for suffix in suffixes if not any(name + suffix in names for name in stale))
+            for path in (os.path.join(folder, name) for name in stale):
+                changes.remove(path, keep_as=path + suffix)
+            message = f"{folder}: these no longer fit the new files, and now end in {suffix}: {', '.join(stale)}"
             warnings.warn(message, VocableWarning, stacklevel=2)
 
 
