@@ -57,4 +57,4 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS ${keep_symbols} ${sourc
 target_include_directories(_core PRIVATE native)
 target_compile_options(_core PRIVATE ${core_options})
 target_link_libraries(_core PRIVATE Threads::Threads)
-install(TARGETS _core LIBRARY DESTINATION vocable)
+install(TARGETS _core LIBRARY DESTINATION vocable/_native)

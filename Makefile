@@ -7,8 +7,8 @@ export PATH := $(BIN):$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
 NATIVE := CMakeLists.txt $(shell find native cmake -type f)
-CORE_TESTS := tests/engine tests/test_decoding.py tests/test_tokenizer.py tests/fuzzing tests/corpus/test_native_readers.py \
-	tests/training/test_trainers.py tests/training/test_counting.py tests/reports/test_auditing.py
+CORE_TESTS := tests/engine tests/test_tokenizer.py tests/fuzzing tests/corpus/test_native_readers.py \
+	tests/training/test_trainers.py tests/counting tests/reports/test_auditing.py
 COMMA := ,
 
 .PHONY: build demo dev test lint unit conformance examples floors packages unicode asan tsan fuzz \
@@ -79,7 +79,7 @@ $(VENV)/floors/.ready: pyproject.toml | dev
 # The plugins of the newer packages behind would not load.
 floors: $(VENV)/floors/.ready
 	PYTHONDONTWRITEBYTECODE= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(VENV)/floors/bin/python -m pytest -q -p no:cacheprovider \
-		tests/formats tests/corpus tests/cli --ignore tests/cli/test_faults.py -k "not (dask or cluster or scheduler)"
+		tests/formats tests/export tests/corpus tests/cli --ignore tests/cli/test_faults.py -k "not (dask or cluster or scheduler)"
 
 # Builds an sdist and a wheel, and tries each way of installing in a clean environment. Takes minutes.
 packages: $(VENV)/.tools

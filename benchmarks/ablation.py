@@ -13,7 +13,8 @@ import statistics
 from measuring import print_table, read_lines, timed
 
 import vocable
-from vocable import _core, _engine
+from vocable._native import _core
+from vocable.engine import compiler
 from vocable.tokenizer import thread_count
 
 
@@ -21,7 +22,7 @@ def gain(spec, lines, path, runs):
     texts, threads = ([" ".join(lines)], thread_count(None)) if path == "shard_text" else (lines, 1)
 
     def one_pass(without):
-        encoder = _engine.compile_spec(spec, without=without)[0]
+        encoder = compiler.compile_spec(spec, without=without)[0]
         seconds, (rows, _) = timed(encoder.encode_batch, texts, threads, False, False, False)
         return seconds, hash(rows.to_bytes())
 
@@ -32,7 +33,7 @@ def gain(spec, lines, path, runs):
 
 def row(name, model, corpus, runs):
     spec, lines = vocable.load(model).spec, read_lines(corpus)
-    taken = _engine.compile_spec(spec)[0].fast_paths()
+    taken = compiler.compile_spec(spec)[0].fast_paths()
     return [name, *(f"{gain(spec, lines, path, runs):.2f}" if path in taken else "" for path in _core.FAST_PATHS)]
 
 

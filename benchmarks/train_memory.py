@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 
-from vocable.training.counting import parse_size
+from vocable.counting.job import parse_size
 
 # The peak of a child starts from its parent's, so the corpus is made in another process.
 GENERATE = "--generate"

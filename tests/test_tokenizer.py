@@ -348,5 +348,5 @@ def test_other_mistakes():
 def test_importing_and_encoding_pull_in_nothing_heavy():
     code = "import sys, vocable; vocable.load(b'a 0').encode_batch(['a']).tolist(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "vocable._core" in loaded
+    assert "vocable._native._core" in loaded
     assert not {"numpy", "click", "rich", "yaml", "regex", "google.protobuf", "huggingface_hub"} & set(loaded)

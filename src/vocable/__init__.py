@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from vocable.engine.batch import Batch
+
 # What loading and encoding need is imported here, and the rest on first use.
-from vocable import _moved
-from vocable._caching import cache_budget, set_cache_budget
-from vocable._engine.decoding import Stream
-from vocable.batch import Batch
+from vocable.engine.caching import cache_budget, set_cache_budget
+from vocable.engine.decoding import Stream
 from vocable.errors import (
     BrokenTextError,
     FileError,
@@ -22,7 +22,7 @@ from vocable.errors import (
     VocableWarning,
     WrongTypeError,
 )
-from vocable.formats.loading import load
+from vocable.loading import load
 from vocable.spec import Spec
 from vocable.tokenizer import Tokenizer
 
@@ -62,7 +62,7 @@ if not TYPE_CHECKING:
             return import_module(f"vocable.{name}")
         if name == "train":
             return import_module("vocable.training").train
-        return _moved.lookup(__name__, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -11,23 +11,23 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple, TypeAlias
 
-from vocable import _caching, _core, _engine
-from vocable._engine.decoding import Ids, Spacing, Stream, decode_tokens
-from vocable._support import chunking
-from vocable._support.extras import LateModule
-from vocable._support.files import StrPath, read_utf8
-from vocable.batch import Batch, Loss
+from vocable._io.files import StrPath, read_utf8
+from vocable._native import _core
+from vocable._util.extras import LateModule
+from vocable.engine import caching, chunking, compiler
+from vocable.engine.batch import Batch, Loss
+from vocable.engine.decoding import Ids, Spacing, Stream, decode_tokens
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 from vocable.spec import NO_ID, Bpe, Ranges, Spec, Unigram
 from vocable.vocabulary import Kind
 
 if TYPE_CHECKING:
     from vocable import corpus, reports, speech
-    from vocable.formats import exports
+    from vocable import export as exports
     from vocable.speech import timing
 else:
     corpus, reports, speech = LateModule("vocable.corpus"), LateModule("vocable.reports"), LateModule("vocable.speech")
-    exports, timing = LateModule("vocable.formats.exports"), LateModule("vocable.speech.timing")
+    exports, timing = LateModule("vocable.export"), LateModule("vocable.speech.timing")
 
 __all__ = ["AllowSpecial", "Token", "Tokenizer", "thread_count"]
 
@@ -66,11 +66,11 @@ class Tokenizer:
         self, spec: Spec, replaces: Mapping[int, Sequence[int]] | None = None, moved: Mapping[int, int] | None = None
     ) -> None:
         """Compile `spec`. Raises FormatError, naming the field, if it is wrong, and LimitError past a limit."""
-        _caching.read_environment()
+        caching.read_environment()
         self._spec = spec
         self._replaces = {new: list(old) for new, old in (replaces or {}).items()}
         self._moved = dict(moved or {})
-        self._encoder, self._decoder = _engine.compile_spec(spec)
+        self._encoder, self._decoder = compiler.compile_spec(spec)
         self._encoder.pickles_as = self._decoder.pickles_as = (Tokenizer, (spec,))
         # The native callables shadow the methods, so that a call on one utterance runs no Python frame.
         for name, owner in (("encode", self._encoder), ("tokenize", self._encoder), ("decode", self._decoder)):
@@ -146,7 +146,7 @@ class Tokenizer:
 
     @cached_property
     def _pipeline(self) -> _core.Pipeline:
-        return _engine.compile_steps(self._spec.steps)
+        return compiler.compile_steps(self._spec.steps)
 
     @cached_property
     def _unspaced_ranges(self) -> Ranges:
@@ -418,7 +418,7 @@ class Tokenizer:
         A Chinese or Japanese character is a word, or with `cjk_words` a dictionary word is.
         Raises UsageError for times that are out of order or do not match the ids.
         """
-        from vocable.speech.transcription import transcribe
+        from vocable.speech.transcript.transcription import transcribe
 
         checked = self._decoder.checked(ids)
         return transcribe(
@@ -438,9 +438,9 @@ class Tokenizer:
 
         Raises FileError, and UsageError for a name that means another format, such as `x.model`: use `export`.
         """
-        from vocable._support.atomic import write_bytes
-        from vocable._support.output_names import choose_format
-        from vocable.formats import stored
+        from vocable._io.atomic import write_bytes
+        from vocable._io.output_names import choose_format
+        from vocable.formats.own import stored
 
         choose_format(target, "vocable", ["vocable"], "vocable")
         write_bytes(target, stored.write(self._spec))
@@ -453,13 +453,13 @@ class Tokenizer:
         compared on built-in probes and on the lines of `verify`.
         Raises UnsupportedError, and writes nothing, if the format lacks a part or an id differs.
         """
-        from vocable.formats.exports import export
+        from vocable.export import export
 
         return export(self, target, format, verify=verify)
 
     def show(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> reports.Shown:
         """Return `text` cut into tokens, which display in colour in a notebook and with rich, and print as text."""
-        from vocable.reports.showing import show
+        from vocable.display.showing import show
 
         return show(self, text, allow_special=allow_special, add_special=add_special)
 
@@ -485,8 +485,8 @@ class Tokenizer:
         The last five options are `train`'s. Raises SizeError if the corpus cannot give `size`, and UsageError for
         a text that cannot be made one id, alone and in a sentence.
         """
-        from vocable.training.counting import Job
-        from vocable.training.extension import extend
+        from vocable.counting.job import Job
+        from vocable.editing.extension import extend
 
         job = None
         if corpus is not None:
@@ -509,7 +509,7 @@ class Tokenizer:
         It cuts `corpus` as before, and keeps special tokens and bytes. With `size` it has that many tokens:
         those that the corpus needs most. Raises SizeError for a size that cannot work.
         """
-        from vocable.training.pruning import prune
+        from vocable.editing.pruning import prune
 
         return prune(self, corpus, size, threads, client)
 

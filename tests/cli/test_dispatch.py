@@ -11,7 +11,7 @@ import pytest
 from support import ROOT, cli, write
 
 import vocable
-from vocable.cli._dispatch import COMMANDS, group
+from vocable.cli.dispatch import COMMANDS, group
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, devices and limits")
 VOCABLE = [sys.executable, "-m", "vocable"]

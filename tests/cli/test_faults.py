@@ -12,7 +12,7 @@ import pytest
 from support import write
 
 import vocable
-from vocable.cli._dispatch import COMMANDS
+from vocable.cli.dispatch import COMMANDS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits, pipes and signals")
 

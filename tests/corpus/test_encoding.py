@@ -13,7 +13,8 @@ from support import cli, write
 
 import vocable
 from vocable import FormatError, UsageError, VocableWarning
-from vocable.corpus import _id_files, encode_corpus, loss
+from vocable.corpus import encode_corpus, loss
+from vocable.corpus.encoding import id_files
 
 TABLE = "<blank> 0\n<unk> 1\n你 2\n好 3\n▁ 4\n".encode()
 KALDI = "utt1 你好\nutt2\nutt3 好 吗\n"
@@ -100,15 +101,15 @@ def test_any_key_survives_json_lines(tok, tmp_path, key):
 
 @pytest.mark.parametrize("count", [3, 4, 5])
 def test_npy_is_read_back_in_runs_and_checked(tmp_path, monkeypatch, count):
-    monkeypatch.setattr(_id_files, "_ROWS", 2)
+    monkeypatch.setattr(id_files, "_ROWS", 2)
     text, path = write(tmp_path / "text", "".join(f"utt_0{n} {'a' * n}\n" for n in range(count))), tmp_path / "a.npy"
     encode_corpus(vocable.load(b"<unk> 0\na 1\n"), text, path)
-    rows = [(it.key, it.text, it.line) for block in _id_files.npy_blocks(str(path)) for it in block.utterances()]
+    rows = [(it.key, it.text, it.line) for block in id_files.npy_blocks(str(path)) for it in block.utterances()]
     assert rows == [(f"utt_0{n}", " ".join("1" * n), n + 1) for n in range(count)]
     for lines in (count - 1, count + 1):
         write(tmp_path / "a.keys.txt", "key\n" * lines)
         with pytest.raises(FormatError, match="a line for each row"):
-            list(_id_files.npy_blocks(str(path)))
+            list(id_files.npy_blocks(str(path)))
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ from support import ROOT, cli, write
 
 import vocable
 from vocable import FormatError, VocableWarning
-from vocable.corpus import Corpus, encode_corpus, encode_parts, map_blocks, reading
+from vocable.corpus import Corpus, encode_corpus, encode_parts, map_blocks
+from vocable.corpus.reading import corpus as reading
 from vocable.reports import audit
 
 LINES = (ROOT / "examples/data/transcripts.txt").read_text(encoding="utf-8").splitlines()
@@ -118,14 +119,14 @@ def test_parts_on_a_cluster_go_on_after_the_client_is_killed(client, big, tmp_pa
 
     def hold_up():
         """Once three parts are whole, a worker goes on only when the gate is there."""
-        from vocable.corpus import _encode_corpus, _part_writer
+        from vocable.corpus.encoding import part_writer, to_file
 
         def render(*arguments):
             while len(list(folder.glob(".vocable-parts/part-*"))) >= 3 and not gate.exists():
                 time.sleep(0.01)
-            return _encode_corpus.render_block(*arguments)
+            return to_file.render_block(*arguments)
 
-        _part_writer.render_block = render
+        part_writer.render_block = render
 
     client.run(hold_up)
     try:

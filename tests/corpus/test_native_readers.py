@@ -9,9 +9,11 @@ from model_samples import FAMILIES
 from reader_twins import JSON_SCHEMAS, KALDI_SCHEMAS, check_id_lines, check_manifest
 from support import write
 
-from vocable import FormatError, _core
-from vocable.corpus import Corpus, id_lines
-from vocable.corpus._column import Column
+from vocable import FormatError
+from vocable._native import _core
+from vocable.corpus import Corpus
+from vocable.corpus.column import Column
+from vocable.corpus.encoding import id_lines
 
 # In each pair, what files often hold and then what they seldom do.
 IN_STRINGS = (

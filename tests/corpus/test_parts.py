@@ -14,18 +14,11 @@ from support import cli, write
 
 import vocable
 from vocable import FileError, FormatError, UnsupportedError, UsageError, VocableWarning
-from vocable.corpus import (
-    Corpus,
-    Languages,
-    _file_ranges,
-    _part_writer,
-    encode_corpus,
-    encode_parts,
-    map_blocks,
-    part_paths,
-)
+from vocable.corpus import Corpus, Languages, encode_corpus, encode_parts, map_blocks, part_paths
+from vocable.corpus.encoding import part_writer
+from vocable.corpus.reading import file_ranges
 
-FIXTURE = Path(__file__).parent / "parts_v1"
+FIXTURE = Path(__file__).parents[1] / "fixtures/parts_v1"
 TABLE = b"<unk> 0\n\xe2\x96\x81 1\na 2\nb 3\n<s> 4\n"
 TOK = vocable.load(TABLE)
 SIZE = 4096  # of a block here, and of a part
@@ -33,8 +26,8 @@ SIZE = 4096  # of a block here, and of a part
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(_file_ranges, "BLOCK_BYTES", SIZE)
-    monkeypatch.setattr(_file_ranges, "_BACK_BYTES", 1000)
+    monkeypatch.setattr(file_ranges, "BLOCK_BYTES", SIZE)
+    monkeypatch.setattr(file_ranges, "_BACK_BYTES", 1000)
     monkeypatch.setitem(map_blocks.__kwdefaults__, "size", SIZE)
 
 
@@ -162,7 +155,7 @@ def test_a_range_is_made_again_if_the_start_of_its_file_says_to_read_it_otherwis
 
 
 def test_bad_records_have_their_lines_in_the_whole_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(_part_writer, "MOST_SKIPPED", 2)
+    monkeypatch.setattr(part_writer, "MOST_SKIPPED", 2)
     monkeypatch.chdir(tmp_path)
     lines = [b"\xff" if row in (700, 701, 702, 950) else b"a" * 30 for row in range(1, 1000)]
     write(tmp_path / "a.txt", b"\n".join(lines))
@@ -178,13 +171,13 @@ def test_bad_records_have_their_lines_in_the_whole_file(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("fault", ["changed during the run", "another run has taken"])
 def test_a_run_that_is_disturbed_leaves_no_part_and_no_index(tmp_path, monkeypatch, fault):
-    text, folder, render = write(tmp_path / "a.txt", "a\n"), tmp_path / "parts", _part_writer.render_block
+    text, folder, render = write(tmp_path / "a.txt", "a\n"), tmp_path / "parts", part_writer.render_block
 
     def disturbed(*arguments):
         write(text, "bb\n") if "changed" in fault else next(folder.glob(".vocable-parts/run-*")).unlink()
         return render(*arguments)
 
-    monkeypatch.setattr(_part_writer, "render_block", disturbed)
+    monkeypatch.setattr(part_writer, "render_block", disturbed)
     with pytest.raises(FileError, match=fault):
         encode_parts(TOK, text, folder)
     assert contents(folder) == {}

@@ -26,10 +26,10 @@ from vocable import (
     VocableError,
     VocableWarning,
     WrongTypeError,
-    _core,
     limits,
     train,
 )
+from vocable._native import _core
 from vocable.corpus import Corpus, Monitor
 
 ROWS = [

@@ -155,7 +155,7 @@ def test_the_budget_is_set_by_a_call_or_the_environment(budget):
             budget(size)
 
     def run(size):
-        code = "import vocable; vocable.load(b'a 0'); print(vocable._core.cache_budget())"
+        code = "import vocable; vocable.load(b'a 0'); print(vocable.cache_budget())"
         environment = os.environ | {"VOCABLE_CACHE_BUDGET": size}
         return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
 

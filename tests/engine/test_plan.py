@@ -8,8 +8,10 @@ from model_samples import FAMILIES, HUGGING_FACE, piece_model, texts
 from oracles.texts import awkward
 
 import vocable
-from vocable import _core, _engine, patterns
+from vocable import patterns
 from vocable import spec as s
+from vocable._native import _core
+from vocable.engine import compiler
 
 SAMPLES = FAMILIES | {name: lambda make=make: vocable.load(make()) for name, make in HUGGING_FACE.items()}
 BYTE_LEVEL = "word_cache part_split queue_texts interleave"
@@ -31,20 +33,20 @@ ROUTES = {
 
 
 def route(spec):
-    return _engine.compile_spec(spec)[0].fast_paths()
+    return compiler.compile_spec(spec)[0].fast_paths()
 
 
 def assert_routes_agree(spec, lines, *, each_path=True):
-    plain = _engine.compile_spec(spec, without=_core.FAST_PATHS)[0]
+    plain = compiler.compile_spec(spec, without=_core.FAST_PATHS)[0]
     assert plain.fast_paths() == []
     wanted = [(plain.tokenize(line), plain.encode(line, allow_special=True)) for line in lines]
     rows = [both[1] for both in wanted], [plain.encode(line, add_special=True) for line in lines]
     for without in [(), *([path] for path in route(spec) if each_path)]:
-        encoder = _engine.compile_spec(spec, without=without)[0]
+        encoder = compiler.compile_spec(spec, without=without)[0]
         assert not set(without) & set(encoder.fast_paths())
         for line, both in zip(lines, wanted, strict=True):
             assert (encoder.tokenize(line), encoder.encode(line, allow_special=True)) == both, (spec.steps, without)
-        cold = _engine.compile_spec(spec, without=without)[0]
+        cold = compiler.compile_spec(spec, without=without)[0]
         for added, loss in ((False, False), (True, True), (True, False)):
             batch = vocable.Batch(cold.encode_batch(lines, 1, not added, added, loss)[0])
             assert batch.tolist() == rows[added], (spec.steps, without)

@@ -7,8 +7,10 @@ import pytest
 import regex
 from oracles.texts import awkward
 
-from vocable import LimitError, Tokenizer, _core, _engine, patterns
+from vocable import LimitError, Tokenizer, patterns
 from vocable import spec as s
+from vocable._native import _core
+from vocable.engine import compiler
 from vocable.vocabulary import Vocabulary
 
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -31,8 +33,8 @@ REAL = {
 
 
 def matches(pattern):
-    pipeline = _engine.compile_steps([s.Replace(pattern, "\ue000", is_regex=True)])
-    kept = _engine.compile_steps([s.Split(pattern, "removed", invert=True)])
+    pipeline = compiler.compile_steps([s.Replace(pattern, "\ue000", is_regex=True)])
+    kept = compiler.compile_steps([s.Split(pattern, "removed", invert=True)])
     return lambda text: ("".join(pipeline.spans(text, False)), kept.spans(text, False))
 
 
@@ -81,7 +83,7 @@ def test_what_the_plan_proves_of_a_pattern_holds():
         first, second = random_pattern(rng, 0), rng.choice(["", r"|\p{L}+", r"| ?\p{L}+|\s+"])
         steps = rng.choice([[first + second], [first, patterns.GPT2], [patterns.GPT2, first]])
         spec = s.Spec("test", vocabulary, [s.Split(pattern) for pattern in steps], s.Words(), s.Unknown(0))
-        if "shard_text" in _engine.compile_spec(spec)[0].fast_paths():
+        if "shard_text" in compiler.compile_spec(spec)[0].fast_paths():
             sharded += 1
             assert Tokenizer(spec).encode_batch([text])[0] == Tokenizer(spec).encode(text), steps
     assert 20 < sharded < 130
@@ -96,7 +98,7 @@ def test_the_rest_is_left_to_the_host(pattern):
 
 
 def test_time_stays_linear_or_is_refused():
-    assert _engine.normalize([s.Replace(r"\s+\z", "", is_regex=True)], " " * 2_000_000 + "a ") == " " * 2_000_000 + "a"
-    assert _engine.normalize([s.Replace("a*b|a", "c", is_regex=True)], "a" * 2_000_000) == "c" * 2_000_000
+    assert compiler.normalize([s.Replace(r"\s+\z", "", is_regex=True)], " " * 2_000_000 + "a ") == " " * 2_000_000 + "a"
+    assert compiler.normalize([s.Replace("a*b|a", "c", is_regex=True)], "a" * 2_000_000) == "c" * 2_000_000
     with pytest.raises(LimitError, match="backs up too far"):
-        _engine.normalize([s.Split("(?:ab)+c")], "ab" * 100_000)
+        compiler.normalize([s.Split("(?:ab)+c")], "ab" * 100_000)

@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from vocable import _engine, patterns
+from vocable import patterns
 from vocable import spec as s
-from vocable.formats.toolkits._gguf_splits import SPLITS
+from vocable.engine import compiler
+from vocable.formats.gguf.pre_tokenizers import SPLITS
 from vocable.vocabulary import Vocabulary
 
 GGUF = "llama3 qwen2 qwen35 seed-coder minicpm5 ufakzeka tekken gpt-4o"
@@ -27,7 +28,7 @@ PIECES = [
 def spans_by(pattern, without):
     """With no tokens, each span is lost whole, and keeps its spelling."""
     spec = s.Spec("test", Vocabulary.of([b"\xf4\x8f\xbf\xbf"]), (s.Split(pattern),), s.WordPiece())
-    encoder = _engine.compile_spec(spec, without=without)[0]
+    encoder = compiler.compile_spec(spec, without=without)[0]
     assert ("bitmask_split" in encoder.fast_paths()) == ("bitmask_split" not in without)
     return lambda text: encoder.tokenize(text)[0]
 
@@ -50,4 +51,4 @@ def test_a_scanner_gives_the_matches_of_its_regex(pattern):
 @pytest.mark.parametrize("changed", [patterns.LLAMA3 + "|x", "x|" + patterns.GPT2, patterns.QWEN.replace("'d", "'k")])
 def test_a_pattern_that_is_only_nearly_known_takes_the_automaton(changed):
     spec = s.Spec("test", Vocabulary.of([b"a"]), (s.Split(changed),), s.WordPiece())
-    assert "bitmask_split" not in _engine.compile_spec(spec)[0].fast_paths()
+    assert "bitmask_split" not in compiler.compile_spec(spec)[0].fast_paths()

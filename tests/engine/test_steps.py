@@ -6,8 +6,10 @@ import pytest
 from oracles import pipeline
 from oracles.texts import awkward
 
-from vocable import FormatError, LimitError, Tokenizer, _core, _engine, limits, patterns
+from vocable import FormatError, LimitError, Tokenizer, limits, patterns
 from vocable import spec as s
+from vocable._native import _core
+from vocable.engine import compiler
 from vocable.vocabulary import Vocabulary
 
 BEHAVIORS = ["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
@@ -48,7 +50,7 @@ def texts_of(parts):
 
 
 def check(steps, rng, count, most=24):
-    compiled = _engine.compile_steps(steps)
+    compiled = compiler.compile_steps(steps)
     for _ in range(count):
         text, allow = awkward(rng, most), rng.random() < 0.5
         assert compiled.spans(text, allow) == texts_of(pipeline.run(steps, text, allow)), (steps, text)
@@ -84,7 +86,7 @@ def test_steps_in_any_order_fuse_to_the_same_and_trace_to_the_same():
     "rules", [[s.Case("upper")], [s.Clean("bert"), s.SpaceAround(patterns.BERT_CJK), s.Case("lower_each")]]
 )
 def test_rules_on_long_runs_that_they_mostly_leave_alone(rules):
-    rng, compiled = random.Random(5), _engine.compile_steps(rules)
+    rng, compiled = random.Random(5), compiler.compile_steps(rules)
     for size in [*range(50, 140), 70_000]:
         text = "".join(
             rng.choices(["a", "Z", " ", "א", "क", "😀", "你", "\t", "É"], [30, 9, 9, 30, 30, 1, 1, 1, 1], k=size)
@@ -94,13 +96,13 @@ def test_rules_on_long_runs_that_they_mostly_leave_alone(rules):
 
 def test_only_the_span_that_opens_the_text_is_first():
     steps = [s.Protect(TOKENS), s.MarkSpaces(prepend="first")]
-    assert _engine.compile_steps(steps).spans("a b[X]c", False) == ["▁a▁b", "[X]", "c"]
-    assert _engine.compile_steps(steps).spans("[X]c", False) == ["[X]", "c"]
+    assert compiler.compile_steps(steps).spans("a b[X]c", False) == ["▁a▁b", "[X]", "c"]
+    assert compiler.compile_steps(steps).spans("[X]c", False) == ["[X]", "c"]
 
 
 @pytest.mark.parametrize("text", ["a b", "a  b", " a ", " ", "", "  "])
 def test_fields_are_those_of_str_split(text):
-    fields = _engine.compile_steps([s.Split(" ", "fields", is_regex=False)]).spans(text, False)
+    fields = compiler.compile_steps([s.Split(" ", "fields", is_regex=False)]).spans(text, False)
     assert fields == text.split(" ")
 
 
@@ -109,28 +111,28 @@ def test_fields_are_those_of_str_split(text):
     [("a\ud83db", "a\ufffdb"), ("\udc00😀\ud800", "\ufffd😀\ufffd"), ("1234567\ud83d\ude00é", "1234567😀é")],
 )
 def test_surrogates(text, read_as):
-    assert _engine.normalize([], text) == read_as
+    assert compiler.normalize([], text) == read_as
 
 
 def test_rewriting_cannot_explode():
     with pytest.raises(LimitError, match="64 times"):
-        _engine.normalize([s.Replace("a", "a" * 100)] * 9, "a")
+        compiler.normalize([s.Replace("a", "a" * 100)] * 9, "a")
 
 
 def test_a_regex_is_checked_and_timed(monkeypatch):
     with pytest.raises(FormatError, match="not a valid regex"):
-        _engine.compile_steps([s.Split("(")])
+        compiler.compile_steps([s.Split("(")])
     with pytest.raises(LimitError, match="repeat counts"):
-        _engine.compile_steps([s.Split("((a{999}){999}){999}")])
+        compiler.compile_steps([s.Split("((a{999}){999}){999}")])
     with pytest.raises(FormatError, match="left to right"):
-        _engine.normalize([s.Split("(?r)a")], "a a")
+        compiler.normalize([s.Split("(?r)a")], "a a")
     monkeypatch.setattr(limits, "REGEX_SECONDS", 0.01)
     with pytest.raises(LimitError, match="ran past"):
-        _engine.normalize([s.Split("(a|aa)+$")], "a" * 80 + "b")
+        compiler.normalize([s.Split("(a|aa)+$")], "a" * 80 + "b")
 
 
 @pytest.mark.parametrize("charsmap", [b"\x01", b"\xff\xff\xff\x7f....", b"\x04\0\0\0....\xff\0"])
 def test_a_damaged_character_map_is_refused(charsmap):
     for step in (s.PieceNormalize(charsmap), s.GraphemeMap(charsmap)):
         with pytest.raises(FormatError, match="character map is damaged"):
-            _engine.compile_steps([step])
+            compiler.compile_steps([step])

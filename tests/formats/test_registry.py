@@ -14,17 +14,18 @@ from support import shared, write
 from toolkit_samples import FILES
 
 import vocable
-from vocable import limits
-from vocable.formats import _registry, _runtime, loading, stored
-from vocable.formats._file import File
-from vocable.formats._format import Format, Match
+from vocable import limits, loading
+from vocable.formats.format_entry import Format, Match
+from vocable.formats.own import runtime, stored
+from vocable.formats.source_file import File
+from vocable.formats.sources import registry
 from vocable.formats.toolkits import dlib
 
 TABLE = b"<unk> 0\na 1\nb 2\n"
 OTHER = vocable.load(b"b 0\na 1\n").spec
 SAMPLES = {
     "vocable": lambda: stored.write(OTHER),
-    "runtime": lambda: _runtime.write(OTHER),
+    "runtime": lambda: runtime.write(OTHER),
     "wenet": lambda: b"tokenizer_conf:\n  symbol_table_path: {a: 0}\n",
     "huggingface": HUGGING_FACE["gpt2"],
     "sentencepiece": piece_model,
@@ -38,14 +39,14 @@ SAMPLES = {
 @pytest.fixture
 def add(monkeypatch):
     def add(entry, *, first=False):
-        monkeypatch.setattr(_registry, "TABLE", (entry, *_registry.TABLE) if first else (*_registry.TABLE, entry))
+        monkeypatch.setattr(registry, "TABLE", (entry, *registry.TABLE) if first else (*registry.TABLE, entry))
         monkeypatch.setattr(loading, "FORMATS", (*loading.FORMATS, entry.name))
 
     return add
 
 
 def test_every_format_that_recognises_has_a_sample():
-    assert {entry.name for entry in _registry.TABLE if entry.recognise is not Format.recognise} == set(SAMPLES)
+    assert {entry.name for entry in registry.TABLE if entry.recognise is not Format.recognise} == set(SAMPLES)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
@@ -53,7 +54,7 @@ def test_every_format_that_recognises_has_a_sample():
 def test_only_its_own_format_claims_a_file(name, pack):
     file = File("sample", pack(SAMPLES[name]()))
     sureness = Match.POSSIBLE if name == "table" else Match.CERTAIN
-    assert [entry.name for entry in _registry.TABLE if entry.recognise(file) >= sureness] == [name]
+    assert [entry.name for entry in registry.TABLE if entry.recognise(file) >= sureness] == [name]
 
 
 @pytest.mark.filterwarnings("ignore::vocable.VocableWarning")
@@ -62,7 +63,7 @@ def test_every_other_reader_refuses_a_sample_or_agrees(name):
     options = {"pattern": "gpt2"} if name == "tiktoken" else {}
     own = vocable.load(SAMPLES[name](), **options).spec.vocabulary
     read_otherwise = set()
-    for format in _registry.FORMATS:
+    for format in registry.FORMATS:
         with suppress(vocable.VocableError):
             given = options if format == "tiktoken" else {}
             if vocable.load(SAMPLES[name](), format=format, **given).spec.vocabulary.tokens != own.tokens:
@@ -78,7 +79,7 @@ def test_no_shared_file_is_claimed_by_two_formats():
     for path in shared("models").rglob("*"):
         if path.is_file():
             file = File(str(path))
-            assert len({entry.name for entry in _registry.TABLE if entry.recognise(file) == Match.CERTAIN}) < 2, path
+            assert len({entry.name for entry in registry.TABLE if entry.recognise(file) == Match.CERTAIN}) < 2, path
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -11,10 +11,10 @@ from model_samples import FAMILIES, HUGGING_FACE
 from toolkit_samples import FILES
 
 import vocable
-from vocable.formats import stored
+from vocable.formats.own import stored
 from vocable.spec import Split
 
-KEPT = Path(__file__).parent / "runtime_v1"
+KEPT = Path(__file__).parents[1] / "fixtures/runtime_v1"
 EVERY = FAMILIES | {name: lambda make=make: vocable.load(make()) for name, make in (HUGGING_FACE | FILES).items()}
 
 

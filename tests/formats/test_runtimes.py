@@ -13,8 +13,9 @@ from support import shared, write
 from toolkit_samples import FILES, gguf, gguf_bert, gguf_bpe, gguf_llama, tekken, whispercpp
 
 import vocable
-from vocable import FormatError, LimitError, UnsupportedError, VocableWarning, _core
-from vocable.formats.toolkits._gguf_splits import SPLITS
+from vocable import FormatError, LimitError, UnsupportedError, VocableWarning
+from vocable._native import _core
+from vocable.formats.gguf.pre_tokenizers import SPLITS
 
 HUGE = 10 << 30
 

@@ -9,7 +9,7 @@ from model_samples import BYTES, HUGGING_FACE, over_bytes, part, tokenizer_json
 from support import real_tokenizer, write
 
 import vocable
-from vocable.formats.huggingface import _scores
+from vocable.formats.huggingface import json_scores
 
 
 def beside(path, document, **config):
@@ -65,9 +65,9 @@ def test_a_tie_falls_as_tokenizers_reads_the_scores(tmp_path):
 
 def test_a_score_that_was_read_is_written_so_that_it_reads_the_same():
     draw = random.Random(0)
-    for score in (_scores.parse(repr(-draw.uniform(0, 30))) for _ in range(2000)):
-        assert _scores.parse(repr(_scores.written(score))) == score
-    assert _scores.parse("-1.00000000000000000000000009E1") == -10
+    for score in (json_scores.parse(repr(-draw.uniform(0, 30))) for _ in range(2000)):
+        assert json_scores.parse(repr(json_scores.written(score))) == score
+    assert json_scores.parse("-1.00000000000000000000000009E1") == -10
 
 
 @pytest.mark.parametrize("name", ["roberta", "bert", "t5", "gpt2"])

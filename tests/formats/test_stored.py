@@ -8,9 +8,9 @@ import pytest
 from model_samples import FAMILIES, HUGGING_FACE, piece_model
 
 import vocable
-from vocable.formats import stored
+from vocable.formats.own import stored
 
-KEPT = Path(__file__).parent / "stored_v1"
+KEPT = Path(__file__).parents[1] / "fixtures/stored_v1"
 EVERY = FAMILIES | {name: lambda make=make: vocable.load(make()) for name, make in HUGGING_FACE.items()}
 EVERY["character map"] = lambda: vocable.load(piece_model())
 

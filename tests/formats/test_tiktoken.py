@@ -6,7 +6,7 @@ from support import shared, write
 from toolkit_samples import GPT2_ORDER, whispercpp
 
 import vocable
-from vocable.formats.tables import _known_ranks, tiktoken
+from vocable.formats.tables import known_ranks, tiktoken
 from vocable.vocabulary import Vocabulary
 
 
@@ -65,8 +65,8 @@ def test_two_special_tokens_may_share_an_id():
 
 def test_a_known_file_gets_its_pattern_and_special_tokens_and_a_changed_one_does_not(monkeypatch):
     tokens = tiktoken.parse(rank_file(), where="")
-    known = replace(_known_ranks.encodings()["qwen"], size=len(tokens), digest=_known_ranks.digest(tokens))
-    monkeypatch.setattr(_known_ranks, "encodings", lambda: {"qwen": known})
+    known = replace(known_ranks.encodings()["qwen"], size=len(tokens), digest=known_ranks.digest(tokens))
+    monkeypatch.setattr(known_ranks, "encodings", lambda: {"qwen": known})
     tok = vocable.load(rank_file().replace(b"\n", b"\r\n"))
     assert (tok.spans("12e\u0301"), tok.eos_id, tok.special_ids["<|im_end|>"]) == (["1", "2", "é"], 151643, 151645)
     with pytest.raises(vocable.UsageError, match="pattern="):
@@ -78,7 +78,7 @@ def test_openais_special_tokens_are_tiktokens(name, monkeypatch):
     from tiktoken_ext import openai_public
 
     monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda *args, **options: {})
-    assert _known_ranks.encodings()[name].special == getattr(openai_public, name)()["special_tokens"]
+    assert known_ranks.encodings()[name].special == getattr(openai_public, name)()["special_tokens"]
 
 
 def test_pattern_picks_among_the_encodings_of_one_file():
@@ -116,10 +116,10 @@ def test_the_name_or_the_config_tells_of_large_v3(name, config, is_v3, tmp_path)
 def test_the_name_or_the_config_picks_among_the_encodings_of_one_file(name, config, token, tmp_path, monkeypatch):
     tokens = tiktoken.parse(rank_file(), where="ranks")
     known = {
-        encoding: _known_ranks.Encoding(len(tokens), _known_ranks.digest(tokens), "gpt2", {special: len(tokens)})
+        encoding: known_ranks.Encoding(len(tokens), known_ranks.digest(tokens), "gpt2", {special: len(tokens)})
         for encoding, special in (("o200k_base", "base"), ("o200k_harmony", "chat"))
     }
-    monkeypatch.setattr(_known_ranks, "encodings", lambda: known)
+    monkeypatch.setattr(known_ranks, "encodings", lambda: known)
     write(tmp_path / "config.json", config)
     assert list(vocable.load(write(tmp_path / name, rank_file())).special_ids) == [token]
 

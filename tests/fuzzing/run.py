@@ -8,7 +8,8 @@ from pathlib import Path
 def main(name, folder, *options):
     import atheris
 
-    sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+    tests = Path(__file__).resolve().parents[1]
+    sys.path[:0] = [str(tests), str(tests / "helpers")]
     with atheris.instrument_imports(include=["vocable"], enable_loader_override=False):
         from fuzzing.targets import TARGETS, attempt
 

@@ -20,12 +20,13 @@ from reader_twins import JSON_SCHEMAS, KALDI_SCHEMAS, check_id_lines, check_mani
 from toolkit_samples import FILES, FOLDERS, gguf_bert, gguf_llama
 
 import vocable
-from vocable import _core, patterns
+from vocable import patterns
 from vocable import spec as specs
-from vocable._engine import packing
-from vocable.cli._dispatch import group
+from vocable._native import _core
+from vocable.cli.dispatch import group
 from vocable.corpus import Corpus
-from vocable.formats import stored
+from vocable.engine import packing
+from vocable.formats.own import stored
 
 PROBE = "The  straße, 你好 e\u0301 😀 [X] <unk> 12345 isn't\n"
 

@@ -16,8 +16,9 @@ from oracles import pipeline
 from support import real_tokenizer
 
 import vocable
-from vocable import _engine, patterns
+from vocable import patterns
 from vocable import spec as s
+from vocable.engine import compiler
 
 STRIDE = 1 if os.environ.get("VOCABLE_EVERY_CHARACTER") else 397
 CODES = [c for c in [*range(0x400), *range(0x400, 0x110000, STRIDE)] if not 0xD800 <= c < 0xE000]
@@ -92,7 +93,7 @@ def test_tiktoken(pattern):
 )
 @pytest.mark.skipif(sys.version_info[:2] not in ((3, 11), (3, 12), (3, 13)), reason="its Unicode has other capitals")
 def test_the_steps_that_recipes_write_in_python(steps):
-    compiled = _engine.compile_steps(steps)
+    compiled = compiler.compile_steps(steps)
     assert_same(
         lambda lines: [compiled.spans(line, False) for line in lines],
         lambda lines: [[p if isinstance(p, str) else p[0] for p in pipeline.run(steps, line)] for line in lines],

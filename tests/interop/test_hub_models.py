@@ -8,8 +8,8 @@ from model_samples import texts
 from support import real_tokenizer
 
 import vocable
-from vocable.formats import folders
 from vocable.formats.huggingface import settings, snapshots
+from vocable.formats.sources import folders
 
 
 def folder_of(repo):

@@ -10,7 +10,7 @@ import sys
 import warnings
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+sys.path.insert(0, str(Path(__file__).parents[1] / "helpers"))
 from model_samples import FAMILIES, HUGGING_FACE, texts
 from support import SHARED
 

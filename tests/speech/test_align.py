@@ -7,8 +7,10 @@ from model_samples import FAMILIES, texts
 from speech_samples import LINES, ctc_frames, table, trained
 
 import vocable
-from vocable import FormatError, UsageError, WrongTypeError, _core
-from vocable.speech import _ctc_path, align
+from vocable import FormatError, UsageError, WrongTypeError
+from vocable._native import _core
+from vocable.speech import align
+from vocable.speech.alignment import ctc_path
 
 LETTERS = table("<blk>", "<unk>", "▁", "'", *"ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 
@@ -51,11 +53,11 @@ def test_a_beam_and_a_short_history_find_the_exact_path(fault, monkeypatch):
     log_probs += np.random.default_rng(0).normal(0, 2, log_probs.shape).astype(np.float32)
     text = " ".join(shorter if fault == "more speech" else words)
     exact = aligned(LETTERS, log_probs, text)
-    monkeypatch.setattr(_ctc_path, "EXACT_CELLS", 0)
+    monkeypatch.setattr(ctc_path, "EXACT_CELLS", 0)
     assert aligned(LETTERS, log_probs, text) == exact
-    monkeypatch.setattr(_ctc_path, "HISTORY_BYTES", 100_000 if fault == "none" else 10_000_000)
+    monkeypatch.setattr(ctc_path, "HISTORY_BYTES", 100_000 if fault == "none" else 10_000_000)
     assert aligned(LETTERS, log_probs, text) == exact
-    monkeypatch.setattr(_ctc_path, "HISTORY_BYTES", 1)  # a poor path, but still one
+    monkeypatch.setattr(ctc_path, "HISTORY_BYTES", 1)  # a poor path, but still one
     assert all(a[1] < a[2] <= b[1] for a, b in pairwise(aligned(LETTERS, log_probs, text)))
 
 

@@ -13,7 +13,7 @@ import vocable
 from vocable import FormatError, MissingExtraError, UnsupportedError, VocableWarning
 from vocable.formats.toolkits import wenet
 from vocable.speech import write_lang
-from vocable.speech.lexicon_fst import disambiguation
+from vocable.speech.lang.lexicon_fst import disambiguation
 
 LETTERS = table("<blk>", "<sos/eos>", "<unk>", "A", "B", case="upper")
 WORDS = sorted({word for line in LINES for word in line.split()})

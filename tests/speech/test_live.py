@@ -8,7 +8,8 @@ from speech_samples import small_whisper, table, with_decoder
 
 from vocable import IdError, Tokenizer, UsageError
 from vocable.formats.toolkits import wenet
-from vocable.speech import LiveTranscript, Word, _natural_text
+from vocable.speech import LiveTranscript, Word
+from vocable.speech.transcript import natural_text
 from vocable.vocabulary import Kind
 
 PIECES = table("<blk>", "<unk>", "▁HE", "LLO", "▁", "你", "好", "<|en|>", "<|1.00|>", ",", "▁A▁B")
@@ -49,9 +50,9 @@ def test_combining_marks_and_long_runs(family):
 
 
 def test_a_long_run_is_not_read_again_at_each_push(monkeypatch):
-    tok, read, characters = small_whisper(), [], _natural_text.characters
+    tok, read, characters = small_whisper(), [], natural_text.characters
     monkeypatch.setattr(
-        _natural_text, "characters", lambda parts, rule: read.append(len(parts)) or characters(parts, rule)
+        natural_text, "characters", lambda parts, rule: read.append(len(parts)) or characters(parts, rule)
     )
     ids, live = tok.encode("今天天气很好" * 50 + "。今"), LiveTranscript(tok, cjk_words=True)
     assert sum(len(live.push(token, at)) for at, token in enumerate(ids)) == 151

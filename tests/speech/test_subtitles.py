@@ -13,7 +13,7 @@ from support import shared
 
 import vocable
 from vocable import UsageError
-from vocable.speech.subtitles import columns
+from vocable.speech.transcript.subtitles import columns
 
 
 def transcript(*parts, step=0.01):

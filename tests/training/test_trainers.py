@@ -11,9 +11,9 @@ from training_samples import lines, saved
 
 import vocable
 from vocable import patterns
+from vocable.counting.job import Cuts, Job
 from vocable.formats.byte_level import unpack_merges
 from vocable.training import SizeError
-from vocable.training.counting import Cuts, Job
 from vocable.vocabulary import Kind
 
 BYTES = [bytes([byte]) for byte in range(256)]

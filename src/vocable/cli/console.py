@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from vocable._support import inputs
-from vocable._support.atomic import atomic_write
-from vocable._support.messages import printable
-from vocable._support.sinks import Sink, descriptor_of
-from vocable.cli._flags import with_flags
+from vocable._io import inputs
+from vocable._io.atomic import atomic_write
+from vocable._io.sinks import Sink, descriptor_of
+from vocable._util.messages import printable
+from vocable.cli.flags import with_flags
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import click
 
 import vocable
-from vocable._support import inputs
-from vocable._support.messages import counted
+from vocable._io import inputs
+from vocable._util.messages import counted
 from vocable.cli import console
 from vocable.corpus import FORMATS, Corpus, Languages, Monitor
 from vocable.errors import shown

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vocable._support import inputs
-from vocable._support.atomic import together
-from vocable._support.output_names import choose_format
+from vocable._io import inputs
+from vocable._io.atomic import together
+from vocable._io.output_names import choose_format
 from vocable.cli import console
 from vocable.cli.options import PATH, bundle
 
 if TYPE_CHECKING:
-    from vocable.reports._report import Report
-    from vocable.reports.document import Document
+    from vocable.display.document import Document
+    from vocable.reports.audit_reports import Report
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Reporting:
 
 def print_document(document: "Document") -> None:
     """Print `document` on stdout."""
-    from vocable.reports.terminal_view import write
+    from vocable.display.terminal_view import write
 
     with console.output(None):
         write(document, sys.stdout)

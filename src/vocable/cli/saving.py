@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vocable._support import inputs
-from vocable._support.atomic import is_stream, together
-from vocable._support.files import file_error
-from vocable._support.messages import counted
-from vocable._support.output_names import choose_format, formats_for
+from vocable._io import inputs
+from vocable._io.atomic import is_stream, together
+from vocable._io.files import file_error
+from vocable._io.output_names import choose_format, formats_for
+from vocable._util.messages import counted
 from vocable.cli import console
 from vocable.cli.options import PATH, Command
 from vocable.errors import UsageError
@@ -87,7 +87,7 @@ def save(tok: "Tokenizer", path: str, to: str) -> None:
 
 def warn_of_stale_files(tok: "Tokenizer", path: str) -> None:
     """Warn if the one file `path` was written among those of another tokenizer, as in a lang dir."""
-    from vocable.formats.exports._folder_writer import stale_beside
+    from vocable.export.folder_writer import stale_beside
 
     if stale := stale_beside(path, tok.spec):
         console.warn(
@@ -120,7 +120,7 @@ def format_of(path: str, to: str | None, *, is_table: bool) -> str:
 def _save_for_icefall(tok: "Tokenizer", folder: str) -> None:
     import io
 
-    from vocable.formats.exports._folder_writer import write_tokenizer_folder
+    from vocable.export.folder_writer import write_tokenizer_folder
 
     stem = "bbpe" if tok.spec.vocabulary.spelling == "icefall" else "bpe"
     targets = {"tokens.txt": "table"}

@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, BinaryIO
 
-from vocable._support.atomic import write_bytes
-from vocable._support.files import StrPath, read_bytes
+from vocable._io.atomic import write_bytes
+from vocable._io.files import StrPath, read_bytes
 from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.formats.toolkits import dlib
 from vocable.spec import Protect

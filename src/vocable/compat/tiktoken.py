@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from vocable import limits
-from vocable.compat import _tiktoken_encoding
+from vocable.compat import tiktoken_encoding
 from vocable.errors import UsageError, shown
 from vocable.formats.tables import tiktoken
 from vocable.tokenizer import Tokenizer
@@ -13,7 +13,7 @@ from vocable.tokenizer import Tokenizer
 __all__ = ["Encoding"]
 
 
-class Encoding(_tiktoken_encoding.Encoding):
+class Encoding(tiktoken_encoding.Encoding):
     """A byte-level BPE, made as tiktoken makes one. It pickles, and `unwrapped` is the Tokenizer that does the work.
 
     Raises a ValueError for an id that is negative or used twice, or an `explicit_n_vocab` that is wrong.

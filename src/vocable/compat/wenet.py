@@ -9,14 +9,14 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from vocable._support.files import StrPath
-from vocable.compat._tiktoken_encoding import MissingToken
+from vocable._io.files import StrPath
 from vocable.compat.options import refuse
+from vocable.compat.tiktoken_encoding import MissingToken
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.formats.loading import load
 from vocable.formats.tables.symbols import TableSource
 from vocable.formats.toolkits import wenet
 from vocable.formats.toolkits.wenet import Symbols
+from vocable.loading import load
 from vocable.spec import Spec
 from vocable.tokenizer import Tokenizer
 

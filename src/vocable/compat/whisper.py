@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from vocable import tokenizer
-from vocable._support.files import StrPath
-from vocable.compat._tiktoken_encoding import Encoding, MissingToken
+from vocable._io.files import StrPath
+from vocable.compat.tiktoken_encoding import Encoding, MissingToken
 from vocable.errors import UsageError, shown
 from vocable.formats.tables.whisper_tokens import LANGUAGES
 from vocable.formats.toolkits import whisper

@@ -3,17 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from vocable import _moved
-from vocable.corpus._encode_corpus import Encoded, encode_corpus
-from vocable.corpus._languages import Languages
-from vocable.corpus._parts_folder import part_paths
-from vocable.corpus._schema import FORMATS
 from vocable.corpus.block import Block, Utterance
-from vocable.corpus.mapping import map_blocks
-from vocable.corpus.reading import Corpus, CorpusLike, Monitor, as_corpus
+from vocable.corpus.encoding.to_file import Encoded, encode_corpus
+from vocable.corpus.manifests.schema import FORMATS
+from vocable.corpus.parallel.mapping import map_blocks
+from vocable.corpus.parts_folder import part_paths
+from vocable.corpus.reading.corpus import Corpus, CorpusLike, Monitor, as_corpus
+from vocable.corpus.reading.languages import Languages
 
 if TYPE_CHECKING:
-    from vocable.corpus._encode_parts import EncodedParts, encode_parts
+    from vocable.corpus.encoding.to_parts import EncodedParts, encode_parts
 
 __all__ = [
     "FORMATS",
@@ -36,5 +35,5 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name in ("EncodedParts", "encode_parts"):  # late, since every command imports this package
-            return getattr(import_module("vocable.corpus._encode_parts"), name)
-        return _moved.lookup(__name__, name)
+            return getattr(import_module("vocable.corpus.encoding.to_parts"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

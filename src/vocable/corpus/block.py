@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from vocable.batch import Batch
+from vocable.engine.batch import Batch
 from vocable.errors import FormatError
 from vocable.tokenizer import Tokenizer
 

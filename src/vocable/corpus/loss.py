@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from vocable import _core
-from vocable._support.messages import counted
+from vocable._native import _core
+from vocable._util.messages import counted
 from vocable.corpus.block import Block
 from vocable.errors import shown
 from vocable.spec import Case, Protect, SpaceAround, Spec
 
 if TYPE_CHECKING:
-    from vocable.batch import Batch
+    from vocable.engine.batch import Batch
     from vocable.tokenizer import Tokenizer
 
 MOST_TEXTS = 100_000  # distinct lost texts that are remembered; totals stay exact past it

@@ -3,8 +3,6 @@
 To add a format, write a module with `recognise` and `read_file`, and give it an entry in `_registry.py`.
 """
 
-from vocable import _moved
-
 TARGETS = (
     "sentencepiece",
     "huggingface",
@@ -21,5 +19,3 @@ TARGETS = (
     "runtime",
     "vocable",
 )
-
-_moved.forward(__name__)

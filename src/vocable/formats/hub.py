@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NoReturn, TypeAlias, TypeVar
 
-from vocable import _moved, limits
+from vocable import limits
 from vocable.errors import FileError, MissingFileError, VocableError, shown
-from vocable.formats._hub_cache import COMMIT, Cache
+from vocable.formats.hub_cache import COMMIT, Cache
 
 T = TypeVar("T")
 MAIN_FILE = "tokenizer.json"
@@ -264,6 +264,3 @@ def _raise_for(error: Exception, repo: str, revision: str | None, state: str) ->
     else:  # the client wraps each fault, a full disk or a bad certificate too, in advice to check the connection
         cause = f"fetching it failed: {(str(causes[-1]) or type(causes[-1]).__name__).splitlines()[0][:300]}"
     raise FileError(f"{repo}: {state}, and {cause}") from None
-
-
-_moved.forward(__name__)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from vocable.errors import FormatError, UsageError, shown
-from vocable.formats import _roles
+from vocable.formats import role_names
 from vocable.formats.tables.symbols import Table
 from vocable.spec import NO_ID, Case, Protect, Spec, Step, Unigram
 from vocable.vocabulary import Kind
@@ -46,7 +46,7 @@ def with_table(spec: Spec, table: Table, *, where: str) -> Spec:
     renumbered = spec.renumbered(new_ids)
     return replace(
         renumbered,
-        roles=tuple((dict(renumbered.roles) | _roles.by_name(table.ids)).items()),
+        roles=tuple((dict(renumbered.roles) | role_names.by_name(table.ids)).items()),
         family=f"{spec.family} with a symbol table",
         vocabulary=replace(table, scores=()).vocabulary(own.spelling, kinds),
         pieces=spec.own_pieces,

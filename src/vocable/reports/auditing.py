@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from vocable.corpus import Block, CorpusLike, as_corpus, map_blocks
 from vocable.errors import UsageError, WrongTypeError, shown
-from vocable.reports._report import Audit, Comparison
+from vocable.reports.audit_reports import Audit, Comparison
 from vocable.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from vocable.reports.tally import Meter, Tally
+    from vocable.reports.statistics.counts import Meter, Tally
 
 
 def audit(
@@ -48,8 +48,8 @@ def compare(
     client: object = None,
 ) -> Comparison:
     """Return the `audit` of each tokenizer, side by side, from one pass over `corpus`. A mapping gives their names."""
-    from vocable.reports.summary import summarize
-    from vocable.reports.tally import Meter, Tally
+    from vocable.reports.statistics.counts import Meter, Tally
+    from vocable.reports.statistics.summary import summarize
 
     if not (isinstance(frame_rate, int | float) and 0 < frame_rate < math.inf):
         raise UsageError(f"the frame rate is frames a second, such as 25, and cannot be {shown(frame_rate)}")

@@ -1,14 +1,13 @@
 """From a recognizer's ids to timed words; hotwords, lang dirs and training targets. See docs/speech.md."""
 
-from vocable import _moved
-from vocable.speech._alignment import align
-from vocable.speech._hotword_graph import HotwordGraph
-from vocable.speech._live import LiveTranscript
+from vocable.speech.alignment.aligner import align
 from vocable.speech.ctc import CtcPath, collapse_ctc
-from vocable.speech.hotwords import Coverage, Hotword, Hotwords, Rejected, encode_hotwords
-from vocable.speech.lang import Lang, write_lang
+from vocable.speech.hotwords.graph import HotwordGraph
+from vocable.speech.hotwords.phrases import Coverage, Hotword, Hotwords, Rejected, encode_hotwords
+from vocable.speech.lang.lang_dir import Lang, write_lang
 from vocable.speech.targets import add_blank, add_sos_eos, add_whisper_tokens, whisper_special_tokens
-from vocable.speech.transcript import Transcript
+from vocable.speech.transcript.live import LiveTranscript
+from vocable.speech.transcript.result import Transcript
 from vocable.speech.words import Segment, Word
 
 __all__ = [
@@ -32,5 +31,3 @@ __all__ = [
     "whisper_special_tokens",
     "write_lang",
 ]
-
-_moved.forward(__name__)

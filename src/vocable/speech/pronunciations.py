@@ -8,9 +8,9 @@ from itertools import pairwise, product, takewhile
 from typing import Any, TypeAlias
 
 from vocable import limits
-from vocable._support.files import StrPath, read_lines
+from vocable._io.files import StrPath, read_lines
 from vocable.errors import FormatError, WrongTypeError, shown
-from vocable.speech._breaks import splits_syllable
+from vocable.speech.breaks import splits_syllable
 from vocable.speech.words import UNSPACED_CHARACTER
 
 LexiconSource: TypeAlias = StrPath | Mapping[str, str | Sequence[str] | Sequence[Sequence[str]]]

@@ -7,7 +7,8 @@ from contextlib import suppress
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, SupportsFloat, TypeAlias
 
-from vocable import _core, limits
+from vocable import limits
+from vocable._native import _core
 from vocable.errors import UsageError, WrongTypeError, shown
 
 Numbers: TypeAlias = Iterable[SupportsFloat]

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, pairwise
 
-from vocable._engine.decoding import UNSPACED
+from vocable.engine.decoding import UNSPACED
 from vocable.patterns import character_class
 from vocable.spec import Ranges
-from vocable.speech import _breaks
+from vocable.speech import breaks
 
 # Accents, kana voicing marks and variation selectors stay with the character before them.
 _ATTACHED = "\u0300-\u036f\u3099\u309a\ufe00-\ufe0f\uff9e\uff9f\U000e0100-\U000e01ef"
@@ -114,7 +114,7 @@ def word_spans(text: str, runs: list[tuple[int, int]], cjk_words: bool) -> list[
     for start, stop in runs:
         run = text[start:stop]
         if cjk_words and _CJK.match(run):
-            ends: Iterable[int] = _breaks.word_breaks(run)
+            ends: Iterable[int] = breaks.word_breaks(run)
         else:
             ends = _dictionary_ends(run) if _SOUTHEAST_ASIAN.search(run) else [len(run)]
         spans += pairwise([start, *(start + end for end in ends)])
@@ -124,7 +124,7 @@ def word_spans(text: str, runs: list[tuple[int, int]], cjk_words: bool) -> list[
 def _dictionary_ends(run: str) -> Iterator[int]:
     """Yield where each word of a run ends. As in a spaced script, punctuation stays with its word."""
     last_word = ""
-    for start, stop in pairwise([0, *_breaks.word_breaks(run)]):
+    for start, stop in pairwise([0, *breaks.word_breaks(run)]):
         if any(map(str.isalnum, word := run[start:stop])):
             if last_word and _SOUTHEAST_ASIAN.search(last_word + word):
                 while unicodedata.category(run[start - 1]) in ("Ps", "Pi", "Sc"):

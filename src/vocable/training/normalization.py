@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Literal
 
-from vocable._support.files import StrPath, read_bytes, read_lines
+from vocable._io.files import StrPath, read_bytes, read_lines
 from vocable.errors import FormatError, UsageError, shown
 from vocable.spec import PieceNormalize, Step, UnicodeForm
 

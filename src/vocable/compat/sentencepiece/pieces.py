@@ -6,13 +6,13 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from vocable import _core
-from vocable._support.files import StrPath, read_bytes
+from vocable._io.files import StrPath, read_bytes
+from vocable._native import _core
 from vocable.compat.sentencepiece.errors import SentencePieceError, as_runtime_errors
 from vocable.errors import IdError, UnsupportedError, UsageError, WrongTypeError, shown
-from vocable.formats._file import content
 from vocable.formats.sentencepiece.model_file import read as read_model
 from vocable.formats.sentencepiece.pieces import own_roles
+from vocable.formats.source_file import content
 from vocable.spec import NO_ID
 from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Kind

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from vocable._support.files import StrPath
+from vocable._io.files import StrPath
 from vocable.compat.options import refuse
-from vocable.compat.sentencepiece import _offsets
-from vocable.compat.sentencepiece._messages import message
-from vocable.compat.sentencepiece._offsets import LOCATED_TYPES, Aligner
-from vocable.compat.sentencepiece._vocabulary_limit import LimitedPieces
+from vocable.compat.sentencepiece import piece_offsets
 from vocable.compat.sentencepiece.errors import SentencePieceError
+from vocable.compat.sentencepiece.messages import message
+from vocable.compat.sentencepiece.piece_offsets import LOCATED_TYPES, Aligner
 from vocable.compat.sentencepiece.pieces import as_text, is_sequence
 from vocable.compat.sentencepiece.sampling import Lattice, generator
+from vocable.compat.sentencepiece.vocabulary_limit import LimitedPieces
 from vocable.errors import UnsupportedError, UsageError, WrongTypeError, shown
 from vocable.spec import NO_ID, Bpe, PieceNormalize, Unigram
 from vocable.vocabulary import SPACE_MARK
@@ -269,15 +269,15 @@ class SentencePieceProcessor(LimitedPieces):
         del mapping["text"]
         return mapping
 
-    def _located(self, text: str, pieces: list[str], ids: list[int], options: _Options) -> _offsets.Located:
+    def _located(self, text: str, pieces: list[str], ids: list[int], options: _Options) -> piece_offsets.Located:
         if any(options[1:5]) or self._encode_extras:
             raise SentencePieceError(
                 f"{options.out_type} cannot go with {', '.join(_EXTRAS.values())} or extra options"
             )
-        return _offsets.encoded(self.unwrapped.spec, text, self._aligner.starts(text)[1], pieces, ids)
+        return piece_offsets.encoded(self.unwrapped.spec, text, self._aligner.starts(text)[1], pieces, ids)
 
     def _decoded_with_offsets(self, pieces: list[str], ids: list[int], out_type: str, in_bytes: bool) -> Any:
-        located = _offsets.decoded(self.unwrapped.spec, pieces, ids)
+        located = piece_offsets.decoded(self.unwrapped.spec, pieces, ids)
         denormalizes = self.unwrapped.spec.decoder.denormalize is not None
         if out_type == "offset_mapping":
             if denormalizes:

@@ -3,7 +3,7 @@
 import operator
 import random
 
-from vocable import _engine
+from vocable.engine import compiler
 from vocable.errors import UnsupportedError
 from vocable.spec import Unigram
 from vocable.tokenizer import Tokenizer
@@ -31,7 +31,7 @@ class Lattice:
     def __init__(self, tok: Tokenizer) -> None:
         if not isinstance(tok.spec.segmenter, Unigram):
             raise UnsupportedError(f"only a unigram model has n best segmentations, and this is {tok.spec.family}")
-        self._tok, self._native = tok, _engine.compile_nbest(tok.spec)
+        self._tok, self._native = tok, compiler.compile_nbest(tok.spec)
 
     def best(self, text: str, count: int) -> list[tuple[float, list[str]]]:
         """Return up to `count` of (score, pieces), best first."""

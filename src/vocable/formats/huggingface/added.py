@@ -5,10 +5,11 @@ from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from vocable import _engine, limits
+from vocable import limits
+from vocable.engine import compiler
 from vocable.errors import FormatError, VocableWarning, shown
-from vocable.formats._json_yaml import Fields
-from vocable.formats._messages import naming
+from vocable.formats.json_yaml import Fields
+from vocable.formats.messages import naming
 from vocable.spec import Protect, ProtectedToken, Spec, Step
 from vocable.vocabulary import Column, Kind, Vocabulary
 
@@ -98,7 +99,7 @@ def appended(spec: Spec, tokens: tuple[ProtectedToken, ...], *, where: str) -> S
 def _normalized(texts: list[str], normalizers: Sequence[Step]) -> list[str]:
     if not texts or not normalizers:
         return texts
-    pipeline, results = _engine.compile_steps(normalizers), []
+    pipeline, results = compiler.compile_steps(normalizers), []
     for text in texts:
         results.append("".join(pipeline.spans(text, False)))
         limits.check(len(results[-1]), limits.TOKEN_BYTES, what="its normalized length", where=shown(text))

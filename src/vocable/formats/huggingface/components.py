@@ -8,7 +8,7 @@ from typing import Any, get_args, get_type_hints
 
 from vocable import limits, patterns
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.formats._json_yaml import Fields
+from vocable.formats.json_yaml import Fields
 from vocable.formats.regexes import translate
 from vocable.spec import (
     Case,

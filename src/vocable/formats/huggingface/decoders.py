@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from vocable.formats._json_yaml import Fields
 from vocable.formats.huggingface.components import character, members, pattern, prepend_scheme, unsupported
+from vocable.formats.json_yaml import Fields
 from vocable.spec import Decoder
 
 CLEANUP = (

@@ -12,8 +12,8 @@ from typing import Any
 from vocable import limits
 from vocable.errors import FormatError, shown
 from vocable.formats import byte_level
-from vocable.formats._json_yaml import Fields
 from vocable.formats.huggingface.components import unsupported
+from vocable.formats.json_yaml import Fields
 from vocable.formats.tables import symbols
 from vocable.formats.tables.symbols import Table
 from vocable.spec import NO_ID, Bpe, Segmenter, Unigram, Unknown, WordPiece, Words

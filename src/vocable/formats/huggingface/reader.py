@@ -4,11 +4,20 @@ from dataclasses import replace
 from itertools import chain
 
 from vocable.errors import UnsupportedError, shown
-from vocable.formats._file import File
-from vocable.formats._format import LoadOptions, Match
-from vocable.formats._json_yaml import Fields, parse_json
-from vocable.formats.huggingface import _classes, _scores, _templates, added, components, decoders, models, sidecars
+from vocable.formats.format_entry import LoadOptions, Match
+from vocable.formats.huggingface import (
+    added,
+    components,
+    decoders,
+    json_scores,
+    models,
+    post_processors,
+    sidecars,
+    tokenizer_classes,
+)
 from vocable.formats.huggingface.settings import Settings
+from vocable.formats.json_yaml import Fields, parse_json
+from vocable.formats.source_file import File
 from vocable.spec import Decoder, Spec
 
 ROLES = ("bos", "eos", "pad")
@@ -27,12 +36,12 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     if isinstance(model, dict) and isinstance(model.get("vocab"), list):
         document = parse(file.data, where=file.where)
     settings = Settings(file.folder, needs_class=False) if file.name == "tokenizer.json" and file.is_on_disk else None
-    return _classes.with_timestamps(from_json(document, where=file.where, settings=settings), where=file.where)
+    return tokenizer_classes.with_timestamps(from_json(document, where=file.where, settings=settings), where=file.where)
 
 
 def parse(data: bytes, *, where: str) -> object:
     """Return the value in a tokenizer.json, with its scores as tokenizers reads them. Raises as `parse_json` does."""
-    return parse_json(data, where=where, parse_float=_scores.parse)
+    return parse_json(data, where=where, parse_float=json_scores.parse)
 
 
 def from_json(
@@ -50,7 +59,7 @@ def from_json(
     """
     top = Fields(value, where)
     if settings:
-        top = Fields(_classes.with_options(top.values, settings), where)
+        top = Fields(tokenizer_classes.with_options(top.values, settings), where)
     if (version := top.get("version", "1.0")) not in ("1.0", "2.0"):
         raise UnsupportedError(f"{where}: vocable reads tokenizer.json of versions 1.0 and 2.0, not {shown(version)}")
     if others := [key for key in top.values if key not in _KNOWN_KEYS and top.has(key)]:
@@ -60,7 +69,7 @@ def from_json(
     model = models.read(top.child("model"), on_bytes=on_bytes, merges_file=merges_file)
     entries = top.children("added_tokens") if top.has("added_tokens") else []
     if settings:
-        entries = _classes.with_added_tokens(entries, model.table.ids, settings)
+        entries = tokenizer_classes.with_added_tokens(entries, model.table.ids, settings)
     extra = added.read(entries, model.table.ids, as_declared=ids_as_declared)
     # Over bytes, tokenizers joins the bytes and never runs the file's decoder.
     texts = chain(model.table.ids, (entry.token.text for entry in extra))
@@ -69,14 +78,14 @@ def from_json(
     vocabulary = models.vocabulary(model.table, on_bytes=on_bytes, byte_tokens=byte_tokens)
     spec = Spec(f"Hugging Face {model.name}", vocabulary, tuple(splits), model.segmenter, model.unknown, decoder)
     spec = added.attach(spec, extra, normalizers, model.table.ids, where=where)
-    spec = _templates.attach(_classes.with_word_ends(spec, settings) if settings else spec, top)
+    spec = post_processors.attach(tokenizer_classes.with_word_ends(spec, settings) if settings else spec, top)
     named = Fields(top.get("role_to_token", {}), f"{where}: role_to_token")
     added_ids = {entry.token.text: entry.token.id for entry in extra}
     roles = []
     for role in ROLES:
         token = named.get(f"{role}_token", named.get(role, ""))
-        token = (settings and settings.role(role, _classes.defaults(settings))) or token
+        token = (settings and settings.role(role, tokenizer_classes.defaults(settings))) or token
         if token and (token_id := added_ids.get(token, model.table.ids.get(token))) is not None:
             roles.append((role, token_id))
     spec = replace(spec, roles=tuple(roles))
-    return sidecars.attach(spec, settings, _classes.defaults(settings)) if settings else spec
+    return sidecars.attach(spec, settings, tokenizer_classes.defaults(settings)) if settings else spec

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from vocable.errors import FormatError, shown
-from vocable.formats._file import File
-from vocable.formats._json_yaml import Fields, expect
+from vocable.formats.json_yaml import Fields, expect
+from vocable.formats.source_file import File
 
 FILES = ("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "config.json")
 _ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")

@@ -8,9 +8,9 @@ from dataclasses import replace
 from glob import glob
 from typing import Any
 
-from vocable._support.files import decode_text, read_bytes
+from vocable._io.files import decode_text, read_bytes
 from vocable.errors import FormatError, shown
-from vocable.formats.huggingface import _classes
+from vocable.formats.huggingface import tokenizer_classes
 from vocable.formats.huggingface.settings import Settings
 from vocable.spec import Spec
 
@@ -20,7 +20,13 @@ FILES = (CHAT_TEMPLATE, "chat_template.json", "normalizer.json", "additional_cha
 # The keys of a config that belong to the model, and so outlive a change of vocabulary.
 MODEL_KEYS = {"chat_template", "model_max_length", "model_input_names", "padding_side", "truncation_side"}
 MODEL_KEYS |= {"processor_class", "response_schema", "pad_token_type_id", "clean_up_tokenization_spaces"}
-_UNTYPED = {*_classes.MERGED, *_classes.PIECES, "distilbert", "mpnet", "clip"}  # their models take no token_type_ids
+_UNTYPED = {
+    *tokenizer_classes.MERGED,
+    *tokenizer_classes.PIECES,
+    "distilbert",
+    "mpnet",
+    "clip",
+}  # their models take no token_type_ids
 
 
 def attach(spec: Spec, settings: Settings, defaults: Mapping[str, str]) -> Spec:

@@ -7,13 +7,13 @@ from typing import Any
 
 from vocable import patterns
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.formats._file import File
-from vocable.formats._format import LoadOptions, Match
-from vocable.formats._json_yaml import Fields
-from vocable.formats.huggingface import _classes, _templates, added, reader, sidecars
-from vocable.formats.huggingface._classes import LISTED, MERGED, PIECES, ROBERTA, SPELLED
+from vocable.formats.format_entry import LoadOptions, Match
+from vocable.formats.huggingface import added, post_processors, reader, sidecars, tokenizer_classes
 from vocable.formats.huggingface.settings import Settings, read_json
+from vocable.formats.huggingface.tokenizer_classes import LISTED, MERGED, PIECES, ROBERTA, SPELLED
+from vocable.formats.json_yaml import Fields
 from vocable.formats.sentencepiece import model_file, pieces
+from vocable.formats.source_file import File
 from vocable.formats.tables import symbols
 from vocable.spec import (
     NO_ID,
@@ -99,7 +99,7 @@ def _finished(
 
     roles = tuple((role, id_of(role)) for role in reader.ROLES if settings.role(role, defaults) in ids)
     first, last = tuple(map(id_of, before)), tuple(map(id_of, after))
-    pair = _templates.usual_pair(first, last, doubled=defaults.get("cls") == "<s>")
+    pair = post_processors.usual_pair(first, last, doubled=defaults.get("cls") == "<s>")
     if settings.family == "whisper":  # both texts are in one template
         pair = PairTemplate(first, (), last, (0,) * (len(first) + 1) + (1,) * (1 + len(last)))
     elif pair and "cls" not in before:  # each text has the template of one
@@ -138,7 +138,7 @@ def _merged(settings: Settings) -> Spec:
                 raise UnsupportedError(f"{settings.options.where}: vocable builds no template from {option!r}")
         before, after = ["<|startoftranscript|>", "<|notimestamps|>"], ["eos"]
     spec = reader.from_json(document, where=settings.folder, ids_as_declared=True, merges_file=merges_file)
-    return _classes.with_timestamps(_finished(spec, settings, defaults, before, after), where=settings.folder)
+    return tokenizer_classes.with_timestamps(_finished(spec, settings, defaults, before, after), where=settings.folder)
 
 
 def _listed(settings: Settings) -> Spec:

@@ -8,8 +8,8 @@ from typing import Any
 from vocable import patterns
 from vocable.errors import UnsupportedError, shown
 from vocable.formats import byte_level
-from vocable.formats._messages import described
-from vocable.formats.huggingface import _scores, _templates, added, components, decoders, lowering
+from vocable.formats.huggingface import added, components, decoders, json_scores, lowering, post_processors
+from vocable.formats.messages import described
 from vocable.spec import (
     NO_ID,
     Bpe,
@@ -47,7 +47,7 @@ def write(spec: Spec) -> bytes:
         "added_tokens": sorted(added_tokens, key=lambda token: token["id"]),
         "normalizer": _sequence("normalizers", normalizers),
         "pre_tokenizer": _sequence("pretokenizers", _pre_tokenizers(steps, on_bytes)),
-        "post_processor": _sequence("processors", _templates.written(spec, tokens)),
+        "post_processor": _sequence("processors", post_processors.written(spec, tokens)),
         "decoder": _BYTE_LEVEL if on_bytes else _decoder(spec.decoder),
         "model": _model(spec, tokens, {token["id"] for token in added_tokens}),
     }
@@ -184,7 +184,7 @@ def _model(spec: Spec, tokens: list[str], added_ids: set[int]) -> Json:
     if isinstance(segmenter, Unigram):
         if Kind.GAP in kinds:
             raise UnsupportedError(f"a Unigram's ids go by position, but no token has the id {kinds.index(Kind.GAP)}")
-        rows = list(zip(tokens[:size], map(_scores.written, spec.vocabulary.score_list()), strict=False))
+        rows = list(zip(tokens[:size], map(json_scores.written, spec.vocabulary.score_list()), strict=False))
         unk_id = None if unknown.id == NO_ID else unknown.id
         return {"type": "Unigram", "unk_id": unk_id, "byte_fallback": unknown.byte_fallback, "vocab": rows}
     vocab = {tokens[i]: i for i in range(size) if kinds[i] != Kind.GAP}

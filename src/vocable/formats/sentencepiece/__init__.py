@@ -1,5 +1,1 @@
 """SentencePiece's models, and icefall's byte BPE, which is one of them over letters that stand for bytes."""
-
-from vocable import _moved
-
-_moved.forward(__name__)

@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import filterfalse, tee
 from pathlib import PurePath
 
-from vocable import _engine, patterns
+from vocable import patterns
+from vocable.engine import compiler
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.formats._messages import naming
+from vocable.formats.messages import naming
 from vocable.formats.sentencepiece import pieces
 from vocable.spec import Case, PieceNormalize, SpaceAround, Spec, Squeeze, Step
 from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Column, Kind, Vocabulary, byte_letters, unspell
@@ -129,4 +130,4 @@ def _changes_letters(charsmap: bytes) -> bool:
     only_map = PieceNormalize(
         charsmap, add_dummy_prefix=False, remove_extra_whitespaces=False, escape_whitespaces=False
     )
-    return bool(charsmap) and _engine.normalize((only_map,), pairs) != pairs
+    return bool(charsmap) and compiler.normalize((only_map,), pairs) != pairs

@@ -9,10 +9,10 @@ from typing import Any
 
 from vocable import limits
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.formats._file import File
-from vocable.formats._format import LoadOptions, Match
-from vocable.formats._messages import described
+from vocable.formats.format_entry import LoadOptions, Match
+from vocable.formats.messages import described
 from vocable.formats.sentencepiece import icefall, model_proto, model_scan, pieces
+from vocable.formats.source_file import File
 from vocable.spec import NO_ID, PieceNormalize, Spec, Unigram
 from vocable.vocabulary import Kind, Vocabulary
 

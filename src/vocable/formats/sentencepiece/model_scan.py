@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from types import SimpleNamespace
 
-from vocable import _core
+from vocable._native import _core
 from vocable.formats.sentencepiece.model_proto import MESSAGES, Parsed
 from vocable.vocabulary import Column, Vocabulary
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
-from vocable.formats import _roles
+from vocable.formats import role_names
 from vocable.spec import (
     NO_ID,
     Bpe,
@@ -54,7 +54,7 @@ def build(
     blanks = [user_defined[name] for name in _SPECIAL_IF_USER_DEFINED if name in user_defined]
     # icefall's models make these user-defined pieces, to which SentencePiece itself gives no role.
     named = {name: i for name, i in user_defined.items() if name in _SPECIAL_IF_USER_DEFINED}
-    roles = _roles.by_name(named | {name: control[name] for name in ("<blk>", "<blank>") if name in control})
+    roles = role_names.by_name(named | {name: control[name] for name in ("<blk>", "<blank>") if name in control})
     roles |= {role: control[piece] for role, piece in role_pieces.items() if piece in control}
     normalizer = replace(normalizer, keep=tuple(user_defined))
     decoder = Decoder(

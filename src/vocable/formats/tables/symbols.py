@@ -12,10 +12,10 @@ from itertools import pairwise, product
 from typing import TypeAlias
 
 from vocable import limits
-from vocable._support.files import StrPath, decode_text, split_lines
+from vocable._io.files import StrPath, decode_text, split_lines
 from vocable.errors import FormatError, UnsupportedError, VocableWarning, WrongTypeError, shown
-from vocable.formats._file import File
-from vocable.formats._format import Match
+from vocable.formats.format_entry import Match
+from vocable.formats.source_file import File
 from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Kind, Spelling, Vocabulary, unspell
 
 TableSource: TypeAlias = StrPath | Mapping[str, int]

@@ -8,9 +8,9 @@ from dataclasses import replace
 from vocable import limits, patterns
 from vocable.errors import FormatError, UsageError, shown
 from vocable.formats import byte_level, regexes
-from vocable.formats._file import File
-from vocable.formats._format import LoadOptions, Match
-from vocable.formats.tables import _known_ranks, symbols, whisper_tokens
+from vocable.formats.format_entry import LoadOptions, Match
+from vocable.formats.source_file import File
+from vocable.formats.tables import known_ranks, symbols, whisper_tokens
 from vocable.spec import Bpe, Spec, Split, UnicodeForm
 from vocable.vocabulary import Kind, Vocabulary
 
@@ -67,9 +67,9 @@ def read(
     """
     tokens = parse(data, where=where)
     family = whisper_tokens.family(tokens)
-    if pattern and pattern.lower() in _known_ranks.encodings():
+    if pattern and pattern.lower() in known_ranks.encodings():
         return _known(tokens, pattern.lower(), None, special_tokens, where)
-    fitting = _known_ranks.recognised(tokens) if family is None or name in _known_ranks.encodings() else []
+    fitting = known_ranks.recognised(tokens) if family is None or name in known_ranks.encodings() else []
     if name in fitting or (fitting and family is None):
         return _known(tokens, name if name in fitting else fitting[0], pattern, special_tokens, where)
     if pattern is None and family is None:
@@ -86,7 +86,7 @@ def read(
 def _known(
     tokens: Sequence[bytes | None], name: str, pattern: str | None, special: Mapping[str, int] | None, where: str
 ) -> Spec:
-    known = _known_ranks.encodings()[name]
+    known = known_ranks.encodings()[name]
     if special is None and len(tokens) != known.size:
         raise UsageError(f"{where}: {name} has {known.size:,} ranks, and this file has {len(tokens):,}")
     special = known.special if special is None else special

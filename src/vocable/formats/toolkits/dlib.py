@@ -8,8 +8,8 @@ from typing import BinaryIO
 from vocable import limits, patterns
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats import byte_level
-from vocable.formats._file import File
-from vocable.formats._format import LoadOptions, Match
+from vocable.formats.format_entry import LoadOptions, Match
+from vocable.formats.source_file import File
 from vocable.spec import Bpe, Spec, Split
 
 _PAIRED = ("text", "url", "image", "video", "audio", "file", "code", "summary", "think")

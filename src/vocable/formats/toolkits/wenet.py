@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from vocable import patterns
-from vocable._support.files import StrPath, read_bytes, read_lines
+from vocable._io.files import StrPath, read_bytes, read_lines
 from vocable.errors import FormatError, MissingFileError, UnsupportedError, VocableWarning, WrongTypeError, shown
-from vocable.formats import _roles
-from vocable.formats._file import File
-from vocable.formats._format import LoadOptions, Match
-from vocable.formats._json_yaml import Fields, parse_yaml
+from vocable.formats import role_names
+from vocable.formats.format_entry import LoadOptions, Match
+from vocable.formats.json_yaml import Fields, parse_yaml
 from vocable.formats.sentencepiece import model_file
+from vocable.formats.source_file import File
 from vocable.formats.tables import symbols
 from vocable.formats.tables.symbols import Table, TableSource
-from vocable.formats.toolkits import _funasr, whisper
+from vocable.formats.toolkits import funasr, whisper
 from vocable.spec import (
     NO_ID,
     Case,
@@ -46,7 +46,7 @@ def recognise(file: File) -> Match:
     """Know a config by its `tokenizer_conf`. Any other YAML may be one that lacks it, which the reader then says."""
     if file.syntax != "yaml":
         return Match.CERTAIN if isinstance(file.keys.get("tokenizer_conf"), dict) else Match.NO
-    return Match.CERTAIN if file.has_line(rb"tokenizer_conf:") and not _funasr.recognise(file) else Match.POSSIBLE
+    return Match.CERTAIN if file.has_line(rb"tokenizer_conf:") and not funasr.recognise(file) else Match.POSSIBLE
 
 
 def read_file(file: File, options: LoadOptions) -> Spec:
@@ -76,7 +76,7 @@ def char(
         Unknown(table.ids.get(unk, NO_ID)),
         Decoder(separator=connect_symbol),
         special=table.special([unk]),
-        roles=tuple(_roles.by_name(table.ids).items()),
+        roles=tuple(role_names.by_name(table.ids).items()),
     )
 
 
@@ -102,7 +102,7 @@ def bpe(
         Decoder(((SPACE_MARK, " "),), separator=connect_symbol.replace(SPACE_MARK, " "), strip=True),
         pieces=model.vocabulary,
         special=table.special([unk]),
-        roles=tuple(_roles.by_name(table.ids).items()),
+        roles=tuple(role_names.by_name(table.ids).items()),
     )
 
 
@@ -119,7 +119,7 @@ def paraformer(
         Unknown(table.ids.get(unk, NO_ID)),
         Decoder(paraformer=True),
         special=table.special([unk]),
-        roles=tuple(_roles.by_name(table.ids).items()),
+        roles=tuple(role_names.by_name(table.ids).items()),
     )
     if seg_dict is None:
         return spec

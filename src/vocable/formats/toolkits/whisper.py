@@ -4,11 +4,11 @@ import importlib.util
 import os
 from contextlib import suppress
 
-from vocable._support.files import StrPath
+from vocable._io.files import StrPath
 from vocable.errors import FormatError, UsageError
 from vocable.formats import hub
-from vocable.formats._file import File
 from vocable.formats.huggingface import reader
+from vocable.formats.source_file import File
 from vocable.formats.tables import tiktoken
 from vocable.formats.tables.whisper_tokens import BASE_TOKENS, ENGLISH, MULTILINGUAL, family, special_tokens
 from vocable.spec import Spec

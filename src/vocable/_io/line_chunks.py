@@ -1,0 +1,143 @@
+"""From a file's bytes to chunks of whole UTF-8 lines: decompressing, transcoding and cutting."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import BinaryIO, NamedTuple
+
+from vocable import limits
+from vocable._io.compression import decompressed, is_compressed
+from vocable._io.files import choose_encoding, file_error, refuse_nul
+from vocable._native import _core
+from vocable.errors import FormatError
+
+HEAD_BYTES = 1 << 16  # what every guess about a file rests on
+# Bytes that an encoding cannot read go on as invalid UTF-8, so that one later check finds them all, by line.
+_MARK_BAD = "vocable.mark"
+codecs.register_error(_MARK_BAD, lambda error: ("\udcff", error.end))
+_OTHER_FILES = {
+    rb"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or save it as CSV",
+    rb"(?s).{257}ustar(\0|  \0)": "a tar archive. Unpack it",
+    rb"version https://git-lfs": "a git-lfs pointer, not the data. Run: git lfs pull",
+    rb"(?s)RIFF....WAVE|fLaC[\0\x80]|OggS\0": "audio, not text",
+}
+
+
+class Chunk(NamedTuple):
+    """Whole lines; only a file's last may lack its LF. They are not yet known to be valid UTF-8."""
+
+    data: bytes
+    lines: range  # their numbers, from 1
+    offset: int  # in bytes of the UTF-8 stream, byte order mark included
+
+
+class Source:
+    """An open file, read once from its start."""
+
+    def __init__(self, file: BinaryIO, name: str, size: int) -> None:
+        self.name, self._size = name, size
+        self.position = 0  # bytes of the file read so far
+        self.is_compressed = False
+        self.encoding = "utf-8"
+        self.is_verbatim = True  # whether each chunk is the file's own bytes at its offset
+        self.text_start = 0  # past a byte order mark
+        self.is_typed = file.isatty()
+        self.head, self.pieces = self._peek(self._read(file))
+        if is_compressed(self.head):
+            self.is_compressed = True
+            self._rewrite(lambda pieces: decompressed(pieces, size, where=name))
+
+    def _read(self, file: BinaryIO) -> Iterator[bytes]:
+        try:
+            while piece := file.readline() if self.is_typed else file.read(self._size):
+                self.position += len(piece)
+                yield piece
+        except OSError as error:
+            raise file_error(error, self.name, action="read") from None
+
+    def _peek(self, pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+        taken, size = [], 0
+        for piece in pieces:
+            taken.append(piece)
+            size += len(piece)
+            if size >= HEAD_BYTES or self.is_typed:
+                break
+        return b"".join(taken)[:HEAD_BYTES], chain(taken, pieces)
+
+    def chunks(self, encoding: str | None) -> Iterator[Chunk]:
+        """Return the text in chunks, and leave its start in `head`. Reading raises LimitError for too long a line."""
+        self.encoding = choose_encoding(self.head, encoding)
+        if refuses_nul := encoding is None and self.encoding == "utf-8":
+            _refuse_other_files(self.head, self.name)
+            refuse_nul(self.head, self.name)
+        if self.encoding != "utf-8":
+            self._rewrite(self._transcode)
+        if b"\r" in self.head and b"\n" not in self.head:
+            self._rewrite(_cr_to_lf)
+        self.text_start = len(codecs.BOM_UTF8) if self.head.startswith(codecs.BOM_UTF8) else 0
+        self.head = self.head[self.text_start :]
+        return cut_lines(self.pieces, self.name, self.text_start, refuses_nul=refuses_nul)
+
+    def _rewrite(self, rewrite: Callable[[Iterator[bytes]], Iterator[bytes]]) -> None:
+        self.is_verbatim = False
+        self.head, self.pieces = self._peek(rewrite(self.pieces))
+
+    def _transcode(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
+        decoder = codecs.getincrementaldecoder(self.encoding)(_MARK_BAD)
+        try:
+            for piece in pieces:
+                yield decoder.decode(piece).encode(errors="surrogatepass")
+            yield decoder.decode(b"", final=True).encode(errors="surrogatepass")
+        except UnicodeError as error:
+            raise FormatError(f"{self.name}: cannot be read as {self.encoding}: {error}") from None
+
+
+def cut_lines(pieces: Iterable[bytes], name: str, skip: int = 0, *, refuses_nul: bool) -> Iterator[Chunk]:
+    """Yield for each piece the lines that end in it, past the first `skip` bytes. Raises LimitError for a long one."""
+    line, offset = 1, skip
+    held: list[bytes | memoryview] = []  # the start of an unfinished line
+    held_size = 0
+    for piece in pieces:
+        if skip:
+            piece, skip = piece[skip:], max(0, skip - len(piece))
+        if refuses_nul:
+            refuse_nul(piece, name, line)
+        end = piece.rfind(b"\n") + 1
+        held_size += piece.find(b"\n") if end else len(piece)
+        limits.check(held_size, limits.LINE_BYTES, what="the line's size in bytes", where=f"{name}:{line}")
+        if not end:
+            held.append(piece)
+            continue
+        data, count = b"".join([*held, memoryview(piece)[:end]]), _core.count_line_ends(piece)
+        held, held_size = [piece[end:]], len(piece) - end
+        yield Chunk(data, range(line, line + count), offset)
+        line, offset = line + count, offset + len(data)
+    if held_size:
+        yield Chunk(b"".join(held), range(line, line + 1), offset)
+
+
+def _refuse_other_files(head: bytes, name: str) -> None:
+    """Raise FormatError if `head` starts a kind of file that is often taken for a corpus."""
+    for magic, what in _OTHER_FILES.items():
+        if re.match(magic, head):
+            raise FormatError(f"{name}: this is {what}")
+
+
+def encoding_fault(data: bytes, encoding: str) -> str | None:
+    """Return why `data`, which was read as `encoding`, is not text; or None if it is."""
+    if (valid := _core.valid_prefix(data)) == len(data):
+        return None
+    if encoding != "utf-8":
+        return f"this line is not valid {encoding}. If the file has another encoding, name it with encoding=."
+    return (
+        f"the byte 0x{data[valid]:02X} is not valid UTF-8. If the file has another encoding, name it, "
+        'as in encoding="gbk" (or gb18030, big5, shift_jis, cp1252, utf-16-le).'
+    )
+
+
+def _cr_to_lf(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    after_cr = False
+    for piece in filter(None, pieces):
+        yield (piece.removeprefix(b"\n") if after_cr else piece).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        after_cr = piece.endswith(b"\r")

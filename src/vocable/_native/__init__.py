@@ -1,0 +1,1 @@
+"""The C++ core, as the extension module `_core`."""

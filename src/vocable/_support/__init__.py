@@ -1,1 +1,0 @@
-"""Helpers that know nothing of tokenizers: files, atomic writes, messages and late imports."""

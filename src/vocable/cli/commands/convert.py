@@ -1,0 +1,45 @@
+"""`vocable convert`."""
+
+import sys
+
+import click
+
+from vocable._io.output_names import choose_format
+from vocable._util.messages import counted
+from vocable.cli import console, saving
+from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
+from vocable.formats import TARGETS
+
+
+@click.command()
+@click.argument("model", type=PATH)
+@click.argument("output", metavar="OUT", type=PATH)
+@click.option(
+    "--to",
+    "target",
+    required=True,
+    type=click.Choice(TARGETS),
+    help="The format to write. For transformers and the speech toolkits, OUT is a folder.",
+)
+@click.option("--verify", type=PATH, metavar="CORPUS", multiple=True, help="Compare the ids on this corpus as well.")
+@model_options
+@corpus_options
+def command(model: str, output: str, target: str, verify: tuple[str, ...], loading: Loading, reading: Reading) -> None:
+    """Write MODEL for another tool, with proof that its ids hold.
+
+    The export is read back and compared with MODEL. If any id differs, nothing is written.
+    """
+    choose_format(output, target, TARGETS, target)
+    tok = loading.load(model)
+    corpus = reading.open(verify) if verify else ()
+    saving.check_writable(output, folder=target in saving.FOLDERS)
+    done = tok.export(sys.stdout.buffer if output == "-" else output, target, verify=corpus)
+    saving.warn_of_stale_files(tok, output)
+    if not done.probes:
+        proof = "the same piece at each id" + (", so --verify had nothing to add" if verify else "")
+    else:
+        lines = f" and {counted(done.verified, 'line')}" if verify else ""
+        proof = f"the same ids on {counted(done.probes, 'probe')}{lines}"
+    console.say(f"wrote {'stdout' if output == '-' else output}: read back, it gives {proof}")
+    for step in done.left_to_caller:
+        console.say(f"left to you: {step}")

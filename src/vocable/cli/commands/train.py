@@ -1,0 +1,59 @@
+"""vocable train"""
+
+import os
+from typing import Any
+
+import click
+
+from vocable._io.output_names import formats_for
+from vocable.cli import console, saving
+from vocable.cli.options import PATH, Reading, corpus_options
+from vocable.cli.training_options import kind_of, train_arguments, training_options
+from vocable.errors import FormatError, UnsupportedError, UsageError
+
+_MODELS = ("unigram", "bpe", "bbpe", "sp-char", "sp-word")
+_TEXT_MODELS = ("unigram", "bpe", "sp-char", "sp-word")
+_KINDS_OF_FORMAT = {
+    "sentencepiece": _MODELS,
+    "tiktoken": ("bytelevel", "dlib"),
+    "dlib": ("dlib",),
+    "wenet": ("char", *_TEXT_MODELS),
+    "sherpa-onnx": ("char", *_MODELS),
+    "espnet": ("char", *_TEXT_MODELS),
+    "nemo": _TEXT_MODELS,
+    "fairseq": _TEXT_MODELS,
+}
+
+
+@click.command()
+@click.argument("sources", metavar="CORPUS...", nargs=-1, type=PATH)
+@click.option("--vocab-size", type=click.IntRange(1), metavar="N", help="Tokens in all. char needs none.")
+@saving.output_options
+@training_options
+@corpus_options
+def command(sources: tuple[str, ...], output: str, to: str | None, reading: Reading, **options: Any) -> None:
+    """Learn a vocabulary from a corpus."""
+    from vocable.training import train
+
+    kind = kind_of(options)
+    names_file = console.is_stdout(output) or formats_for(output) is not None
+    to = saving.format_of(output, to or (None if names_file else options["preset"]), is_table=kind == "char")
+    if kind not in _KINDS_OF_FORMAT.get(to, (kind,)):
+        kinds = ", ".join(_KINDS_OF_FORMAT[to])
+        raise UsageError(
+            f"{output}: the {to} format cannot hold a {kind} vocabulary, only {kinds}. "
+            "Choose another name or --to: a name that ends in .json holds any."
+        )
+    corpus, options = train_arguments(sources, reading, options)
+    saving.check_writable(output, folder=to in saving.FOLDERS)
+
+    with console.progress("learning", 1) as update:
+        tok = train(corpus, progress=update, **options)
+    try:
+        saving.save(tok, output, to)
+    except (UnsupportedError, UsageError, FormatError) as error:
+        rescued = output.rstrip("/") + ".json"
+        if console.is_stdout(output) or os.path.exists(rescued):
+            raise
+        tok.save(rescued)
+        raise type(error)(f"{error}\nSo that the training is not lost, it is in {rescued}.") from None

@@ -1,0 +1,1 @@
+"""SentencePieceTrainer, and the flags that it takes."""

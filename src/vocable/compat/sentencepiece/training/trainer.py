@@ -1,0 +1,193 @@
+"""SentencePieceTrainer: spm_train's flags, passed on to `vocable.train`."""
+
+import io
+import operator
+import os
+import random
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any, BinaryIO
+
+from vocable._io.atomic import write_bytes, write_folder
+from vocable._io.files import read_lines
+from vocable.compat.sentencepiece.errors import as_runtime_errors
+from vocable.compat.sentencepiece.messages import message
+from vocable.compat.sentencepiece.normalizer import SPACE_OPTIONS, SentencePieceNormalizer
+from vocable.compat.sentencepiece.pieces import as_text
+from vocable.compat.sentencepiece.sampling import generator
+from vocable.compat.sentencepiece.training import flags, prepared
+from vocable.errors import UsageError, WrongTypeError, shown
+from vocable.tokenizer import Tokenizer
+
+_KINDS = {"unigram": "unigram", "bpe": "bpe", "char": "sp-char", "word": "sp-word"}
+_OPTIONS = {
+    "character_coverage": "character_coverage",
+    "byte_fallback": "byte_fallback",
+    "add_dummy_prefix": "add_dummy_prefix",
+    "remove_extra_whitespaces": "remove_extra_whitespaces",
+}
+_SUBWORD_OPTIONS = {
+    "max_sentencepiece_length": "max_piece_length",
+    "split_by_unicode_script": "split_by_script",
+    "split_by_number": "split_by_number",
+    "split_by_whitespace": "split_by_whitespace",
+    "split_digits": "split_digits",
+    "treat_whitespace_as_suffix": "whitespace_as_suffix",
+    "allow_whitespace_only_pieces": "whitespace_pieces",
+}
+
+
+class SentencePieceTrainer:
+    """Trains models that SentencePiece loads. They match its own in form and quality, not piece for piece."""
+
+    @staticmethod
+    def train(
+        arg: str | None = None,
+        logstream: object = None,
+        *,
+        sentence_iterator: Iterable[str | bytes] | None = None,
+        model_writer: BinaryIO | None = None,
+        normalizer: SentencePieceNormalizer | None = None,
+        pretokenizer: prepared.Pretokenizer | None = None,
+        allow_inconsistent_pretokenization: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        """Write `model_prefix`.model and `model_prefix`.vocab, or the model to `model_writer`.
+
+        Flags come as keywords, or in `arg` like "--input=text --model_prefix=m". Nothing is logged.
+        `pretokenizer` cuts each normalized sentence into chunks that no piece crosses.
+        Raises a RuntimeError for a flag that is unknown or unsupported, or a size that the corpus cannot give.
+        """
+        if arg is not None and not isinstance(arg, str):
+            raise WrongTypeError(f"flags must be keywords, or one string like '--input=text', not {shown(arg)}")
+        sentences = kwargs.pop("sentence_reader", sentence_iterator)
+        with as_runtime_errors():
+            given = flags.from_string(arg or "") | kwargs
+            values = flags.parsed(given)
+            if normalizer is not None and (both := sorted(given.keys() & {*prepared.UNCHANGED, *SPACE_OPTIONS})):
+                raise UsageError(f"normalizer already settles {both[0]}. Pass only one of them.")
+            if pretokenizer is not None and not allow_inconsistent_pretokenization:
+                pretokenizer = prepared.consistent(pretokenizer)
+            if (sentences is None) == (not values["input"]) or not (values["model_prefix"] or model_writer):
+                raise UsageError("training needs one of input and sentence_iterator, and model_prefix or model_writer")
+            tok, model = _model(_corpus(values, sentences), values, normalizer, pretokenizer)
+            if model_writer is not None:
+                write_bytes(model_writer, model)
+                return
+            folder, name = os.path.split(values["model_prefix"])
+            listing = vocabulary_listing(tok, scores=values["vocabulary_output_piece_score"])
+            write_folder(folder or ".", {f"{name}.model": model, f"{name}.vocab": listing})
+
+    Train = train
+
+
+def _model(
+    corpus: Any, values: dict[str, Any], normalizer: SentencePieceNormalizer | None, cut: prepared.Pretokenizer | None
+) -> tuple[Tokenizer, bytes]:
+    """Return a tokenizer with the learned pieces, and the bytes of the model file."""
+    for name in ("control_symbols", "user_defined_symbols", "required_chars"):
+        if values[f"{name}_file"]:
+            lines = [line for line in read_lines(values[f"{name}_file"]) if line]
+            values[name] = values[name] + ("".join(lines) if name == "required_chars" else lines)
+    if delimiter := values["pretokenization_delimiter"]:
+        if cut is not None:
+            raise UsageError("pass only one of pretokenizer and pretokenization_delimiter")
+        cut = operator.methodcaller("split", delimiter)
+    is_whole, suffix = values["model_type"].lower() in ("char", "word"), values["treat_whitespace_as_suffix"]
+    if is_whole and cut is not None:
+        raise UsageError("pretokenizing is for the model types unigram and bpe")
+    if normalizer is None and cut is None and not (is_whole and suffix):
+        tok = _trained(corpus, values)
+        return tok, _exported(tok)
+    normalizer = normalizer or SentencePieceNormalizer(
+        rule_tsv=values["normalization_rule_tsv"],
+        rule_name=values["normalization_rule_name"],
+        **{name: values[name] for name in SPACE_OPTIONS},
+    )
+    spec = message("NormalizerSpec").FromString(normalizer.serialized_normalizer_spec())
+    if not spec.escape_whitespaces:
+        raise UsageError("training needs a normalizer with escape_whitespaces=True")
+    tok = _trained(prepared.chunks(corpus, spec, cut, values), values | prepared.UNCHANGED)
+    model = message("ModelProto").FromString(_exported(tok))
+    model.normalizer_spec.CopyFrom(spec)
+    model.trainer_spec.treat_whitespace_as_suffix = suffix
+    return tok, model.SerializeToString()
+
+
+def _exported(tok: Tokenizer) -> bytes:
+    tok.export(file := io.BytesIO(), "sentencepiece")
+    return file.getvalue()
+
+
+def _trained(corpus: Any, values: dict[str, Any]) -> Tokenizer:
+    from vocable.training import normalization, train
+
+    if (kind := _KINDS.get(values["model_type"].lower())) is None:
+        raise UsageError(f"model_type must be one of {', '.join(_KINDS)}, not {shown(values['model_type'])}")
+    if values["input_format"] not in ("", "text", "tsv"):
+        raise UsageError(f"input_format must be text or tsv, not {shown(values['input_format'])}")
+    if values["use_all_vocab"] and kind in ("unigram", "bpe"):
+        raise UsageError("use_all_vocab is for the model types char and word")
+    roles = {role: values[f"{role}_piece"] for role in ("unk", "bos", "eos", "pad") if values[f"{role}_id"] >= 0}
+    special = dict.fromkeys(values["control_symbols"]) | {piece: values[f"{role}_id"] for role, piece in roles.items()}
+    options = {ours: values[theirs] for theirs, ours in _OPTIONS.items()}
+    if values["use_all_vocab"]:  # which in SentencePiece keeps every character too
+        options["character_coverage"] = 1.0
+    if kind in ("unigram", "bpe"):  # SentencePiece's other trainers never read these
+        options |= {ours: values[theirs] for theirs, ours in _SUBWORD_OPTIONS.items()}
+    rules, undoing = values["normalization_rule_tsv"], values["denormalization_rule_tsv"]
+    spec = train(
+        corpus,
+        kind=kind,
+        vocab_size=None if values["use_all_vocab"] else values["vocab_size"],
+        exact_size=values["hard_vocab_limit"] and kind != "sp-char",
+        special_tokens=special,
+        user_defined_symbols=values["user_defined_symbols"],
+        unk_token=roles.pop("unk", None),
+        roles=roles,
+        required_characters=values["required_chars"],
+        normalization=normalization.read_rules(rules) if rules else values["normalization_rule_name"],
+        word_counts=values["input_format"] == "tsv",
+        threads=values["num_threads"] if values["num_threads"] > 0 else None,
+        **options,
+    ).spec
+    decoder = replace(spec.decoder, unknown_text=values["unk_surface"])
+    if undoing:
+        only_map = dict.fromkeys(("add_dummy_prefix", "remove_extra_whitespaces", "escape_whitespaces"), False)
+        denormalizer = replace(normalization.piece_normalizer(normalization.read_rules(undoing)), **only_map)  # type: ignore[arg-type]
+        decoder = replace(decoder, denormalize=denormalizer)
+    return Tokenizer(replace(spec, decoder=decoder))
+
+
+def _corpus(values: dict[str, Any], sentences: Iterable[str | bytes] | None) -> Any:
+    """Return the lines to train on: the files as they are, unless a limit leaves some out."""
+    from vocable.corpus import Corpus
+
+    most, longest = values["input_sentence_size"], values["max_sentence_length"]
+    if sentences is None:
+        files = Corpus.of_paths(values["input"], format="plain")
+        # Recipes pass a limit far above their corpus, and counting lines is much cheaper than drawing them.
+        fits = most <= 0 or (files.rereadable and sum(map(len, files.blocks())) <= most)
+        if fits and longest <= 0:
+            return files
+        sentences, most = files, 0 if fits else most
+    lines: Iterator[str] = (line for sentence in sentences if (line := as_text(sentence).rstrip("\r\n")))
+    if longest > 0:
+        lines = (line for line in lines if len(line.encode(errors="replace")) <= longest)
+    if most <= 0:
+        return lines
+    chosen = list(islice(lines, most))
+    if values["shuffle_input_sentence"]:
+        draw = random.Random(values["random_seed"] if values["random_seed"] >= 0 else generator().getrandbits(64))
+        for seen, line in enumerate(lines, most + 1):
+            if (place := draw.randrange(seen)) < most:
+                chosen[place] = line
+    return iter(chosen)
+
+
+def vocabulary_listing(tok: Tokenizer, *, scores: bool) -> bytes:
+    """Return the content of a `.vocab` file."""
+    vocabulary = tok.spec.vocabulary
+    pairs = zip(vocabulary.spelled(), vocabulary.score_list(), strict=True)
+    return "".join(f"{piece}\t{score:g}\n" if scores else f"{piece}\n" for piece, score in pairs).encode()

@@ -1,0 +1,1 @@
+"""A corpus's ids in files: writing them, and reading them back."""

@@ -1,0 +1,197 @@
+"""Encoding a whole corpus to a file."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, BinaryIO, NamedTuple
+
+from vocable._io import inputs
+from vocable._io.atomic import atomic_write, is_stream
+from vocable._io.compression import compressed, decompressed, suffix_of
+from vocable._io.files import StrPath
+from vocable._io.output_names import choose_format
+from vocable._io.sinks import Sink
+from vocable.corpus.block import Block
+from vocable.corpus.encoding import writers
+from vocable.corpus.loss import CorpusLoss
+from vocable.corpus.parallel.mapping import map_blocks
+from vocable.corpus.reading.corpus import CorpusLike, as_corpus
+from vocable.engine.batch import Batch
+from vocable.errors import UsageError, VocableWarning, shown
+from vocable.tokenizer import AllowSpecial, Tokenizer
+
+_RENDERERS: dict[str, Callable[[writers.Rows], Any]] = {
+    "text": writers.render_text,
+    "jsonl": writers.render_jsonl,
+    "parquet": writers.render_parquet,
+    "npy": writers.render_npy,
+}
+
+
+@dataclass
+class Encoded:
+    """What `encode_corpus` wrote."""
+
+    lines: int = 0
+    tokens: int = 0
+    loss: CorpusLoss = field(default_factory=CorpusLoss)
+
+    def add(self, later: "Encoded") -> None:
+        """Count the rows that follow too."""
+        self.lines += later.lines
+        self.tokens += later.tokens
+        self.loss.add(later.loss)
+
+
+class Plan(NamedTuple):
+    """How rows are encoded and written."""
+
+    format: str
+    compression: str | None  # a suffix
+    tokens: bool
+    dtype: str | None
+    options: dict[str, Any]  # for encoding
+
+    def check(self, tokenizer: "Tokenizer") -> None:
+        """Raise UsageError unless `tokenizer` can be written so."""
+        if self.format not in _RENDERERS:
+            raise UsageError(f"the output format must be one of {', '.join(_RENDERERS)}, not {shown(self.format)}")
+        if self.compression and self.format in ("npy", "parquet"):
+            raise UsageError(f"only text and JSON lines can be written compressed, and this is {self.format}")
+        if self.format == "npy" and self.tokens:
+            raise UsageError("npy holds ids only. For tokens, write text, JSON lines or parquet.")
+        if self.dtype not in (None, *writers.NPY_TYPES):
+            raise UsageError(f"dtype must be one of {', '.join(writers.NPY_TYPES)}, not {shown(self.dtype)}")
+        if self.dtype and self.format != "npy":
+            raise UsageError(f"only npy output takes dtype=, and this is {self.format}")
+        if self.dtype == "uint16" and tokenizer.id_limit() > 1 << 16:
+            raise UsageError(
+                f"uint16 holds ids up to 65,535, but this tokenizer's go up to {tokenizer.id_limit() - 1:,}. "
+                'Pass dtype="int32".'
+            )
+        tokenizer.encode("", **self.options)  # what cannot encode says so now, even for an empty corpus
+
+    @property
+    def marks_keyless(self) -> bool:
+        """Whether rows with no key are written otherwise once a key has been."""
+        return self.format == "text" and not self.tokens
+
+
+class Rendered(NamedTuple):
+    """One block, ready to be written."""
+
+    data: Any  # what a writer takes
+    done: Encoded
+    has_keys: bool
+    caveats: dict[str, str]  # by kind, so that each is given once
+
+
+def encode_corpus(
+    tokenizer: "Tokenizer",
+    corpus: CorpusLike,
+    target: "StrPath | BinaryIO",
+    *,
+    format: str | None = None,
+    tokens: bool = False,
+    dtype: str | None = None,
+    allow_special: AllowSpecial = False,
+    add_special: bool = False,
+    jobs: int | None = None,
+    client: object = None,
+) -> Encoded:
+    """Write the ids of every utterance, empty ones too, in order and with their keys, in constant memory.
+
+    `target` is a path, written atomically, or a binary stream. `format` is "text", "jsonl", "parquet" or "npy";
+    by default the suffix says which, and a further .gz, .xz, .bz2 or .zst compresses the first two. With `tokens`,
+    text holds tokens instead of ids, and JSON lines and parquet hold both. npy's ids are int32, or with
+    `dtype="uint16"` half the size. The bytes written do not depend on `jobs` or `client`, which are as for
+    `map_blocks`. Raises UsageError if `target` is one of the corpus's files or is named for another format, or if
+    the vocabulary does not fit `dtype`.
+    """
+    corpus = as_corpus(corpus)
+    path = os.fspath(target) if isinstance(target, str | os.PathLike) else None
+    format = choose_format(path, format, _RENDERERS, "text")
+    options = {"allow_special": allow_special, "add_special": add_special}
+    plan = Plan(format, suffix_of(path or ""), tokens, dtype, options)
+    plan.check(tokenizer)
+    if format == "npy" and (path is None or is_stream(path)):
+        raise UsageError("npy output is several files, so it needs a file's name, such as ids.npy")
+    blocks = map_blocks(render_block, corpus, tokenizer, plan, jobs=jobs, client=client)
+    with inputs.protecting(corpus.paths), closing(blocks):
+        return write_blocks(blocks, target, plan, partial(warn_once, set()))
+
+
+def write_blocks(
+    blocks: Iterable[Rendered],
+    target: "StrPath | BinaryIO",
+    plan: Plan,
+    note: Callable[[dict[str, str]], object],
+    *,
+    after_keys: bool = False,
+) -> Encoded:
+    """Write `blocks` as one file, and give `note` the caveats of each. With `after_keys`, an earlier row had a key."""
+    total = Encoded()
+    with _writer(target, plan) as write:
+        for block in blocks:
+            is_ambiguous = after_keys and not block.has_keys and plan.marks_keyless
+            write(_without_keys(block.data, plan) if is_ambiguous else block.data)
+            after_keys |= block.has_keys
+            total.add(block.done)
+            note(block.caveats)
+        if plan.compression and not total.lines:
+            write(compressed(b"", plan.compression))
+    return total
+
+
+def warn_once(warned: set[str], caveats: dict[str, str]) -> None:
+    """Warn of each kind of caveat that is not yet in `warned`, and add it."""
+    for kind in sorted(caveats.keys() - warned):
+        warnings.warn(caveats[kind], VocableWarning, stacklevel=4)
+        warned.add(kind)
+
+
+@contextmanager
+def _writer(target: "StrPath | BinaryIO", plan: Plan) -> Iterator[writers.Write]:
+    if isinstance(target, str | os.PathLike) and plan.format == "npy":
+        with writers.npy_writer(os.fspath(target), plan.dtype or "int32") as write:
+            yield write
+        return
+    # Workers compress their own blocks.
+    with atomic_write(target, compress=False) if isinstance(target, str | os.PathLike) else Sink(target) as file:
+        if plan.format == "parquet":
+            with writers.parquet_writer(file, has_tokens=plan.tokens) as write:
+                yield write
+        else:
+            yield file.write
+
+
+def render_block(block: Block, tokenizer: "Tokenizer", plan: Plan) -> Rendered:
+    """Encode one block, and return it as its writer takes it."""
+    batch = block.encode(tokenizer, loss=True, **plan.options)
+    tokens = _tokens(block, batch, tokenizer, plan) if plan.tokens else None
+    known = tokenizer.symbol_table if tokens else ()
+    data = _RENDERERS[plan.format](writers.Rows(batch, block.keys, tokens, known, plan.dtype or "int32"))
+    caveats = {}
+    if plan.format in ("text", "npy") and (key := writers.key_with_blank(block.keys or ())):
+        caveats["keys"] = f"blanks in keys such as {shown(key)} are written as %20, which decode reads back."
+    done = Encoded(len(batch), batch.native.id_count(), CorpusLoss.of(block, batch, tokenizer))
+    return Rendered(compressed(data, plan.compression) if plan.compression else data, done, bool(block.keys), caveats)
+
+
+def _without_keys(data: bytes, plan: Plan) -> bytes:
+    if plan.compression is None:
+        return writers.without_keys(data)
+    return compressed(writers.without_keys(b"".join(decompressed([data], 1 << 20, where=""))), plan.compression)
+
+
+def _tokens(block: Block, batch: "Batch", tokenizer: "Tokenizer", plan: Plan) -> list[list[str]]:
+    """Return each row's tokens. Unknown text keeps its spelling; dropped text is left out, as in the ids."""
+    rows = list(map(tokenizer.ids2tokens, batch))
+    if batch.loss and batch.loss.unknown:
+        texts = block.texts()
+        for row in batch.loss.rows:
+            rows[row] = [token.text for token in tokenizer.explain(texts[row], **plan.options) if token.id is not None]
+    return rows

@@ -1,0 +1,179 @@
+"""Encoding a corpus to a folder of parts. The client lists ranges and adds up records, and sees no text and no id."""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeAlias
+
+import vocable
+from vocable._io.compression import SUFFIXES
+from vocable._io.files import StrPath
+from vocable._io.sinks import blaming
+from vocable._util.sizes import parse_size
+from vocable.corpus import parts_folder
+from vocable.corpus.encoding.part_writer import Record, Run, Task, check_mark, make_part
+from vocable.corpus.encoding.to_file import Encoded, Plan, warn_once
+from vocable.corpus.fingerprints import hash_vocabulary
+from vocable.corpus.parallel.ordered_jobs import in_order, thread_pool
+from vocable.corpus.reading.corpus import Corpus, CorpusFile, CorpusLike, as_corpus
+from vocable.corpus.reading.file_ranges import ranges_of
+from vocable.engine.packing import pack_spec
+from vocable.errors import FileError, UsageError, VocableError, shown
+from vocable.tokenizer import AllowSpecial, Tokenizer, thread_count
+
+_Map: TypeAlias = Callable[[Sequence[Task]], Iterator[Record]]
+_AHEAD = 16  # parts in flight for each thread: records are small, and one long part must not idle the rest
+
+
+@dataclass
+class EncodedParts(Encoded):
+    """What `encode_parts` left in its folder."""
+
+    parts: int = 0
+    reused: int = 0  # those that an earlier run had left whole
+
+
+def encode_parts(
+    tokenizer: Tokenizer,
+    corpus: CorpusLike,
+    folder: StrPath,
+    *,
+    format: str | None = None,
+    compression: str | None = None,
+    part_size: int | str = "256M",
+    tokens: bool = False,
+    dtype: str | None = None,
+    allow_special: AllowSpecial = False,
+    add_special: bool = False,
+    jobs: int | None = None,
+    client: object = None,
+) -> EncodedParts:
+    """Write what `encode_corpus` would as parts in `folder`, and last of all an index, which `part_paths` reads.
+
+    There is a part for each file, or for each `part_size` bytes (rounded up to whole MiB) of an uncompressed UTF-8 file
+    of lines. `format` is "text" by default, and `compression` is "gz", "xz", "bz2" or "zst". With `client`, Dask's
+    workers read the input and write the parts themselves, and so need both at the same paths as the caller.
+
+    A part is kept if it is whole and was made from the same bytes, tokenizer and options; others are removed at the
+    end. So a run that was cut short goes on when it is called again. Raises UsageError for a corpus that is not files,
+    or a folder that holds other files; and FileError if an input changes meanwhile.
+    """
+    corpus, folder, threads = as_corpus(corpus), os.fspath(folder), thread_count(jobs)
+    if compression is not None and f".{compression}" not in SUFFIXES:
+        raise UsageError(f"compression must be gz, xz, bz2 or zst, not {shown(compression)}")
+    options = {"allow_special": _plainly(allow_special), "add_special": bool(add_special)}
+    plan = Plan(format or "text", compression and f".{compression}", bool(tokens), dtype, options)
+    plan.check(tokenizer)
+    size = parse_size(part_size, "part_size=")
+    parts_folder.check_folder(folder, corpus.paths)
+    files = list(corpus._files())
+    spans = [(file, span) for file in files for span in ranges_of(file, size)]
+    digits = max(len(str(len(spans))), 6)
+    tasks = [Task(f"{number:0{digits}}", *it) for number, it in enumerate(spans)]
+
+    place = os.path.abspath(folder)
+    inner = 1 if client is not None else -(-threads // max(len(tasks), 1))
+    run = Run(tokenizer, plan, _recipe(tokenizer, plan), place, parts_folder.new_mark(place), inner)
+    # The mark goes first, which is how parts that are under way learn to stop.
+    with _workers(run, threads, client) as make_all, parts_folder.claimed(folder, run.mark):
+        total, records = _gather(corpus, tasks, make_all(tasks))
+        again = dict(_misfits(tasks, records))
+        for at, record in zip(again, make_all(list(again.values())), strict=True):
+            records[at] = record
+        _check_unchanged(files)
+        check_mark(run)
+        parts = list(map(_entry, tasks, records))
+        content = {"vocabulary": hash_vocabulary(tokenizer), "lines": total.lines, "tokens": total.tokens}
+        parts_folder.finish(folder, run.recipe | content | {"parts": parts})
+    total.parts, total.reused = len(records), sum(record.is_reused for record in records)
+    return total
+
+
+def _plainly(allow_special: Any) -> Any:
+    """Return `allow_special` in a form that is the same in every process."""
+    if isinstance(allow_special, str):
+        return allow_special == "all" or [allow_special]
+    return sorted(allow_special, key=str) if hasattr(allow_special, "__iter__") else bool(allow_special)
+
+
+def _recipe(tokenizer: Tokenizer, plan: Plan) -> dict[str, Any]:
+    digest = hashlib.sha256(pack_spec(tokenizer.spec))
+    if (kind := type(tokenizer)) is not Tokenizer:
+        digest.update(f"{kind.__module__}.{kind.__qualname__}".encode())
+    output = {
+        "format": plan.format,
+        "compression": plan.compression and plan.compression[1:],
+        "dtype": plan.dtype or "int32" if plan.format == "npy" else None,
+        "tokens": plan.tokens,
+    }
+    return {"vocable": vocable.__version__, "tokenizer": digest.hexdigest(), "options": output | plan.options}
+
+
+@contextmanager
+def _workers(run: Run, threads: int, client: object) -> Iterator[_Map]:
+    if client is None:
+        with thread_pool(threads, wait=True) as start:
+            yield lambda tasks: in_order((start(make_part, task, run) for task in tasks), lambda: _AHEAD * threads)
+        return
+    from vocable.corpus.parallel.cluster import cluster_job
+
+    with cluster_job(client, make_part, [run]) as job:
+        yield lambda tasks: in_order(map(job.call, tasks), lambda: _AHEAD * job.threads())
+
+
+def _gather(corpus: Corpus, tasks: Sequence[Task], made: Iterator[Record]) -> tuple[EncodedParts, list[Record]]:
+    """Add up the records as they come, and give bad records and errors their lines in the whole file."""
+    total, records, warned = EncodedParts(), [], set[str]()
+
+    def numbered() -> Iterator[tuple[list[str], tuple[Task, Record]]]:
+        before = 0
+        for task in tasks:
+            before = before if task.span.start else 0
+            renumber = partial(_renumbered, task.file.name, before)
+            try:
+                record = next(made)
+            except VocableError as error:
+                error.args = (renumber(str(error)),)
+                raise
+            corpus.skipped += record.skipped - len(record.first_skipped)  # those that are counted and not listed
+            yield [renumber(task.file.name + rest) for rest in record.first_skipped], (task, record)
+            before += record.line_ends
+
+    with corpus._monitor.progress(sum(len(task.span) for task in tasks)) as update:
+        done = 0
+        for task, record in corpus.tally(numbered()):
+            total.add(record.done)
+            warn_once(warned, record.caveats)
+            records.append(replace(record, done=Encoded(record.done.lines, record.done.tokens), first_skipped=[]))
+            update(done := done + len(task.span))
+    return total, records
+
+
+def _renumbered(name: str, before: int, message: str) -> str:
+    return re.sub(rf"^{re.escape(name)}:([0-9]+)", lambda line: f"{name}:{before + int(line[1])}", message)
+
+
+def _misfits(tasks: Sequence[Task], records: Sequence[Record]) -> Iterator[tuple[int, Task]]:
+    """Yield the parts to make again, now that it is known which follow a key. Only mixed corpora have any."""
+    after_keys = False
+    for at, (task, record) in enumerate(zip(tasks, records, strict=True)):
+        if not record.fits(after_keys):
+            yield at, replace(task, after_keys=after_keys)
+        after_keys |= record.has_keys
+
+
+def _check_unchanged(files: Sequence[CorpusFile]) -> None:
+    for file in files:
+        with blaming(file.name, "read"):
+            status = os.stat(file.path)
+        if (status.st_size, status.st_mtime_ns) != (file.size, file.modified):
+            raise FileError(f"{file.name}: the file has changed during the run")
+
+
+def _entry(task: Task, record: Record) -> dict[str, Any]:
+    source = {"name": task.file.name, "start": record.start, "end": record.end, "sha256": record.sha256}
+    return {"source": source, "lines": record.done.lines, "tokens": record.done.tokens, "files": record.files}

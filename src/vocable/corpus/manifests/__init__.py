@@ -1,0 +1,1 @@
+"""The layouts that people keep transcripts in, and how each is recognised and parsed."""

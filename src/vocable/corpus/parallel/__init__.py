@@ -1,0 +1,1 @@
+"""A map over a corpus's blocks, on local cores or a Dask cluster."""

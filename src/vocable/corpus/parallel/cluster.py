@@ -1,0 +1,166 @@
+"""Running a map on a Dask cluster.
+
+Every task can be rebuilt from what the scheduler holds (nothing is scattered), so a lost worker costs only time.
+"""
+
+import pickle
+import time
+import warnings
+import zlib
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from vocable._util.extras import require
+from vocable.corpus.block import Block
+from vocable.corpus.parallel.ordered_jobs import Outcome, in_order, run
+from vocable.corpus.reading.shard import Shard
+from vocable.errors import FileError, UsageError, VocableError, VocableWarning, WrongTypeError, shown
+
+_RECOUNT_SECONDS = 2.0  # workers may join or leave during a run
+
+
+@contextmanager
+def connected(client: object) -> Iterator[Any]:
+    """Yield `client` if it is a Dask client; for an address, one that is closed afterwards. Raises FileError."""
+    distributed = require("distributed", extra="dask", purpose="running on a Dask cluster")
+    if isinstance(client, distributed.Client):
+        yield client
+        return
+    if not isinstance(client, str) or not client:
+        raise WrongTypeError(f"client must be a distributed.Client or a scheduler's address, not {shown(client)}")
+    try:
+        # A Client that fails on its address takes a minute to close, so the address is tried first.
+        distributed.comm.get_address_host_port(client)
+    except (ValueError, NotImplementedError) as error:
+        raise UsageError(f"{shown(client)} is no scheduler address, such as tcp://127.0.0.1:8786: {error}") from None
+    try:
+        opened = distributed.Client(client, set_as_default=False)
+    except (OSError, RuntimeError, TypeError) as error:
+        raise FileError(f"{client}: cannot reach a Dask scheduler there: {error}") from None
+    with opened:
+        yield opened
+
+
+def on_cluster(
+    function: Callable[..., Any], shards: Iterable[Shard | Block], shared: Sequence[object], client: object
+) -> Generator[Outcome, None, None]:
+    """Yield `run` of each shard, in order."""
+    with cluster_job(client, function, shared) as job:
+        yield from in_order(map(job.start, shards), lambda: 3 * job.threads())
+
+
+@contextmanager
+def cluster_job(client: object, function: Callable[..., Any], shared: Sequence[object]) -> Iterator["_Job"]:
+    """Yield what starts calls of `function` on the cluster. Its failures in the block become FileError."""
+    with connected(client) as opened:
+        import distributed
+
+        try:
+            yield _Job(opened, function, shared)
+        except VocableError:
+            raise
+        except distributed.KilledWorker as error:
+            raise FileError(f"Dask workers keep dying on one shard. Check their memory and logs. {error}") from None
+        except (CancelledError, OSError, distributed.client.ClosedClientError) as error:
+            raise FileError(f"the Dask cluster was lost during the run: {error}") from None
+
+
+class _Job:
+    """The client's side of one map."""
+
+    def __init__(self, client: Any, function: Callable[..., Any], shared: Sequence[object]) -> None:
+        import cloudpickle
+
+        self._client = client
+        self._by_place = True  # until a worker turns out not to see the client's files
+        self._threads, self._counted = 0, -_RECOUNT_SECONDS
+        self._work = self._submit(pickle.loads, cloudpickle.dumps(_Work(function, shared)))
+        if not client.nthreads():
+            warnings.warn("the Dask cluster has no workers yet; waiting for one", VocableWarning, stacklevel=2)
+        try:
+            self._submit(bool, self._work).result()
+        except ImportError as error:
+            raise FileError(f"a Dask worker cannot load the job. Install the same vocable there. {error}") from None
+
+    def threads(self) -> int:
+        if time.monotonic() > self._counted + _RECOUNT_SECONDS:
+            self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+        return max(self._threads, 1)
+
+    def call(self, argument: object) -> Callable[[], Any]:
+        """Start `function(argument, *shared)`, and return what waits for its result."""
+        return partial(_result, self._submit(_call, self._work, _Argument(argument)))
+
+    def start(self, shard: Shard | Block) -> Callable[[], Outcome]:
+        if self._by_place and isinstance(shard, Shard) and shard.place:
+            # Where workers share the file system, the text need not pass through the scheduler.
+            sent = _Parcel(shard.with_data(b""), (len(shard.data), zlib.crc32(shard.data)))
+        else:
+            sent = _Parcel(shard, None)
+        return partial(self._finish, shard, self._submit(_run_shard, self._work, sent))
+
+    def _finish(self, shard: Shard | Block, future: Any) -> Outcome:
+        outcome: Outcome | None = _result(future)
+        if outcome is None:
+            self._by_place = False
+            return self.start(shard)()
+        return outcome
+
+    def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # its advice is to scatter
+            return self._client.submit(function, *arguments, pure=False)
+
+
+def _result(future: Any) -> Any:
+    result = future.result()
+    if isinstance(result, VocableError):
+        raise result
+    return result
+
+
+# Plain classes, because Dask looks inside tuples and dataclasses for tasks.
+
+
+class _Work:
+    def __init__(self, function: Callable[..., Any], shared: Sequence[object]) -> None:
+        self.function, self.shared = function, shared
+
+
+class _Parcel:
+    def __init__(self, shard: Shard | Block, missing: tuple[int, int] | None) -> None:
+        self.shard, self.missing = shard, missing  # the size and CRC of the data, if the worker is to read it
+
+
+class _Argument:
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+def _call(work: _Work, argument: _Argument) -> Any:
+    """Return the result, or the user's error, which Dask would log as a fault if it were raised."""
+    try:
+        return work.function(argument.value, *work.shared)
+    except VocableError as error:
+        return error
+
+
+def _run_shard(work: _Work, parcel: _Parcel) -> Outcome | VocableError | None:
+    """Return the outcome, or the user's error, or None if this worker does not see the same bytes as the client."""
+    shard = parcel.shard
+    if parcel.missing and isinstance(shard, Shard) and shard.place:
+        try:
+            with open(shard.place[0], "rb") as file:
+                file.seek(shard.place[1])
+                shard = shard.with_data(file.read(parcel.missing[0]))
+        except OSError:
+            return None
+        if (len(shard.data), zlib.crc32(shard.data)) != parcel.missing:
+            return None
+    try:
+        return run(work.function, shard, work.shared)
+    except VocableError as error:
+        return error

@@ -1,0 +1,1 @@
+"""From a corpus to word counts, and the native trainers that learn from them."""

@@ -1,0 +1,1 @@
+"""How tokens and reports look, in HTML and in a terminal."""

@@ -1,0 +1,111 @@
+"""What a tokenizer is, and how it cuts one text."""
+
+from dataclasses import dataclass
+from itertools import islice
+
+from vocable import patterns, spec
+from vocable._util.messages import counted
+from vocable.display.document import Cell, Document, Part, Sentence, Table, Tokens, TokenView
+from vocable.display.formatting import code_points, quoted
+from vocable.display.token_views import token_views
+from vocable.reports.audit_reports import Report
+from vocable.tokenizer import AllowSpecial, Tokenizer
+
+
+@dataclass(frozen=True, repr=False)
+class Shown(Report):
+    """A text cut into tokens. It displays in colour in a notebook and with rich, and prints as plain text."""
+
+    text: str
+    tokens: list[TokenView]  # dropped text too
+    ids: list[int]
+    decoded: str
+
+    def document(self) -> Document:
+        rows: list[tuple[Cell, ...]] = [
+            (counted(len(self.ids), "token"), Tokens(self.tokens)),
+            ("ids", " ".join(map(str, self.ids))),
+            ("decoded", quoted(self.decoded, len(self.decoded))),
+        ]
+        if any(token.spelled != token.text for token in self.tokens):
+            rows.insert(1, ("spelled", " ".join(token.spelled for token in self.tokens)))
+        for loss in ("unknown", "dropped"):
+            if texts := dict.fromkeys(token.text for token in self.tokens if token.loss == loss):
+                rows.append((loss, ", ".join(f"{quoted(text)} {code_points(text)}".rstrip() for text in texts)))
+        return Document("", [Table(("", ""), "ll", rows)])
+
+
+def show(tokenizer: Tokenizer, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> Shown:
+    """Return `text` as `tokenizer` cuts it, with `encode`'s options."""
+    tokens = token_views(tokenizer, text, allow_special=allow_special, add_special=add_special)
+    ids = [token.id for token in tokens if token.id is not None]
+    return Shown(text, tokens, ids, tokenizer.decode(ids))
+
+
+def describe(tokenizer: Tokenizer, name: str) -> Document:
+    """Return what `tokenizer` is: its kind, size, steps and special tokens."""
+    model, special = tokenizer.spec, tokenizer.special_ids
+    size, limit = tokenizer.vocab_size(), tokenizer.id_limit()
+    listed = [f"{token} {token_id}" for token, token_id in islice(special.items(), 8)]
+    rows: list[tuple[Cell, ...]] = [
+        ("kind", model.family),
+        ("size", counted(size, "token") + (f", with ids up to {limit - 1:,}" if limit != size else "")),
+        ("steps", "; ".join(map(_step, model.steps)) or "none"),
+        ("segmenter", _segmenter(model)),
+        ("unknown text", _unknown(model)),
+        ("special", ", ".join(listed + [f"and {len(special) - 8:,} more"] * (len(special) > 8)) or "none"),
+    ]
+    parts: list[Part] = [Table(("", ""), "ll", rows)]
+    if isinstance(model.segmenter, spec.DecodeOnly):
+        parts.append(Sentence(model.segmenter.reason))
+    return Document(name, parts)
+
+
+def _step(step: spec.Step) -> str:
+    match step:
+        case spec.Protect():
+            return f"protect {counted(len(step.tokens), 'token')}"
+        case spec.Case():
+            return "upper-case" if step.to == "upper" else "lower-case"
+        case spec.UnicodeForm():
+            return step.form
+        case spec.Clean():
+            return f"clean ({step.rule})"
+        case spec.Prepend():
+            return f"prepend {quoted(step.text)}"
+        case spec.Replace():
+            return f"replace {quoted(step.pattern, 30)} with {quoted(step.text, 30)}"
+        case spec.MarkSpaces():
+            return f"mark spaces with {quoted(step.marker)}"
+        case spec.PieceNormalize():
+            return f"SentencePiece's normalizer ({step.name})"
+        case spec.Split():
+            known = {patterns.GPT2: "GPT-2", patterns.CL100K: "cl100k", patterns.O200K: "o200k"}.get(step.pattern)
+            return f"split as {known} does" if known else f"split at {quoted(step.pattern, 40)}"
+    return _PLAIN_STEPS.get(type(step), type(step).__name__)
+
+
+_PLAIN_STEPS: dict[type, str] = {
+    spec.ProtectCharacters: "one token for each CJK character",
+    spec.SpaceAround: "space out CJK characters",
+    spec.Squeeze: "squeeze spaces",
+    spec.Strip: "strip",
+    spec.DropBlank: "drop blank spans",
+    spec.GraphemeMap: "character map",
+}
+
+
+def _segmenter(model: spec.Spec) -> str:
+    names = {spec.Bpe: "BPE", spec.WordPiece: "WordPiece", spec.DecodeOnly: "none: it only decodes"}
+    name = names.get(type(model.segmenter), type(model.segmenter).__name__.lower())
+    over = ", over bytes" if model.vocabulary.on_bytes and not isinstance(model.segmenter, spec.DecodeOnly) else ""
+    return name + over + (", with ids from a symbol table" if model.pieces else "")
+
+
+def _unknown(model: spec.Spec) -> str:
+    if model.unknown.byte_fallback:
+        return "falls back to byte tokens"
+    if model.unknown.id != spec.NO_ID:
+        return f"becomes {model.vocabulary.token(model.unknown.id)} {model.unknown.id}"
+    single_bytes = {token for token in model.vocabulary.tokens if len(token) == 1}
+    return "cannot occur" if model.vocabulary.on_bytes and len(single_bytes) == 256 else "is dropped"

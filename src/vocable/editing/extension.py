@@ -1,0 +1,173 @@
+"""Adding tokens to a vocabulary: given ones, or ones learned from a corpus."""
+
+from array import array
+from collections.abc import Iterable
+from itertools import accumulate, islice
+
+from vocable import limits
+from vocable._native import _core
+from vocable.counting.job import Counts, Cuts, Job
+from vocable.counting.trainers import learn_merges, learn_pieces
+from vocable.editing import placement
+from vocable.editing.bare_model import BareSegmenter, units
+from vocable.editing.given_tokens import raise_given, raise_hidden
+from vocable.editing.growth import Growth
+from vocable.editing.merging import merged_with
+from vocable.editing.whole_tokens import check_given, with_given
+from vocable.errors import UnsupportedError, UsageError
+from vocable.spec import Bpe, Characters, MarkSpaces, PieceNormalize, Prepend, Spec, Unigram, WordPiece, Words
+from vocable.tokenizer import Tokenizer
+from vocable.training.kinds.char_kind import NOT_IN_A_TABLE
+from vocable.training.kinds.piece_kinds import LONGEST_PIECE
+from vocable.training.options import share, token_list, whole_number
+from vocable.training.reserved_ids import SizeError
+from vocable.vocabulary import SPACE_MARK, Kind
+
+_BATCH = 50_000  # words to segment at a time
+
+
+def extend(
+    tokenizer: Tokenizer,
+    tokens: Iterable[str] | Tokenizer | None,
+    job: Job | None,
+    size: int | None,
+    *,
+    special: bool = False,
+    before_special: bool = False,
+    character_coverage: float = 1.0,
+) -> Tokenizer:
+    """Return `tokenizer` with `tokens` added, and then with tokens learned from `job` up to `size` in all."""
+    if tokens is None and job is None:
+        raise UsageError("extend needs tokens to add, or a corpus to learn them from")
+    if job is None and size is not None:
+        raise UsageError("a size needs a corpus to learn tokens from")
+    if job is not None and size is None and not isinstance(tokenizer.spec.segmenter, Characters):
+        raise UsageError("learning from a corpus needs the new total size: pass size=")
+    size = None if size is None else whole_number("size", size, 1, limits.ID_LIMIT)
+    if special and (tokens is None or isinstance(tokens, Tokenizer)):
+        raise UsageError("only tokens that are given by name can be added with special=True")
+    given = () if tokens is None or isinstance(tokens, Tokenizer) else token_list("tokens", tokens, distinct=False)
+    if isinstance(tokens, Tokenizer):
+        growth = merged_with(tokenizer, tokens)
+    elif given and not special:
+        growth = with_given(tokenizer, given)
+    else:
+        growth = Growth(tokenizer.spec)
+        for token in given:
+            growth.add_special(token, tokenizer)
+    if job is not None:
+        have = tokenizer.vocab_size() + len(growth.replaces)
+        if size is not None and size < have:
+            raise SizeError(f"a size of {size} is too small: it is the new total, and there are {have} tokens already")
+        _learn(growth, job, (size or limits.ID_LIMIT) - have, share(character_coverage))
+        if tokens is not None and isinstance(tokenizer.spec.segmenter, Unigram):
+            raise_given(growth, tokenizer, () if special else given)
+            raise_hidden(growth)
+        if size is not None and (most := tokenizer.vocab_size() + len(growth.replaces)) < size:
+            raise SizeError(f"a size of {size} is too large: the most that this corpus gives is {most}")
+    new = Tokenizer(growth.spec(), growth.replaces)
+    new = placement.before_special(tokenizer.spec, new) if before_special else new
+    check_given(tokenizer, new, given, special=special)
+    return new
+
+
+def _learn(growth: Growth, job: Job, room: int, coverage: float) -> None:
+    spec, segmenter = growth.spec(), growth.old.segmenter
+    if isinstance(segmenter, Bpe) and (segmenter.prefix or segmenter.suffix):
+        raise UnsupportedError("cannot learn merges for a BPE model that marks the ends of words; give the tokens")
+    counts = job.count_words(spec.steps, _cuts(growth, spec))
+    if isinstance(segmenter, Words | WordPiece):
+        _learn_words(growth, counts, room)
+        return
+    alphabet, new = _alphabet(growth, counts, room, coverage)
+    room -= sum(unit not in growth.table.ids for unit in new)
+    on_bytes, reserved = spec.vocabulary.on_bytes, [*growth.model.ids, *growth.table.ids]
+    if isinstance(segmenter, Unigram):
+        model = growth.model
+        fixed = [(text, model.scores[i]) for text, i in model.ids.items() if model.kinds[i] == Kind.NORMAL]
+        words = counts.words.take_words(alphabet, on_bytes)
+        for text, score in learn_pieces(job, words, room, LONGEST_PIECE, reserved, fixed, sampled=counts.sampled):
+            growth.add(text, score)
+    for unit in new:
+        growth.add(unit)
+    if isinstance(segmenter, Bpe):
+        _learn_merges(growth, job, counts, room, reserved)
+
+
+def _cuts(growth: Growth, spec: Spec) -> Cuts:
+    """Return the cuts that the old pieces seem to have been trained with."""
+    model, letters = growth.model, spec.vocabulary.spelling == "icefall"
+    symbols = tuple(model.texts[i].decode(errors="ignore") for i in spec.own_pieces.ids_of_kind(Kind.USER_DEFINED))
+    is_marked = any(isinstance(step, PieceNormalize | MarkSpaces | Prepend) for step in spec.steps)
+    if spec.vocabulary.spelling == "gpt2" or not isinstance(spec.segmenter, Bpe | Unigram):
+        return Cuts(characters=isinstance(spec.segmenter, Characters), symbols=symbols)
+    suffix = any(isinstance(step, PieceNormalize) and step.whitespace_as_suffix for step in spec.steps)
+    numbers = (text.removeprefix(SPACE_MARK.encode()) for text in model.ids if len(text) > 1)
+    digits = not any(map(bytes.isdigit, numbers)) and all(b"%d" % digit in model.ids for digit in range(10))
+    marked = is_marked or SPACE_MARK.encode() in model.ids
+    return Cuts(whitespace=marked, scripts=marked, digits=digits, suffix=suffix, byte_letters=letters, symbols=symbols)
+
+
+def _alphabet(growth: Growth, counts: Counts, room: int, coverage: float) -> tuple[list[bytes], list[bytes]]:
+    """Return the corpus's characters or bytes that will be tokens, and those of them that are not yet."""
+    model, table, vocabulary = growth.model, growth.table, growth.old.vocabulary
+    frequency: dict[bytes, int] = {}
+    for character, count in counts.characters.items():
+        for unit in units(character.encode(), vocabulary):
+            frequency[unit] = frequency.get(unit, 0) + count
+    barred = NOT_IN_A_TABLE if isinstance(growth.old.segmenter, Characters) else "\0"
+    alphabet, new, left_out = [], [], 0
+    uncovered = sum(frequency.values())
+    may_stay_unknown = (1 - coverage) * uncovered
+    for unit in sorted(frequency, key=lambda unit: (-frequency[unit], unit)):
+        is_rare, uncovered = uncovered <= may_stay_unknown, uncovered - frequency[unit]
+        if (unit in model.ids and not model.is_normal(unit)) or (is_rare and unit not in table.ids):
+            continue
+        if unit not in model.ids and not vocabulary.on_bytes and unit.decode() in barred:
+            continue
+        if unit not in table.ids and room == 0:
+            left_out += 1
+            continue
+        room -= unit not in table.ids
+        alphabet.append(unit)
+        new += [] if unit in model.ids and unit in table.ids else [unit]
+    if left_out and not growth.old.unknown.byte_fallback:
+        raise SizeError(
+            f"the size is too small by {left_out:,}: the rarest of the corpus's characters would stay unknown. "
+            "To leave rare ones out, pass character_coverage=."
+        )
+    return alphabet, new
+
+
+def _learn_merges(growth: Growth, job: Job, counts: Counts, room: int, reserved: list[bytes]) -> None:
+    """Carry on BPE training from where the old merges leave the corpus."""
+    spec = growth.spec()
+    bare, model, listed = BareSegmenter(spec), growth.model, counts.listed()
+    ids, lengths, weights = bytearray(), array("I"), array("Q")
+    while batch := list(islice(listed, _BATCH)):
+        rows = bare.tokenizer.encode_batch([bare.text(word) for word, _ in batch], threads=job.threads)
+        ids += rows.ids.astype("uint32").tobytes()
+        lengths.extend((rows.offsets[1:] - rows.offsets[:-1]).tolist())
+        weights.extend(count for _, count in batch)
+    texts = [text if kind == Kind.NORMAL else b"" for text, kind in zip(model.texts, model.kinds, strict=True)]
+    words = _core.TrainingWords.of_ids(bytes(ids), array("Q", accumulate(lengths)).tobytes(), weights.tobytes(), texts)
+    sizes = [len(text) if spec.vocabulary.on_bytes else len(text.decode()) for text in texts]
+    longest = limits.TOKEN_BYTES if spec.vocabulary.spelling == "gpt2" else LONGEST_PIECE
+    for left, right in learn_merges(job, words, sizes, room, longest, reserved):
+        texts.append(texts[left] + texts[right])
+        growth.merge(texts[left], texts[right])
+
+
+def _learn_words(growth: Growth, counts: Counts, room: int) -> None:
+    """Add the whole words that are unknown, the most frequent first, and then those that save the most tokens."""
+    bare, unknown = BareSegmenter(growth.spec()), growth.old.unknown.id
+    segmenter = growth.old.segmenter
+    listed = set(segmenter.words) if isinstance(segmenter, Words) else set()
+    longest = segmenter.max_characters if isinstance(segmenter, WordPiece) else limits.TOKEN_BYTES // 4
+    ranked = []
+    for word, count in counts.listed():
+        if word not in growth.table.ids and word not in listed and len(word.decode()) <= longest:
+            ids = bare.cut(word)
+            ranked.append((ids not in ([], [unknown]), -count * max(len(ids) - 1, 1), word))
+    for _, _, word in sorted(ranked)[:room]:
+        growth.add(word)

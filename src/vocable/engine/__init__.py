@@ -1,0 +1,1 @@
+"""A Spec compiled into the core: encoding, decoding, batches and padding."""

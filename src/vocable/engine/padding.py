@@ -1,0 +1,87 @@
+"""How rows of ids become a model's inputs: the template, truncation and padding, checked and handed to the core."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from vocable._native import _core
+from vocable.errors import UnsupportedError, UsageError, WrongTypeError, shown
+from vocable.spec import PairTemplate, Spec
+
+# As the core numbers them, which is also the order that transformers lists them in.
+COLUMNS = {"input_ids": 0, "token_type_ids": 1, "attention_mask": 2, "special_tokens_mask": 3}
+_SIDES = ("right", "left")
+_LENGTHS = range(2**31)
+
+
+class Entry(NamedTuple):
+    """One place in a template."""
+
+    is_text: bool
+    value: int  # an id, or the text's number: 0 or 1
+    type_id: int
+
+
+def template_of(spec: Spec | None, *, pair: bool) -> list[Entry]:
+    """Return the template of `spec` for one text or two; for None, the bare texts. Raises UnsupportedError."""
+    if not isinstance(spec, Spec | None):
+        raise WrongTypeError(f"template must be a tokenizer's spec, not {shown(spec)}")
+    if spec and spec.after_each:
+        raise UnsupportedError("this template puts ids after every token. Encode with add_special=True instead.")
+    if not pair:
+        before, after, type_ids = (spec.before, spec.after, spec.type_ids) if spec else ((), (), ())
+        places = [*_id_places(before), (True, 0), *_id_places(after)]
+    elif spec and not spec.pair and (spec.before or spec.after):
+        raise UnsupportedError("this tokenizer's files give no template for a pair of texts")
+    else:
+        parts = (spec and spec.pair) or PairTemplate((), (), (), (0, 1))
+        first, second, type_ids = (True, int(parts.second_first)), (True, int(not parts.second_first)), parts.type_ids
+        places = [*_id_places(parts.before), first, *_id_places(parts.between), second, *_id_places(parts.after)]
+    return [Entry(*place, type_id) for place, type_id in zip(places, type_ids or [0] * len(places), strict=True)]
+
+
+def _id_places(ids: Sequence[int]) -> list[tuple[bool, int]]:
+    return [(False, token_id) for token_id in ids]
+
+
+def make(
+    template: Sequence[Entry],
+    *,
+    max_length: int | None,
+    truncation: str,
+    truncation_side: str,
+    pad_id: int | None,
+    width: int | None,
+    multiple_of: int,
+    padding_side: str,
+    pad_type_id: int = 0,
+) -> _core.Layout:
+    """Return the layout that `Batch.model_inputs` describes; with no `pad_id` it does not pad. Raises UsageError."""
+    added = sum(not entry.is_text for entry in template)
+    return _core.Layout(
+        template,
+        None if max_length is None else integer("max_length", max_length, _LENGTHS[added:]) - added,
+        choice("truncation", truncation, ("longest_first", "only_first", "only_second")),
+        bool(choice("truncation_side", truncation_side, _SIDES)),
+        pad_id is not None,
+        None if width is None else integer("width", width, _LENGTHS),
+        integer("multiple_of", multiple_of, _LENGTHS[1:]),
+        bool(choice("padding_side", padding_side, _SIDES)),
+        pad_id or 0,
+        pad_type_id,
+    )
+
+
+def integer(name: str, value: Any, allowed: range | None = None) -> int:
+    """Return the argument `name` as an int. Raises UsageError unless it is in `allowed`, or else fits 64 bits."""
+    if hasattr(value, "__index__") and operator.index(value) in (allowed or range(-(2**63), 2**63)):
+        return operator.index(value)
+    wanted = f"an integer from {allowed[0]} to {allowed[-1]}" if allowed else "a 64-bit integer"
+    raise UsageError(f"{name} must be {wanted}, not {shown(value)}")
+
+
+def choice(name: str, value: object, choices: Sequence[str]) -> int:
+    """Return the place of the argument `name` among `choices`. Raises UsageError."""
+    if value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(choices)}, not {shown(value)}")
+    return choices.index(value)

@@ -1,0 +1,1 @@
+"""The tokenizer in a GGUF file, as llama.cpp runs it."""

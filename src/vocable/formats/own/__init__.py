@@ -1,0 +1,1 @@
+"""vocable's own two formats: JSON, and the .vocable file."""

@@ -1,0 +1,43 @@
+"""The .vocable file that the C library opens: the packed Spec, then its CRC-32. See docs/stored-format.md."""
+
+import zlib
+
+from vocable._native import _core
+from vocable.engine import packing
+from vocable.errors import FormatError, UnsupportedError, shown
+from vocable.formats.format_entry import LoadOptions, Match
+from vocable.formats.messages import naming
+from vocable.formats.source_file import File
+from vocable.spec import Replace, Spec, Split
+
+
+def write(spec: Spec) -> bytes:
+    """Return `spec` as a file. Raises UnsupportedError for a regex that only Python can run."""
+    for step in spec.steps:
+        if isinstance(step, Split | Replace) and step.is_regex and not _core.runs_regex(step.pattern):
+            raise UnsupportedError(f"the C library cannot run the regex {shown(step.pattern, 200)}")
+    packed = packing.pack_spec(spec)
+    return packed + _checksum(packed)
+
+
+def recognise(file: File) -> Match:
+    """Know the file by its magic number."""
+    return Match.CERTAIN if file.head.startswith(packing.MAGIC) else Match.NO
+
+
+def read_file(file: File, options: LoadOptions) -> Spec:
+    """Return the Spec in a file. Raises as `read` does."""
+    return read(file.data, where=file.where)
+
+
+def read(data: bytes, *, where: str) -> Spec:
+    """Return the Spec in a file. Raises FormatError for a damaged one, and UnsupportedError for a newer version."""
+    if not data.startswith(packing.MAGIC):
+        raise FormatError(f"{where}: this is no .vocable file")
+    if _checksum(packed := data[:-4]) != data[-4:]:
+        raise FormatError(f"{where}: the file is damaged or cut short: its checksum is wrong")
+    return naming(where, lambda: packing.unpack_spec(packed))
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4, "little")

@@ -1,0 +1,1 @@
+"""From a file, a folder or a model on the Hub to the format that reads it."""

@@ -1,0 +1,67 @@
+"""Choosing the format that reads a file."""
+
+from dataclasses import replace
+
+from vocable.errors import FormatError, UsageError
+from vocable.formats.format_entry import Format, LoadOptions
+from vocable.formats.source_file import File
+from vocable.formats.sources import registry
+from vocable.spec import Spec
+
+
+def read(file: File, options: LoadOptions) -> Spec:
+    """Return the Spec in `file`, by the format that `options` names or that is surest of it.
+
+    Where several are as sure, those that can read it do. Raises FormatError if their results differ or no format knows
+    the file, and whatever the reader raises.
+    """
+    results: dict[str, Spec] = {}
+    errors = []
+    for entry in _candidates(file, options.format):
+        try:
+            results.setdefault(entry.name, read_as(entry, file, options))
+        except FormatError as error:
+            errors.append(error)
+    if not results:
+        raise errors[0] if errors else _unknown(file)
+    spec, *others = results.values()
+    if any(replace(other, family=spec.family) != spec for other in others):
+        choices = " or ".join(f'format="{each}"' for each in results)
+        raise FormatError(f"{file.where}: several formats fit it, and give different ids. Pass {choices}.")
+    return spec
+
+
+def read_as(entry: Format, file: File, options: LoadOptions) -> Spec:
+    """Return what `entry` reads in `file`. Raises as its reader and `check_options` do."""
+    check_options(options, entry.options, where=file.where)
+    return entry.read(file, options)
+
+
+def check_options(options: LoadOptions, taken: tuple[str, ...] = (), *, where: str) -> None:
+    """Raise UsageError if an option that only some formats take is given, and is not among `taken`."""
+    for entry in registry.TABLE:
+        for name in entry.options:
+            if name not in taken and getattr(options, name) is not None:
+                raise UsageError(f"{where}: {name}= is for {entry.name} files, and this is not one")
+
+
+def _candidates(file: File, format: str | None) -> list[Format]:
+    entries = [entry for entry in registry.TABLE if entry.answers_to(format)]
+    if format is not None and len({entry.read for entry in entries}) == 1:
+        return entries[:1]
+    matches = [entry.recognise(file) for entry in entries]
+    if best := max(matches):
+        return [entry for entry, match in zip(entries, matches, strict=True) if match == best]
+    return [] if format is None else entries[:1]
+
+
+def _unknown(file: File) -> FormatError:
+    start = file.data[:12]  # which raises for the common mistakes, such as a web page
+    if file.syntax == "json":
+        return FormatError(
+            f"{file.where}: this JSON is not a tokenizer.json, a vocab.json or vocable's own format. "
+            "If it belongs to a model, load the model's folder."
+        )
+    if file.text_head.startswith(b"#version: 0.2"):
+        return FormatError(f"{file.where}: this is a list of merges. Load the folder that holds it and vocab.json.")
+    return FormatError(f"{file.where}: this is no tokenizer file that vocable knows. It starts with {start!r}.")

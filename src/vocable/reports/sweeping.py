@@ -1,0 +1,83 @@
+"""Which size? Vocabularies of several sizes, measured on text that they were not trained on."""
+
+import zlib
+from collections.abc import Generator, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from vocable.corpus import Block, Corpus, CorpusLike, as_corpus
+from vocable.corpus.reading.corpus import BLOCK_BYTES
+from vocable.corpus.reading.shard import Shard
+from vocable.display.document import Bars, Cell, Document, Heading, Part, Table
+from vocable.display.formatting import count_and_share, ratio, share
+from vocable.errors import UsageError
+from vocable.reports.audit_reports import Audit, Report
+from vocable.reports.auditing import compare
+from vocable.reports.views.audit_view import corpus_sentence
+from vocable.reports.views.language_view import compared_language_parts
+
+_HELD_OUT = 20  # one text in so many
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep(Report):
+    """The audit of each size on the held-out text, the smallest first."""
+
+    models: list[Audit]
+
+    def document(self) -> Document:
+        rows: list[tuple[Cell, ...]] = []
+        for before, it in zip([None, *self.models], self.models, strict=False):
+            saved = share(before.tokens - it.tokens, before.tokens) if before else ""
+            lossy, unused = count_and_share(it.lines_with_unknown, it.lines), f"{len(it.unused):,}"
+            rows.append((f"{it.vocab_size:,}", f"{it.tokens:,}", saved, ratio(it.tokens_per_character), lossy, unused))
+        header = ("size", "tokens", "fewer by", "per character", "lines with loss", "unused")
+        parts: list[Part] = [
+            Heading("Held-out text"),
+            corpus_sentence(self.models[0]),
+            Bars("Tokens, by size", [(it.model, float(it.tokens), f"{it.tokens:,}") for it in self.models]),
+            Table(header, "r" * len(header), rows),
+        ]
+        return Document(f"Sizes of {self.models[0].family}", [*parts, *compared_language_parts(self.models)])
+
+
+def sweep(
+    corpus: CorpusLike | Mapping[str, int],
+    sizes: Iterable[int],
+    *,
+    held_out: CorpusLike | None = None,
+    frame_rate: float = 25,
+    rare_below: int = 5,
+    **options: Any,
+) -> Sweep:
+    """Return the audit, on `held_out`, of a vocabulary of each of `sizes`. `corpus` is counted once.
+
+    `options` are `train`'s. Without `held_out`, one text in twenty is kept out of the training, by a hash of the
+    text, so that its repeats are too. Raises what `train` raises, and UsageError if nothing is held out.
+    """
+    from vocable.training import train_sizes
+
+    if held_out is None:
+        if isinstance(corpus, Mapping) or options.get("word_counts") or not (whole := as_corpus(corpus)).rereadable:
+            raise UsageError("no lines can be held out of counts, a pipe or an iterator: pass held_out=")
+        corpus, held_out = _Part(whole, held_out=False), _Part(whole, held_out=True)
+    held_out = as_corpus(held_out)  # so that a missing file is found before the training
+    tokenizers = {f"{size:,}": tok for size, tok in train_sizes(corpus, sizes, **options).items()}
+    means = {"jobs": options.get("threads"), "client": options.get("client")}
+    audits = compare(tokenizers, held_out, frame_rate=frame_rate, rare_below=rare_below, **means).models
+    if not audits[0].characters:
+        raise UsageError("there is no held-out text to measure on: pass some, with held_out=")
+    return Sweep(audits)
+
+
+class _Part(Corpus):
+    """The held-out texts of a corpus, or the others."""
+
+    def __init__(self, whole: Corpus, *, held_out: bool) -> None:
+        super().__init__(())
+        self._whole, self._held_out, self.paths = whole, held_out, whole.paths
+
+    def shards(self, size: int = BLOCK_BYTES) -> Generator[Shard | Block, None, None]:
+        for block in self._whole.blocks(size):
+            is_held = (zlib.crc32(text.encode()) % _HELD_OUT == 0 for text in block.texts())
+            yield block.select([row for row, held in enumerate(is_held) if held == self._held_out])

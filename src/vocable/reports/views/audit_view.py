@@ -1,0 +1,194 @@
+"""What an audit's report says."""
+
+from collections import Counter
+from itertools import accumulate, islice
+
+from vocable._util.messages import counted
+from vocable.display.document import Bars, Cell, Document, Heading, Part, Sentence, Table, Tokens
+from vocable.display.formatting import code_points, count_and_share, quoted, ratio, share
+from vocable.reports.findings import Example, Findings, Fix
+from vocable.reports.views.language_view import language_parts
+
+_ROWS = 10
+_CAUSES = {
+    "exact": "the same",
+    "spacing": "only spaces differ",
+    "case": "case changed",
+    "rewritten": "characters rewritten",
+    "other": "changed in context",
+    "lost": "text lost",
+}
+
+
+def audit_document(audit: Findings) -> Document:
+    """Return the report: the verdict first, then a section for each finding."""
+    sections = (_verdict, language_parts, _loss, _round_trip, _ctc, _scripts, _lengths, _vocabulary, _samples)
+    parts = [part for section in (sections if audit.lines else [_verdict]) for part in section(audit)]
+    return Document(f"Audit of {audit.model}", parts)
+
+
+def corpus_sentence(audit: Findings) -> Sentence:
+    """Return the size of the corpus."""
+    skipped = f"; {counted(audit.skipped_records, 'bad record')} skipped" if audit.skipped_records else ""
+    sizes = (counted(audit.lines, "line"), counted(audit.words, "word"), counted(audit.characters, "character"))
+    return Sentence(f"The corpus has {', '.join(sizes)}{skipped}.")
+
+
+def fix_sentence(fix: Fix) -> str:
+    """Return what a fix achieves."""
+    amount = f"about {share(fix.removes)}" if fix.is_estimate and fix.removes < 1 else share(fix.removes)
+    sampled = " in a sample of the lines" if fix.is_estimate and fix.removes == 1 else ""
+    return f"{fix.change} removes {amount} of the unknowns{sampled}" + (f" ({fix.option})" if fix.option else "")
+
+
+def _place(example: Example) -> str:
+    return f"{example.source.replace(chr(92), '/').rpartition('/')[2]}:{example.line}"
+
+
+def _verdict(audit: Findings) -> list[Part]:
+    parts: list[Part] = [
+        corpus_sentence(audit),
+        Sentence(
+            f"The model ({audit.family}, size {audit.vocab_size:,}) makes {counted(audit.tokens, 'token')} of it."
+        ),
+    ]
+    if audit.lines_with_unknown:
+        amounts = ((audit.unknown_tokens, "unknown token"), (audit.dropped_tokens, "dropped token"))
+        lost = " and ".join(counted(*amount) for amount in amounts if amount[0])
+        lines = f"{counted(audit.lines_with_unknown, 'line')} ({share(audit.lines_with_unknown, audit.lines)})"
+        parts.append(Sentence(f"Text is lost in {lines}: {lost}.", "bad"))
+    parts += [Sentence(f"Loss: {what}: {counted(count, 'time')}.", "bad") for what, count in audit.other_loss.items()]
+    if not audit.has_loss:
+        parts.append(Sentence("No text is lost.", "good") if audit.lines else Sentence("The corpus is empty.", "bad"))
+    if audit.ctc and audit.ctc.too_long:
+        parts.append(Sentence(f"Too many tokens for CTC in {counted(audit.ctc.too_long, 'utterance')}.", "bad"))
+    parts += [Sentence(f"Likely fix: {fix_sentence(fix)}.") for fix in audit.fixes]
+    if audit.lines_with_unknown and not (audit.fixes and audit.fixes[-1].removes > 0.5):
+        total = audit.unknown_tokens + audit.dropped_tokens
+        counts = sorted([*audit.unknown.values(), *audit.dropped.values()], reverse=True)
+        covers = enumerate(accumulate(counts), 1)
+        if enough := next(((texts, covered) for texts, covered in covers if covered >= 0.9 * total), None):
+            cover = f"{counted(enough[0], 'new token')} would cover {share(enough[1], total)} of the unknowns"
+            parts.append(Sentence(f"{cover}: see vocable extend."))
+    return parts
+
+
+def _loss(audit: Findings) -> list[Part]:
+    parts: list[Part] = []
+    for title, texts in (("Unknown text", audit.unknown), ("Dropped text", audit.dropped)):
+        rows: list[tuple[Cell, ...]] = []
+        for text, count in islice(texts.items(), _ROWS):
+            example = audit.loss_examples.get(text)
+            where = (_place(example), Tokens(example.tokens)) if example else ("", "")
+            rows.append((f"{quoted(text, 30)} {code_points(text)}".rstrip(), f"{count:,}", *where))
+        if rows:
+            parts += [Heading(title), Table(("text", "count", "line", "example"), "lrll", rows)]
+            parts += _more(len(texts))
+    return parts
+
+
+def _more(total: int, listed: int = _ROWS) -> list[Part]:
+    return [Sentence(f"And {total - listed:,} more, which the JSON report lists.")] if total > listed else []
+
+
+def _round_trip(audit: Findings) -> list[Part]:
+    causes = {cause: count for cause, count in audit.round_trip.items() if count}
+    if set(causes) == {"exact"}:
+        return [Heading("Round trip"), Sentence("Every line decodes to exactly its own text.")]
+    bars = [(_CAUSES[cause], float(count), count_and_share(count, audit.lines)) for cause, count in causes.items()]
+    examples: list[tuple[Cell, ...]] = [
+        (_CAUSES[cause], _place(first), quoted(first.text), quoted(first.decoded))
+        for cause, (first, *_) in audit.round_trip_examples.items()
+    ]
+    parts: list[Part] = [
+        Heading("Round trip"),
+        Bars("Lines, by how they come back from encoding and decoding", bars),
+        Table(("why", "line", "text", "decoded"), "llll", examples),
+    ]
+    if case := sum(rewrite.count for rewrite in audit.rewrites if rewrite.cause == "case"):
+        parts.append(Sentence(f"Normalizing changes the case of {counted(case, 'letter')}."))
+    rows: list[tuple[Cell, ...]] = [
+        (f"{quoted(it.character)} {code_points(it.character)}", quoted(it.to) if it.to else "nothing", f"{it.count:,}")
+        for it in audit.rewrites
+        if it.cause != "case"
+    ]
+    if rows:
+        parts += [Table(("normalizing rewrites", "as", "count"), "llr", rows[:_ROWS]), *_more(len(rows))]
+    return parts
+
+
+def _ctc(audit: Findings) -> list[Part]:
+    if not (ctc := audit.ctc):
+        return []
+    unchecked = f" No duration is given for {audit.lines - ctc.checked:,} more." if ctc.checked < audit.lines else ""
+    finding = (
+        f"At {ctc.frame_rate:g} frames a second, the tokens do not fit in {ctc.too_long:,} of "
+        f"{counted(ctc.checked, 'utterance')}.{unchecked}"
+    )
+    rows: list[tuple[Cell, ...]] = [
+        (quoted(it.key) if it.key else "", f"{it.source}:{it.line}", f"{it.duration:g}", str(it.frames), str(it.needed))
+        for it in ctc.examples[:_ROWS]
+    ]
+    table = [Table(("key", "line", "seconds", "frames", "needed"), "llrrr", rows)] if rows else []
+    return [Heading("CTC"), Sentence(finding), *table]
+
+
+def _scripts(audit: Findings) -> list[Part]:
+    rows: list[tuple[Cell, ...]] = [
+        (
+            name,
+            f"{use.characters:,}",
+            f"{use.tokens:,}",
+            ratio(use.tokens_per_character),
+            ratio(use.tokens_per_word),
+            f"{use.lost:,}",
+        )
+        for name, use in audit.scripts.items()
+    ]
+    overall = (ratio(audit.tokens_per_character), ratio(audit.tokens_per_word))
+    lost = audit.unknown_tokens + audit.dropped_tokens
+    rows.append(("all", f"{audit.characters:,}", f"{audit.tokens:,}", *overall, f"{lost:,}"))
+    header = ("script", "characters", "tokens", "per character", "per word", "lost")
+    return [Heading("Tokens by script"), Table(header, "lrrrrr", rows)]
+
+
+def _lengths(audit: Findings) -> list[Part]:
+    lengths = audit.lengths
+    step = lengths.p99 // _ROWS + 1
+    last = lengths.p99 // step + 1  # the bin for the long tail
+    bins: Counter[int] = Counter()
+    for length, lines in lengths.histogram.items():
+        bins[min(length // step, last)] += lines
+    bars = []
+    for at in range(min(bins), max(bins) + 1):
+        low, high = at * step, lengths.max if at == last else at * step + step - 1
+        bars.append((f"{low}-{high}" if high > low else str(low), float(bins[at]), f"{bins[at]:,}"))
+    summary = (
+        f"Mean {lengths.mean:.1f}, median {lengths.median:,}, 90th percentile {lengths.p90:,}, 99th {lengths.p99:,}, "
+        f"longest {lengths.max:,} ({lengths.longest}). Lines with no token: {lengths.empty:,}."
+    )
+    return [Heading("Length"), Sentence(summary), Bars("Lines, by their number of tokens", bars)]
+
+
+def _vocabulary(audit: Findings) -> list[Part]:
+    most = 3 * _ROWS
+    unused = [quoted(token, 30) for token in audit.unused[:most]]
+    rare = [f"{quoted(token, 30)} ({count})" for token, count in islice(audit.rare.items(), most)]
+    rows: list[tuple[Cell, ...]] = [
+        ("used", count_and_share(audit.used_tokens, audit.vocab_size), ""),
+        (
+            f"used under {counted(audit.rare_below, 'time')}",
+            count_and_share(len(audit.rare), audit.vocab_size),
+            " ".join(rare) + (" …" if len(audit.rare) > most else ""),
+        ),
+        (
+            "unused, not special",
+            count_and_share(len(audit.unused), audit.vocab_size),
+            " ".join(unused) + (" …" if len(audit.unused) > most else ""),
+        ),
+    ]
+    return [Heading("Vocabulary"), Table(("tokens", "count", "such as"), "lrl", rows)]
+
+
+def _samples(audit: Findings) -> list[Part]:
+    return [Heading("First lines"), *(Tokens(sample.tokens) for sample in audit.samples)] if audit.samples else []

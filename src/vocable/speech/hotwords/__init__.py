@@ -1,0 +1,1 @@
+"""Phrases to boost: their ids, and the graph that a search steps through."""

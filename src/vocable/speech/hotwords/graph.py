@@ -1,0 +1,153 @@
+"""Hotwords for any beam search, matched on text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+
+from vocable._io.files import StrPath
+from vocable._native import _core
+from vocable._util.extras import LateModule
+from vocable._util.messages import counted
+from vocable.errors import FormatError, UsageError, WrongTypeError, shown
+from vocable.spec import DecodeOnly
+from vocable.speech.hotwords import phrase_lines
+from vocable.speech.hotwords.phrase_lines import Line
+from vocable.speech.hotwords.phrases import Rejected, check_rejected
+from vocable.speech.hotwords.token_forms import case_hint, plain_forms
+from vocable.speech.pronunciations import LexiconSource, Pronunciations
+from vocable.tokenizer import Tokenizer
+from vocable.vocabulary import SPACE_MARK
+
+if TYPE_CHECKING:
+    import numpy as np
+    import numpy.typing as npt
+else:
+    np, npt = LateModule("numpy"), LateModule("numpy.typing")
+
+_Phrase: TypeAlias = tuple[Sequence[int], str, float]  # its ids, or else its text; and its boost
+
+
+class HotwordGraph(_core.HotwordAutomaton):
+    """Scores hypotheses by the phrases in their text, however that is cut into tokens.
+
+    A phrase earns its boost once for each of its characters, spaces aside, at each place where it occurs. The bonus is
+    paid as the phrase is matched, and taken back if the match fails. In a spaced script a phrase starts and ends at a
+    word's edge, and may start with a capital. Blanks and special tokens change nothing, but the unknown token ends a
+    match. A graph never changes, may be shared by threads, and pickles. A state is an int.
+
+    >>> import vocable
+    >>> tok = vocable.load("<blk> 0\\n▁ 1\\nA 2\\nT 3\\n".encode())
+    >>> graph = HotwordGraph(tok, ["AT :2"])
+    >>> state, first = graph.step(graph.start, 2)
+    >>> first, graph.step(state, 3)[1], graph.step(state, 2)[1], graph.finish(state)
+    (2.0, 2.0, -2.0, -2.0)
+    """
+
+    __slots__ = ("__weakref__", "_parts")
+
+    def __init__(
+        self,
+        tok: Tokenizer,
+        phrases: StrPath | Iterable[str],
+        *,
+        boost: float = 1.5,
+        lexicon: LexiconSource | None = None,
+        weights: bool | None = None,
+        strict: bool = True,
+    ) -> None:
+        """Build the graph of `phrases`, which `encode_hotwords` describes. `boost` is for a line that gives none.
+
+        With `lexicon`, or where lines are phones, each token counts as one character and there are no word edges.
+        Raises FormatError for a phrase that cannot be used. If `strict` is false, it goes to `rejected` instead, unless
+        none is left. Raises UsageError for a bad boost, and as `encode_hotwords` does.
+        """
+        if not isinstance(tok, Tokenizer):
+            raise WrongTypeError(f"expected a Tokenizer, not {shown(tok)}. To open a file, use vocable.load.")
+        if not hasattr(boost, "__float__") or not phrase_lines.is_boost(float(boost)):
+            raise UsageError(f"boost must be a number like 1.5, not {shown(boost)}")
+        lines = phrase_lines.read(phrases, keywords=False, weights=weights)
+        spoken = None if lexicon is None else Pronunciations(lexicon, tok.symbol_table)
+        listed, by_token = _phrases(tok, lines, spoken, float(boost))
+        rejected = tuple(Rejected(line.phrase, line.fault, line.number) for line in lines if line.fault)
+        if rejected and not listed:
+            first = f"line {rejected[0].line}, {shown(rejected[0].phrase)}: {rejected[0].reason}"
+            raise FormatError(f"none of the hotwords can be used. The first is {first}")
+        check_rejected(rejected, strict)
+        self.__setstate__((tok, listed, by_token, rejected))
+
+    def __setstate__(self, parts: tuple[Tokenizer, list[_Phrase], bool, tuple[Rejected, ...]]) -> None:
+        tok, listed, by_token, _ = self._parts = parts
+        super().__init__(tok._decoder, listed, by_token)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _blank_graph, (type(self),), self._parts
+
+    def __repr__(self) -> str:
+        return f"<HotwordGraph of {counted(len(self._parts[1]), 'phrase')}>"
+
+    @property
+    def start(self) -> int:
+        """The state before the first token."""
+        return 0
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        """The tokenizer whose ids it takes."""
+        return self._parts[0]
+
+    @property
+    def rejected(self) -> tuple[Rejected, ...]:
+        """The phrases that `strict=False` left out, and why."""
+        return self._parts[3]
+
+    def finish(self, state: SupportsIndex) -> float:
+        """Return the bonus for ending the utterance here, which takes back what an unfinished phrase was paid."""
+        return self._finish(state)
+
+    def bonuses(self, states: Iterable[SupportsIndex]) -> npt.NDArray[np.float32]:
+        """Return the bonus that `step` gives from each state for each id, in an array (states, `id_limit()`)."""
+        if not isinstance(states, Iterable):
+            raise WrongTypeError(f"states must be a list or an array of states, not {shown(states)}")
+        listed = list(states)
+        table = np.empty((len(listed), self.tokenizer.id_limit()), np.float32)
+        self._fill_bonuses(listed, table)
+        return table
+
+
+def _blank_graph(cls: type[HotwordGraph]) -> HotwordGraph:
+    return cls.__new__(cls)
+
+
+def _phrases(
+    tok: Tokenizer, lines: list[Line], spoken: Pronunciations | None, boost: float
+) -> tuple[list[_Phrase], bool]:
+    """Return what to match, and whether that is tokens and not text. Sets the `fault` of a line that is left out."""
+    listed: list[_Phrase] = []
+    if not spoken and isinstance(tok.spec.segmenter, DecodeOnly) and any(SPACE_MARK in t for t in tok.symbol_table):
+        # A table of subwords cannot encode, but matching needs only the text.
+        known = set("".join(tok.symbol_table))
+        for line in (line for line in lines if not line.fault):
+            text = "".join(tok.spans("".join(line.phrase.split()) if SPACE_MARK in line.phrase else line.phrase))
+            line.fault = _unwritable(tok, text, known)
+            listed += [] if line.fault else [((), text, boost if line.boost is None else line.boost)]
+        return listed, False
+    by_token = False
+    for forms in plain_forms(tok, lines, spoken):
+        by_token |= forms.are_units
+        if not forms.are_units and not tok.decode(forms.rows[0]).replace(SPACE_MARK, " ").strip():
+            forms.line.fault = "it holds nothing but spaces"
+            continue
+        listed += [(ids, "", boost if forms.line.boost is None else forms.line.boost) for ids in forms.rows]
+    return listed, by_token
+
+
+def _unwritable(tok: Tokenizer, text: str, known: set[str]) -> str | None:
+    def lacking(text: str) -> list[str]:
+        is_on_bytes = tok.spec.vocabulary.on_bytes or "<0x80>" in tok.symbol_table
+        return [] if is_on_bytes else [c for c in dict.fromkeys(text) if c not in known and not c.isspace()]
+
+    if not text.replace(SPACE_MARK, " ").strip():
+        return "it holds nothing but spaces"
+    hint = case_hint(tok, {"upper": not lacking(text.upper()), "lower": not lacking(text.lower())})
+    return f"the vocabulary lacks {', '.join(map(shown, lacking(text)[:10]))}{hint}" if lacking(text) else None

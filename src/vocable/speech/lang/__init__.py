@@ -1,0 +1,1 @@
+"""Lang dirs: the word table, the lexicon and its FSTs."""

@@ -1,0 +1,1 @@
+"""From a recognizer's ids to text, timed words and subtitles."""
