@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.18...4.0)
-project(vocable VERSION 0.1.0 LANGUAGES CXX)
+file(STRINGS src/vocable/_version.py version REGEX "^__version__")
+string(REGEX MATCH "[0-9]+(\\.[0-9]+)*" version "${version}")
+project(vocable VERSION ${version} LANGUAGES CXX)
 
 option(VOCABLE_PYTHON "Build the Python module; OFF builds the C library instead" ON)
 option(VOCABLE_TESTS "Build the C library's tests" OFF)

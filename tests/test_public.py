@@ -1,6 +1,8 @@
 """What is public: the modules that docs/api.md lists, and the names in their `__all__`."""
 
+import doctest
 import inspect
+import pickle
 import re
 import typing
 from functools import cached_property
@@ -8,6 +10,8 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+
+import vocable
 
 _PAGE = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
 _SECTION = _PAGE.partition("## What is public")[2].partition("\n## ")[0]
@@ -38,3 +42,28 @@ def test_every_public_name_has_type_hints_that_resolve(name):
     found = [each for public in module.__all__ for each in annotated(getattr(module, public))]
     hints = [typing.get_type_hints(each) for each in found]
     assert any(hints)
+
+
+CLASSES = {
+    cls: name
+    for name in MODULES
+    for cls in map(import_module(name).__dict__.get, import_module(name).__all__)
+    if inspect.isclass(cls) and cls is not vocable.Stream  # which does not pickle
+}
+
+
+@pytest.mark.parametrize("cls", CLASSES)
+def test_a_public_class_pickles_under_a_public_module(cls):
+    assert cls.__module__ in MODULES
+    assert pickle.loads(pickle.dumps(cls)) is cls
+
+
+def test_the_examples_in_public_classes():
+    """pytest's own collector passes over a class whose `__module__` is not its file's."""
+    runner = doctest.DocTestRunner()
+    for cls in CLASSES:
+        methods = [member for member in vars(cls).values() if inspect.isfunction(member)]
+        scope = {name: value for method in methods for name, value in method.__globals__.items()}
+        for test in doctest.DocTestFinder().find(cls, module=False, globs=scope):
+            runner.run(test)
+    assert runner.tries > 0 == runner.failures

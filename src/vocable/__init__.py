@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from vocable.engine.batch import Batch
+from vocable import _pickles
+from vocable._version import __version__ as __version__
+from vocable.batch import Batch
 
 # What loading and encoding need is imported here, and the rest on first use.
 from vocable.engine.caching import cache_budget, set_cache_budget
@@ -29,7 +31,6 @@ from vocable.tokenizer import Tokenizer
 if TYPE_CHECKING:
     from vocable.training import train
 
-__version__ = "0.1.0"
 __all__ = [
     "Batch",
     "BrokenTextError",
@@ -53,6 +54,7 @@ __all__ = [
     "train",
 ]
 
+_pickles.register()
 _PACKAGES = ("compat", "corpus", "reports", "speech", "training")
 
 if not TYPE_CHECKING:

@@ -8,6 +8,7 @@ __all__ = [
     "LimitError",
     "MissingExtraError",
     "MissingFileError",
+    "SizeError",
     "UnsupportedError",
     "UsageError",
     "VocableError",
@@ -35,6 +36,10 @@ class LimitError(VocableError, ValueError):
 
 class UsageError(VocableError, ValueError):
     """An argument has a value that cannot work."""
+
+
+class SizeError(VocableError, ValueError):
+    """The corpus cannot give a vocabulary of the size asked for. The message has the nearest size that works."""
 
 
 class WrongTypeError(VocableError, TypeError):

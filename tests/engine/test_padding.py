@@ -8,7 +8,7 @@ import pytest
 
 import vocable
 from vocable import UnsupportedError, UsageError, WrongTypeError
-from vocable.engine import padding as _layout
+from vocable.engine.padding import make_layout, template_of
 
 COLUMNS = ["input_ids", "token_type_ids", "attention_mask", "special_tokens_mask"]
 WORDS = {word: i for i, word in enumerate(["[PAD]", "[CLS]", "[SEP]", "[UNK]", *"abcdefg"])}
@@ -103,6 +103,6 @@ def test_threads_fill_an_array_as_one_does():
     batch = tok.encode_batch([" ".join(draw.choices("abcdefg", k=draw.randrange(300))) for _ in range(1500)])
     cutting = {"max_length": None, "truncation": "longest_first", "truncation_side": "right"}
     padding = {"pad_id": 0, "width": None, "multiple_of": 1, "padding_side": "left"}
-    layout = _layout.make(_layout.template_of(tok.spec, pair=False), **cutting, **padding)
+    layout = make_layout(template_of(tok.spec, pair=False), **cutting, **padding)
     arrays, _ = layout.arrange(batch.native, None, range(4), True, 3)
     assert [array.tolist() for array in arrays] == layout.arrange(batch.native, None, range(4), False, 1)[0]

@@ -41,6 +41,16 @@ def suffix_of(path: str) -> str | None:
     return suffix if suffix in SUFFIXES else None
 
 
+def bare_name(path: str) -> str:
+    """Return the file's name in lower case, without a suffix for compression.
+
+    >>> bare_name("data/Train.TSV.gz")
+    'train.tsv'
+    """
+    name = os.path.basename(path).lower()
+    return name.removesuffix(suffix_of(name) or "")
+
+
 def compressed(data: bytes, suffix: str) -> bytes:
     """Return the archive of `data` that `suffix` names. Several of these, end to end, are one valid file."""
     from xopen import xopen

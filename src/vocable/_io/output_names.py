@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
-from vocable._io.compression import suffix_of
+from vocable._io.compression import bare_name
 from vocable.errors import UsageError
 
 _RESULTS = ("json", "sherpa", "sherpa-onnx")
@@ -46,8 +46,7 @@ def formats_for(path: object) -> tuple[str, ...] | None:
     """
     if not isinstance(path, str | os.PathLike):
         return None
-    name = os.path.basename(path).lower()
-    name = name.removesuffix(suffix_of(name) or "")
+    name = bare_name(os.fspath(path))
     return next((formats for pattern, formats in _FORMATS.items() if fnmatchcase(name, pattern)), None)
 
 

@@ -16,7 +16,7 @@ from vocable.cli.options import PATH, bundle
 
 if TYPE_CHECKING:
     from vocable.display.document import Document
-    from vocable.reports.audit_reports import Report
+    from vocable.display.report import Report
 
 
 @dataclass(frozen=True)

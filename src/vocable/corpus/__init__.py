@@ -3,8 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from vocable._util.public import publish
 from vocable.corpus.block import Block, Utterance
-from vocable.corpus.encoding.to_file import Encoded, encode_corpus
+from vocable.corpus.encoding.to_file import Encoded, EncodedParts, encode_corpus
 from vocable.corpus.manifests.schema import FORMATS
 from vocable.corpus.parallel.mapping import map_blocks
 from vocable.corpus.parts_folder import part_paths
@@ -12,7 +13,7 @@ from vocable.corpus.reading.corpus import Corpus, CorpusLike, Monitor, as_corpus
 from vocable.corpus.reading.languages import Languages
 
 if TYPE_CHECKING:
-    from vocable.corpus.encoding.to_parts import EncodedParts, encode_parts
+    from vocable.corpus.encoding.to_parts import encode_parts
 
 __all__ = [
     "FORMATS",
@@ -30,10 +31,11 @@ __all__ = [
     "map_blocks",
     "part_paths",
 ]
+publish(__name__, Block, Corpus, Encoded, EncodedParts, Languages, Monitor, Utterance)
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name in ("EncodedParts", "encode_parts"):  # late, since every command imports this package
+        if name == "encode_parts":  # late, since every command imports this package
             return getattr(import_module("vocable.corpus.encoding.to_parts"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

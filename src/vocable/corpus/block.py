@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from vocable.engine.base import BaseTokenizer
 from vocable.engine.batch import Batch
 from vocable.errors import FormatError
-from vocable.tokenizer import Tokenizer
 
 NO_LANGUAGE = "und"  # BCP 47's "undetermined"
 
@@ -107,7 +107,7 @@ class Block:
         chosen: dict[str, Any] = {name: [it[row] for row in rows] if it else () for name, it in columns.items()}
         return Block.of([texts[row] for row in rows], source=self.source, **chosen)
 
-    def encode(self, tokenizer: "Tokenizer", *, threads: int | None = 1, **options: bool) -> "Batch":
+    def encode(self, tokenizer: "BaseTokenizer", *, threads: int | None = 1, **options: bool) -> "Batch":
         """Return `tokenizer.encode_batch` of the texts, with its options."""
         if self.multiline is None:
             return tokenizer.encode_lines(self.data, threads=threads, **options)

@@ -6,20 +6,20 @@ import struct
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from vocable.engine.base import BaseTokenizer
 from vocable.engine.packing import MAGIC, pack_spec
-from vocable.tokenizer import Tokenizer
 
 # The fields that these had when an index named its tokenizer only by a hash of the whole Spec.
 _FIRST_FIELDS = {b"Spec": 14, b"Decoder": 15, b"PairTemplate": 4}
 _HEAD = struct.Struct("<cI")
 
 
-def hash_vocabulary(tokenizer: Tokenizer) -> str:
+def hash_vocabulary(tokenizer: BaseTokenizer) -> str:
     """Return a SHA-256 of what each id stands for, which does not depend on the release or the model's format."""
     return hashlib.sha256(json.dumps(tokenizer.spec.vocabulary.spelled()).encode()).hexdigest()
 
 
-def is_made_by(index: Mapping[str, Any], tokenizer: Tokenizer) -> bool:
+def is_made_by(index: Mapping[str, Any], tokenizer: BaseTokenizer) -> bool:
     """Return whether the parts that `index` lists hold ids of `tokenizer`."""
     if "vocabulary" in index:
         return bool(index["vocabulary"] == hash_vocabulary(tokenizer))

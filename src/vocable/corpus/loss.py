@@ -13,13 +13,13 @@ from vocable.errors import shown
 from vocable.spec import Case, Protect, SpaceAround, Spec
 
 if TYPE_CHECKING:
+    from vocable.engine.base import BaseTokenizer
     from vocable.engine.batch import Batch
-    from vocable.tokenizer import Tokenizer
 
 MOST_TEXTS = 100_000  # distinct lost texts that are remembered; totals stay exact past it
 MOST_CHARACTERS = 100  # of one lost text, which can be a whole line
 _HANGUL_GAP = rb"[\xea-\xed][\x80-\xbf]{2} +(?=[\xea-\xed])"  # a syllable, and spaces before another
-_LOSSES_BY_CODE: "WeakKeyDictionary[Tokenizer, dict[int, list[str]]]" = WeakKeyDictionary()
+_LOSSES_BY_CODE: "WeakKeyDictionary[BaseTokenizer, dict[int, list[str]]]" = WeakKeyDictionary()
 
 
 @dataclass
@@ -34,7 +34,7 @@ class CorpusLoss:
     lines: int = 0  # with unknown or dropped text
 
     @classmethod
-    def of(cls, block: Block, batch: "Batch", tokenizer: "Tokenizer") -> "CorpusLoss":
+    def of(cls, block: Block, batch: "Batch", tokenizer: "BaseTokenizer") -> "CorpusLoss":
         """Return the loss in `batch`, which is `block` encoded with `loss=True`."""
         assert batch.loss is not None
         unknown, dropped = _by_start(batch.loss.unknown), _by_start(batch.loss.dropped)
@@ -96,7 +96,7 @@ def _by_start(counts: dict[str, int]) -> Counter[str]:
     return found
 
 
-def _characters_with_lost_bytes(data: bytes, tokenizer: "Tokenizer") -> tuple[Counter[str], Counter[str]]:
+def _characters_with_lost_bytes(data: bytes, tokenizer: "BaseTokenizer") -> tuple[Counter[str], Counter[str]]:
     """Count unknown and dropped tokens by the character they are part of, since a lone byte tells a user nothing."""
     known = _LOSSES_BY_CODE.setdefault(tokenizer, {ord("\n"): []})  # the LF only ends a text
     found: dict[str, Counter[str]] = {"unknown": Counter(), "dropped": Counter()}

@@ -10,8 +10,8 @@ from typing import Any
 from vocable._io.atomic import write_bytes
 from vocable._io.files import StrPath
 from vocable._io.sinks import blaming
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, MissingFileError, UnsupportedError, UsageError, shown
-from vocable.tokenizer import Tokenizer
 
 FORMAT, VERSION = "vocable-parts", 1
 INDEX = "index.json"
@@ -45,7 +45,7 @@ def part_paths(folder: StrPath) -> list[str]:
     return paths
 
 
-def check_tokenizer(paths: Collection[str], tokenizer: Tokenizer) -> None:
+def check_tokenizer(paths: Collection[str], tokenizer: BaseTokenizer) -> None:
     """Raise FormatError if one of `paths` is a folder of parts, or a part in one, that another tokenizer made."""
     named = {path for path in paths if holds_parts(path)}
     around = {os.path.dirname(path) for path in paths if re.fullmatch(_PART, os.path.basename(path))}

@@ -13,18 +13,18 @@ from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from vocable import limits
+from vocable._io.compression import bare_name
 from vocable._io.files import file_error
 from vocable._native import _core
 from vocable._util.sizes import parse_size
 from vocable.corpus import Block, Corpus, CorpusLike, Languages, as_corpus, map_blocks
 from vocable.corpus.block import NO_LANGUAGE
-from vocable.corpus.reading.paths import bare_name
 from vocable.counting.balance import CHARACTERS_PER_TOKEN, Balance
 from vocable.counting.word_counts import Feed, weighted_feeds
 from vocable.engine import compiler
+from vocable.engine.base import thread_count
 from vocable.errors import FormatError, LimitError, UsageError, VocableWarning
 from vocable.spec import Step
-from vocable.tokenizer import thread_count
 from vocable.vocabulary import Column
 
 TrainingCorpus: TypeAlias = CorpusLike | Mapping[str, int]

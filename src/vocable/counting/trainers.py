@@ -9,6 +9,8 @@ from vocable.counting.job import Job
 
 _CAP_BYTES_PER_SEED = 2500  # a seed takes far less; the rest of the cap is for the words
 
+LONGEST_PIECE = 16  # SentencePiece's default, in characters
+
 
 def learn_merges(
     job: Job, words: _core.TrainingWords, lengths: Sequence[int], count: int, longest: int, reserved: Iterable[bytes]

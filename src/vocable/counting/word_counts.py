@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 from vocable import limits
+from vocable._util.arguments import whole_number
 from vocable.corpus import Corpus
 from vocable.errors import FormatError, WrongTypeError, shown
-from vocable.training.options import whole_number
 from vocable.vocabulary import Column
 
 # The name of a method of the native counter, and its arguments. It pickles, so it can be sent and replayed.

@@ -7,9 +7,9 @@ from vocable import patterns, spec
 from vocable._util.messages import counted
 from vocable.display.document import Cell, Document, Part, Sentence, Table, Tokens, TokenView
 from vocable.display.formatting import code_points, quoted
+from vocable.display.report import Report
 from vocable.display.token_views import token_views
-from vocable.reports.audit_reports import Report
-from vocable.tokenizer import AllowSpecial, Tokenizer
+from vocable.engine.base import AllowSpecial, BaseTokenizer
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,14 +35,16 @@ class Shown(Report):
         return Document("", [Table(("", ""), "ll", rows)])
 
 
-def show(tokenizer: Tokenizer, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> Shown:
+def show(
+    tokenizer: BaseTokenizer, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False
+) -> Shown:
     """Return `text` as `tokenizer` cuts it, with `encode`'s options."""
     tokens = token_views(tokenizer, text, allow_special=allow_special, add_special=add_special)
     ids = [token.id for token in tokens if token.id is not None]
     return Shown(text, tokens, ids, tokenizer.decode(ids))
 
 
-def describe(tokenizer: Tokenizer, name: str) -> Document:
+def describe(tokenizer: BaseTokenizer, name: str) -> Document:
     """Return what `tokenizer` is: its kind, size, steps and special tokens."""
     model, special = tokenizer.spec, tokenizer.special_ids
     size, limit = tokenizer.vocab_size(), tokenizer.id_limit()

@@ -1,14 +1,14 @@
 """Tokens as a person can read them."""
 
 from vocable.display.document import TokenView
-from vocable.tokenizer import AllowSpecial, Token, Tokenizer
+from vocable.engine.base import AllowSpecial, BaseTokenizer, Token
 from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, unspell
 
 REST_OF_CHARACTER = "·"
 
 
 def token_views(
-    tokenizer: Tokenizer, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False
+    tokenizer: BaseTokenizer, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False
 ) -> list[TokenView]:
     """Return the tokens of `text`, with `encode`'s options.
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UnsupportedError
 from vocable.formats.byte_level import unpack_merges
 from vocable.spec import NO_ID, Bpe, DecodeOnly, Spec
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Column, Kind, Vocabulary
 
 
@@ -38,7 +38,7 @@ class BareSegmenter:
         unknown = replace(spec.unknown, refuse=False)
         if spec.pieces is not None:
             unknown = replace(unknown, id=next(iter(vocabulary.ids_of_kind(Kind.UNKNOWN)), NO_ID))
-        self.tokenizer = Tokenizer(Spec(spec.family, vocabulary, (), spec.segmenter, unknown))
+        self.tokenizer = BaseTokenizer(Spec(spec.family, vocabulary, (), spec.segmenter, unknown))
 
     def text(self, data: bytes) -> str:
         """Return what to give `tokenizer` for these bytes."""

@@ -4,16 +4,16 @@ from collections import defaultdict, deque
 from typing import Any, TypeVar
 
 from vocable.editing.growth import Growth, ids_of_text
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.spec import Protect
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Kind
 
 Rows = TypeVar("Rows")
 _NOISE = 0.1  # of each column's spread: enough to outlast bfloat16, and too little to win an output layer's softmax
 
 
-def carry_rows(old: Tokenizer, new: Tokenizer, rows: Rows) -> Rows:
+def carry_rows(old: BaseTokenizer, new: BaseTokenizer, rows: Rows) -> Rows:
     """Return an embedding matrix, an output matrix or a bias for `new`, from the `rows` of `old`.
 
     `rows` is a numpy array or a tensor of floats, and the result is a new one of the same type. Each old token's row
@@ -28,7 +28,7 @@ def carry_rows(old: Tokenizer, new: Tokenizer, rows: Rows) -> Rows:
     >>> carry_rows(old, old.extend(["ab"]), numpy.array([0.0, 1.0, 2.0, 9.0])).tolist()
     [0.0, 1.0, 2.0, 1.5, 9.0]
     """
-    if not isinstance(old, Tokenizer) or not isinstance(new, Tokenizer):
+    if not isinstance(old, BaseTokenizer) or not isinstance(new, BaseTokenizer):
         raise WrongTypeError(f"carry_rows needs two tokenizers and then the rows, not {shown(old)} and {shown(new)}")
     table: Any = rows.detach() if hasattr(rows, "detach") else rows
     if not getattr(table, "shape", ()) or "float" not in str(table.dtype):
@@ -61,7 +61,7 @@ def carry_rows(old: Tokenizer, new: Tokenizer, rows: Rows) -> Rows:
     return result
 
 
-def _same_tokens(old: Tokenizer, new: Tokenizer) -> list[int | None]:
+def _same_tokens(old: BaseTokenizer, new: BaseTokenizer) -> list[int | None]:
     """Return, for each id of `new`, the id of that token in `old`. Ids that share a text pair off in order."""
     ids: defaultdict[tuple[bytes, bool], deque[int]] = defaultdict(deque)
     for old_id, key in enumerate(_keys(old)):
@@ -69,6 +69,6 @@ def _same_tokens(old: Tokenizer, new: Tokenizer) -> list[int | None]:
     return [ids[key].popleft() if ids[key] else None for key in _keys(new)]
 
 
-def _keys(tokenizer: Tokenizer) -> list[tuple[bytes, bool]]:
+def _keys(tokenizer: BaseTokenizer) -> list[tuple[bytes, bool]]:
     vocabulary = tokenizer.spec.vocabulary
     return [(text, kind == Kind.GAP) for text, kind in zip(vocabulary.tokens, vocabulary.kinds, strict=True)]

@@ -6,36 +6,34 @@ from itertools import accumulate, islice
 
 from vocable import limits
 from vocable._native import _core
+from vocable._util.arguments import share, token_list, whole_number
 from vocable.counting.job import Counts, Cuts, Job
-from vocable.counting.trainers import learn_merges, learn_pieces
+from vocable.counting.trainers import LONGEST_PIECE, learn_merges, learn_pieces
 from vocable.editing import placement
 from vocable.editing.bare_model import BareSegmenter, units
 from vocable.editing.given_tokens import raise_given, raise_hidden
-from vocable.editing.growth import Growth
+from vocable.editing.growth import Extended, Growth
 from vocable.editing.merging import merged_with
 from vocable.editing.whole_tokens import check_given, with_given
-from vocable.errors import UnsupportedError, UsageError
+from vocable.engine.base import BaseTokenizer
+from vocable.errors import SizeError, UnsupportedError, UsageError
+from vocable.formats.tables.symbols import NOT_IN_A_TABLE
 from vocable.spec import Bpe, Characters, MarkSpaces, PieceNormalize, Prepend, Spec, Unigram, WordPiece, Words
-from vocable.tokenizer import Tokenizer
-from vocable.training.kinds.char_kind import NOT_IN_A_TABLE
-from vocable.training.kinds.piece_kinds import LONGEST_PIECE
-from vocable.training.options import share, token_list, whole_number
-from vocable.training.reserved_ids import SizeError
 from vocable.vocabulary import SPACE_MARK, Kind
 
 _BATCH = 50_000  # words to segment at a time
 
 
 def extend(
-    tokenizer: Tokenizer,
-    tokens: Iterable[str] | Tokenizer | None,
+    tokenizer: BaseTokenizer,
+    tokens: Iterable[str] | BaseTokenizer | None,
     job: Job | None,
     size: int | None,
     *,
     special: bool = False,
     before_special: bool = False,
     character_coverage: float = 1.0,
-) -> Tokenizer:
+) -> Extended:
     """Return `tokenizer` with `tokens` added, and then with tokens learned from `job` up to `size` in all."""
     if tokens is None and job is None:
         raise UsageError("extend needs tokens to add, or a corpus to learn them from")
@@ -44,10 +42,10 @@ def extend(
     if job is not None and size is None and not isinstance(tokenizer.spec.segmenter, Characters):
         raise UsageError("learning from a corpus needs the new total size: pass size=")
     size = None if size is None else whole_number("size", size, 1, limits.ID_LIMIT)
-    if special and (tokens is None or isinstance(tokens, Tokenizer)):
+    if special and (tokens is None or isinstance(tokens, BaseTokenizer)):
         raise UsageError("only tokens that are given by name can be added with special=True")
-    given = () if tokens is None or isinstance(tokens, Tokenizer) else token_list("tokens", tokens, distinct=False)
-    if isinstance(tokens, Tokenizer):
+    given = () if tokens is None or isinstance(tokens, BaseTokenizer) else token_list("tokens", tokens, distinct=False)
+    if isinstance(tokens, BaseTokenizer):
         growth = merged_with(tokenizer, tokens)
     elif given and not special:
         growth = with_given(tokenizer, given)
@@ -65,9 +63,9 @@ def extend(
             raise_hidden(growth)
         if size is not None and (most := tokenizer.vocab_size() + len(growth.replaces)) < size:
             raise SizeError(f"a size of {size} is too large: the most that this corpus gives is {most}")
-    new = Tokenizer(growth.spec(), growth.replaces)
+    new = Extended(growth.spec(), growth.replaces, {})
     new = placement.before_special(tokenizer.spec, new) if before_special else new
-    check_given(tokenizer, new, given, special=special)
+    check_given(tokenizer, BaseTokenizer(new.spec), given, special=special)
     return new
 
 

@@ -8,9 +8,9 @@ from vocable import patterns
 from vocable.counting.trainers import float32
 from vocable.editing.bare_model import Merges, trainable_pieces, units
 from vocable.editing.growth import Growth
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, shown
 from vocable.spec import Bpe, Characters, PieceNormalize, Protect, Spec, Unigram, WordPiece, Words
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK, Kind
 
 _MARK = SPACE_MARK.encode()
@@ -18,7 +18,7 @@ _MARGIN = 0.01  # far above the rounding of float32 scores
 _LONGEST_MERGED = 256  # bytes; a longer token is matched whole, and not built from as many merges
 
 
-def add_given(growth: Growth, tokenizer: Tokenizer, tokens: tuple[str, ...], whole: Container[str] = ()) -> None:
+def add_given(growth: Growth, tokenizer: BaseTokenizer, tokens: tuple[str, ...], whole: Container[str] = ()) -> None:
     """Add each of `tokens` that is not one yet, as text that the tokenizer's own steps normalize.
 
     One that the segmenter cannot be made to give, such as a phrase that the steps cut, is matched whole instead,
@@ -63,7 +63,7 @@ def raise_hidden(growth: Growth) -> None:
             model.scores[piece_id] = float32(best + _MARGIN)
 
 
-def raise_given(growth: Growth, tokenizer: Tokenizer, tokens: tuple[str, ...]) -> None:
+def raise_given(growth: Growth, tokenizer: BaseTokenizer, tokens: tuple[str, ...]) -> None:
     """Raise each of `tokens` that pieces learned since would hide, as one that takes its first letters may."""
     model, first_new = growth.model, len(trainable_pieces(growth.old))
     found = [span_and_piece(tokenizer, token) for token in tokens if not is_reserved(tokenizer, token)]
@@ -72,7 +72,7 @@ def raise_given(growth: Growth, tokenizer: Tokenizer, tokens: tuple[str, ...]) -
             model.scores[piece_id] = max(model.scores[piece_id], _winning_score(growth, span, piece))
 
 
-def is_reserved(tokenizer: Tokenizer, token: str) -> bool:
+def is_reserved(tokenizer: BaseTokenizer, token: str) -> bool:
     """Return whether `token` is there already, as a special, user-defined, added or byte token."""
     token_id = tokenizer.symbol_table.get(token)
     kinds = tokenizer.spec.vocabulary.kinds
@@ -81,7 +81,7 @@ def is_reserved(tokenizer: Tokenizer, token: str) -> bool:
     )
 
 
-def as_text(tokenizer: Tokenizer, token: str) -> str:
+def as_text(tokenizer: BaseTokenizer, token: str) -> str:
     """Return `token` with `▁` read as the space that it stands for in this vocabulary."""
     if tokenizer.spec.vocabulary.spelling == "gpt2":  # it has no mark, but one that opens a token still starts a word
         return re.sub(f"^{SPACE_MARK}", " ", token)
@@ -94,7 +94,7 @@ def continuation_prefix(spec: Spec, token: str) -> str:
     return prefix if token.startswith(prefix) else ""
 
 
-def span_and_piece(tokenizer: Tokenizer, token: str) -> tuple[bytes, bytes]:
+def span_and_piece(tokenizer: BaseTokenizer, token: str) -> tuple[bytes, bytes]:
     """Return the span that the steps make of `token`, and the piece in it. Both are empty if they make several."""
     spec, text = tokenizer.spec, as_text(tokenizer, token)
     if (prefix := continuation_prefix(spec, token)) and token != prefix:

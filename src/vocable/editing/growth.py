@@ -2,18 +2,19 @@
 
 from array import array
 from dataclasses import replace
+from typing import NamedTuple
 
 from vocable import limits
 from vocable.counting.trainers import float32
 from vocable.editing.bare_model import BareSegmenter, trainable_pieces
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, shown
 from vocable.formats.byte_level import pack_merges
 from vocable.spec import NO_ID, Bpe, PieceNormalize, Protect, ProtectedToken, Spec, Step, Unigram
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Kind, Vocabulary
 
 
-def ids_of_text(tokenizer: Tokenizer, text: str) -> list[int]:
+def ids_of_text(tokenizer: BaseTokenizer, text: str) -> list[int]:
     """Return the ids of `text`, also where `encode` refuses it as unknown."""
     return [token.id for token in tokenizer.explain(text) if token.id is not None]
 
@@ -23,6 +24,14 @@ def with_protected(steps: tuple[Step, ...], tokens: list[ProtectedToken]) -> tup
     if tokens and steps and isinstance(first := steps[0], Protect) and not first.whole:
         return (Protect((*first.tokens, *tokens)), *steps[1:])
     return (Protect(tuple(tokens)), *steps) if tokens else steps
+
+
+class Extended(NamedTuple):
+    """The result of extending, with the arguments of `Tokenizer`."""
+
+    spec: Spec
+    replaces: dict[int, list[int]]  # for each new id, the old ids that its text had
+    moved: dict[int, int]  # {old id: new id}
 
 
 class Tokens:
@@ -92,12 +101,12 @@ class Growth:
         ids = self.model.ids
         self._merges.append((ids[left], ids[right], ids[left + right]))
 
-    def protect(self, text: str, old: Tokenizer) -> None:
+    def protect(self, text: str, old: BaseTokenizer) -> None:
         """Have `text` matched whole, before anything else happens to the text. It is added if it is no token yet."""
         if text not in self._matched:
             self._match(text, old, Kind.ADDED, special=False)
 
-    def add_special(self, text: str, old: Tokenizer) -> None:
+    def add_special(self, text: str, old: BaseTokenizer) -> None:
         """Add a token that only `allow_special` finds. Raises UsageError if it is an ordinary token already."""
         data = text.encode()
         if data in self.table.ids and self.table.ids[data] not in self._special:
@@ -110,13 +119,13 @@ class Growth:
             self._match(text, old, Kind.CONTROL if is_model else Kind.ADDED, special=True)
             self._special[self.table.ids[data]] = None
 
-    def _match(self, text: str, old: Tokenizer, kind: int, *, special: bool) -> None:
+    def _match(self, text: str, old: BaseTokenizer, kind: int, *, special: bool) -> None:
         if (data := text.encode()) not in self.table.ids:
             self.replaces[self.table.append(data, kind, 0.0)] = ids_of_text(old, text)
         self._protected.append(ProtectedToken(text, self.table.ids[data], special))
         self._matched.add(text)
 
-    def list_symbol(self, text: str, old: Tokenizer) -> None:
+    def list_symbol(self, text: str, old: BaseTokenizer) -> None:
         """Add one of WeNet's non-language symbols."""
         if text.encode() not in self.table.ids:
             self.replaces[self.table.append(text.encode(), Kind.NORMAL, 0.0)] = ids_of_text(old, text)

@@ -14,13 +14,13 @@ from vocable.editing.given_tokens import (
     span_and_piece,
 )
 from vocable.editing.growth import Growth
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UnsupportedError, UsageError, VocableWarning, shown
 from vocable.spec import Bpe, Protect, Spec, Unigram, WordPiece
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK, Kind
 
 
-def merged_with(old: Tokenizer, other: Tokenizer) -> Growth:
+def merged_with(old: BaseTokenizer, other: BaseTokenizer) -> Growth:
     """Return `old` grown by the tokens of `other`. Warns of those that the steps of `old` would never let through."""
     growth, segmenter, theirs = Growth(old.spec), old.spec.segmenter, other.spec
     if isinstance(segmenter, Bpe) and (segmenter.prefix or segmenter.suffix):
@@ -63,7 +63,7 @@ def merged_with(old: Tokenizer, other: Tokenizer) -> Growth:
     return growth
 
 
-def _own_piece(old: Tokenizer, theirs: Spec, data: bytes) -> bytes | None:
+def _own_piece(old: BaseTokenizer, theirs: Spec, data: bytes) -> bytes | None:
     """Return a piece of `theirs` as `old` spells it: empty if it cannot, and None if the piece is no text."""
     spelling = theirs.own_pieces.spelling
     is_same = spelling == old.spec.vocabulary.spelling != "text"

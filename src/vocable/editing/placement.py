@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
+from vocable.editing.growth import Extended
 from vocable.formats.byte_level import pack_merges, unpack_merges
 from vocable.spec import Bpe, Spec
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Kind, Vocabulary
 
 
-def before_special(old: Spec, new: Tokenizer) -> Tokenizer:
+def before_special(old: Spec, new: Extended) -> Extended:
     """Return `new`, which is `old` with tokens appended, with those tokens before the special ones that end `old`."""
     spec, first, end = new.spec, _first_trailing_special(old), len(old.vocabulary)
-    order = [*range(first), *range(end, new.id_limit()), *range(first, end)]
+    order = [*range(first), *range(end, len(spec.vocabulary)), *range(first, end)]
     new_ids = {was: now for now, was in enumerate(order)} | {len(order): len(order)}  # NeMo's blank stays last
     texts, kinds, scores = list(spec.vocabulary.tokens), spec.vocabulary.kinds, spec.vocabulary.score_list()
     columns = [texts[i] for i in order], [kinds[i] for i in order], [scores[i] for i in order if scores]
@@ -20,7 +20,7 @@ def before_special(old: Spec, new: Tokenizer) -> Tokenizer:
         merges = ((new_ids[a], new_ids[b], new_ids[c]) for a, b, c in unpack_merges(segmenter.merges))
         segmenter = replace(segmenter, merges=pack_merges(merges))
     vocabulary = Vocabulary.of(*columns, spelling=spec.vocabulary.spelling)
-    return Tokenizer(
+    return Extended(
         replace(spec.renumbered(new_ids), vocabulary=vocabulary, segmenter=segmenter),
         {new_ids[i]: old_ids for i, old_ids in new.replaces.items()},
         {i: new_ids[i] for i in range(first, end) if new_ids[i] != i and kinds[i] != Kind.GAP},

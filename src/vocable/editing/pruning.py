@@ -6,22 +6,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from vocable import limits
+from vocable._util.arguments import whole_number
 from vocable.corpus import Block, CorpusLike, as_corpus, map_blocks
 from vocable.editing.bare_model import Merges, trainable_pieces, units
-from vocable.errors import FormatError
+from vocable.engine.base import BaseTokenizer
+from vocable.errors import FormatError, SizeError
 from vocable.formats.byte_level import pack_merges, unpack_merges
 from vocable.spec import NO_ID, Bpe, Protect, Spec, Unigram
-from vocable.tokenizer import Tokenizer
-from vocable.training.options import whole_number
-from vocable.training.reserved_ids import SizeError
 from vocable.vocabulary import Kind, Vocabulary
 
 _DROPPABLE = (Kind.NORMAL, Kind.UNUSED)
 
 
 def prune(
-    tokenizer: Tokenizer, corpus: CorpusLike, size: int | None, threads: int | None, client: object
-) -> tuple[Tokenizer, dict[int, int]]:
+    tokenizer: BaseTokenizer, corpus: CorpusLike, size: int | None, threads: int | None, client: object
+) -> tuple[Spec, dict[int, int]]:
     """Return `tokenizer` with what `corpus` needs, or with the `size` tokens it needs most, and {old id: new id}."""
     spec, needs = tokenizer.spec, _Needs(tokenizer.spec)
     if size is not None and (size := whole_number("size", size, 1, limits.ID_LIMIT)) > tokenizer.vocab_size():
@@ -44,11 +43,10 @@ def prune(
         if sum(ids_of[text] for text in kept) < size:
             kept = needs.closure([*kept, *ids_of])
         _drop_least_used(kept, sum(ids_of[text] for text in kept) - size, required, uses, ids_of, needs)
-    pruned, new_ids = _without(spec, kept)
-    return Tokenizer(pruned), new_ids
+    return _without(spec, kept)
 
 
-def _count_ids(block: Block, tokenizer: Tokenizer) -> dict[int, int]:
+def _count_ids(block: Block, tokenizer: BaseTokenizer) -> dict[int, int]:
     import numpy
 
     counts = numpy.bincount(block.encode(tokenizer).ids)

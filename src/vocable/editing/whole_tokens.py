@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from vocable.editing.given_tokens import add_given, as_text, continuation_prefix, is_reserved
 from vocable.editing.growth import Growth
+from vocable.engine.base import BaseTokenizer, Token
 from vocable.errors import UsageError, shown
 from vocable.spec import Bpe
-from vocable.tokenizer import Token, Tokenizer
 from vocable.vocabulary import SPACE_MARK
 
 
-def with_given(old: Tokenizer, tokens: tuple[str, ...]) -> Growth:
+def with_given(old: BaseTokenizer, tokens: tuple[str, ...]) -> Growth:
     """Return `old` grown by `tokens`, each in the lightest way that makes it one id.
 
     That is the segmenter's own way; then, where a word carries the space before it, that form too; then matching
@@ -23,7 +23,7 @@ def with_given(old: Tokenizer, tokens: tuple[str, ...]) -> Growth:
         growth = Growth(old.spec)
         forms = (form for token in tokens for form in [" " + token] * (token in spaced - whole) + [token])
         add_given(growth, old, tuple(forms), whole)
-        failed = [token for token in _broken(old, Tokenizer(growth.spec()), tokens) if token not in whole]
+        failed = [token for token in _broken(old, BaseTokenizer(growth.spec()), tokens) if token not in whole]
         if not failed:
             return growth
         for token in failed:
@@ -31,7 +31,7 @@ def with_given(old: Tokenizer, tokens: tuple[str, ...]) -> Growth:
             (spaced if may_help and not as_text(old, token)[0].isspace() else whole).add(token)
 
 
-def check_given(old: Tokenizer, new: Tokenizer, tokens: Iterable[str], *, special: bool) -> None:
+def check_given(old: BaseTokenizer, new: BaseTokenizer, tokens: Iterable[str], *, special: bool) -> None:
     """Raise UsageError unless `new` gives one id for each of `tokens`, alone and between two words."""
     if broken := _broken(old, new, tokens, special=special):
         cut = " ".join(token.text for token in new.explain(as_text(old, broken[0]), allow_special=special))
@@ -42,7 +42,7 @@ def check_given(old: Tokenizer, new: Tokenizer, tokens: Iterable[str], *, specia
         )
 
 
-def _broken(old: Tokenizer, new: Tokenizer, tokens: Iterable[str], *, special: bool = False) -> list[str]:
+def _broken(old: BaseTokenizer, new: BaseTokenizer, tokens: Iterable[str], *, special: bool = False) -> list[str]:
     broken = []
     for token in tokens:
         text = token if special else as_text(old, token)
@@ -55,7 +55,7 @@ def _broken(old: Tokenizer, new: Tokenizer, tokens: Iterable[str], *, special: b
     return broken
 
 
-def _is_one_id(new: Tokenizer, line: str, at: int, text: str, special: bool) -> bool:
+def _is_one_id(new: BaseTokenizer, line: str, at: int, text: str, special: bool) -> bool:
     """Return whether one id covers `text`, which is in `line` from the character `at`. Lone spaces do not count."""
     start, end = at + len(text) - len(text.lstrip()), at + len(text.rstrip())
     found = [it for it in new.explain(line, allow_special=special) if it.start < end and it.end > start]
@@ -63,6 +63,6 @@ def _is_one_id(new: Tokenizer, line: str, at: int, text: str, special: bool) -> 
     return len(found) == 1 and not found[0].loss
 
 
-def _is_blank(new: Tokenizer, token: Token) -> bool:
+def _is_blank(new: BaseTokenizer, token: Token) -> bool:
     data = token.text.encode() if token.loss or token.id is None else new.spec.vocabulary.tokens[token.id]
     return not data.replace(SPACE_MARK.encode(), b"").strip()

@@ -110,7 +110,7 @@ class Batch:
         """
         if not isinstance(pair, Batch | None):
             raise WrongTypeError(f"pair must be a Batch, not {shown(pair)}")
-        layout = padding.make(
+        layout = padding.make_layout(
             padding.template_of(template, pair=pair is not None),
             max_length=max_length,
             truncation=truncation,

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, SupportsIndex, TypeAlias
 
-from vocable._native._core import Stream
 from vocable._native import _core
+from vocable._native._core import Stream
 from vocable.spec import Ranges
 from vocable.vocabulary import Spelling, unspell
 

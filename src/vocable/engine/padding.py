@@ -44,7 +44,7 @@ def _id_places(ids: Sequence[int]) -> list[tuple[bool, int]]:
     return [(False, token_id) for token_id in ids]
 
 
-def make(
+def make_layout(
     template: Sequence[Entry],
     *,
     max_length: int | None,

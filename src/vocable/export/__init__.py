@@ -8,6 +8,7 @@ from typing import BinaryIO, NamedTuple
 from vocable._io.atomic import write_bytes
 from vocable._io.files import StrPath
 from vocable._io.output_names import choose_format
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UnsupportedError, UsageError, VocableWarning, WrongTypeError, shown
 from vocable.export import (
     espnet_nemo_fairseq,
@@ -20,7 +21,6 @@ from vocable.export import (
 from vocable.export.draft import not_held
 from vocable.export.folder_writer import write_tokenizer_folder
 from vocable.formats import TARGETS
-from vocable.tokenizer import Tokenizer
 
 _DRAFTS = {
     "sentencepiece": single_files.to_sentencepiece,
@@ -48,7 +48,7 @@ class Export(NamedTuple):
     left_to_caller: tuple[str, ...]  # steps that the format does not hold; the proof included them
 
 
-def export(tok: Tokenizer, target: StrPath | BinaryIO, format: str, *, verify: Iterable[str] = ()) -> Export:
+def export(tok: BaseTokenizer, target: StrPath | BinaryIO, format: str, *, verify: Iterable[str] = ()) -> Export:
     """Do what `Tokenizer.export` describes."""
     if format not in TARGETS:
         raise UsageError(f"format must be one of {', '.join(TARGETS)}, not {shown(format)}")
@@ -61,7 +61,7 @@ def export(tok: Tokenizer, target: StrPath | BinaryIO, format: str, *, verify: I
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", VocableWarning)  # about the source, and given when it was loaded
             draft = _DRAFTS[format](tok.spec)
-            copy = draft.copy and Tokenizer(draft.copy)
+            copy = draft.copy and BaseTokenizer(draft.copy)
         probes, verified = round_trip.same_ids(tok, copy, verify) if copy else (0, 0)
     except UnsupportedError as error:
         raise UnsupportedError(f"cannot export {tok.spec.family} to {format}: {error}") from None

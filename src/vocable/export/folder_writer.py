@@ -14,12 +14,12 @@ from vocable._io.sinks import blaming
 from vocable.errors import UsageError, VocableError, VocableWarning
 from vocable.export import transformers_folder
 from vocable.export.draft import on_disk
-from vocable.formats.format_entry import Match
+from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.huggingface import sidecars
 from vocable.formats.own import stored
 from vocable.formats.source_file import File
 from vocable.formats.sources import registry
-from vocable.loading import load
+from vocable.formats.sources.any_source import read_spec
 from vocable.spec import Spec
 
 # The names that vocable itself gives to a tokenizer's files in a folder, and to what a lang dir derives from them.
@@ -116,7 +116,7 @@ def _agrees(path: str, spec: Spec) -> bool:
     try:
         with inputs.protecting(), warnings.catch_warnings():
             warnings.simplefilter("ignore", VocableWarning)
-            other = load(os.path.abspath(path)).spec
+            other = read_spec(os.path.abspath(path), LoadOptions())[0]
             if stored.recognise(File(path)) == Match.CERTAIN:
                 return stored.write(other) == stored.write(spec)
     except VocableError:

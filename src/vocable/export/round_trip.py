@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UnsupportedError, shown
 from vocable.export.draft import loses_only_controls
 from vocable.spec import DecodeOnly, Protect, Spec
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK, Kind
 
 _SHOWN = 3
@@ -52,7 +52,7 @@ def probes(spec: Spec) -> Iterator[str]:
             yield f"a {token.text} b{token.text}c"
 
 
-def same_ids(source: Tokenizer, copy: Tokenizer, corpus: Iterable[str]) -> tuple[int, int]:
+def same_ids(source: BaseTokenizer, copy: BaseTokenizer, corpus: Iterable[str]) -> tuple[int, int]:
     """Return the numbers of probes and of lines of `corpus` that were compared.
 
     Raises UnsupportedError with the first lines whose ids differ, or a text that decodes differently.
@@ -70,13 +70,15 @@ def same_ids(source: Tokenizer, copy: Tokenizer, corpus: Iterable[str]) -> tuple
     return count, _compare(source, copy, corpus, "line", modes)
 
 
-def _lenient(tok: Tokenizer) -> Tokenizer:
+def _lenient(tok: BaseTokenizer) -> BaseTokenizer:
     """Return `tok`, but with no error for unknown text, which many probes have."""
     unknown = tok.spec.unknown
-    return Tokenizer(replace(tok.spec, unknown=replace(unknown, refuse=False))) if unknown.refuse else tok
+    return BaseTokenizer(replace(tok.spec, unknown=replace(unknown, refuse=False))) if unknown.refuse else tok
 
 
-def _compare(source: Tokenizer, copy: Tokenizer, texts: Iterable[str], noun: str, modes: tuple[bool, ...]) -> int:
+def _compare(
+    source: BaseTokenizer, copy: BaseTokenizer, texts: Iterable[str], noun: str, modes: tuple[bool, ...]
+) -> int:
     count, remaining = 0, iter(texts)
     while batch := list(islice(remaining, _BATCH)):
         for allow_special in modes:
@@ -97,7 +99,7 @@ def _difference(name: str, text: str, ours: list[int], theirs: list[int]) -> str
     return f"  {name}: {shown(text, 100)}\n    from token {at}: {ours[at : at + 6]} became {theirs[at : at + 6]}"
 
 
-def _compare_decoding(source: Tokenizer, copy: Tokenizer) -> None:
+def _compare_decoding(source: BaseTokenizer, copy: BaseTokenizer) -> None:
     # Each tool has its own way to show unknown and special tokens, and WeNet shows a space as it is spelled.
     hidden = {*source.spec.special, source.unknown_id}
     for text in islice(probes(source.spec), 2000):

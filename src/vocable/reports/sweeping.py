@@ -10,8 +10,9 @@ from vocable.corpus.reading.corpus import BLOCK_BYTES
 from vocable.corpus.reading.shard import Shard
 from vocable.display.document import Bars, Cell, Document, Heading, Part, Table
 from vocable.display.formatting import count_and_share, ratio, share
+from vocable.display.report import Report
 from vocable.errors import UsageError
-from vocable.reports.audit_reports import Audit, Report
+from vocable.reports.audit_reports import Audit
 from vocable.reports.auditing import compare
 from vocable.reports.views.audit_view import corpus_sentence
 from vocable.reports.views.language_view import compared_language_parts

@@ -1,5 +1,6 @@
 """From a recognizer's ids to timed words; hotwords, lang dirs and training targets. See docs/speech.md."""
 
+from vocable._util.public import publish
 from vocable.speech.alignment.aligner import align
 from vocable.speech.ctc import CtcPath, collapse_ctc
 from vocable.speech.hotwords.graph import HotwordGraph
@@ -31,3 +32,5 @@ __all__ = [
     "whisper_special_tokens",
     "write_lang",
 ]
+publish(__name__, Coverage, Hotword, HotwordGraph, Hotwords, Rejected)
+publish(__name__, CtcPath, Lang, LiveTranscript, Segment, Transcript, Word)

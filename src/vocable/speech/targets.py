@@ -8,9 +8,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.formats.tables.whisper_tokens import LANGUAGES
-from vocable.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import numpy as np
@@ -88,7 +88,7 @@ def add_whisper_tokens(
     return _wrapped(ids, ys_pad, inputs, targets, special_tokens["eot"], ignore_id)
 
 
-def whisper_special_tokens(tok: Tokenizer) -> dict[str, int]:
+def whisper_special_tokens(tok: BaseTokenizer) -> dict[str, int]:
     """Return the `special_tokens` of `add_whisper_tokens`. Raises UsageError unless `tok` has Whisper's."""
     found = {}
     for key, names in _WHISPER_NAMES.items():

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from weakref import WeakKeyDictionary
 
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError
 from vocable.spec import Characters, Spec
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Kind, Vocabulary
 
 _MARKS = (SPACE_MARK.encode(), b" ")
@@ -87,10 +87,10 @@ class Roles(dict[int, Role]):
         return Role.HIDDEN if token_id in self._special else Role.TEXT
 
 
-_ROLES: WeakKeyDictionary[Tokenizer, Roles] = WeakKeyDictionary()
+_ROLES: WeakKeyDictionary[BaseTokenizer, Roles] = WeakKeyDictionary()
 
 
-def roles_of(tok: Tokenizer) -> Roles:
+def roles_of(tok: BaseTokenizer) -> Roles:
     """Return the roles of a tokenizer's ids."""
     if (roles := _ROLES.get(tok)) is None:
         roles = _ROLES[tok] = Roles(tok.spec)
@@ -141,7 +141,7 @@ class Read:
 class TokenReader:
     """Reads ids in runs. The results of several runs add up to that of one."""
 
-    def __init__(self, tok: Tokenizer) -> None:
+    def __init__(self, tok: BaseTokenizer) -> None:
         self._tok, self._roles = tok, roles_of(tok)
         self._in_prompt = self._window_used = False
         self._opening: list[str] | None = None  # the tokens since the start of a Whisper window, until its text

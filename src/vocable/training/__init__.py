@@ -1,8 +1,8 @@
 """From a corpus to counts to a Spec; and extending and pruning a vocabulary."""
 
 from vocable.editing.embeddings import carry_rows
+from vocable.errors import SizeError
 from vocable.training.options import KINDS, PRESETS
-from vocable.training.reserved_ids import SizeError
 from vocable.training.trainer import train, train_sizes
 
 __all__ = ["KINDS", "PRESETS", "SizeError", "carry_rows", "train", "train_sizes"]

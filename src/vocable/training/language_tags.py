@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from vocable._util.arguments import token_list
 from vocable.corpus import Block, Corpus, Languages, map_blocks
 from vocable.counting.job import Job
 from vocable.editing.growth import with_protected
 from vocable.errors import UsageError
 from vocable.spec import Protect, ProtectedToken, Spec
-from vocable.training.options import token_list
 from vocable.vocabulary import Kind
 
 

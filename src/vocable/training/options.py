@@ -1,12 +1,11 @@
 """The options of `train`: which kinds have them, and which values can work."""
 
-import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from vocable import limits, patterns
-from vocable.errors import UsageError, WrongTypeError, shown
-from vocable.vocabulary import unspell
+from vocable._util.arguments import share, token_list, valid_text, whole_number
+from vocable.errors import UsageError, shown
 
 KINDS = ("char", "unigram", "bpe", "bbpe", "bytelevel", "dlib", "sp-char", "sp-word")
 PRESETS = ("icefall", "wenet")
@@ -85,7 +84,7 @@ class Options(NamedTuple):
         values["user_defined_symbols"] = token_list("user_defined_symbols", values["user_defined_symbols"] or ())
         for name in ("unk_token", "pattern", "required_characters"):
             if values[name] not in (None, cls._field_defaults[name]):
-                _text(name, values[name])
+                valid_text(name, values[name])
         share(values["character_coverage"])
         roles = values["roles"]
         if roles is not None and not (isinstance(roles, Mapping) and set(roles) <= {"bos", "eos", "pad"}):
@@ -103,45 +102,6 @@ class Options(NamedTuple):
             if isinstance(default, bool):
                 values[name] = bool(values[name])
         return cls(**values)
-
-
-def share(coverage: Any) -> float:
-    """Return `character_coverage` as a float. Raises UsageError unless it is over 0 and at most 1."""
-    if not (hasattr(coverage, "__float__") and 0 < coverage <= 1):
-        raise UsageError(f"character_coverage must be over 0 and at most 1, like 0.9995, not {shown(coverage)}")
-    return float(coverage)
-
-
-def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    """Return `value` as an int. Raises WrongTypeError if it is none, and UsageError if it is out of range."""
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise WrongTypeError(f"{name} must be a whole number, not {shown(value)}")
-    if not least <= value <= most:
-        raise UsageError(f"{name} must be from {least:,} to {most:,}, not {shown(value)}")
-    return operator.index(value)
-
-
-def token_list(name: str, tokens: object, *, distinct: bool = True) -> tuple[str, ...]:
-    """Return `tokens` as a tuple. Raises WrongTypeError, UsageError or LimitError unless each can be a token."""
-    if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
-        raise WrongTypeError(f"{name} must be a list of str, not {shown(tokens)}")
-    seen: dict[str, None] = {}
-    # A set has no order that lasts from one run to the next.
-    for token in sorted(tokens, key=repr) if isinstance(tokens, set | frozenset) else tokens:
-        size = len(_text(f"each of {name}", token))
-        limits.check(size, limits.TOKEN_BYTES, what=f"the length in bytes of {shown(token)}", where=name)
-        if token in seen and distinct:
-            raise UsageError(f"{name} holds {shown(token)} twice")
-        seen[token] = None
-    return tuple(seen)
-
-
-def _text(name: str, value: object) -> bytes:
-    if not isinstance(value, str):
-        raise WrongTypeError(f"{name} must be a str, not {shown(value)}")
-    if not (data := unspell(value, "text")):
-        raise UsageError(f"{name} must be valid text and not empty, but is {shown(value)}")
-    return data
 
 
 def _choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:

@@ -3,16 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from vocable.errors import UsageError, VocableError, shown
+from vocable.errors import SizeError, UsageError, shown
 from vocable.formats.tables.symbols import BYTE_TOKENS
 from vocable.training.options import Options
 from vocable.vocabulary import Kind
 
 _BLANK_FIRST = {"icefall": ("<blk>", "<sos/eos>", "<unk>"), "wenet": ("<blank>", "<unk>", "<sos/eos>")}
-
-
-class SizeError(VocableError, ValueError):
-    """The corpus cannot give a vocabulary of the size asked for. The message has the nearest size that works."""
 
 
 class Entry(NamedTuple):

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from vocable import limits
+from vocable._util.arguments import whole_number
 from vocable.counting.balance import CHARACTERS_PER_TOKEN, Balance
 from vocable.counting.job import Job, Progress, TrainingCorpus
 from vocable.errors import UsageError
 from vocable.tokenizer import Tokenizer
 from vocable.training.kinds import byte_kinds, char_kind, piece_kinds
 from vocable.training.language_tags import tags_for, with_tags_found
-from vocable.training.options import Options, whole_number
+from vocable.training.options import Options
 
 
 def train(

@@ -1,5 +1,6 @@
 """The `sentencepiece` package, as recipes call it: `import vocable.compat.sentencepiece as spm`."""
 
+from vocable._util.public import publish
 from vocable.compat.sentencepiece.normalizer import SentencePieceNormalizer
 from vocable.compat.sentencepiece.processor import SentencePieceProcessor
 from vocable.compat.sentencepiece.sampling import set_random_generator_seed
@@ -25,3 +26,4 @@ __all__ = [
     "set_nbest_timeout",
     "set_random_generator_seed",
 ]
+publish(__name__, SentencePieceNormalizer, SentencePieceProcessor, SentencePieceTrainer, ThreadPool)

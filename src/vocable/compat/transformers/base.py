@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from vocable._native import _core
 from vocable._util.extras import LateModule
-from vocable.engine import padding as _layout
+from vocable.engine.padding import COLUMNS, Entry, make_layout
 from vocable.errors import UnsupportedError, VocableError, VocableWarning
 from vocable.tokenizer import Tokenizer, thread_count
 
@@ -63,7 +63,7 @@ class Engine:
         # `datasets` caches by a hash of the tokenizer's attributes, which must not change with use.
         return type(None), ()
 
-    def template(self, *, pair: bool, add_special: bool) -> Sequence[_layout.Entry] | None:
+    def template(self, *, pair: bool, add_special: bool) -> Sequence[Entry] | None:
         """Return the template, or None to leave such calls to transformers."""
         raise NotImplementedError
 
@@ -222,7 +222,7 @@ class Accelerated(Mixin):  # type: ignore[misc]
             "pad_type_id": self.pad_token_type_id,
         }
         try:
-            layout = _layout.make(template, **settings)
+            layout = make_layout(template, **settings)
         except VocableError:
             return None
         names = ["input_ids"]
@@ -233,7 +233,7 @@ class Accelerated(Mixin):  # type: ignore[misc]
             names.append("special_tokens_mask")
         if padding != "do_not_pad":
             settings["pad_token"] = self.pad_token
-        columns, warns = [_layout.COLUMNS[name] for name in names], max_length is None and options.get("verbose", True)
+        columns, warns = [COLUMNS[name] for name in names], max_length is None and options.get("verbose", True)
         plan = Plan(layout, settings, names, columns, tensors, add_special, not split_special, warns)
         return plan if engine.takes(plan) else None
 

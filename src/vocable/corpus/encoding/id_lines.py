@@ -16,7 +16,7 @@ from vocable.corpus.parallel.ordered_jobs import in_order, thread_pool
 from vocable.errors import FormatError, UnsupportedError, VocableError, shown
 
 if TYPE_CHECKING:
-    from vocable.tokenizer import Tokenizer
+    from vocable.engine.base import BaseTokenizer
 
 ESCAPED_IN_KEY = "(2[05]|0[9A-D])"  # after %: a blank, or a % that would pass for the start of such an escape
 LINE_END_IN_TEXT = (
@@ -74,7 +74,7 @@ class Decoded(NamedTuple):
 class LineReader:
     """Reads blocks of such lines, in order."""
 
-    tokenizer: "Tokenizer"
+    tokenizer: "BaseTokenizer"
     keys: bool | None = None  # whether lines start with one; None to detect it
     tokens: bool | None = None  # whether they hold tokens and not ids; None to detect it in the first block
     has_seen_key: bool = False  # in this file

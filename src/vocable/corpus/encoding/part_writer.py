@@ -16,9 +16,9 @@ from dataclasses import astuple, dataclass, field
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-import vocable
 from vocable._io.atomic import write_bytes
 from vocable._io.sinks import blaming
+from vocable._version import __version__
 from vocable.corpus.block import Block
 from vocable.corpus.encoding.to_file import Encoded, Plan, Rendered, render_block, write_blocks
 from vocable.corpus.encoding.writers import npy_paths
@@ -28,8 +28,8 @@ from vocable.corpus.parts_folder import RECORDS, record_name
 from vocable.corpus.reading.corpus import CorpusFile
 from vocable.corpus.reading.file_ranges import pieces_of, shards_of, whole_lines
 from vocable.corpus.reading.shard import Shard
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import FileError, VocableError
-from vocable.tokenizer import Tokenizer
 
 # What a part tells the client is bounded, so that the client's work does not grow with the part's bytes.
 MOST_LOST_TEXTS = 1000
@@ -41,7 +41,7 @@ _LOOK_SECONDS = 0.5  # between looks at the run's mark, which may be on a busy f
 class Run:
     """What all the parts of a run share."""
 
-    tokenizer: Tokenizer
+    tokenizer: BaseTokenizer
     plan: Plan
     recipe: dict[str, Any]  # the version, the tokenizer's hash and the options, as the index gives them
     folder: str
@@ -98,8 +98,8 @@ def make_part(task: Task, run: Run) -> Record:
 
     An error's line counts from the start of the range.
     """
-    if run.recipe["vocable"] != vocable.__version__:
-        raise FileError(f"a worker has vocable {vocable.__version__}. Install {run.recipe['vocable']} there too.")
+    if run.recipe["vocable"] != __version__:
+        raise FileError(f"a worker has vocable {__version__}. Install {run.recipe['vocable']} there too.")
     check_mark(run)
     try:
         with blaming(task.file.path, "read"), open(task.file.path, "rb") as opened:

@@ -19,9 +19,9 @@ from vocable.corpus.encoding import writers
 from vocable.corpus.loss import CorpusLoss
 from vocable.corpus.parallel.mapping import map_blocks
 from vocable.corpus.reading.corpus import CorpusLike, as_corpus
+from vocable.engine.base import AllowSpecial, BaseTokenizer
 from vocable.engine.batch import Batch
 from vocable.errors import UsageError, VocableWarning, shown
-from vocable.tokenizer import AllowSpecial, Tokenizer
 
 _RENDERERS: dict[str, Callable[[writers.Rows], Any]] = {
     "text": writers.render_text,
@@ -46,6 +46,14 @@ class Encoded:
         self.loss.add(later.loss)
 
 
+@dataclass
+class EncodedParts(Encoded):
+    """What `encode_parts` left in its folder."""
+
+    parts: int = 0
+    reused: int = 0  # those that an earlier run had left whole
+
+
 class Plan(NamedTuple):
     """How rows are encoded and written."""
 
@@ -55,7 +63,7 @@ class Plan(NamedTuple):
     dtype: str | None
     options: dict[str, Any]  # for encoding
 
-    def check(self, tokenizer: "Tokenizer") -> None:
+    def check(self, tokenizer: "BaseTokenizer") -> None:
         """Raise UsageError unless `tokenizer` can be written so."""
         if self.format not in _RENDERERS:
             raise UsageError(f"the output format must be one of {', '.join(_RENDERERS)}, not {shown(self.format)}")
@@ -90,7 +98,7 @@ class Rendered(NamedTuple):
 
 
 def encode_corpus(
-    tokenizer: "Tokenizer",
+    tokenizer: "BaseTokenizer",
     corpus: CorpusLike,
     target: "StrPath | BinaryIO",
     *,
@@ -168,7 +176,7 @@ def _writer(target: "StrPath | BinaryIO", plan: Plan) -> Iterator[writers.Write]
             yield file.write
 
 
-def render_block(block: Block, tokenizer: "Tokenizer", plan: Plan) -> Rendered:
+def render_block(block: Block, tokenizer: "BaseTokenizer", plan: Plan) -> Rendered:
     """Encode one block, and return it as its writer takes it."""
     batch = block.encode(tokenizer, loss=True, **plan.options)
     tokens = _tokens(block, batch, tokenizer, plan) if plan.tokens else None
@@ -187,7 +195,7 @@ def _without_keys(data: bytes, plan: Plan) -> bytes:
     return compressed(writers.without_keys(b"".join(decompressed([data], 1 << 20, where=""))), plan.compression)
 
 
-def _tokens(block: Block, batch: "Batch", tokenizer: "Tokenizer", plan: Plan) -> list[list[str]]:
+def _tokens(block: Block, batch: "Batch", tokenizer: "BaseTokenizer", plan: Plan) -> list[list[str]]:
     """Return each row's tokens. Unknown text keeps its spelling; dropped text is left out, as in the ids."""
     rows = list(map(tokenizer.ids2tokens, batch))
     if batch.loss and batch.loss.unknown:

@@ -5,40 +5,32 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
-import vocable
 from vocable._io.compression import SUFFIXES
 from vocable._io.files import StrPath
 from vocable._io.sinks import blaming
 from vocable._util.sizes import parse_size
+from vocable._version import __version__
 from vocable.corpus import parts_folder
 from vocable.corpus.encoding.part_writer import Record, Run, Task, check_mark, make_part
-from vocable.corpus.encoding.to_file import Encoded, Plan, warn_once
+from vocable.corpus.encoding.to_file import Encoded, EncodedParts, Plan, warn_once
 from vocable.corpus.fingerprints import hash_vocabulary
 from vocable.corpus.parallel.ordered_jobs import in_order, thread_pool
 from vocable.corpus.reading.corpus import Corpus, CorpusFile, CorpusLike, as_corpus
 from vocable.corpus.reading.file_ranges import ranges_of
+from vocable.engine.base import AllowSpecial, BaseTokenizer, thread_count
 from vocable.engine.packing import pack_spec
 from vocable.errors import FileError, UsageError, VocableError, shown
-from vocable.tokenizer import AllowSpecial, Tokenizer, thread_count
 
 _Map: TypeAlias = Callable[[Sequence[Task]], Iterator[Record]]
 _AHEAD = 16  # parts in flight for each thread: records are small, and one long part must not idle the rest
 
 
-@dataclass
-class EncodedParts(Encoded):
-    """What `encode_parts` left in its folder."""
-
-    parts: int = 0
-    reused: int = 0  # those that an earlier run had left whole
-
-
 def encode_parts(
-    tokenizer: Tokenizer,
+    tokenizer: BaseTokenizer,
     corpus: CorpusLike,
     folder: StrPath,
     *,
@@ -100,9 +92,9 @@ def _plainly(allow_special: Any) -> Any:
     return sorted(allow_special, key=str) if hasattr(allow_special, "__iter__") else bool(allow_special)
 
 
-def _recipe(tokenizer: Tokenizer, plan: Plan) -> dict[str, Any]:
+def _recipe(tokenizer: BaseTokenizer, plan: Plan) -> dict[str, Any]:
     digest = hashlib.sha256(pack_spec(tokenizer.spec))
-    if (kind := type(tokenizer)) is not Tokenizer:
+    if (kind := type(tokenizer)) is not BaseTokenizer:
         digest.update(f"{kind.__module__}.{kind.__qualname__}".encode())
     output = {
         "format": plan.format,
@@ -110,7 +102,7 @@ def _recipe(tokenizer: Tokenizer, plan: Plan) -> dict[str, Any]:
         "dtype": plan.dtype or "int32" if plan.format == "npy" else None,
         "tokens": plan.tokens,
     }
-    return {"vocable": vocable.__version__, "tokenizer": digest.hexdigest(), "options": output | plan.options}
+    return {"vocable": __version__, "tokenizer": digest.hexdigest(), "options": output | plan.options}
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
+from vocable._io.compression import bare_name
 from vocable.corpus.manifests.file_lists import is_audio, list_schema, refuse_paths
 from vocable.corpus.manifests.json_document import document_schema
 from vocable.corpus.manifests.jsonl import jsonl_schema
@@ -20,7 +21,6 @@ from vocable.corpus.manifests.schema import (
     folded,
     text_field,
 )
-from vocable.corpus.reading.paths import bare_name
 from vocable.errors import FormatError, UsageError, VocableWarning, shown
 
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}

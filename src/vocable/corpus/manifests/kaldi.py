@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterable
 
+from vocable._io.compression import bare_name
 from vocable.corpus.block import BlockBuilder
 from vocable.corpus.manifests.schema import KEY_NAMES, PLAIN, SAMPLE_LINES, TEXT_NAMES, Schema, folded
-from vocable.corpus.reading.paths import bare_name
 from vocable.errors import FormatError, shown
 
 # An id may hold a speaker's name in any script, but then also an ASCII joiner.

@@ -29,7 +29,7 @@ def map_blocks(
     pickle, and are sent once. The blocks are the same either way, and so is the first error. Only a few are
     in flight for each worker. Raises what reading and `function` raise, and FileError if the cluster fails.
     """
-    from vocable.tokenizer import thread_count
+    from vocable.engine.base import thread_count
 
     corpus, threads = as_corpus(corpus), thread_count(jobs)
     shards = corpus.shards(size)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from vocable._io import compression
+from vocable._io.compression import bare_name
 from vocable._io.files import file_error
 from vocable._util.messages import counted
 from vocable.corpus.parts_folder import holds_parts
@@ -15,16 +16,6 @@ from vocable.errors import MissingFileError
 STDIN = "-"
 SUFFIXES = (".txt", ".text", ".jsonl", ".ndjson", ".json", ".list", ".tsv", ".csv", ".parquet", ".arrow")
 _KALDI_FILES = frozenset({"wav.scp", "feats.scp", "utt2spk", "segments"})
-
-
-def bare_name(path: str) -> str:
-    """Return the file's name in lower case, without a suffix for compression.
-
-    >>> bare_name("data/Train.TSV.gz")
-    'train.tsv'
-    """
-    name = os.path.basename(path).lower()
-    return os.path.splitext(name)[0] if name.endswith(compression.SUFFIXES) else name
 
 
 def are_paths(items: Sequence[object]) -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from vocable._native import _core
 from vocable._util.messages import counted
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.speech import timing
 from vocable.speech.alignment.spoken_text import WILDCARD, Extent, Gap, Speller, Target
@@ -17,7 +18,6 @@ from vocable.speech.token_reader import Role, roles_of
 from vocable.speech.transcript.result import Transcript
 from vocable.speech.transcript.transcription import sherpa_pieces
 from vocable.speech.words import Word, find_runs, word_spans
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Kind
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _FST_SYMBOL = re.compile("#[0-9]+")
 
 
 def align(
-    tok: Tokenizer,
+    tok: BaseTokenizer,
     log_probs: Any,
     text: str,
     *,
@@ -97,7 +97,7 @@ def align(
     )
 
 
-def _blank_of(tok: Tokenizer, blank: int | None) -> int:
+def _blank_of(tok: BaseTokenizer, blank: int | None) -> int:
     if (blank := tok.blank_id if blank is None else blank) is None:
         raise UsageError("the tokenizer's files name no blank, so give its id, as in blank=0")
     if isinstance(blank, bool) or not hasattr(blank, "__index__"):
@@ -107,7 +107,7 @@ def _blank_of(tok: Tokenizer, blank: int | None) -> int:
     return operator.index(blank)
 
 
-def _check_width(tok: Tokenizer, blank: int, name: str, frames: int, width: int) -> None:
+def _check_width(tok: BaseTokenizer, blank: int, name: str, frames: int, width: int) -> None:
     """Raise UsageError unless there is a column for each id. Symbols at the end that no model emits need none."""
     vocabulary, roles = tok.spec.vocabulary, roles_of(tok)
     most = max(tok.id_limit(), blank + 1)

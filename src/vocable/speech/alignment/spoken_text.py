@@ -8,9 +8,9 @@ from functools import cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from vocable.engine.base import BaseTokenizer, Token
 from vocable.speech.token_reader import Role, is_lone_mark, marks_open_words, roles_of
 from vocable.speech.words import is_silent
-from vocable.tokenizer import Token, Tokenizer
 from vocable.vocabulary import SPACE_MARK, Kind
 
 # The labels of gaps between tokens. Tokens' labels follow.
@@ -58,10 +58,10 @@ class Inventory(NamedTuple):
     spaces: frozenset[int]
 
 
-_INVENTORIES: WeakKeyDictionary[Tokenizer, Inventory] = WeakKeyDictionary()
+_INVENTORIES: WeakKeyDictionary[BaseTokenizer, Inventory] = WeakKeyDictionary()
 
 
-def _inventory(tok: Tokenizer) -> Inventory:
+def _inventory(tok: BaseTokenizer) -> Inventory:
     roles = roles_of(tok)
     every = [i for i, kind in enumerate(tok.spec.vocabulary.kinds) if kind != Kind.GAP and i != tok.spec.unknown.id]
     ids = [i for i in every if roles[i] is Role.TEXT]
@@ -80,7 +80,7 @@ def _inventory(tok: Tokenizer) -> Inventory:
 class Speller:
     """Spells texts with one tokenizer."""
 
-    def __init__(self, tok: Tokenizer) -> None:
+    def __init__(self, tok: BaseTokenizer) -> None:
         self._tok = tok
         if tok not in _INVENTORIES:
             _INVENTORIES[tok] = _inventory(tok)

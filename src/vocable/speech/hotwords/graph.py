@@ -9,6 +9,7 @@ from vocable._io.files import StrPath
 from vocable._native import _core
 from vocable._util.extras import LateModule
 from vocable._util.messages import counted
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 from vocable.spec import DecodeOnly
 from vocable.speech.hotwords import phrase_lines
@@ -16,7 +17,6 @@ from vocable.speech.hotwords.phrase_lines import Line
 from vocable.speech.hotwords.phrases import Rejected, check_rejected
 from vocable.speech.hotwords.token_forms import case_hint, plain_forms
 from vocable.speech.pronunciations import LexiconSource, Pronunciations
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class HotwordGraph(_core.HotwordAutomaton):
 
     def __init__(
         self,
-        tok: Tokenizer,
+        tok: BaseTokenizer,
         phrases: StrPath | Iterable[str],
         *,
         boost: float = 1.5,
@@ -62,7 +62,7 @@ class HotwordGraph(_core.HotwordAutomaton):
         Raises FormatError for a phrase that cannot be used. If `strict` is false, it goes to `rejected` instead, unless
         none is left. Raises UsageError for a bad boost, and as `encode_hotwords` does.
         """
-        if not isinstance(tok, Tokenizer):
+        if not isinstance(tok, BaseTokenizer):
             raise WrongTypeError(f"expected a Tokenizer, not {shown(tok)}. To open a file, use vocable.load.")
         if not hasattr(boost, "__float__") or not phrase_lines.is_boost(float(boost)):
             raise UsageError(f"boost must be a number like 1.5, not {shown(boost)}")
@@ -76,7 +76,7 @@ class HotwordGraph(_core.HotwordAutomaton):
         check_rejected(rejected, strict)
         self.__setstate__((tok, listed, by_token, rejected))
 
-    def __setstate__(self, parts: tuple[Tokenizer, list[_Phrase], bool, tuple[Rejected, ...]]) -> None:
+    def __setstate__(self, parts: tuple[BaseTokenizer, list[_Phrase], bool, tuple[Rejected, ...]]) -> None:
         tok, listed, by_token, _ = self._parts = parts
         super().__init__(tok._decoder, listed, by_token)
 
@@ -92,7 +92,7 @@ class HotwordGraph(_core.HotwordAutomaton):
         return 0
 
     @property
-    def tokenizer(self) -> Tokenizer:
+    def tokenizer(self) -> BaseTokenizer:
         """The tokenizer whose ids it takes."""
         return self._parts[0]
 
@@ -120,7 +120,7 @@ def _blank_graph(cls: type[HotwordGraph]) -> HotwordGraph:
 
 
 def _phrases(
-    tok: Tokenizer, lines: list[Line], spoken: Pronunciations | None, boost: float
+    tok: BaseTokenizer, lines: list[Line], spoken: Pronunciations | None, boost: float
 ) -> tuple[list[_Phrase], bool]:
     """Return what to match, and whether that is tokens and not text. Sets the `fault` of a line that is left out."""
     listed: list[_Phrase] = []
@@ -142,7 +142,7 @@ def _phrases(
     return listed, by_token
 
 
-def _unwritable(tok: Tokenizer, text: str, known: set[str]) -> str | None:
+def _unwritable(tok: BaseTokenizer, text: str, known: set[str]) -> str | None:
     def lacking(text: str) -> list[str]:
         is_on_bytes = tok.spec.vocabulary.on_bytes or "<0x80>" in tok.symbol_table
         return [] if is_on_bytes else [c for c in dict.fromkeys(text) if c not in known and not c.isspace()]

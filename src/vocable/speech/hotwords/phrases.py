@@ -9,11 +9,11 @@ from vocable._io.files import StrPath
 from vocable._native import _core
 from vocable._util.messages import counted
 from vocable.corpus import Block, CorpusLike, map_blocks
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, VocableWarning, shown
 from vocable.speech.hotwords import phrase_lines, sherpa
 from vocable.speech.hotwords.token_forms import forms_in_text, lost_text, plain_forms
 from vocable.speech.pronunciations import LexiconSource, Pronunciations
-from vocable.tokenizer import Tokenizer
 
 __all__ = ["Coverage", "Hotword", "Hotwords", "Rejected", "encode_hotwords", "lost_text"]
 
@@ -56,7 +56,7 @@ class Hotwords:
 
     accepted: list[Hotword]
     rejected: list[Rejected]
-    _tokenizer: Tokenizer = field(repr=False, compare=False)
+    _tokenizer: BaseTokenizer = field(repr=False, compare=False)
     _pronounced: bool = field(repr=False)
 
     @property
@@ -132,7 +132,7 @@ class Hotwords:
 
 
 def encode_hotwords(
-    tok: Tokenizer,
+    tok: BaseTokenizer,
     lines: StrPath | Iterable[str],
     lexicon: LexiconSource | None = None,
     *,

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import UnsupportedError
 from vocable.formats.sentencepiece import pieces
 from vocable.spec import Characters, PieceNormalize, ProtectCharacters, Spec, Words
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Column, spell
 
 # It keeps together runs of ASCII letters, digits, apostrophes and some accented letters, and parts all else.
@@ -32,7 +32,7 @@ def modeling_unit(spec: Spec) -> str:
 class HotwordEncoder:
     """sherpa-onnx's encoder for one `modeling_unit`."""
 
-    def __init__(self, tok: Tokenizer, unit: str) -> None:
+    def __init__(self, tok: BaseTokenizer, unit: str) -> None:
         self._tok, self._unit = tok, unit
         # 1.13.8 cuts a word of byte BPE every three bytes, which is right only for CJK. 2.0.4 does not.
         self.name = "sherpa-onnx 1.x" if unit == "bbpe" else "sherpa-onnx"
@@ -40,7 +40,7 @@ class HotwordEncoder:
             # It reads only pieces and scores, and takes the best path whatever the model's type.
             model = tok.spec.own_pieces
             letters = replace(model, tokens=Column.of([piece.encode() for piece in model.spelled()]), spelling="text")
-            self._cut = Tokenizer(pieces.build(letters, "unigram", PieceNormalize())).text2tokens
+            self._cut = BaseTokenizer(pieces.build(letters, "unigram", PieceNormalize())).text2tokens
 
     def fields(self, tokens: Sequence[str], ids: Sequence[int]) -> list[str]:
         """Return the words to write for a phrase: normalized, and spaced so that its cuts fall on ours."""

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, LimitError, shown
 from vocable.spec import Case, DecodeOnly, Words
 from vocable.speech.hotwords.phrase_lines import Line
 from vocable.speech.pronunciations import Pronunciations
 from vocable.speech.words import UNSPACED_CHARACTER
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK
 
 _PIECE_MARKS = re.compile(f"{SPACE_MARK}|(?:^| )Ġ| ##[^ #]|@@ ")
@@ -25,7 +25,7 @@ class Forms(NamedTuple):
     are_tokens: bool = False  # they were given as tokens of any kind
 
 
-def plain_forms(tok: Tokenizer, lines: Sequence[Line], spoken: Pronunciations | None) -> Iterator[Forms]:
+def plain_forms(tok: BaseTokenizer, lines: Sequence[Line], spoken: Pronunciations | None) -> Iterator[Forms]:
     """Yield the forms of each line on its own. One that has none gets its `fault` set instead."""
     lines, special = [line for line in lines if not line.fault], set(tok.spec.special)
     encodes = not spoken and not isinstance(tok.spec.segmenter, DecodeOnly)
@@ -43,7 +43,7 @@ def plain_forms(tok: Tokenizer, lines: Sequence[Line], spoken: Pronunciations | 
             yield forms
 
 
-def forms_in_text(tok: Tokenizer, phrase: str) -> Iterator[list[int]]:
+def forms_in_text(tok: BaseTokenizer, phrase: str) -> Iterator[list[int]]:
     """Yield the ids that `phrase` has after a space, and inside unspaced text, where those may differ from its own."""
     if tok.spec.vocabulary.spelling == "gpt2":
         yield tok.encode(" " + phrase)
@@ -53,19 +53,19 @@ def forms_in_text(tok: Tokenizer, phrase: str) -> Iterator[list[int]]:
             yield [token.id for token in tokens if token.id is not None]
 
 
-def lost_text(tok: Tokenizer, text: str) -> str:
+def lost_text(tok: BaseTokenizer, text: str) -> str:
     """Return the parts of `text` that `tok` has no tokens for, quoted for a message; empty if there are none."""
     lost = dict.fromkeys(text[token.start : token.end] or token.text for token in tok.explain(text) if token.loss)
     return ", ".join(map(shown, list(lost)[:10])) + (" and more" if len(lost) > 10 else "")
 
 
-def case_hint(tok: Tokenizer, fits: dict[str, bool]) -> str:
+def case_hint(tok: BaseTokenizer, fits: dict[str, bool]) -> str:
     """Return the end of a message that names the case in which a phrase `fits`, if any; or else ""."""
     cases = [case for case, works in fits.items() if works and Case(case) not in tok.spec.steps]  # type: ignore[arg-type]
     return f'. It has the phrase in {cases[0]} case: load it with case="{cases[0]}"' if cases else ""
 
 
-def _read(tok: Tokenizer, line: Line, written: list[int] | None) -> Forms:
+def _read(tok: BaseTokenizer, line: Line, written: list[int] | None) -> Forms:
     """`written` is the phrase's ids as text, if it has any without loss."""
     is_marked = _PIECE_MARKS.search(line.phrase)
     if is_marked or written is None:
@@ -82,7 +82,7 @@ def _read(tok: Tokenizer, line: Line, written: list[int] | None) -> Forms:
     return Forms(line, [written])
 
 
-def _why_not(tok: Tokenizer, phrase: str) -> str:
+def _why_not(tok: BaseTokenizer, phrase: str) -> str:
     pronounce = "If the tokens are phones or pinyin, pass lexicon= with their pronunciations"
     if isinstance(tok.spec.segmenter, DecodeOnly):
         return f"this table cannot cut text into its tokens. {pronounce}; if they are subwords, load their model file"
@@ -92,7 +92,7 @@ def _why_not(tok: Tokenizer, phrase: str) -> str:
     return f"the vocabulary lacks {lost_text(tok, phrase)}" + (hint or f". {pronounce}" * knows_none)
 
 
-def _pronounced(tok: Tokenizer, phrase: str, spoken: Pronunciations) -> list[list[int]]:
+def _pronounced(tok: BaseTokenizer, phrase: str, spoken: Pronunciations) -> list[list[int]]:
     ways, table = spoken.say(phrase), tok.symbol_table
     if missing := dict.fromkeys(unit for units in ways for unit in units if unit not in table):
         raise FormatError(f"the vocabulary lacks the lexicon's {', '.join(map(shown, missing))}")

@@ -14,7 +14,9 @@ from vocable._io import inputs
 from vocable._io.atomic import together
 from vocable._io.files import StrPath, peek
 from vocable._util.extras import require
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, MissingExtraError, UnsupportedError, VocableWarning, shown
+from vocable.export import export
 from vocable.export.folder_writer import write_tokenizer_folder
 from vocable.formats.own import stored
 from vocable.formats.sentencepiece.model_file import read
@@ -25,7 +27,6 @@ from vocable.speech.lang import lexicon_fst, word_list
 from vocable.speech.lang.word_list import WordSource
 from vocable.speech.pronunciations import LexiconSource, Pronunciations
 from vocable.speech.token_reader import Role, roles_of
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK
 
 _FSTS = ("L.fst", "L_disambig.fst")
@@ -45,7 +46,7 @@ class Lang:
 
 
 def write_lang(
-    tok: Tokenizer,
+    tok: BaseTokenizer,
     words: WordSource | None,
     folder: StrPath,
     *,
@@ -126,7 +127,7 @@ def _can_write_fsts(wanted: bool | None) -> bool:
     return True
 
 
-def _token_lines(tok: Tokenizer) -> tuple[bytes, int]:
+def _token_lines(tok: BaseTokenizer) -> tuple[bytes, int]:
     """Return the vocabulary's lines of tokens.txt, and the id of `#0`."""
     vocabulary = tok.spec.vocabulary
     size = len(symbols.Table.of(vocabulary.spelled()).without_fst_symbols().tokens)
@@ -136,7 +137,7 @@ def _token_lines(tok: Tokenizer) -> tuple[bytes, int]:
     return b"".join(line + b"\n" for line in lines if int(line.rpartition(b" ")[2]) < size), size
 
 
-def _spellings(tok: Tokenizer, words: list[str], oov: str) -> _Spelled:
+def _spellings(tok: BaseTokenizer, words: list[str], oov: str) -> _Spelled:
     batch = tok.encode_batch(words, loss=True)
     assert batch.loss is not None
     lexicon = dict(zip(words, batch.to_lines().decode().splitlines(), strict=True))
@@ -158,7 +159,7 @@ def _spellings(tok: Tokenizer, words: list[str], oov: str) -> _Spelled:
     return list(lexicon.items()), unknown, left_out
 
 
-def _explain_epsilon(tok: Tokenizer, word: str) -> str:
+def _explain_epsilon(tok: BaseTokenizer, word: str) -> str:
     """Return why a word with the token of id 0 is left out. Raises UnsupportedError if that token is ordinary text."""
     if tok.unknown_id != 0 and roles_of(tok)[0] is Role.TEXT:
         raise UnsupportedError(
@@ -169,7 +170,7 @@ def _explain_epsilon(tok: Tokenizer, word: str) -> str:
 
 
 def _pronunciations(
-    tok: Tokenizer, words: Collection[str], spoken: Mapping[str, Iterable[tuple[str, ...]]], oov: str
+    tok: BaseTokenizer, words: Collection[str], spoken: Mapping[str, Iterable[tuple[str, ...]]], oov: str
 ) -> _Spelled:
     table, entries = tok.symbol_table, []
     ordinary = sorted(word_list.ordinary(words, oov))
@@ -190,7 +191,7 @@ def _pronunciations(
     return [entry for entry in entries if entry[0] not in left_out], {}, left_out
 
 
-def _models(tok: Tokenizer, folder: StrPath, source: StrPath | None) -> dict[str, bytes]:
+def _models(tok: BaseTokenizer, folder: StrPath, source: StrPath | None) -> dict[str, bytes]:
     """Return the tokenizer in vocable's format, and in SentencePiece's under the name that recipes look for."""
     files = {"vocable.json": stored.write(tok.spec)}
     if isinstance(tok.spec.segmenter, Characters | Words):
@@ -198,7 +199,7 @@ def _models(tok: Tokenizer, folder: StrPath, source: StrPath | None) -> dict[str
     name, exported = "bbpe.model" if tok.spec.vocabulary.spelling == "icefall" else "bpe.model", io.BytesIO()
     with suppress(UnsupportedError), warnings.catch_warnings():
         warnings.simplefilter("ignore", VocableWarning)  # that the caller must change case, as recipes do
-        tok.export(exported, "sentencepiece")
+        export(tok, exported, "sentencepiece")
         files[name] = _original(exported.getvalue(), [source, os.path.join(folder, name)])
     return files
 

@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_left
 from typing import SupportsFloat, SupportsIndex
 
+from vocable.engine.base import BaseTokenizer
 from vocable.engine.decoding import Ids
 from vocable.errors import UsageError
 from vocable.speech import timing
@@ -13,7 +14,6 @@ from vocable.speech.token_reader import TokenReader
 from vocable.speech.transcript import natural_text
 from vocable.speech.transcript.timed_words import WordFinder, denormalized
 from vocable.speech.words import Word
-from vocable.tokenizer import Tokenizer
 
 _LOOK_BACK = 16  # tokens before the new ones that show whether a long run goes on
 
@@ -34,7 +34,7 @@ class LiveTranscript:
 
     def __init__(
         self,
-        tok: Tokenizer,
+        tok: BaseTokenizer,
         *,
         frame_shift: float | None = None,
         offset: float = 0.0,

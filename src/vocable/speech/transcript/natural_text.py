@@ -7,11 +7,11 @@ from itertools import chain, compress, count, repeat
 from typing import NamedTuple
 
 from vocable._native import _core
+from vocable.engine.base import BaseTokenizer
 from vocable.engine.decoding import UNSPACED
 from vocable.errors import BrokenTextError, UsageError, shown
 from vocable.patterns import character_class
 from vocable.spec import Ranges
-from vocable.tokenizer import Tokenizer
 
 _BROKEN_OR_WHOLE = re.compile("([\udc80-\udcff]+)|[^\udc80-\udcff]+")
 _STARTS_CHARACTER = bytes(not 0x80 <= byte < 0xC0 for byte in range(256))
@@ -111,7 +111,7 @@ def _gap_pattern(unspaced_ranges: Ranges, attach: str) -> re.Pattern[str] | None
     return re.compile("|".join(gaps)) if gaps else None
 
 
-def natural(raw: Traced, tok: Tokenizer) -> Traced:
+def natural(raw: Traced, tok: BaseTokenizer) -> Traced:
     """Return `raw` without the whitespace at its ends, and the spaces that tokenizing put in."""
     text, rules = raw.text, tok.spec.decoder
     gaps = [(0, len(text) - len(text.lstrip())), (len(text.rstrip()), len(text))]

@@ -9,6 +9,7 @@ from typing import Any
 
 from vocable.corpus import Block
 from vocable.corpus.encoding.id_lines import LINE_END_IN_TEXT, LineReader, is_json
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, LimitError, VocableError, shown
 from vocable.speech import timing
 from vocable.speech.ctc import collapse_ctc
@@ -16,7 +17,6 @@ from vocable.speech.transcript import own_results, sherpa_results, subtitles
 from vocable.speech.transcript.result import Transcript, json_line
 from vocable.speech.transcript.subtitles import Cue, CueLayout
 from vocable.speech.transcript.transcription import transcribe
-from vocable.tokenizer import Tokenizer
 
 # Each field, and the names that recognizers give it.
 _NAMES = {
@@ -35,7 +35,7 @@ _NAMES = {
 class Converter:
     """Turns results into text of one `form`: text, json, sherpa, sherpa-onnx, srt, vtt or ctm."""
 
-    tok: Tokenizer
+    tok: BaseTokenizer
     form: str
     layout: CueLayout
     keys: bool | None = None  # whether lines of ids start with one; None to detect it
@@ -83,7 +83,7 @@ class Converter:
             record |= path._asdict() | ({"times": None, "ends": None} if shift is None else {})
         if self.form == "text":
             text = self.tok.decode(record["ids"], **self.decode_options)
-            if has_words and result["text"] != (decoded := self.tok.transcript(record["ids"])).text:
+            if has_words and result["text"] != (decoded := transcribe(self.tok, record["ids"])).text:
                 text = own_results.restore_words(decoded, result, 0).text
             if "\n" in text and not self.may_escape:
                 raise FormatError(LINE_END_IN_TEXT)
@@ -97,7 +97,6 @@ class Converter:
             record.get("confidences"),
             frame_shift=shift,
             offset=offset,
-            errors=None,
             cjk_words=self.cjk_words,
             segment_edges=sherpa_results.read_segments(self.tok, ids, result),
         )
@@ -159,7 +158,7 @@ def _parsed(line: bytes) -> dict[str, Any]:
     return given
 
 
-def _record(given: dict[str, Any], tok: Tokenizer) -> dict[str, Any]:
+def _record(given: dict[str, Any], tok: BaseTokenizer) -> dict[str, Any]:
     """Return a result's key, and the arguments of its transcript."""
     record = {}
     for name, spellings in _NAMES.items():

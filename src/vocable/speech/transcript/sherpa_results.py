@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from vocable import limits
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, shown
 from vocable.speech import timing
 from vocable.speech.transcript import natural_text
-from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import SPACE_MARK, Spelling, spell, unspell
 
 _Where = TypeVar("_Where")
@@ -20,7 +20,7 @@ _LANGUAGE = re.compile(r"<\|?[a-z]{2,3}(?:-\w+)?\|?>")
 _TAG_FIELDS = ("lang", "emotion", "event")
 
 
-def ids_of(tok: Tokenizer, tokens: list[str], text: object) -> list[int]:
+def ids_of(tok: BaseTokenizer, tokens: list[str], text: object) -> list[int]:
     """Return the ids of a result's tokens. Raises FormatError for one that the vocabulary lacks."""
     table, spelling = tok.symbol_table, tok.spec.vocabulary.spelling
     readings = [[next((table[form] for form in _forms(token) if form in table), None) for token in tokens]]
@@ -75,7 +75,7 @@ def sort_tags(tags: Sequence[str]) -> dict[str, str]:
     return dict.fromkeys(_TAG_FIELDS, "") | {"lang": next(filter(_LANGUAGE.fullmatch, tags), "")}
 
 
-def read_segments(tok: Tokenizer, ids: list[int], result: dict[str, Any]) -> list[tuple[int, float]]:
+def read_segments(tok: BaseTokenizer, ids: list[int], result: dict[str, Any]) -> list[tuple[int, float]]:
     """Return (the ids before it, its time) for each edge of the result's segments. Raises FormatError, UsageError."""
     texts = result.get("segment_texts") or []
     starts, lengths = (result.get(f"segment_{name}") or [] for name in ("timestamps", "durations"))

@@ -9,12 +9,12 @@ from itertools import repeat
 
 from vocable._native import _core
 from vocable.engine import compiler
+from vocable.engine.base import BaseTokenizer
 from vocable.spec import PieceNormalize
 from vocable.speech.timing import Timing, rounded
 from vocable.speech.token_reader import is_lone_mark, marks_open_words
 from vocable.speech.transcript import natural_text
 from vocable.speech.words import Word, find_runs, is_silent, spoken_span, word_spans
-from vocable.tokenizer import Tokenizer
 
 
 class WordFinder:
@@ -22,7 +22,7 @@ class WordFinder:
 
     def __init__(
         self,
-        tok: Tokenizer,
+        tok: BaseTokenizer,
         ids: Sequence[int],
         parts: Sequence[bytes],
         cuts: Iterable[int],

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from vocable._native import _core
+from vocable.engine.base import BaseTokenizer
+from vocable.engine.decoding import Ids
 from vocable.errors import UsageError
 from vocable.speech import timing
 from vocable.speech.timing import Numbers, Stretch, Timing
@@ -12,27 +14,26 @@ from vocable.speech.transcript import natural_text
 from vocable.speech.transcript.result import Transcript
 from vocable.speech.transcript.timed_words import WordFinder, denormalized
 from vocable.speech.words import Segment, Word, is_silent
-from vocable.tokenizer import Tokenizer
 
 
 def transcribe(
-    tok: Tokenizer,
-    ids: list[int],
-    times: Numbers | None,
-    ends: Numbers | None,
-    confidences: Numbers | None,
+    tok: BaseTokenizer,
+    ids: Ids,
+    times: Numbers | None = None,
+    ends: Numbers | None = None,
+    confidences: Numbers | None = None,
     *,
-    frame_shift: float | None,
-    offset: float,
-    errors: str | None,
+    frame_shift: float | None = None,
+    offset: float = 0.0,
+    errors: str | None = None,
     cjk_words: bool = False,
     segment_edges: Sequence[tuple[int, float]] = (),
 ) -> Transcript:
-    """Return the transcript of `ids`, which are in range. `Tokenizer.transcript` gives the contract.
+    """Return the transcript of `ids`. `Tokenizer.transcript` gives the contract.
 
     `segment_edges` stand for timestamp tokens that a recognizer took out: (the ids before one, its time).
     """
-    offset = timing.seconds("offset", offset)
+    ids, offset = tok._decoder.checked(ids), timing.seconds("offset", offset)
     natural_text.check_errors(errors)
     if times is None and (ends is not None or frame_shift is not None):
         raise UsageError("ends and frame_shift need times: the start of each token")
@@ -78,7 +79,7 @@ def transcribe(
     )
 
 
-def sherpa_pieces(tok: Tokenizer, ids: list[int]) -> list[str]:
+def sherpa_pieces(tok: BaseTokenizer, ids: list[int]) -> list[str]:
     """Return the tokens of `ids`, which are in range, as the table spells them, with each `▁` as a space."""
     return list(map(roles_of(tok).pieces.__getitem__, ids))
 

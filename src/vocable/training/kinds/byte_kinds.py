@@ -5,12 +5,13 @@ from dataclasses import replace
 from vocable import limits, patterns
 from vocable.counting.job import Cuts, Job
 from vocable.counting.trainers import learn_merges, merged_texts
+from vocable.errors import SizeError
 from vocable.formats import byte_level
 from vocable.formats.toolkits import dlib
 from vocable.spec import Bpe, Case, Protect, ProtectedToken, Spec, Split, Step
 from vocable.training import normalization
 from vocable.training.options import Options
-from vocable.training.reserved_ids import Entry, ReservedIds, SizeError
+from vocable.training.reserved_ids import Entry, ReservedIds
 from vocable.vocabulary import Kind
 
 _BYTES = [bytes([byte]) for byte in range(256)]

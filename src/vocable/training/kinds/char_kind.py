@@ -8,15 +8,13 @@ from vocable.counting.job import Cuts, Job
 from vocable.engine import compiler
 from vocable.errors import UsageError, shown
 from vocable.formats.tables import standalone
-from vocable.formats.tables.symbols import Table
+from vocable.formats.tables.symbols import NOT_IN_A_TABLE, Table
 from vocable.formats.toolkits import wenet
 from vocable.spec import NO_ID, Case, Spec
 from vocable.training import normalization
 from vocable.training.options import Options
 from vocable.training.reserved_ids import Entry, ReservedIds, choose_alphabet
 from vocable.vocabulary import Kind
-
-NOT_IN_A_TABLE = frozenset("\t\n\r\0")
 
 
 def learn(job: Job, options: Options) -> Spec:

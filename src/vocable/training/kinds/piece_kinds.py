@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vocable import limits, patterns
 from vocable.counting.job import Counts, Cuts, Job
-from vocable.counting.trainers import float32, learn_merges, learn_pieces, merged_texts
+from vocable.counting.trainers import LONGEST_PIECE, float32, learn_merges, learn_pieces, merged_texts
 from vocable.errors import UsageError
 from vocable.formats import overrides
 from vocable.formats.sentencepiece import icefall, pieces
@@ -17,7 +17,6 @@ from vocable.training.options import Options
 from vocable.training.reserved_ids import Entry, ReservedIds, choose_alphabet
 from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
 
-LONGEST_PIECE = 16
 UTF8_BYTES = tuple(bytes([byte]) for byte in range(0xF5) if byte not in (0xC0, 0xC1))
 _WIDE_CJK_BUT_HANGUL: Ranges = (
     (0x2E80, 0x312F),

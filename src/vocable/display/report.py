@@ -1,0 +1,41 @@
+"""The base class of reports, which render as text, JSON and HTML."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from dataclasses import asdict
+from typing import Any
+
+from vocable.display.document import Document
+from vocable.display.html_view import fragment, page
+
+
+class Report(ABC):
+    """A dataclass that shows itself: printed, in a notebook, with rich, as JSON and as a page."""
+
+    @abstractmethod
+    def document(self) -> Document:
+        """Return what the views show."""
+
+    def to_json(self) -> str:
+        """Return every field as JSON. Characters that a terminal would obey are escaped."""
+        text = json.dumps(asdict(self), ensure_ascii=False, indent=2)  # type: ignore[call-overload]
+        unsafe = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+        return re.sub(unsafe, lambda match: f"\\u{ord(match[0]):04x}", text)
+
+    def to_html(self) -> str:
+        """Return one page that needs no other file and runs no script."""
+        return page(self.document())
+
+    def _repr_html_(self) -> str:
+        return fragment(self.document())
+
+    def __rich__(self) -> Any:
+        from vocable.display.terminal_view import renderable  # late, as it imports rich
+
+        return renderable(self.document())
+
+    def __repr__(self) -> str:
+        from vocable.display.terminal_view import as_text
+
+        return as_text(self.document())

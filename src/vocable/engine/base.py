@@ -1,0 +1,388 @@
+"""The base tokenizer: encoding, decoding and streams. The layers below `vocable.Tokenizer` work on this."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from vocable._io.files import StrPath, read_utf8
+from vocable._native import _core
+from vocable.engine import caching, chunking, compiler
+from vocable.engine.batch import Batch, Loss
+from vocable.engine.decoding import Ids, Spacing, Stream, decode_tokens
+from vocable.errors import FormatError, UsageError, WrongTypeError, shown
+from vocable.spec import NO_ID, Bpe, Ranges, Spec, Unigram
+from vocable.vocabulary import Kind
+
+AllowSpecial: TypeAlias = bool | Collection[str]  # all special tokens or none, or only those listed
+
+
+class Token(NamedTuple):
+    """One token of a text."""
+
+    text: str  # as the vocabulary spells it; unknown text keeps its own spelling
+    id: int | None  # None where the text was dropped
+    start: int  # in characters of the original text
+    end: int
+    loss: Literal["unknown", "dropped"] | None
+
+
+def thread_count(threads: int | None) -> int:
+    """Return `threads`, or for None the cores that this process may use. Raises UsageError under 1."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not isinstance(threads, int) or threads < 1:
+        raise UsageError(f"threads must be 1 or more, or None for all cores, not {shown(threads)}")
+    return min(threads, 1024)
+
+
+class BaseTokenizer:
+    """Turns text into ids and back. `Tokenizer` adds the methods that save, change and show it.
+
+    It never changes, may be shared by threads, survives fork, and pickles as its Spec.
+    Wherever text is taken, a lone surrogate is read as U+FFFD, and anything but `str` raises WrongTypeError.
+    Wherever ids are taken, they may be a sequence, a numpy array or a CPU tensor; a bad one raises IdError.
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        """Compile `spec`. Raises FormatError, naming the field, if it is wrong, and LimitError past a limit."""
+        caching.read_environment()
+        self._spec = spec
+        self._encoder, self._decoder = compiler.compile_spec(spec)
+        self._encoder.pickles_as = self._decoder.pickles_as = (BaseTokenizer, (spec,))
+        # The native callables shadow the methods, so that a call on one utterance runs no Python frame.
+        for name, owner in (("encode", self._encoder), ("tokenize", self._encoder), ("decode", self._decoder)):
+            if getattr(type(self), name) is getattr(BaseTokenizer, name):
+                vars(self)[name] = getattr(owner, name)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self._spec,)
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer: {self._spec.family}, {self.vocab_size()} tokens>"
+
+    # What it is
+
+    @property
+    def spec(self) -> Spec:
+        """All that this tokenizer is, as plain data."""
+        return self._spec
+
+    @property
+    def unknown_id(self) -> int | None:
+        """The id that unknown text gets, if the vocabulary has one."""
+        return None if self._spec.unknown.id == NO_ID else self._spec.unknown.id
+
+    @property
+    def blank_id(self) -> int | None:
+        """The blank of CTC or a transducer, if the files name one. NeMo's is no token, and equals `id_limit()`."""
+        return dict(self._spec.roles).get("blank")
+
+    @property
+    def bos_id(self) -> int | None:
+        """The id that starts a sequence, if the files name one."""
+        return dict(self._spec.roles).get("bos")
+
+    @property
+    def eos_id(self) -> int | None:
+        """The id that ends a sequence, if the files name one."""
+        return dict(self._spec.roles).get("eos")
+
+    @property
+    def pad_id(self) -> int | None:
+        """The id that pads a batch, if the files name one."""
+        return dict(self._spec.roles).get("pad")
+
+    @cached_property
+    def symbol_table(self) -> dict[str, int]:
+        """{token: id}. A spelling that two ids share maps to the one that encoding gives."""
+        vocabulary = self._spec.vocabulary
+        table: dict[str, int] = {}
+        for token_id, (token, kind) in enumerate(zip(self._spelled, vocabulary.kinds, strict=True)):
+            if kind != Kind.GAP and not (kind == Kind.UNUSED and token in table):
+                table[token] = token_id
+        return table
+
+    @cached_property
+    def special_ids(self) -> dict[str, int]:
+        """{token: id} for the tokens that `skip_special=True` drops."""
+        return {self._spec.vocabulary.token(token_id): token_id for token_id in self._spec.special}
+
+    @cached_property
+    def _spelled(self) -> list[str]:
+        return self._spec.vocabulary.spelled()
+
+    @cached_property
+    def _pipeline(self) -> _core.Pipeline:
+        return compiler.compile_steps(self._spec.steps)
+
+    @cached_property
+    def _unspaced_ranges(self) -> Ranges:
+        """The characters between which any decoded space was put by tokenizing, not by the writer."""
+        return tuple(self._decoder.unspaced_ranges())
+
+    def vocab_size(self) -> int:
+        """Return the number of tokens. Where ids have gaps, `id_limit` is larger."""
+        return self.id_limit() - self._spec.vocabulary.kinds.count(Kind.GAP)
+
+    def id_limit(self) -> int:
+        """Return the highest id plus one: the rows that an embedding table needs."""
+        return len(self._spec.vocabulary)
+
+    # Text to ids
+
+    def encode(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[int]:
+        """Return the ids of `text`: the same that the file's own tool gives.
+
+        With `allow_special`, special tokens spelled in the text become their ids: all for True, or only those in a set.
+        With `add_special`, the file's template goes around them. Raises UnsupportedError for a table that only
+        decodes, and for unknown text where the file's own tool fails on it; and UsageError if the set names a token
+        that is not special.
+        """
+        return self._encoder.encode(text, allow_special=allow_special, add_special=add_special)
+
+    def encode_batch(
+        self,
+        texts: Iterable[str],
+        *,
+        threads: int | None = None,
+        allow_special: AllowSpecial = False,
+        add_special: bool = False,
+        loss: bool = False,
+    ) -> Batch:
+        """Return `encode` of each text, worked out on `threads` cores (all, by default) without the GIL.
+
+        An Arrow array of strings, such as a column of pyarrow or polars, is read in place.
+        With `loss`, the result's `.loss` says which text became unknown or was dropped.
+        """
+        options = thread_count(threads), allow_special, bool(add_special), bool(loss)
+        if type(texts) is not list and hasattr(type(texts), "columns"):  # pandas would give the names of its columns
+            raise WrongTypeError("encode_batch needs one column of a table, such as table['text'], not the table")
+        result = self._encoder.encode_arrow(texts, *options) if type(texts) is not list and _is_arrow(texts) else None
+        if result is None:
+            if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+                raise WrongTypeError(f"encode_batch needs a list of str, not {shown(texts)}. For one text, use encode.")
+            result = self._encoder.encode_batch(texts if type(texts) is list else _listed(texts), *options)
+        rows, lost = result
+        return Batch(rows, Loss(*lost) if lost else None)
+
+    def encode_lines(
+        self,
+        data: bytes,
+        *,
+        threads: int | None = None,
+        allow_special: AllowSpecial = False,
+        add_special: bool = False,
+        loss: bool = False,
+    ) -> Batch:
+        """Return `encode_batch` of the lines of `data`, without making a `str` of each.
+
+        Lines end at LF or CRLF; the last may have neither. Raises FormatError, with the line, for invalid UTF-8.
+        """
+        if not isinstance(data, bytes):
+            raise WrongTypeError(f"encode_lines needs bytes, not {shown(data)}")
+        options = allow_special, bool(add_special), bool(loss)
+        rows, lost = self._encoder.encode_lines(data, thread_count(threads), *options)
+        return Batch(rows, Loss(*lost) if lost else None)
+
+    def encode_file(
+        self,
+        path: StrPath,
+        *,
+        encoding: str | None = None,
+        threads: int | None = None,
+        allow_special: AllowSpecial = False,
+        add_special: bool = False,
+        loss: bool = False,
+    ) -> Batch:
+        """Return `encode_lines` of a file with a text on each line. A blank line gives an empty row.
+
+        The file is read whole, and may be compressed. It is UTF-8, unless a byte order mark or `encoding` names
+        another. Raises FileError, also if it shrinks meanwhile, or FormatError with the file and line. For a corpus
+        in any other layout, or one that would not fit in memory, see `vocable.corpus`.
+        """
+        if not isinstance(path, str | os.PathLike):
+            raise WrongTypeError(f"encode_file needs a path, not {shown(path)}")
+        options = thread_count(threads), allow_special, bool(add_special), bool(loss)
+        data = read_utf8(path, encoding)
+        try:
+            rows, lost = self._encoder.encode_lines(data, *options)
+        except FormatError as error:
+            raise FormatError(f"{os.fspath(path)}: {error}. Name the file's encoding, with encoding=.") from None
+        return Batch(rows, Loss(*lost) if lost else None)
+
+    def explain(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[Token]:
+        """Return each token of `text` with its spelling, id, place and loss. Dropped text is listed too."""
+        spelled = self._spelled
+        return [
+            Token(spelled[token_id], token_id, start, end, None)
+            if lost is None
+            else Token(lost, token_id, start, end, "unknown")
+            if token_id != NO_ID
+            else Token(lost, None, start, end, "dropped")
+            for token_id, start, end, lost in self._encoder.trace(text, allow_special, bool(add_special))
+        ]
+
+    def encode_with_offsets(
+        self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False
+    ) -> tuple[list[int], list[tuple[int, int]]]:
+        """Return the ids, and for each the (start, end) in characters of `text` that it came from.
+
+        Tokens that share a character each span all of it. A token that stands for no text is empty.
+        """
+        if self._spec.unknown.refuse:
+            self._encoder.encode(text, allow_special=allow_special)  # which raises where a trace would leave text out
+        kept = [token for token in self._encoder.trace(text, allow_special, bool(add_special)) if token[0] != NO_ID]
+        return [token[0] for token in kept], [token[1:3] for token in kept]
+
+    def count(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> int:
+        """Return the length of what `encode` gives, without building the list."""
+        return self._encoder.count(text, allow_special, bool(add_special))
+
+    def chunks(self, text: str, size: int, *, overlap: int = 0) -> list[str]:
+        """Return `text` in slices that each have at most `size` tokens when encoded alone. No character is cut.
+
+        Each starts with up to `overlap` tokens of the one before; with none, they join to `text`.
+        Raises UsageError unless 0 <= `overlap` < `size`, or if one character has more than `size` tokens.
+        """
+        for name, value in (("size", size), ("overlap", overlap)):
+            if not hasattr(value, "__index__"):
+                raise WrongTypeError(f"{name} must be a whole number, not {shown(value)}")
+        if not 0 <= overlap < size:
+            raise UsageError(f"size must be over overlap, which is 0 or more, but they are {size} and {overlap}")
+        starts = sorted(start for start, _ in self.encode_with_offsets(text)[1])
+        return chunking.slices(text, starts, self.count, operator.index(size), operator.index(overlap))
+
+    def sample(self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None) -> list[int]:
+        """Return a random segmentation of `text`, the same for the same seed.
+
+        A unigram model draws a path with a chance in proportion to its probability to the power `alpha`
+        (0.1 by default). BPE skips each merge with the chance `dropout` (0.1 by default). Other families
+        have one segmentation, and give it. Raises UsageError for an option that the family does not have.
+        """
+        return self._encoder.sample(text, *self._sampling(seed, alpha, dropout))[1]
+
+    def sample_tokens(
+        self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None
+    ) -> list[str]:
+        """Return what `sample` draws, spelled as `text2tokens` spells it."""
+        return self._encoder.sample(text, *self._sampling(seed, alpha, dropout))[0]
+
+    def _sampling(self, seed: int, alpha: float | None, dropout: float | None) -> tuple[int, float]:
+        segmenter = self._spec.segmenter
+        for name, value, owner, most in (("alpha", alpha, Unigram, 1e6), ("dropout", dropout, Bpe, 1)):
+            if value is not None and not isinstance(segmenter, owner):
+                raise UsageError(f"{name} is for {owner.__name__} models, and this is {type(segmenter).__name__}")
+            if value is not None and not (hasattr(value, "__float__") and 0 <= value <= most):
+                raise UsageError(f"{name} must be a number from 0 to {most:g}, not {shown(value)}")
+        if not hasattr(seed, "__index__"):
+            raise WrongTypeError(f"seed must be an integer, not {shown(seed)}")
+        return operator.index(seed) % 2**64, float(next(v for v in (alpha, dropout, 0.1) if v is not None))
+
+    def spans(self, text: str, *, allow_special: AllowSpecial = False) -> list[str]:
+        """Return `text` as the segmenter gets it: normalized and split, with protected tokens in their places."""
+        self._encoder.check_special(allow_special)
+        return self._pipeline.spans(text, allow_special)
+
+    # Ids to text
+
+    def decode(
+        self, ids: Ids, *, skip_special: bool = False, errors: str | None = None, spacing: Spacing | None = None
+    ) -> str:
+        """Return the text of `ids`: the same that the file's own tool gives.
+
+        `skip_special` leaves out special tokens, and negative ids, which are padding.
+        `errors` names one of Python's error handlers for bytes that are not UTF-8, in place of the family's rule.
+        `spacing="natural"` drops the spaces that tokenizing put between CJK characters, and reads `▁` as a space.
+        """
+        return self._decoder.decode(ids, skip_special=skip_special, errors=errors, spacing=spacing)
+
+    def decode_bytes(self, ids: Ids, *, skip_special: bool = False) -> bytes:
+        """Return the bytes that `decode` reads as UTF-8, broken ones included."""
+        if self._decoder.only_joins():
+            return self._decoder.joined_bytes(ids, bool(skip_special))
+        text = self._decoder.decode(ids, skip_special=skip_special, errors="surrogateescape")
+        return text.encode(errors="surrogateescape")
+
+    def decode_batch(
+        self,
+        rows: Batch | Iterable[Ids],
+        *,
+        skip_special: bool = False,
+        errors: str | None = None,
+        spacing: Spacing | None = None,
+    ) -> list[str]:
+        """Return `decode` of each row of a Batch, a list of lists or a 2-D array."""
+        if not isinstance(rows, Iterable):
+            raise WrongTypeError(f"decode_batch needs rows of ids, not {shown(rows)}")
+        if errors is None and spacing is None and not skip_special:
+            return list(map(self.decode, rows))
+        return [self.decode(row, skip_special=skip_special, errors=errors, spacing=spacing) for row in rows]
+
+    def stream(
+        self, prompt: Ids = (), *, skip_special: bool = False, errors: str | None = None, spacing: Spacing | None = None
+    ) -> Stream:
+        """Return a Stream that decodes ids as they come, after those of `prompt`, with `decode`'s options."""
+        return self._decoder.stream(prompt, skip_special, errors, spacing)
+
+    def token_bytes(self, ids: Ids, *, skip_special: bool = False) -> list[bytes]:
+        """Return what each id adds to the decoded bytes where it stands, separators and broken bytes included.
+
+        Nothing is stripped from the ends, and Paraformer's tokens come as they are spelled.
+        """
+        return self._decoder.token_bytes(ids, bool(skip_special))
+
+    # WeNet's members
+
+    def tokenize(self, text: str) -> tuple[list[str], list[int]]:
+        """Return (tokens, ids). Unknown text keeps its spelling in `tokens`, even where it gives no id."""
+        return self._encoder.tokenize(text)
+
+    def detokenize(self, ids: Ids) -> tuple[str, list[str]]:
+        """Return (text, tokens)."""
+        ids = self._decoder.checked(ids)
+        return self.decode(ids), self.ids2tokens(ids)
+
+    def text2tokens(self, text: str) -> list[str]:
+        """Return the tokens of `text`. Unknown text keeps its spelling."""
+        return self.tokenize(text)[0]
+
+    def tokens2text(self, tokens: Iterable[str]) -> str:
+        """Return `tokens` joined as `decode` joins them. One that is not in the vocabulary keeps its spelling."""
+        table = self.symbol_table
+        known = [table.get(token, token) for token in _strings(tokens)]
+        return decode_tokens(self._decoder, known, self._spec.vocabulary.spelling)
+
+    def tokens2ids(self, tokens: Iterable[str]) -> list[int]:
+        """Return the id of each token, or the unknown id. With no unknown id, the token is left out, as in WeNet."""
+        table, unknown = self.symbol_table, self._spec.unknown.id
+        return [token_id for token in _strings(tokens) if (token_id := table.get(token, unknown)) != NO_ID]
+
+    def ids2tokens(self, ids: Ids) -> list[str]:
+        """Return each token as the vocabulary spells it."""
+        spelled = self._spelled
+        return [spelled[token_id] for token_id in self._decoder.checked(ids)]
+
+
+def _is_arrow(texts: object) -> bool:
+    kind = type(texts)
+    storage = getattr(getattr(texts, "dtype", None), "storage", None)
+    if kind.__module__.partition(".")[0] == "pandas" and storage != "pyarrow":
+        return False  # pandas would convert it first, or fail to
+    return hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
+
+
+def _listed(texts: Iterable[str]) -> list[str]:
+    """pyarrow's arrays, such as those with a dictionary, give its own scalars when they are iterated."""
+    return list(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
+
+
+def _strings(tokens: Iterable[str]) -> list[str]:
+    listed: list[Any] = list(tokens) if isinstance(tokens, Iterable) else [tokens]
+    for token in listed:
+        if not isinstance(token, str):
+            raise WrongTypeError(f"a token must be a str, not {shown(token)}")
+    return listed
