@@ -15,6 +15,7 @@ MOVED = {
     "compat.sentencepiece._normalizer": "compat.sentencepiece",
     "compat.sentencepiece._settings": "compat.sentencepiece",
     "compat.transformers._auto": "compat.transformers.auto",
+    "compat.transformers._hotwords": "compat.transformers",
     "corpus._column": "corpus.column",
     "corpus._encode_corpus": "corpus",
     "corpus._encode_parts": "corpus",

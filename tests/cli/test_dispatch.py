@@ -43,7 +43,7 @@ def test_the_manual_names_every_command_and_option():
 
 def test_starting_up_imports_nothing_heavy():
     code = (
-        "import sys, vocable.cli._dispatch as d\nfor n in d.COMMANDS: d.group.get_command(None, n)\nprint(*sys.modules)"
+        "import sys, vocable.cli.dispatch as d\nfor n in d.COMMANDS: d.group.get_command(None, n)\nprint(*sys.modules)"
     )
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"numpy", "rich", "yaml", "regex", "xopen", "pyarrow", "distributed", "huggingface_hub"}.isdisjoint(modules)

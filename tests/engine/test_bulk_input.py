@@ -13,6 +13,7 @@ from model_samples import FAMILIES, texts
 
 import vocable
 from vocable import FormatError, MissingFileError, UsageError, WrongTypeError
+from vocable.engine import compiler
 
 LINES = ["Hello there", "", "你好 wörld 😀", "a text of more than twelve bytes"]
 
@@ -140,7 +141,7 @@ def test_the_ids_do_not_depend_on_the_budget(family, budget):
     rng, tok = random.Random(0), FAMILIES[family]()
     words = ["".join(rng.choices(ascii_lowercase + "é好", k=rng.choice([3, 6, 9, 40]))) for _ in range(45_000)]
     lines = [" ".join(rng.choices(words, k=20)) for _ in range(3500)] + texts(200)
-    wanted = vocable._engine.compile_spec(tok.spec, without=["word_cache"])[0]
+    wanted = compiler.compile_spec(tok.spec, without=["word_cache"])[0]
     wanted = wanted.encode_batch(lines, 2, False, False, False)[0].to_bytes()
     for size in ("64K", "1M", "64M"):
         budget(size)

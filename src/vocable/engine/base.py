@@ -1,7 +1,5 @@
 """The base tokenizer: encoding, decoding and streams. The layers below `vocable.Tokenizer` work on this."""
 
-from __future__ import annotations
-
 import operator
 import os
 from collections.abc import Collection, Iterable

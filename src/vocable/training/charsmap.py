@@ -28,7 +28,7 @@ def compile_rules(rules: Mapping[str, str], *, over: bytes = b"", rewrite: Calla
     The rules of the map `over` are kept, with their results passed through `rewrite`, and win over `rules`.
     Raises UsageError for a rule that a map cannot hold, and LimitError for too many.
 
-    >>> from vocable._engine import normalize
+    >>> from vocable.engine.compiler import normalize
     >>> from vocable.spec import PieceNormalize
     >>> normalize([PieceNormalize(compile_rules({"ae": "ä", "a": "A"}))], "aea")
     '▁äA'
