@@ -5,7 +5,7 @@ from typing import Literal
 
 from vocable._io.files import StrPath
 from vocable.formats.format_entry import LoadOptions
-from vocable.formats.messages import naming
+from vocable.formats.messages import prefix_errors
 from vocable.formats.sources.any_source import Source, read_spec
 from vocable.formats.tables.symbols import TableSource
 from vocable.tokenizer import Tokenizer
@@ -44,4 +44,4 @@ def load(
     """
     options = LoadOptions(format, table, pattern, special_tokens, num_languages, approximate, language)
     spec, where = read_spec(source, options, case=case, ties=ties, revision=revision, token=token, subfolder=subfolder)
-    return naming(where, lambda: Tokenizer(spec))
+    return prefix_errors(where, lambda: Tokenizer(spec))

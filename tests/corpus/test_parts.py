@@ -139,6 +139,7 @@ def test_no_part_outlives_a_change_to_what_made_it(tmp_path, monkeypatch, change
     path = write(tmp_path / "a.jsonl", "".join(f'{{"text": "{text}", "other": "é"}}\n' for text in texts(250)))
     assert encode_parts(TOK, path, tmp_path / "used", part_size=SIZE).parts == 4
     options = {"tokenizer": TOK, "part_size": SIZE} | change
+    version = options.pop("version", vocable.__version__)
     for module in ("to_parts", "part_writer"):
         monkeypatch.setattr(
             f"vocable.corpus.encoding.{module}.__version__", options.pop("version", vocable.__version__)

@@ -66,7 +66,7 @@ def test_a_tie_falls_as_tokenizers_reads_the_scores(tmp_path):
 def test_a_score_that_was_read_is_written_so_that_it_reads_the_same():
     draw = random.Random(0)
     for score in (json_scores.parse(repr(-draw.uniform(0, 30))) for _ in range(2000)):
-        assert json_scores.parse(repr(json_scores.written(score))) == score
+        assert json_scores.parse(repr(json_scores.round_for_writing(score))) == score
     assert json_scores.parse("-1.00000000000000000000000009E1") == -10
 
 

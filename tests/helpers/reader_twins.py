@@ -4,7 +4,7 @@ import dataclasses
 import pickle
 
 from vocable import VocableError
-from vocable._io.files import with_lf
+from vocable._io.files import normalize_line_ends
 from vocable._native import _core
 from vocable.corpus.block import Block
 from vocable.corpus.encoding.id_lines import LineReader
@@ -31,7 +31,7 @@ def columns(block):
 
 
 def check_manifest(data, schema):
-    lined = with_lf(data)
+    lined = normalize_line_ends(data)
     lines, is_valid = range(1, 1 + lined.count(b"\n")), _core.valid_prefix(lined) == len(lined)
     for skip_bad in (False, True):
         shard = Shard("f", data, lines, schema, "utf-8", skip_bad, None)

@@ -11,7 +11,7 @@ import pytest
 from support import cli, write
 
 import vocable
-from vocable._io.atomic import together, write_bytes, write_folder
+from vocable._io.atomic import write_bytes, write_folder, write_together
 from vocable.corpus import encode_corpus
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX devices and owners")
@@ -99,7 +99,7 @@ def test_an_error_while_reading_is_not_blamed_on_the_output(tmp_path):
 
 def test_a_rename_that_fails_undoes_the_others(tmp_path):
     write(tmp_path / "a", "old")
-    with pytest.raises(vocable.FileError, match="c: cannot write"), together():
+    with pytest.raises(vocable.FileError, match="c: cannot write"), write_together():
         write_folder(tmp_path, {"a": b"new", "b": b"new", "c": b"new"})
         (tmp_path / "c").mkdir()
     assert ((tmp_path / "a").read_text(), sorted(path.name for path in tmp_path.iterdir())) == ("old", ["a", "c"])

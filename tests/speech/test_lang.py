@@ -13,7 +13,7 @@ import vocable
 from vocable import FormatError, MissingExtraError, UnsupportedError, VocableWarning
 from vocable.formats.toolkits import wenet
 from vocable.speech import write_lang
-from vocable.speech.lang.lexicon_fst import disambiguation
+from vocable.speech.lang.lexicon_fst import disambiguate
 
 LETTERS = table("<blk>", "<sos/eos>", "<unk>", "A", "B", case="upper")
 WORDS = sorted({word for line in LINES for word in line.split()})
@@ -58,7 +58,7 @@ def test_disambiguation_against_the_definition():
         for spelling in spellings:
             seen[spelling] += 1
             wanted.append(seen[spelling] * (sum(other[: len(spelling)] == spelling for other in spellings) > 1))
-        assert disambiguation([" ".join(map(str, spelling)) for spelling in spellings]) == wanted
+        assert disambiguate([" ".join(map(str, spelling)) for spelling in spellings]) == wanted
 
 
 def words_of(fst, token_ids):

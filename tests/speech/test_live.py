@@ -50,7 +50,7 @@ def test_combining_marks_and_long_runs(family):
 
 
 def test_a_long_run_is_not_read_again_at_each_push(monkeypatch):
-    tok, read, characters = small_whisper(), [], natural_text.characters
+    tok, read, characters = small_whisper(), [], natural_text.decode_characters
     monkeypatch.setattr(
         natural_text, "characters", lambda parts, rule: read.append(len(parts)) or characters(parts, rule)
     )

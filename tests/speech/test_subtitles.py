@@ -13,7 +13,7 @@ from support import shared
 
 import vocable
 from vocable import UsageError
-from vocable.speech.transcript.subtitles import columns
+from vocable.speech.transcript.subtitles import count_columns
 
 
 def transcript(*parts, step=0.01):
@@ -168,7 +168,9 @@ def test_words_and_breaks_in_38_languages(model):
         for shown in (shown for cue in lines(result.to_srt(line_width=width)) for shown in cue):
             start, done = places[done], done + len("".join(shown.split()))
             assert start == 0 or start in legal, (line, shown)
-            assert columns(shown) <= width or not legal & {*places[done - len("".join(shown.split())) + 1 : done]}, (
+            assert count_columns(shown) <= width or not legal & {
+                *places[done - len("".join(shown.split())) + 1 : done]
+            }, (
                 line,
                 shown,
             )

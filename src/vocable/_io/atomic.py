@@ -17,8 +17,8 @@ from typing import BinaryIO
 
 from vocable._io import inputs
 from vocable._io.compression import suffix_of
-from vocable._io.files import StrPath, peek, unfinished_mark
-from vocable._io.sinks import Sink, blaming, descriptor_of
+from vocable._io.files import StrPath, read_output, unfinished_mark
+from vocable._io.sinks import Sink, descriptor_of, wrap_os_errors
 from vocable.errors import UsageError, VocableWarning
 
 _ACL = "system.posix_acl_access"
@@ -46,7 +46,7 @@ class Transaction:
         """
         path = os.fspath(path)
         inputs.check(path)
-        with blaming(path):
+        with wrap_os_errors(path):
             in_place = is_stream(path)
             raw = _open_stream(path) if in_place else self._open_beside(path)
         compression = suffix_of(path) if compress else None
@@ -57,7 +57,7 @@ class Transaction:
             file.flush()
             if not sink.size:
                 sink.write(b"")  # an empty archive is not an empty file
-            with blaming(path):
+            with wrap_os_errors(path):
                 if not in_place:
                     os.fsync(raw.fileno())
                 raw.close()
@@ -69,7 +69,7 @@ class Transaction:
         while not os.path.lexists(missing):
             self._new_folders.append(missing)
             missing = os.path.dirname(missing)
-        with blaming(path, "make the folder"):
+        with wrap_os_errors(path, "make the folder"):
             os.makedirs(path, exist_ok=True)
 
     def keep(self, path: str) -> None:
@@ -118,10 +118,10 @@ class Transaction:
             marks = [mark for mark in map(unfinished_mark, marked) if not os.path.exists(mark)]
         try:
             for mark in marks:
-                with blaming(mark), open(mark, "wb"):
+                with wrap_os_errors(mark), open(mark, "wb"):
                     pass
             for source, target in backups + moves:
-                with blaming(target):
+                with wrap_os_errors(target):
                     os.replace(source, target)
         except BaseException:
             with suppress(OSError):  # the marks then stay
@@ -147,7 +147,7 @@ def _hidden_name(target: str, suffix: str) -> str:
 
 @contextmanager
 def transaction() -> Iterator[Transaction]:
-    """Yield a Transaction that takes effect at the end of the block, or of a `together` block around it."""
+    """Yield a Transaction that takes effect at the end of the block, or of a `write_together` block around it."""
     if (shared := _shared.get()) is not None:
         yield shared
         return
@@ -160,7 +160,7 @@ def transaction() -> Iterator[Transaction]:
 
 
 @contextmanager
-def together() -> Iterator[Transaction]:
+def write_together() -> Iterator[Transaction]:
     """Make all that the block writes one transaction. Until it ends, the block cannot read those files back."""
     with transaction() as changes:
         token = _shared.set(changes)
@@ -195,7 +195,7 @@ def write_folder(folder: StrPath, contents: Mapping[str, bytes]) -> None:
         changes.make_folder(folder)
         for name, data in contents.items():
             path = os.path.join(folder, name)
-            if os.path.isfile(path) and os.path.getsize(path) == len(data) and peek(path) == data:
+            if os.path.isfile(path) and os.path.getsize(path) == len(data) and read_output(path) == data:
                 changes.keep(path)
                 continue
             with changes.open(path) as file:

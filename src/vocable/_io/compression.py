@@ -23,7 +23,7 @@ def is_compressed(head: bytes) -> bool:
     return _reader(probe) is not probe
 
 
-def decompressed(pieces: Iterable[bytes], size: int, *, where: str) -> Iterator[bytes]:
+def decompress(pieces: Iterable[bytes], size: int, *, where: str) -> Iterator[bytes]:
     """Yield the content of the archive in `pieces`, `size` bytes at a time. Raises FormatError if it is cut short."""
     try:
         with _reader(io.BufferedReader(_Joined(pieces))) as file:
@@ -51,7 +51,7 @@ def bare_name(path: str) -> str:
     return name.removesuffix(suffix_of(name) or "")
 
 
-def compressed(data: bytes, suffix: str) -> bytes:
+def compress_bytes(data: bytes, suffix: str) -> bytes:
     """Return the archive of `data` that `suffix` names. Several of these, end to end, are one valid file."""
     from xopen import xopen
 

@@ -8,12 +8,13 @@ from typing import BinaryIO, TypeAlias
 
 from vocable import limits
 from vocable._io import compression, inputs
+from vocable._util.options import option
 from vocable.errors import FileError, FormatError, MissingFileError, UsageError, WrongTypeError, shown
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
 
-def file_error(error: OSError, path: StrPath, *, action: str) -> FileError:
+def make_file_error(error: OSError, path: StrPath, *, action: str) -> FileError:
     """Return the FileError that says `path` could not be read or written (`action`), and why."""
     kind = MissingFileError if isinstance(error, FileNotFoundError) else FileError
     made = kind(f"{os.fspath(path)}: cannot {action}: {error.strerror or error}")
@@ -79,26 +80,26 @@ def _read_whole(where: str, *, is_model: bool) -> bytes:
     except FileError:
         raise
     except OSError as error:
-        raise file_error(error, where, action="read") from None
+        raise make_file_error(error, where, action="read") from None
     return data
 
 
-def peek(path: StrPath) -> bytes:
+def read_output(path: StrPath) -> bytes:
     """Return what an output holds now, or nothing if it is no file. Unlike `read_bytes`, this makes it no input."""
-    with inputs.protecting():
+    with inputs.protect():
         return _read_whole(os.fspath(path), is_model=True) if os.path.isfile(path) else b""
 
 
-def marked_encoding(head: bytes) -> str | None:
+def read_bom(head: bytes) -> str | None:
     """Return the codec that the byte order mark at the start of `head` names, if there is one. It drops the mark."""
     found = json.detect_encoding(head)
     return found if found in ("utf-8-sig", "utf-16", "utf-32") else None
 
 
-def codec_name(encoding: str) -> str:
+def resolve_codec(encoding: str) -> str:
     """Return Python's name for a text encoding. Raises UsageError if it has none.
 
-    >>> codec_name("UTF8"), codec_name("CP936")
+    >>> resolve_codec("UTF8"), resolve_codec("CP936")
     ('utf-8', 'gbk')
     """
     try:
@@ -110,7 +111,7 @@ def codec_name(encoding: str) -> str:
 
 def choose_encoding(head: bytes, named: str | None = None) -> str:
     """Return the codec of the text that starts with `head`: its byte order mark's, the `named` one, or UTF-8."""
-    return (marked_encoding(head) or named or "utf-8").removesuffix("-sig")
+    return (read_bom(head) or named or "utf-8").removesuffix("-sig")
 
 
 def refuse_nul(data: bytes, where: str, first_line: int = 1) -> None:
@@ -119,7 +120,7 @@ def refuse_nul(data: bytes, where: str, first_line: int = 1) -> None:
         line = first_line + data.count(b"\n", 0, at)
         raise FormatError(
             f"{where}:{line}: there is a NUL byte, so this is not text, or is UTF-16 with no byte order mark. Save it "
-            'as UTF-8, or name its encoding, as in encoding="utf-16-le". If the NUL is text, pass encoding="utf-8".'
+            f"as UTF-8, or name its encoding, as in {option(encoding='utf-16-le')}. If the NUL is text, pass {option(encoding='utf-8')}."
         )
 
 
@@ -151,19 +152,19 @@ def read_utf8(path: StrPath, encoding: str | None) -> bytes:
     where = os.fspath(path)
     data = _read_whole(where, is_model=False)
     if compression.is_compressed(data[:64]):
-        data = b"".join(compression.decompressed([data], 1 << 24, where=where))
-    if choose_encoding(data, encoding and codec_name(encoding)) != "utf-8":
+        data = b"".join(compression.decompress([data], 1 << 24, where=where))
+    if choose_encoding(data, encoding and resolve_codec(encoding)) != "utf-8":
         data = decode_text(data, where=where, encoding=encoding).encode(errors="surrogatepass")
     elif encoding is None:
         refuse_nul(data, where)
     data = data.removeprefix(codecs.BOM_UTF8)
-    return with_lf(data if b"\n" in data else data.replace(b"\r", b"\n"))
+    return normalize_line_ends(data if b"\n" in data else data.replace(b"\r", b"\n"))
 
 
-def with_lf(data: bytes) -> bytes:
+def normalize_line_ends(data: bytes) -> bytes:
     """Return whole lines with each ending in LF alone.
 
-    >>> with_lf(b"a\\r\\nb\\rc\\r\\r\\nd")
+    >>> normalize_line_ends(b"a\\r\\nb\\rc\\r\\r\\nd")
     b'a\\nb\\rc\\nd\\n'
     """
     if data and not data.endswith(b"\n"):

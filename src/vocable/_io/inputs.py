@@ -14,7 +14,7 @@ _names: ContextVar[dict[tuple[int, int], str] | None] = ContextVar("inputs", def
 
 
 @contextmanager
-def protecting(paths: Iterable[_File] = ()) -> Iterator[None]:
+def protect(paths: Iterable[_File] = ()) -> Iterator[None]:
     """Within the block, let `check` refuse `paths`, those of an outer block, and each file given to `add`."""
     token = _names.set(dict(_names.get() or {}))
     try:
@@ -26,7 +26,7 @@ def protecting(paths: Iterable[_File] = ()) -> Iterator[None]:
 
 
 def add(file: _File) -> None:
-    """Note that `file` is an input; 0 and "-" are stdin. Outside `protecting`, this does nothing."""
+    """Note that `file` is an input; 0 and "-" are stdin. Outside `protect`, this does nothing."""
     file = 0 if file == "-" else file
     if (names := _names.get()) is not None and (identity := _identity(file)):
         names.setdefault(identity, "stdin" if isinstance(file, int) else os.fspath(file))

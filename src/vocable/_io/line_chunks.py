@@ -7,9 +7,10 @@ from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from vocable import limits
-from vocable._io.compression import decompressed, is_compressed
-from vocable._io.files import choose_encoding, file_error, refuse_nul
+from vocable._io.compression import decompress, is_compressed
+from vocable._io.files import choose_encoding, make_file_error, refuse_nul
 from vocable._native import _core
+from vocable._util.options import option
 from vocable.errors import FormatError
 
 HEAD_BYTES = 1 << 16  # what every guess about a file rests on
@@ -46,7 +47,7 @@ class Source:
         self.head, self.pieces = self._peek(self._read(file))
         if is_compressed(self.head):
             self.is_compressed = True
-            self._rewrite(lambda pieces: decompressed(pieces, size, where=name))
+            self._rewrite(lambda pieces: decompress(pieces, size, where=name))
 
     def _read(self, file: BinaryIO) -> Iterator[bytes]:
         try:
@@ -54,7 +55,7 @@ class Source:
                 self.position += len(piece)
                 yield piece
         except OSError as error:
-            raise file_error(error, self.name, action="read") from None
+            raise make_file_error(error, self.name, action="read") from None
 
     def _peek(self, pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
         taken, size = [], 0
@@ -124,15 +125,17 @@ def _refuse_other_files(head: bytes, name: str) -> None:
             raise FormatError(f"{name}: this is {what}")
 
 
-def encoding_fault(data: bytes, encoding: str) -> str | None:
+def find_encoding_fault(data: bytes, encoding: str) -> str | None:
     """Return why `data`, which was read as `encoding`, is not text; or None if it is."""
     if (valid := _core.valid_prefix(data)) == len(data):
         return None
     if encoding != "utf-8":
-        return f"this line is not valid {encoding}. If the file has another encoding, name it with encoding=."
+        return (
+            f"this line is not valid {encoding}. If the file has another encoding, name it with {option('encoding')}."
+        )
     return (
         f"the byte 0x{data[valid]:02X} is not valid UTF-8. If the file has another encoding, name it, "
-        'as in encoding="gbk" (or gb18030, big5, shift_jis, cp1252, utf-16-le).'
+        f"as in {option(encoding='gbk')} (or gb18030, big5, shift_jis, cp1252, utf-16-le)."
     )
 
 

@@ -9,20 +9,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from vocable._io.compression import compressed
-from vocable._io.files import StrPath, file_error
+from vocable._io.compression import compress_bytes
+from vocable._io.files import StrPath, make_file_error
 from vocable.errors import VocableError, WrongTypeError, shown
 
 
 @contextmanager
-def blaming(path: StrPath, action: str = "write") -> Iterator[None]:
+def wrap_os_errors(path: StrPath, action: str = "write") -> Iterator[None]:
     """Turn an OSError in the block into a FileError that names `path`. A closed pipe stays what it is."""
     try:
         yield
     except (VocableError, BrokenPipeError):
         raise
     except OSError as error:
-        raise file_error(error, path, action=action) from None
+        raise make_file_error(error, path, action=action) from None
 
 
 def descriptor_of(path: StrPath) -> int | None:
@@ -53,8 +53,8 @@ class Sink(io.RawIOBase):
 
     def write(self, data: Any) -> int:
         size = memoryview(data).nbytes
-        rest = compressed(data, self._compression) if self._compression else data
-        with blaming(self._name):
+        rest = compress_bytes(data, self._compression) if self._compression else data
+        with wrap_os_errors(self._name):
             while left := memoryview(rest).nbytes:
                 done = self._stream.write(rest)
                 if done is None and isinstance(self._stream, io.RawIOBase):  # non-blocking, and full

@@ -3,12 +3,12 @@
 import unicodedata
 
 
-def printable(text: str, *, keep: str = "") -> str:
+def escape_controls(text: str, *, keep: str = "") -> str:
     """Return `text` with each character that a terminal would obey or hide written as its escape, but those in `keep`.
 
     That is controls, format characters (the ones that reorder text too), line separators and lone surrogates.
 
-    >>> print(printable("a\\x1b[2J\\u202e\\tb 好"))
+    >>> print(escape_controls("a\\x1b[2J\\u202e\\tb 好"))
     a\\x1b[2J\\u202e\\tb 好
     """
     if text.isprintable():
@@ -17,10 +17,10 @@ def printable(text: str, *, keep: str = "") -> str:
     return "".join(ascii(c)[1:-1] if c not in keep and unicodedata.category(c) in hidden else c for c in text)
 
 
-def counted(number: int, noun: str) -> str:
+def format_count(number: int, noun: str) -> str:
     """Return `number` and `noun`, which takes an s unless there is one.
 
-    >>> counted(1, "line"), counted(1200, "line")
+    >>> format_count(1, "line"), format_count(1200, "line")
     ('1 line', '1,200 lines')
     """
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -13,15 +13,15 @@ import click
 from vocable._io import inputs
 from vocable._io.atomic import atomic_write
 from vocable._io.sinks import Sink, descriptor_of
-from vocable._util.messages import printable
-from vocable.cli.flags import with_flags
+from vocable._util import options
+from vocable._util.messages import escape_controls
+from vocable.cli.flags import list_flags
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 STDOUT = 1
 QUIET_SECONDS = 0.5  # a job that ends sooner shows no bar, and never imports rich
-_command = click.Command("vocable")
 
 
 def prepare_streams() -> None:
@@ -47,14 +47,12 @@ def is_terminal() -> bool:
 
 def speak_for(command: click.Command) -> None:
     """Let messages name the flags of `command`, from now on and on any thread."""
-    global _command
-    _command = command
+    options.flags = list_flags(command)
 
 
 def say(message: str) -> None:
-    """Print `message` on stderr, with flags for Python arguments, and escapes for what a terminal would obey."""
-    message = with_flags(message, _command)
-    print(printable(message, keep="\n"), file=sys.stderr, flush=True)
+    """Print `message` on stderr, with escapes for what a terminal would obey."""
+    print(escape_controls(message, keep="\n"), file=sys.stderr, flush=True)
 
 
 def warn(message: str) -> None:
@@ -66,7 +64,7 @@ class _TerminalSafe(io.RawIOBase):
     """Shows whole lines of UTF-8 on a terminal without letting them drive it."""
 
     def write(self, data: bytes) -> int:  # type: ignore[override]
-        sys.stdout.write(printable(bytes(data).decode(errors="backslashreplace"), keep="\n\t\u200c\u200d"))
+        sys.stdout.write(escape_controls(bytes(data).decode(errors="backslashreplace"), keep="\n\t\u200c\u200d"))
         sys.stdout.flush()
         return len(data)
 
@@ -97,7 +95,7 @@ def progress(label: str, total: float | None = None, *, in_bytes: bool = False) 
         nonlocal bar
         if bar is None and time.monotonic() > due:
             bar = _new_bar(in_bytes)
-            bar.add_task(printable(label), total=total)
+            bar.add_task(escape_controls(label), total=total)
             bar.start()
         if bar is not None:
             bar.update(bar.task_ids[0], completed=done)

@@ -65,7 +65,7 @@ class _Commands(click.Group):
         # Left to click, both of these would end with status 1, which here means bad data.
         try:
             try:
-                with inputs.protecting():
+                with inputs.protect():
                     return super().invoke(ctx)
             finally:
                 sys.stdout.flush()

@@ -1,35 +1,24 @@
-"""The library's messages name Python arguments, as in `skip_bad=True`. This puts the command's flags there."""
-
-import re
+"""The flags that stand for the library's arguments, for its messages."""
 
 import click
 
-# The options that stand for an argument of another name, and the first whose choices hold the value wins.
-_ALIASES = {"format": ("input_format", "output_format", "model_format"), "blank": ("ctc_blank",)}
-# The user's own text is in quotes, and is matched only so that it is passed over.
-_ARGUMENT = re.compile(
-    r"""(?<!\w)'(?:\\.|[^'\\\n])*'|(?<![\w=])"(?:\\.|[^"\\\n])*"|"""
-    r"""(?<=[ (])(?P<name>[a-z_]+)=(?P<value>True|False|[0-9]+|"[\w.-]+")?(?=[.,;:)]*(?:\s|$))"""
-)
+# The options that stand for an argument of another name. Of several, the value's choice decides.
+_ARGUMENTS = {"input_format": "format", "output_format": "format", "model_format": "format", "ctc_blank": "blank"}
 
 
-def with_flags(message: str, command: click.Command) -> str:
-    """Return `message` with each `name=` or `name=value` that `command` has an option for spelled as that option.
+def list_flags(command: click.Command) -> dict[str, str]:
+    """Return the table that `vocable._util.options` takes.
 
-    >>> command = click.Command("c", params=[click.Option(["--skip-bad"], is_flag=True), click.Option(["--field"])])
-    >>> print(with_flags('found "a field=2 b". Pass field=2, or skip_bad=True.', command))
-    found "a field=2 b". Pass --field 2, or --skip-bad.
+    >>> list_flags(click.Command("c", params=[click.Option(["--fst/--no-fst"]), click.Option(["--field"])]))
+    {'fst': '--fst', 'fst=True': '--fst', 'fst=False': '--no-fst', 'field': '--field'}
     """
-    options = {option.name: option for option in command.params if isinstance(option, click.Option)}
-
-    def spelled(match: re.Match[str]) -> str:
-        value = (match["value"] or "").strip('"')
-        found = [options[name] for name in _ALIASES.get(match["name"], (match["name"],)) if name in options]
-        for option in found:
-            if option.is_flag:
-                return (option.secondary_opts if value == "False" and option.secondary_opts else option.opts)[-1]
-            if option is found[-1] or (isinstance(option.type, click.Choice) and value in option.type.choices):
-                return f"{option.opts[-1]} {value}".rstrip()
-        return match[0]
-
-    return _ARGUMENT.sub(spelled, message)
+    flags: dict[str, str] = {}
+    found = [option for option in command.params if isinstance(option, click.Option)]
+    for option in sorted(found, key=lambda it: it.name != "model_format"):
+        name, flag = _ARGUMENTS.get(option.name or "", option.name or ""), option.opts[-1]
+        flags.setdefault(name, flag)
+        if option.is_flag:
+            flags |= {f"{name}=True": flag, f"{name}=False": (option.secondary_opts or option.opts)[-1]}
+        for choice in option.type.choices if isinstance(option.type, click.Choice) else ():
+            flags[f"{name}={choice}"] = f"{flag} {choice}"
+    return flags

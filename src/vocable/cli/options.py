@@ -13,7 +13,7 @@ import click
 
 import vocable
 from vocable._io import inputs
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.cli import console
 from vocable.corpus import FORMATS, Corpus, Languages, Monitor
 from vocable.errors import shown
@@ -62,7 +62,7 @@ class _StderrMonitor(Monitor):
         console.say(f"skipped {message}")
 
     def skipped_in_all(self, count: int, first: Sequence[str]) -> None:
-        console.warn(f"skipped {counted(count, 'bad record')}")
+        console.warn(f"skipped {format_count(count, 'bad record')}")
 
     def progress(self, total: int | None) -> AbstractContextManager[Callable[[float], None]]:
         return console.progress("reading", total, in_bytes=True) if self._bar else super().progress(total)
@@ -112,7 +112,7 @@ class Reading:
         return corpus
 
 
-def bundle(name: str, kind: type[Any], *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def bundle_options(name: str, kind: type[Any], *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     """Return a decorator that adds `options`, and passes their values as one `kind` in the argument `name`."""
 
     def decorate(command: Command) -> Command:
@@ -130,7 +130,7 @@ def bundle(name: str, kind: type[Any], *options: Callable[[Command], Command]) -
 
 
 # Gives the command `loading: Loading`.
-model_options = bundle(
+model_options = bundle_options(
     "loading",
     Loading,
     click.option("--model-format", metavar="NAME", help="What MODEL is, if its content does not settle that."),
@@ -145,7 +145,7 @@ model_options = bundle(
 )
 
 # Gives the command `reading: Reading`.
-corpus_options = bundle(
+corpus_options = bundle_options(
     "reading",
     Reading,
     click.option("--input-format", type=click.Choice(FORMATS), help="The corpus's format. Detected by default."),

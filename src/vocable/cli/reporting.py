@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from vocable._io import inputs
-from vocable._io.atomic import together
+from vocable._io.atomic import write_together
 from vocable._io.output_names import choose_format
 from vocable.cli import console
-from vocable.cli.options import PATH, bundle
+from vocable.cli.options import PATH, bundle_options
 
 if TYPE_CHECKING:
     from vocable.display.document import Document
@@ -37,7 +37,7 @@ class Reporting:
         inputs.check(console.STDOUT)
         choose_format(self.html, "html", ["html"], "html")
         reports: list[Report] = []
-        with together():
+        with write_together():
             with nullcontext() if self.html is None else console.output(self.html) as page:
                 yield reports.append
                 if page is not None:
@@ -57,7 +57,7 @@ def print_document(document: "Document") -> None:
         write(document, sys.stdout)
 
 
-report_options = bundle(
+report_options = bundle_options(
     "reporting",
     Reporting,
     click.option("--json", is_flag=True, help="Print everything as JSON instead of a report."),

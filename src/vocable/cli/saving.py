@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from vocable._io import inputs
-from vocable._io.atomic import is_stream, together
-from vocable._io.files import file_error
+from vocable._io.atomic import is_stream, write_together
+from vocable._io.files import make_file_error
 from vocable._io.output_names import choose_format, formats_for
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.cli import console
 from vocable.cli.options import PATH, Command
 from vocable.errors import UsageError
@@ -49,7 +49,7 @@ def check_writable(path: str | None, *, folder: bool = False) -> None:
         if folder or not is_stream(path):
             tempfile.TemporaryFile(dir=home).close()
     except OSError as error:
-        raise file_error(error, path, action="write") from None
+        raise make_file_error(error, path, action="write") from None
 
 
 def check_outputs(old: "Tokenizer", output: str, to: str | None, map_path: str | None) -> str:
@@ -80,16 +80,16 @@ def save(tok: "Tokenizer", path: str, to: str) -> None:
             else:
                 left = tok.export(file, to).left_to_caller
         warn_of_stale_files(tok, path)
-    console.say(f"{path}: {tok.spec.family}, {counted(tok.vocab_size(), 'token')}, in the {to} format")
+    console.say(f"{path}: {tok.spec.family}, {format_count(tok.vocab_size(), 'token')}, in the {to} format")
     for step in left:
         console.say(step)
 
 
 def warn_of_stale_files(tok: "Tokenizer", path: str) -> None:
     """Warn if the one file `path` was written among those of another tokenizer, as in a lang dir."""
-    from vocable.export.folder_writer import stale_beside
+    from vocable.export.folder_writer import find_stale_beside
 
-    if stale := stale_beside(path, tok.spec):
+    if stale := find_stale_beside(path, tok.spec):
         console.warn(
             f"{path}: its folder also holds another tokenizer, in {', '.join(stale)}. "
             "Remove those before loading the folder, or name this file."
@@ -99,7 +99,7 @@ def warn_of_stale_files(tok: "Tokenizer", path: str) -> None:
 def save_with_map(tok: "Tokenizer", path: str, to: str, ids: Mapping[int, object], map_path: str | None) -> None:
     """Write `ids` as a JSON object, an entry a line, to `map_path` or to stdout; and `save` `tok`. Both or neither."""
     lines = ",\n".join(f'"{key}": {json.dumps(value)}' for key, value in ids.items())
-    with together():
+    with write_together():
         with console.output(map_path) as file:
             file.write(f"{{\n{lines}\n}}\n".encode())
         save(tok, path, to)

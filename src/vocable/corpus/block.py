@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from vocable._util.options import option
 from vocable.engine.base import BaseTokenizer
 from vocable.engine.batch import Batch
 from vocable.errors import FormatError
@@ -58,7 +59,7 @@ class Block:
         try:
             data = "\n".join([*texts, ""]).encode()
         except UnicodeEncodeError:
-            texts = [well_formed(text) for text in texts]
+            texts = [replace_surrogates(text) for text in texts]
             data = "\n".join([*texts, ""]).encode()
         return cls(
             source,
@@ -114,7 +115,7 @@ class Block:
         return tokenizer.encode_batch(self.multiline, threads=threads, **options)
 
 
-def well_formed(text: str) -> str:
+def replace_surrogates(text: str) -> str:
     """Return `text` with surrogate pairs joined, and each lone surrogate as U+FFFD."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
@@ -139,7 +140,7 @@ class BlockBuilder:
         """Note a bad record, or without `skip_bad` raise FormatError for it. `fault` is one or more sentences."""
         message = f"{self._source}:{line}: {fault}"
         if not self._skip_bad:
-            raise FormatError(f"{message} To go on without such records, pass skip_bad=True.")
+            raise FormatError(f"{message} To go on without such records, pass {option(skip_bad=True)}.")
         self._skipped.append((line, message))
         self.size += len(message)
 

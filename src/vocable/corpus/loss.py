@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from vocable._native import _core
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.corpus.block import Block
 from vocable.errors import shown
 from vocable.spec import Case, Protect, SpaceAround, Spec
@@ -55,9 +55,9 @@ class CorpusLoss:
         self.dropped_tokens += later.dropped_tokens
         self.lines += later.lines
         if len(self.unknown) > 2 * MOST_TEXTS:
-            self.unknown = Counter(by_count(self.unknown, MOST_TEXTS))
+            self.unknown = Counter(sort_by_count(self.unknown, MOST_TEXTS))
         if len(self.dropped) > 2 * MOST_TEXTS:
-            self.dropped = Counter(by_count(self.dropped, MOST_TEXTS))
+            self.dropped = Counter(sort_by_count(self.dropped, MOST_TEXTS))
 
     def sentences(self, most: int = 5) -> list[str]:
         """Return a sentence for each kind of loss, with its `most` frequent texts.
@@ -70,19 +70,19 @@ class CorpusLoss:
             ("was dropped, for want of an unknown token,", self.dropped_tokens, self.dropped),
         )
         return [
-            f"text {fate} {counted(total, 'time')}; most often "
-            + ", ".join(f"{shown(text, 30)} ({count:,})" for text, count in by_count(texts, most).items())
+            f"text {fate} {format_count(total, 'time')}; most often "
+            + ", ".join(f"{shown(text, 30)} ({count:,})" for text, count in sort_by_count(texts, most).items())
             for fate, total, texts in kinds
             if total
-        ] + [f"{what}: {counted(count, 'time')}" for what, count in by_count(self.other).items()]
+        ] + [f"{what}: {format_count(count, 'time')}" for what, count in sort_by_count(self.other).items()]
 
 
-def by_count(counts: Counter[str], most: int | None = None) -> dict[str, int]:
+def sort_by_count(counts: Counter[str], most: int | None = None) -> dict[str, int]:
     """Return the `most` frequent of `counts`, with equals in the order of their text."""
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most])
 
 
-def remembered(text: str) -> str:
+def shorten_lost_text(text: str) -> str:
     """Return what a lost text is counted under: itself, or its start if it is very long."""
     return text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"
 
@@ -92,7 +92,7 @@ def _by_start(counts: dict[str, int]) -> Counter[str]:
     if max(map(len, counts), default=0) > MOST_CHARACTERS:
         for text in [text for text in counts if len(text) > MOST_CHARACTERS]:
             count = found.pop(text)
-            found[remembered(text)] += count
+            found[shorten_lost_text(text)] += count
     return found
 
 

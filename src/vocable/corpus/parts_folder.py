@@ -9,7 +9,7 @@ from typing import Any
 
 from vocable._io.atomic import write_bytes
 from vocable._io.files import StrPath
-from vocable._io.sinks import blaming
+from vocable._io.sinks import wrap_os_errors
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, MissingFileError, UnsupportedError, UsageError, shown
 
@@ -62,7 +62,7 @@ def check_tokenizer(paths: Collection[str], tokenizer: BaseTokenizer) -> None:
 
 
 def _read_index(path: str) -> dict[str, Any]:
-    with blaming(path, "read"), open(path, "rb") as file:
+    with wrap_os_errors(path, "read"), open(path, "rb") as file:
         data = file.read()
     try:
         index = json.loads(data)
@@ -91,7 +91,7 @@ def check_folder(folder: str, sources: Collection[str]) -> None:
         if os.path.realpath(source).startswith(inside):
             raise UsageError(f"{source} is an input, and lies in the folder for the parts. Name another folder.")
     if os.path.exists(folder) and not holds_parts(folder):
-        with blaming(folder):
+        with wrap_os_errors(folder):
             if names := sorted(os.listdir(folder)):
                 raise UsageError(f"{folder}: this folder holds other files, such as {shown(names[0])}. Name a new one.")
 
@@ -102,17 +102,17 @@ def new_mark(folder: str) -> str:
 
 
 @contextmanager
-def claimed(folder: str, mark: str) -> Iterator[None]:
+def claim_folder(folder: str, mark: str) -> Iterator[None]:
     """Make `mark` for the block. An earlier run loses its own, which stops what is left of it, and its index."""
     records = os.path.join(folder, RECORDS)
-    with blaming(folder):
+    with wrap_os_errors(folder):
         os.makedirs(records, exist_ok=True)
         for name in os.listdir(records):
             if name.startswith("run-"):
                 _remove(os.path.join(records, name))
         _remove(os.path.join(folder, INDEX))
     try:
-        with blaming(folder), open(mark, "xb"):
+        with wrap_os_errors(folder), open(mark, "xb"):
             pass
         yield
     finally:
@@ -125,7 +125,7 @@ def finish(folder: str, index: dict[str, Any]) -> None:
     names = {file["name"] for part in index["parts"] for file in part["files"]}
     names |= {record_name(name) for name in names}
     for place in (folder, os.path.join(folder, RECORDS)):
-        with blaming(place):
+        with wrap_os_errors(place):
             for name in os.listdir(place):
                 if _OURS.fullmatch(name) and name not in names:
                     _remove(os.path.join(place, name))

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from vocable._util.options import option
 from vocable.corpus.block import NO_LANGUAGE
 from vocable.errors import UsageError, VocableWarning, WrongTypeError, shown
 
@@ -33,7 +34,7 @@ class Balance(NamedTuple):
         if weights is not None and not isinstance(weights, Mapping):
             raise WrongTypeError(f"weights must be a dict like {{'en': 2, 'th': 1}}, not {shown(weights)}")
         if weights is not None and temperature != 1:
-            raise UsageError("the shares come from temperature= or from weights=, not from both")
+            raise UsageError(f"the shares come from {option('temperature')} or from {option('weights')}, not from both")
         for name, weight in (weights or {}).items():
             if not (hasattr(weight, "__float__") and 1e-12 <= weight <= 1e18):
                 raise UsageError(f"the weight of {shown(name)} must be a number over 0, not {shown(weight)}")
@@ -59,7 +60,7 @@ class Balance(NamedTuple):
             )
         if self.weights is not None and set(self.weights) != set(sizes):
             raise UsageError(
-                f"weights= must name each language of the corpus and no other: it has {_listed(self.weights)}, "
+                f"{option('weights')} must name each language of the corpus and no other: it has {_listed(self.weights)}, "
                 f"and the corpus has text in {_listed(sizes)}"
             )
         weights = self.weights or {name: size**self.temperature for name, size in sizes.items()}

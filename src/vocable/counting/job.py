@@ -14,13 +14,14 @@ from typing import Any, NamedTuple, TypeAlias
 
 from vocable import limits
 from vocable._io.compression import bare_name
-from vocable._io.files import file_error
+from vocable._io.files import make_file_error
 from vocable._native import _core
+from vocable._util.options import option
 from vocable._util.sizes import parse_size
 from vocable.corpus import Block, Corpus, CorpusLike, Languages, as_corpus, map_blocks
 from vocable.corpus.block import NO_LANGUAGE
 from vocable.counting.balance import CHARACTERS_PER_TOKEN, Balance
-from vocable.counting.word_counts import Feed, weighted_feeds
+from vocable.counting.word_counts import Feed, read_weighted_feeds
 from vocable.engine import compiler
 from vocable.engine.base import thread_count
 from vocable.errors import FormatError, LimitError, UsageError, VocableWarning
@@ -115,7 +116,7 @@ class Job(NamedTuple):
         if self.memory is not None and self.memory < (least := self._least_memory()):
             raise UsageError(
                 f"the memory cap is too small to be kept: this training needs {-(-least // _MB)}M, whatever it leaves "
-                "out. Raise it, with memory=."
+                f"out. Raise it, with {option('memory')}."
             )
         # Characters are few, and each one matters.
         budget = 0 if self.memory is None or cuts.characters else _budget(self.memory)
@@ -180,7 +181,7 @@ class Job(NamedTuple):
         if isinstance(self.corpus, Mapping) or self.word_counts:
             named = self.corpus.sources if isinstance(self.corpus, Languages) and self.by_language else None
             for name, source in named.items() if named else [(NO_LANGUAGE, self.corpus)]:
-                yield from ((name, feed) for feed in weighted_feeds(source))
+                yield from ((name, feed) for feed in read_weighted_feeds(source))
         elif self.client is not None:
             shared = (steps, cuts, longest, self.by_language)
             for feeds in map_blocks(_count_block, self.corpus, *shared, client=self.client, size=size):
@@ -208,7 +209,7 @@ def _check_lines(block: Block, most: int) -> None:
         if size > most:
             raise LimitError(
                 f"{block.source}:{line}: a text of {size:,} bytes cannot be counted within the memory cap. Cut it "
-                f"into lines, or raise the cap to {size * _LINE_SHARE // _MB + 1}M, with memory=."
+                f"into lines, or raise the cap to {size * _LINE_SHARE // _MB + 1}M, with {option('memory')}."
             )
 
 
@@ -306,7 +307,9 @@ class _Spool:
                 pickle.dump(feed, self._file)
                 self._file.flush()
             except OSError as error:
-                raise file_error(error, self._folder, action="keep a copy of the corpus for a second pass") from None
+                raise make_file_error(
+                    error, self._folder, action="keep a copy of the corpus for a second pass"
+                ) from None
             self._count += 1
             yield feed
 

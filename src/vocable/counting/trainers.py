@@ -25,10 +25,10 @@ def learn_merges(
     return list(zip(symbols[::2], symbols[1::2], strict=True))
 
 
-def merged_texts(alphabet: Sequence[bytes], merges: Iterable[tuple[int, int]]) -> list[bytes]:
+def join_merges(alphabet: Sequence[bytes], merges: Iterable[tuple[int, int]]) -> list[bytes]:
     """Return the text of each symbol: the alphabet's, then the merges'.
 
-    >>> merged_texts([b"a", b"b"], [(0, 1), (2, 2)])
+    >>> join_merges([b"a", b"b"], [(0, 1), (2, 2)])
     [b'a', b'b', b'ab', b'abab']
     """
     texts = list(alphabet)
@@ -56,10 +56,12 @@ def learn_pieces(
     if sampled and job.memory is not None:  # a cap that the words fit changes nothing
         seeds = min(seeds, max(job.memory // _CAP_BYTES_PER_SEED, 2 * count, 10_000))
     learned = words.train_unigram(fixed, seeds, count, longest, list(reserved), job.threads, job.progress)
-    rounded = zip(map(itemgetter(0), learned), array("f", map(itemgetter(1), learned)), strict=True)  # as `float32`
+    rounded = zip(
+        map(itemgetter(0), learned), array("f", map(itemgetter(1), learned)), strict=True
+    )  # as `round_to_float32`
     return sorted(sorted(rounded, key=itemgetter(0)), key=itemgetter(1), reverse=True)
 
 
-def float32(value: float) -> float:
+def round_to_float32(value: float) -> float:
     """Return `value` as a .model stores it."""
     return array("f", [value])[0]

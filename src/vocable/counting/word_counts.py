@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 from vocable import limits
-from vocable._util.arguments import whole_number
+from vocable._util.arguments import check_integer
 from vocable.corpus import Corpus
 from vocable.errors import FormatError, WrongTypeError, shown
 from vocable.vocabulary import Column
@@ -23,7 +23,7 @@ _SEPARATORS = "\t,;| "  # in order of preference
 _BATCH = 20_000
 
 
-def weighted_feeds(corpus: Corpus | Mapping[Any, int]) -> Iterator[Feed]:
+def read_weighted_feeds(corpus: Corpus | Mapping[Any, int]) -> Iterator[Feed]:
     """Yield what counts each text of a mapping, or of `word count` lines, that many times.
 
     A key of bytes is one word as it stands. Raises FormatError with the line, WrongTypeError or LimitError.
@@ -45,7 +45,7 @@ def _checked(counts: Mapping[Any, int]) -> Iterator[tuple[str | bytes, int]]:
         if not isinstance(text, str | bytes):
             raise WrongTypeError(f"a corpus of counts needs a str for each key, not {shown(text)}")
         if type(count) is not int or count < 0:
-            count = whole_number(f"the count of {shown(text)}", count, 0, limits.COUNTED_CHARACTERS)
+            count = check_integer(f"the count of {shown(text)}", count, 0, limits.COUNTED_CHARACTERS)
         yield text, count
 
 

@@ -3,10 +3,10 @@
 import unicodedata
 
 
-def share(part: float, whole: float = 1) -> str:
+def format_share(part: float, whole: float = 1) -> str:
     """Return a percentage that never rounds to none or all unless it is.
 
-    >>> share(1, 4), share(1, 10**6), share(9999, 10000), share(0, 0), share(3, 3)
+    >>> format_share(1, 4), format_share(1, 10**6), format_share(9999, 10000), format_share(0, 0), format_share(3, 3)
     ('25%', '<0.1%', '>99.9%', '0%', '100%')
     """
     ratio = part / whole if whole else 0
@@ -15,29 +15,29 @@ def share(part: float, whole: float = 1) -> str:
     return f"{100 * ratio:.1f}".removesuffix(".0") + "%"
 
 
-def count_and_share(part: int, whole: int) -> str:
+def format_count_and_share(part: int, whole: int) -> str:
     """Return a count, and its share unless it is zero."""
-    return f"{part:,} ({share(part, whole)})" if part else "0"
+    return f"{part:,} ({format_share(part, whole)})" if part else "0"
 
 
-def ratio(value: float | None) -> str:
+def format_ratio(value: float | None) -> str:
     """Return a number with two decimals, or a dash for None."""
     return "-" if value is None else f"{value:.2f}"
 
 
-def quoted(text: str, most: int = 100) -> str:
+def quote(text: str, most: int = 100) -> str:
     """Return `text` in quotes, which show its blanks and keep a spreadsheet from reading a formula.
 
-    >>> print(quoted("=1+1"), quoted("abcdef", 3))
+    >>> print(quote("=1+1"), quote("abcdef", 3))
     '=1+1' 'abc'…
     """
     return f"'{text[:most]}'" + ("…" if len(text) > most else "")
 
 
-def code_points(text: str) -> str:
+def format_code_points(text: str) -> str:
     """Return what tells look-alikes apart: the code point and name of a single character, and else nothing.
 
-    >>> code_points("，")
+    >>> format_code_points("，")
     'U+FF0C fullwidth comma'
     """
     if len(text) != 1:

@@ -2,7 +2,7 @@
 
 import html
 
-from vocable._util.messages import printable
+from vocable._util.messages import escape_controls
 from vocable.display.document import Bars, Cell, Document, Heading, Part, Sentence, Table, Tokens, TokenView
 
 # Every rule is under .vocable, and text takes its colour from around it, so that a notebook's theme is left alone.
@@ -36,19 +36,19 @@ _STYLE = """
 """
 
 
-def page(document: Document) -> str:
+def render_page(document: Document) -> str:
     """Return a whole page."""
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">\n"""
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{_escape(document.title or 'vocable')}</title>\n"
         "<style>:root { color-scheme: light dark } body { max-width: 66em; margin: 2em auto; padding: 0 1em }</style>\n"
-        f"</head>\n<body>\n{fragment(document)}</body>\n</html>\n"
+        f"</head>\n<body>\n{render_fragment(document)}</body>\n</html>\n"
     )
 
 
-def fragment(document: Document) -> str:
+def render_fragment(document: Document) -> str:
     """Return one element, to place in a notebook or a page."""
     title = f"<h1>{_escape(document.title)}</h1>\n" if document.title else ""
     parts = "".join(_part(part) + "\n" for part in document.parts)
@@ -57,7 +57,7 @@ def fragment(document: Document) -> str:
 
 
 def _escape(text: str) -> str:
-    return html.escape(printable(text))
+    return html.escape(escape_controls(text))
 
 
 def _token(token: TokenView) -> str:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from vocable.display.document import Document
-from vocable.display.html_view import fragment, page
+from vocable.display.html_view import render_fragment, render_page
 
 
 class Report(ABC):
@@ -25,17 +25,17 @@ class Report(ABC):
 
     def to_html(self) -> str:
         """Return one page that needs no other file and runs no script."""
-        return page(self.document())
+        return render_page(self.document())
 
     def _repr_html_(self) -> str:
-        return fragment(self.document())
+        return render_fragment(self.document())
 
     def __rich__(self) -> Any:
-        from vocable.display.terminal_view import renderable  # late, as it imports rich
+        from vocable.display.terminal_view import render_rich  # late, as it imports rich
 
-        return renderable(self.document())
+        return render_rich(self.document())
 
     def __repr__(self) -> str:
-        from vocable.display.terminal_view import as_text
+        from vocable.display.terminal_view import render_text
 
-        return as_text(self.document())
+        return render_text(self.document())

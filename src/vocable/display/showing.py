@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from vocable import patterns, spec
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.display.document import Cell, Document, Part, Sentence, Table, Tokens, TokenView
-from vocable.display.formatting import code_points, quoted
+from vocable.display.formatting import format_code_points, quote
 from vocable.display.report import Report
-from vocable.display.token_views import token_views
+from vocable.display.token_views import view_tokens
 from vocable.engine.base import AllowSpecial, BaseTokenizer
 
 
@@ -23,15 +23,15 @@ class Shown(Report):
 
     def document(self) -> Document:
         rows: list[tuple[Cell, ...]] = [
-            (counted(len(self.ids), "token"), Tokens(self.tokens)),
+            (format_count(len(self.ids), "token"), Tokens(self.tokens)),
             ("ids", " ".join(map(str, self.ids))),
-            ("decoded", quoted(self.decoded, len(self.decoded))),
+            ("decoded", quote(self.decoded, len(self.decoded))),
         ]
         if any(token.spelled != token.text for token in self.tokens):
             rows.insert(1, ("spelled", " ".join(token.spelled for token in self.tokens)))
         for loss in ("unknown", "dropped"):
             if texts := dict.fromkeys(token.text for token in self.tokens if token.loss == loss):
-                rows.append((loss, ", ".join(f"{quoted(text)} {code_points(text)}".rstrip() for text in texts)))
+                rows.append((loss, ", ".join(f"{quote(text)} {format_code_points(text)}".rstrip() for text in texts)))
         return Document("", [Table(("", ""), "ll", rows)])
 
 
@@ -39,7 +39,7 @@ def show(
     tokenizer: BaseTokenizer, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False
 ) -> Shown:
     """Return `text` as `tokenizer` cuts it, with `encode`'s options."""
-    tokens = token_views(tokenizer, text, allow_special=allow_special, add_special=add_special)
+    tokens = view_tokens(tokenizer, text, allow_special=allow_special, add_special=add_special)
     ids = [token.id for token in tokens if token.id is not None]
     return Shown(text, tokens, ids, tokenizer.decode(ids))
 
@@ -51,7 +51,7 @@ def describe(tokenizer: BaseTokenizer, name: str) -> Document:
     listed = [f"{token} {token_id}" for token, token_id in islice(special.items(), 8)]
     rows: list[tuple[Cell, ...]] = [
         ("kind", model.family),
-        ("size", counted(size, "token") + (f", with ids up to {limit - 1:,}" if limit != size else "")),
+        ("size", format_count(size, "token") + (f", with ids up to {limit - 1:,}" if limit != size else "")),
         ("steps", "; ".join(map(_step, model.steps)) or "none"),
         ("segmenter", _segmenter(model)),
         ("unknown text", _unknown(model)),
@@ -66,7 +66,7 @@ def describe(tokenizer: BaseTokenizer, name: str) -> Document:
 def _step(step: spec.Step) -> str:
     match step:
         case spec.Protect():
-            return f"protect {counted(len(step.tokens), 'token')}"
+            return f"protect {format_count(len(step.tokens), 'token')}"
         case spec.Case():
             return "upper-case" if step.to == "upper" else "lower-case"
         case spec.UnicodeForm():
@@ -74,16 +74,16 @@ def _step(step: spec.Step) -> str:
         case spec.Clean():
             return f"clean ({step.rule})"
         case spec.Prepend():
-            return f"prepend {quoted(step.text)}"
+            return f"prepend {quote(step.text)}"
         case spec.Replace():
-            return f"replace {quoted(step.pattern, 30)} with {quoted(step.text, 30)}"
+            return f"replace {quote(step.pattern, 30)} with {quote(step.text, 30)}"
         case spec.MarkSpaces():
-            return f"mark spaces with {quoted(step.marker)}"
+            return f"mark spaces with {quote(step.marker)}"
         case spec.PieceNormalize():
             return f"SentencePiece's normalizer ({step.name})"
         case spec.Split():
             known = {patterns.GPT2: "GPT-2", patterns.CL100K: "cl100k", patterns.O200K: "o200k"}.get(step.pattern)
-            return f"split as {known} does" if known else f"split at {quoted(step.pattern, 40)}"
+            return f"split as {known} does" if known else f"split at {quote(step.pattern, 40)}"
     return _PLAIN_STEPS.get(type(step), type(step).__name__)
 
 

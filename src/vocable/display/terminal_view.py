@@ -9,7 +9,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from vocable._util.messages import printable
+from vocable._util.messages import escape_controls
 from vocable.display.document import Bars, Cell, Document, Heading, Part, Sentence, Table, Tokens
 
 _TONES = {"plain": "", "good": "bold green", "bad": "bold red"}
@@ -19,7 +19,7 @@ _BAR_CELLS = 30
 _FILE_WIDTH = 120
 
 
-def renderable(document: Document) -> RenderableType:
+def render_rich(document: Document) -> RenderableType:
     """Return `document` for rich to print."""
     shown: list[RenderableType] = [_text(document.title, "bold")] if document.title else []
     for before, part in zip([None, *document.parts], document.parts, strict=False):
@@ -34,20 +34,20 @@ def write(document: Document, file: TextIO) -> None:
     """Print `document`, in colour if `file` is a terminal."""
     console = Console(file=file, width=None if file.isatty() else _FILE_WIDTH, force_jupyter=False)
     with console.capture() as captured:  # rich would turn a closed pipe into its own exit
-        console.print(renderable(document))
+        console.print(render_rich(document))
     file.write("".join(line.rstrip(" ") + "\n" for line in captured.get().split("\n")[:-1]))
 
 
-def as_text(document: Document) -> str:
+def render_text(document: Document) -> str:
     """Return `document` without colour."""
     text = io.StringIO()
     width = shutil.get_terminal_size((_FILE_WIDTH, 0)).columns
-    Console(file=text, width=width, color_system=None, force_jupyter=False).print(renderable(document))
+    Console(file=text, width=width, color_system=None, force_jupyter=False).print(render_rich(document))
     return "\n".join(line.rstrip(" ") for line in text.getvalue().split("\n")[:-1])
 
 
 def _text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)  # a Text is never read as markup
+    return Text(escape_controls(text), style)  # a Text is never read as markup
 
 
 def _cell(cell: Cell) -> Text:

@@ -7,7 +7,7 @@ from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, unspell
 REST_OF_CHARACTER = "·"
 
 
-def token_views(
+def view_tokens(
     tokenizer: BaseTokenizer, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False
 ) -> list[TokenView]:
     """Return the tokens of `text`, with `encode`'s options.

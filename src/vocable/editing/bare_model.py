@@ -18,7 +18,7 @@ def trainable_pieces(spec: Spec) -> Vocabulary:
     return spec.own_pieces
 
 
-def units(data: bytes, vocabulary: Vocabulary) -> list[bytes]:
+def split_units(data: bytes, vocabulary: Vocabulary) -> list[bytes]:
     """Return the characters or bytes that a segmenter starts from."""
     if not vocabulary.on_bytes:
         return [character.encode() for character in data.decode()]

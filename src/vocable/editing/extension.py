@@ -6,14 +6,15 @@ from itertools import accumulate, islice
 
 from vocable import limits
 from vocable._native import _core
-from vocable._util.arguments import share, token_list, whole_number
+from vocable._util.arguments import check_coverage, check_integer, check_tokens
+from vocable._util.options import option
 from vocable.counting.job import Counts, Cuts, Job
 from vocable.counting.trainers import LONGEST_PIECE, learn_merges, learn_pieces
 from vocable.editing import placement
-from vocable.editing.bare_model import BareSegmenter, units
+from vocable.editing.bare_model import BareSegmenter, split_units
 from vocable.editing.given_tokens import raise_given, raise_hidden
 from vocable.editing.growth import Extended, Growth
-from vocable.editing.merging import merged_with
+from vocable.editing.merging import merge_vocabularies
 from vocable.editing.whole_tokens import check_given, with_given
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import SizeError, UnsupportedError, UsageError
@@ -40,13 +41,15 @@ def extend(
     if job is None and size is not None:
         raise UsageError("a size needs a corpus to learn tokens from")
     if job is not None and size is None and not isinstance(tokenizer.spec.segmenter, Characters):
-        raise UsageError("learning from a corpus needs the new total size: pass size=")
-    size = None if size is None else whole_number("size", size, 1, limits.ID_LIMIT)
+        raise UsageError(f"learning from a corpus needs the new total size: pass {option('size')}")
+    size = None if size is None else check_integer("size", size, 1, limits.ID_LIMIT)
     if special and (tokens is None or isinstance(tokens, BaseTokenizer)):
-        raise UsageError("only tokens that are given by name can be added with special=True")
-    given = () if tokens is None or isinstance(tokens, BaseTokenizer) else token_list("tokens", tokens, distinct=False)
+        raise UsageError(f"only tokens that are given by name can be added with {option(special=True)}")
+    given = (
+        () if tokens is None or isinstance(tokens, BaseTokenizer) else check_tokens("tokens", tokens, distinct=False)
+    )
     if isinstance(tokens, BaseTokenizer):
-        growth = merged_with(tokenizer, tokens)
+        growth = merge_vocabularies(tokenizer, tokens)
     elif given and not special:
         growth = with_given(tokenizer, given)
     else:
@@ -57,14 +60,14 @@ def extend(
         have = tokenizer.vocab_size() + len(growth.replaces)
         if size is not None and size < have:
             raise SizeError(f"a size of {size} is too small: it is the new total, and there are {have} tokens already")
-        _learn(growth, job, (size or limits.ID_LIMIT) - have, share(character_coverage))
+        _learn(growth, job, (size or limits.ID_LIMIT) - have, check_coverage(character_coverage))
         if tokens is not None and isinstance(tokenizer.spec.segmenter, Unigram):
             raise_given(growth, tokenizer, () if special else given)
             raise_hidden(growth)
         if size is not None and (most := tokenizer.vocab_size() + len(growth.replaces)) < size:
             raise SizeError(f"a size of {size} is too large: the most that this corpus gives is {most}")
     new = Extended(growth.spec(), growth.replaces, {})
-    new = placement.before_special(tokenizer.spec, new) if before_special else new
+    new = placement.move_before_special(tokenizer.spec, new) if before_special else new
     check_given(tokenizer, BaseTokenizer(new.spec), given, special=special)
     return new
 
@@ -111,7 +114,7 @@ def _alphabet(growth: Growth, counts: Counts, room: int, coverage: float) -> tup
     model, table, vocabulary = growth.model, growth.table, growth.old.vocabulary
     frequency: dict[bytes, int] = {}
     for character, count in counts.characters.items():
-        for unit in units(character.encode(), vocabulary):
+        for unit in split_units(character.encode(), vocabulary):
             frequency[unit] = frequency.get(unit, 0) + count
     barred = NOT_IN_A_TABLE if isinstance(growth.old.segmenter, Characters) else "\0"
     alphabet, new, left_out = [], [], 0
@@ -132,7 +135,7 @@ def _alphabet(growth: Growth, counts: Counts, room: int, coverage: float) -> tup
     if left_out and not growth.old.unknown.byte_fallback:
         raise SizeError(
             f"the size is too small by {left_out:,}: the rarest of the corpus's characters would stay unknown. "
-            "To leave rare ones out, pass character_coverage=."
+            f"To leave rare ones out, pass {option('character_coverage')}."
         )
     return alphabet, new
 

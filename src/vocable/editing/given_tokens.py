@@ -5,8 +5,8 @@ import re
 from collections.abc import Container
 
 from vocable import patterns
-from vocable.counting.trainers import float32
-from vocable.editing.bare_model import Merges, trainable_pieces, units
+from vocable.counting.trainers import round_to_float32
+from vocable.editing.bare_model import Merges, split_units, trainable_pieces
 from vocable.editing.growth import Growth
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, shown
@@ -60,7 +60,7 @@ def raise_hidden(growth: Growth) -> None:
     new = (i for i in range(len(trainable_pieces(growth.old)), len(model.texts)) if model.kinds[i] == Kind.NORMAL)
     for piece_id in sorted(new, key=lambda i: len(model.texts[i])):
         if (best := _best_score(growth, model.texts[piece_id])) > model.scores[piece_id]:
-            model.scores[piece_id] = float32(best + _MARGIN)
+            model.scores[piece_id] = round_to_float32(best + _MARGIN)
 
 
 def raise_given(growth: Growth, tokenizer: BaseTokenizer, tokens: tuple[str, ...]) -> None:
@@ -126,11 +126,11 @@ def _winning_score(growth: Growth, span: bytes, piece: bytes) -> float:
     rest = _best_score(growth, before) + _best_score(growth, after)
     needed = max(_best_score(growth, piece), _best_score(growth, span) - rest) + _MARGIN
     # A score far below all others would also lower that of unknown text, and so change how old text is cut.
-    return float32(max(needed, growth.lowest_score))
+    return round_to_float32(max(needed, growth.lowest_score))
 
 
 def _best_score(growth: Growth, text: bytes) -> float:
-    model, parts = growth.model, units(text, growth.old.vocabulary)
+    model, parts = growth.model, split_units(text, growth.old.vocabulary)
     best = [0.0] + [-math.inf] * len(parts)
     for end in range(1, len(parts) + 1):
         best[end] = best[end - 1] + growth.lowest_score - 10  # as unknown text
@@ -143,7 +143,7 @@ def _best_score(growth: Growth, text: bytes) -> float:
 def add_merged(growth: Growth, merges: Merges, span: bytes, piece: bytes) -> bool:
     """Add the merges that lead to `piece`. Return False, having added nothing, if no merges can."""
     vocabulary, model = growth.old.vocabulary, growth.model
-    parts, in_span = units(piece, vocabulary), units(span, vocabulary)
+    parts, in_span = split_units(piece, vocabulary), split_units(span, vocabulary)
     if any(unit in model.ids and not model.is_normal(unit) for unit in parts):
         return False
     letters = list(parts)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from vocable import limits
-from vocable.counting.trainers import float32
+from vocable.counting.trainers import round_to_float32
 from vocable.editing.bare_model import BareSegmenter, trainable_pieces
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, shown
@@ -162,7 +162,9 @@ class Growth:
         if not isinstance(self.old.segmenter, Unigram):
             # Far from zero, a step of 1 is lost in float32. The next bit pattern is the next number down.
             bits = array("I", array("f", [min(self.lowest_score, -1)]).tobytes())[0]
-            self.lowest_score = min(float32(self.lowest_score - 1), array("f", array("I", [bits + 1]).tobytes())[0])
+            self.lowest_score = min(
+                round_to_float32(self.lowest_score - 1), array("f", array("I", [bits + 1]).tobytes())[0]
+            )
         return self.lowest_score
 
     def old_ids(self, text: bytes) -> list[int]:

@@ -2,7 +2,7 @@
 
 import warnings
 
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.editing.bare_model import Merges, trainable_pieces
 from vocable.editing.given_tokens import (
     add_given,
@@ -20,7 +20,7 @@ from vocable.spec import Bpe, Protect, Spec, Unigram, WordPiece
 from vocable.vocabulary import SPACE_MARK, Kind
 
 
-def merged_with(old: BaseTokenizer, other: BaseTokenizer) -> Growth:
+def merge_vocabularies(old: BaseTokenizer, other: BaseTokenizer) -> Growth:
     """Return `old` grown by the tokens of `other`. Warns of those that the steps of `old` would never let through."""
     growth, segmenter, theirs = Growth(old.spec), old.spec.segmenter, other.spec
     if isinstance(segmenter, Bpe) and (segmenter.prefix or segmenter.suffix):
@@ -55,7 +55,7 @@ def merged_with(old: BaseTokenizer, other: BaseTokenizer) -> Growth:
                 growth.add_special(token, old)
     if left_out:
         warnings.warn(
-            f"left out {counted(len(left_out), 'token')} that this tokenizer would cut or could not give, such as "
+            f"left out {format_count(len(left_out), 'token')} that this tokenizer would cut or could not give, such as "
             f"{', '.join(map(shown, left_out[:5]))}. To have one matched whole, give it by name.",
             VocableWarning,
             stacklevel=4,

@@ -8,7 +8,7 @@ from vocable.spec import Bpe, Spec
 from vocable.vocabulary import Kind, Vocabulary
 
 
-def before_special(old: Spec, new: Extended) -> Extended:
+def move_before_special(old: Spec, new: Extended) -> Extended:
     """Return `new`, which is `old` with tokens appended, with those tokens before the special ones that end `old`."""
     spec, first, end = new.spec, _first_trailing_special(old), len(old.vocabulary)
     order = [*range(first), *range(end, len(spec.vocabulary)), *range(first, end)]

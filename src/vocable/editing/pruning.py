@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from vocable import limits
-from vocable._util.arguments import whole_number
+from vocable._util.arguments import check_integer
 from vocable.corpus import Block, CorpusLike, as_corpus, map_blocks
-from vocable.editing.bare_model import Merges, trainable_pieces, units
+from vocable.editing.bare_model import Merges, split_units, trainable_pieces
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, SizeError
 from vocable.formats.byte_level import pack_merges, unpack_merges
@@ -23,7 +23,7 @@ def prune(
 ) -> tuple[Spec, dict[int, int]]:
     """Return `tokenizer` with what `corpus` needs, or with the `size` tokens it needs most, and {old id: new id}."""
     spec, needs = tokenizer.spec, _Needs(tokenizer.spec)
-    if size is not None and (size := whole_number("size", size, 1, limits.ID_LIMIT)) > tokenizer.vocab_size():
+    if size is not None and (size := check_integer("size", size, 1, limits.ID_LIMIT)) > tokenizer.vocab_size():
         raise SizeError(f"a size of {size} is too large: the most is the {tokenizer.vocab_size()} tokens there are")
     texts = list(spec.vocabulary.tokens)
     uses: Counter[bytes] = Counter()
@@ -84,7 +84,7 @@ class _Needs:
     def of(self, text: bytes) -> Sequence[bytes]:
         if text not in self._known:
             is_cut = text in self._ordinary and (self._merges is not None or isinstance(self._segmenter, Unigram))
-            parts = units(text, self._vocabulary) if is_cut else []
+            parts = split_units(text, self._vocabulary) if is_cut else []
             # Inside any span, a token is built by the same merges as on its own.
             if self._merges and (made := list(self._merges.run(parts))) and len(parts) == 1:
                 parts = list(made[-1])

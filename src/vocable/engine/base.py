@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from vocable._io.files import StrPath, read_utf8
 from vocable._native import _core
+from vocable._util.options import option
 from vocable.engine import caching, chunking, compiler
 from vocable.engine.batch import Batch, Loss
 from vocable.engine.decoding import Ids, Spacing, Stream, decode_tokens
@@ -209,7 +210,9 @@ class BaseTokenizer:
         try:
             rows, lost = self._encoder.encode_lines(data, *options)
         except FormatError as error:
-            raise FormatError(f"{os.fspath(path)}: {error}. Name the file's encoding, with encoding=.") from None
+            raise FormatError(
+                f"{os.fspath(path)}: {error}. Name the file's encoding, with {option('encoding')}."
+            ) from None
         return Batch(rows, Loss(*lost) if lost else None)
 
     def explain(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[Token]:
@@ -252,7 +255,7 @@ class BaseTokenizer:
         if not 0 <= overlap < size:
             raise UsageError(f"size must be over overlap, which is 0 or more, but they are {size} and {overlap}")
         starts = sorted(start for start, _ in self.encode_with_offsets(text)[1])
-        return chunking.slices(text, starts, self.count, operator.index(size), operator.index(overlap))
+        return chunking.slice_text(text, starts, self.count, operator.index(size), operator.index(overlap))
 
     def sample(self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None) -> list[int]:
         """Return a random segmentation of `text`, the same for the same seed.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 from vocable._native import _core
 from vocable._util.extras import LateModule, require
+from vocable._util.options import option
 from vocable.engine import padding
 from vocable.errors import WrongTypeError, shown
 from vocable.spec import Spec
@@ -115,16 +116,16 @@ class Batch:
             max_length=max_length,
             truncation=truncation,
             truncation_side=truncation_side,
-            pad_id=padding.integer("pad_id", pad_id),
+            pad_id=padding.check_integer("pad_id", pad_id),
             width=width,
             multiple_of=multiple_of,
             padding_side=padding_side,
         )
-        wants_torch = padding.choice("tensors", tensors, ("np", "pt"))
-        numbers = [padding.choice("each of columns", name, tuple(padding.COLUMNS)) for name in columns]
+        wants_torch = padding.check_choice("tensors", tensors, ("np", "pt"))
+        numbers = [padding.check_choice("each of columns", name, tuple(padding.COLUMNS)) for name in columns]
         arrays, _ = layout.arrange(self.native, None if pair is None else pair.native, numbers, True, 1)
         if wants_torch:
-            arrays = list(map(require("torch", extra="torch", purpose='tensors="pt"').from_numpy, arrays))
+            arrays = list(map(require("torch", extra="torch", purpose=f"{option(tensors='pt')}").from_numpy, arrays))
         return dict(zip(columns, arrays, strict=True))
 
 

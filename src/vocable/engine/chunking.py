@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from vocable.errors import UsageError, shown
 
 
-def slices(text: str, starts: Sequence[int], count: Callable[[str], int], size: int, overlap: int) -> list[str]:
+def slice_text(text: str, starts: Sequence[int], count: Callable[[str], int], size: int, overlap: int) -> list[str]:
     """Return what `Tokenizer.chunks` does. `starts` has each token's place in `text`, in order."""
 
     def end_from(begin: int) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from vocable._native import _core
+from vocable._util.options import option
 from vocable.errors import UnsupportedError, UsageError, WrongTypeError, shown
 from vocable.spec import PairTemplate, Spec
 
@@ -27,7 +28,9 @@ def template_of(spec: Spec | None, *, pair: bool) -> list[Entry]:
     if not isinstance(spec, Spec | None):
         raise WrongTypeError(f"template must be a tokenizer's spec, not {shown(spec)}")
     if spec and spec.after_each:
-        raise UnsupportedError("this template puts ids after every token. Encode with add_special=True instead.")
+        raise UnsupportedError(
+            f"this template puts ids after every token. Encode with {option(add_special=True)} instead."
+        )
     if not pair:
         before, after, type_ids = (spec.before, spec.after, spec.type_ids) if spec else ((), (), ())
         places = [*_id_places(before), (True, 0), *_id_places(after)]
@@ -60,19 +63,19 @@ def make_layout(
     added = sum(not entry.is_text for entry in template)
     return _core.Layout(
         template,
-        None if max_length is None else integer("max_length", max_length, _LENGTHS[added:]) - added,
-        choice("truncation", truncation, ("longest_first", "only_first", "only_second")),
-        bool(choice("truncation_side", truncation_side, _SIDES)),
+        None if max_length is None else check_integer("max_length", max_length, _LENGTHS[added:]) - added,
+        check_choice("truncation", truncation, ("longest_first", "only_first", "only_second")),
+        bool(check_choice("truncation_side", truncation_side, _SIDES)),
         pad_id is not None,
-        None if width is None else integer("width", width, _LENGTHS),
-        integer("multiple_of", multiple_of, _LENGTHS[1:]),
-        bool(choice("padding_side", padding_side, _SIDES)),
+        None if width is None else check_integer("width", width, _LENGTHS),
+        check_integer("multiple_of", multiple_of, _LENGTHS[1:]),
+        bool(check_choice("padding_side", padding_side, _SIDES)),
         pad_id or 0,
         pad_type_id,
     )
 
 
-def integer(name: str, value: Any, allowed: range | None = None) -> int:
+def check_integer(name: str, value: Any, allowed: range | None = None) -> int:
     """Return the argument `name` as an int. Raises UsageError unless it is in `allowed`, or else fits 64 bits."""
     if hasattr(value, "__index__") and operator.index(value) in (allowed or range(-(2**63), 2**63)):
         return operator.index(value)
@@ -80,7 +83,7 @@ def integer(name: str, value: Any, allowed: range | None = None) -> int:
     raise UsageError(f"{name} must be {wanted}, not {shown(value)}")
 
 
-def choice(name: str, value: object, choices: Sequence[str]) -> int:
+def check_choice(name: str, value: object, choices: Sequence[str]) -> int:
     """Return the place of the argument `name` among `choices`. Raises UsageError."""
     if value not in choices:
         raise UsageError(f"{name} must be one of {', '.join(choices)}, not {shown(value)}")

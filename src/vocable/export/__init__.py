@@ -18,7 +18,7 @@ from vocable.export import (
     wenet_sherpa,
     whisper_order,
 )
-from vocable.export.draft import not_held
+from vocable.export.draft import list_lost_parts
 from vocable.export.folder_writer import write_tokenizer_folder
 from vocable.formats import TARGETS
 
@@ -62,7 +62,7 @@ def export(tok: BaseTokenizer, target: StrPath | BinaryIO, format: str, *, verif
             warnings.simplefilter("ignore", VocableWarning)  # about the source, and given when it was loaded
             draft = _DRAFTS[format](tok.spec)
             copy = draft.copy and BaseTokenizer(draft.copy)
-        probes, verified = round_trip.same_ids(tok, copy, verify) if copy else (0, 0)
+        probes, verified = round_trip.compare_ids(tok, copy, verify) if copy else (0, 0)
     except UnsupportedError as error:
         raise UnsupportedError(f"cannot export {tok.spec.family} to {format}: {error}") from None
     if isinstance(draft.content, bytes):
@@ -73,4 +73,6 @@ def export(tok: BaseTokenizer, target: StrPath | BinaryIO, format: str, *, verif
         raise UsageError(f"{format} is a folder of files, so it needs a path, not a stream")
     for caveat in draft.caveats:
         warnings.warn(caveat, VocableWarning, stacklevel=3)
-    return Export(probes, verified, (*draft.left_to_caller, *(not_held(tok.spec, draft.copy) if draft.copy else ())))
+    return Export(
+        probes, verified, (*draft.left_to_caller, *(list_lost_parts(tok.spec, draft.copy) if draft.copy else ()))
+    )

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from vocable._io.sinks import blaming
+from vocable._io.sinks import wrap_os_errors
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.formats.messages import described
+from vocable.formats.messages import describe
 from vocable.spec import Protect, Spec, Step
 from vocable.vocabulary import Kind, Vocabulary
 
@@ -20,13 +20,13 @@ class Draft:
     """The bytes of a file, or of each file of a folder, and what reading them back gave."""
 
     content: bytes | Mapping[str, bytes]
-    copy: Spec | None  # with the caller's steps. None for a list of pieces, which `same_pieces` has checked
+    copy: Spec | None  # with the caller's steps. None for a list of pieces, which `check_pieces` has checked
     left_to_caller: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()  # where the two tools are known to differ, though no probe did
 
 
 @contextmanager
-def reading_back() -> Iterator[None]:
+def blame_export() -> Iterator[None]:
     """Turn a reader's complaint about an export into an UnsupportedError: the source was not at fault."""
     try:
         yield
@@ -35,17 +35,17 @@ def reading_back() -> Iterator[None]:
 
 
 @contextmanager
-def on_disk(files: Mapping[str, bytes]) -> Iterator[str]:
-    """Yield a temporary folder that holds `files`, for `reading_back`."""
-    with tempfile.TemporaryDirectory() as folder, reading_back():
+def write_scratch_folder(files: Mapping[str, bytes]) -> Iterator[str]:
+    """Yield a temporary folder that holds `files`, for `blame_export`."""
+    with tempfile.TemporaryDirectory() as folder, blame_export():
         for name, data in files.items():
-            with blaming(folder):
+            with wrap_os_errors(folder):
                 Path(folder, name).parent.mkdir(exist_ok=True)
                 Path(folder, name).write_bytes(data)
         yield folder
 
 
-def not_held(source: Spec, copy: Spec) -> Iterator[str]:
+def list_lost_parts(source: Spec, copy: Spec) -> Iterator[str]:
     """Yield a sentence for each part of `source` that `copy` lacks, and that comparing ids does not show."""
     if (source.before, source.after, source.after_each) != (copy.before, copy.after, copy.after_each):
         parts = {"before a text": source.before, "after each token": source.after_each, "after a text": source.after}
@@ -78,15 +78,15 @@ def _only_finds_controls(spec: Spec, step: Step) -> bool:
     return isinstance(step, Protect) and {(it.special, kinds[it.id]) for it in step.tokens} == {(True, Kind.CONTROL)}
 
 
-def same_steps(source: Spec, copy: Spec) -> Spec:
+def check_steps(source: Spec, copy: Spec) -> Spec:
     """Return `copy`. Raises UnsupportedError with the first step of `source` that it lacks."""
     for step in source.steps:
         if step not in copy.steps and not _only_finds_controls(source, step):
-            raise UnsupportedError(f"it has nothing like {described(step)}")
+            raise UnsupportedError(f"it has nothing like {describe(step)}")
     return copy
 
 
-def same_pieces(vocabulary: Vocabulary, read_back: Sequence[str | None]) -> None:
+def check_pieces(vocabulary: Vocabulary, read_back: Sequence[str | None]) -> None:
     """Raise UnsupportedError unless `read_back` has the piece of `vocabulary` at each id."""
     pieces = vocabulary.spelled()
     for token_id in range(max(len(pieces), len(read_back))):

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from vocable._util.options import option
 from vocable.errors import UnsupportedError, shown
-from vocable.export.draft import Draft, on_disk, same_pieces, same_steps
-from vocable.export.single_files import table_file
+from vocable.export.draft import Draft, check_pieces, check_steps, write_scratch_folder
+from vocable.export.single_files import write_table
 from vocable.formats.format_entry import LoadOptions
-from vocable.formats.messages import described
+from vocable.formats.messages import describe
 from vocable.formats.sentencepiece import model_file, pieces
 from vocable.formats.source_file import File
 from vocable.formats.toolkits import espnet, fairseq, nemo
@@ -45,9 +46,9 @@ def to_espnet(spec: Spec) -> Draft:
     files["tokens.txt"] = _lines(tokens if _SOS_EOS in tokens else [*tokens, _SOS_EOS])
     files["tokenizer.yaml"] = yaml.safe_dump(config, allow_unicode=True).encode()
     copy = _read_back(files, "tokenizer.yaml", espnet.read_file)
-    same_pieces(spec.vocabulary, copy.vocabulary.spelled()[: len(tokens)])
+    check_pieces(spec.vocabulary, copy.vocabulary.spelled()[: len(tokens)])
     if "bpe.model" in files:
-        copy = same_steps(spec, copy)
+        copy = check_steps(spec, copy)
     elif Strip() in spec.steps:
         copy = replace(copy, steps=(Strip(), *copy.steps))
         left.append("Strip each line before ESPnet sees it.")
@@ -61,10 +62,10 @@ def to_nemo(spec: Spec) -> Draft:
     tokens = [token for token in _tokens(spec) if token not in ("<s>", "</s>", "<pad>", "<unk>")]
     files = {
         "tokenizer.model": _model(spec),
-        "tokenizer.vocab": table_file(spec.vocabulary, scores=True),
+        "tokenizer.vocab": write_table(spec.vocabulary, scores=True),
         "vocab.txt": _lines([token[1:] or token if token[0] == SPACE_MARK else f"##{token}" for token in tokens]),
     }
-    copy = same_steps(spec, _read_back(files, "tokenizer.model", nemo.read_file))
+    copy = check_steps(spec, _read_back(files, "tokenizer.model", nemo.read_file))
     left = (
         f"Give NeMo this folder as tokenizer.dir, with tokenizer.type=bpe. Its blank is id {len(spec.vocabulary)}, "
         "and its inference drops a space before punctuation."
@@ -86,10 +87,10 @@ def to_fairseq(spec: Spec) -> Draft:
     if not is_letters:
         files["sentencepiece.bpe.model"] = _model(spec)
     copy = _read_back(files, name, fairseq.read_file)
-    same_pieces(spec.vocabulary, copy.vocabulary.spelled())
+    check_pieces(spec.vocabulary, copy.vocabulary.spelled())
     if is_letters:
         return Draft(files, copy, ("Give fairseq letters with spaces between, and | after every word, the last too.",))
-    if same_steps(spec, copy).steps == spec.steps:
+    if check_steps(spec, copy).steps == spec.steps:
         return Draft(files, copy)
     is_kept = not any(isinstance(step, PieceNormalize) and step.charsmap for step in spec.steps)
     if is_kept and not spec.unknown.byte_fallback:
@@ -99,7 +100,7 @@ def to_fairseq(spec: Spec) -> Draft:
 
 
 def _renumber(first: str) -> str:
-    return f"To move the ids, load it with table= a list of its tokens that starts with {first}."
+    return f"To move the ids, load it with {option('table')} a list of its tokens that starts with {first}."
 
 
 def _tokens(spec: Spec) -> list[str]:
@@ -126,7 +127,7 @@ def _lines(items: list[str]) -> bytes:
 def _normalizer(spec: Spec) -> PieceNormalize:
     normalizer = next((step for step in spec.steps if isinstance(step, PieceNormalize)), None)
     if normalizer is None:
-        raise UnsupportedError(f"the toolkit needs a SentencePiece model, not {described(spec.segmenter)}")
+        raise UnsupportedError(f"the toolkit needs a SentencePiece model, not {describe(spec.segmenter)}")
     return normalizer
 
 
@@ -154,5 +155,5 @@ def _space_symbol(spec: Spec) -> str:
 
 
 def _read_back(files: Mapping[str, bytes], main: str, read: Callable[[File, LoadOptions], Spec]) -> Spec:
-    with on_disk(files) as folder:
+    with write_scratch_folder(files) as folder:
         return read(File(os.path.join(folder, main)), LoadOptions())

@@ -8,12 +8,12 @@ from fnmatch import fnmatchcase
 from itertools import count
 
 from vocable._io import inputs
-from vocable._io.atomic import together, write_folder
-from vocable._io.files import StrPath, peek
-from vocable._io.sinks import blaming
+from vocable._io.atomic import write_folder, write_together
+from vocable._io.files import StrPath, read_output
+from vocable._io.sinks import wrap_os_errors
 from vocable.errors import UsageError, VocableError, VocableWarning
 from vocable.export import transformers_folder
-from vocable.export.draft import on_disk
+from vocable.export.draft import write_scratch_folder
 from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.huggingface import sidecars
 from vocable.formats.own import stored
@@ -38,31 +38,31 @@ def write_tokenizer_folder(folder: StrPath, contents: Mapping[str, bytes], spec:
     FormatError for a config that cannot be changed, and what `write_folder` raises.
     """
     folder, contents = os.fspath(folder), dict(contents)
-    with blaming(folder, "list"):
+    with wrap_os_errors(folder, "list"):
         names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     others = [name for name in names if name not in contents and os.path.isfile(os.path.join(folder, name))]
     _refuse_rivals(folder, [name for name in others if name not in _MODELS], contents, spec)
-    stale = stale_files(folder, others, spec)
+    stale = find_stale_files(folder, others, spec)
     if _CONFIG in contents and _CONFIG in names:
-        from vocable.export.wenet_config import merged
+        from vocable.export.wenet_config import merge_config
 
         path = os.path.join(folder, _CONFIG)
-        contents[_CONFIG] = merged(peek(path), contents[_CONFIG], where=path)
+        contents[_CONFIG] = merge_config(read_output(path), contents[_CONFIG], where=path)
     if (name := sidecars.CONFIG) in contents and name in names:
         path = os.path.join(folder, name)
-        contents[name] = transformers_folder.merged(peek(path), contents[name], spec, where=path)
+        contents[name] = transformers_folder.merge_config(read_output(path), contents[name], spec, where=path)
     if "lexicon_disambig.txt" in others:
-        old = peek(os.path.join(folder, "tokens.txt"))
+        old = read_output(os.path.join(folder, "tokens.txt"))
         if stale or not re.fullmatch(rb"(#[0-9]+ [0-9]+\n)*", old.removeprefix(contents.get("tokens.txt", old))):
             stale += [name for name in _LEXICONS if name in others]
         elif "tokens.txt" in contents:
             contents["tokens.txt"] = old  # with the symbols that the lexicons need
     sources = ("tokens.txt", "words.txt", "lexicon.txt", "lexicon_disambig.txt", "L_disambig.fst.txt")
-    if stale or any(name in contents and peek(os.path.join(folder, name)) != contents[name] for name in sources):
+    if stale or any(name in contents and read_output(os.path.join(folder, name)) != contents[name] for name in sources):
         stale += [name for name in others if any(fnmatchcase(name, pattern) for pattern in _GRAPHS)]
     if sidecars.CONFIG in contents and "chat_template" in sidecars.config_of(spec):  # the file would outrank it
         stale += [name for name in others if name == sidecars.CHAT_TEMPLATE]
-    with together() as changes:
+    with write_together() as changes:
         for inner in {os.path.dirname(name) for name in contents} - {""}:
             changes.make_folder(os.path.join(folder, inner))
         write_folder(folder, contents)
@@ -75,20 +75,22 @@ def write_tokenizer_folder(folder: StrPath, contents: Mapping[str, bytes], spec:
             warnings.warn(message, VocableWarning, stacklevel=2)
 
 
-def stale_files(folder: str, names: list[str], spec: Spec) -> list[str]:
+def find_stale_files(folder: str, names: list[str], spec: Spec) -> list[str]:
     """Return those of `names` that vocable's folders use, and that hold another tokenizer than `spec`."""
     return [name for name in names if name in _MODELS and not _agrees(os.path.join(folder, name), spec)]
 
 
-def stale_beside(path: str, spec: Spec) -> list[str]:
+def find_stale_beside(path: str, spec: Spec) -> list[str]:
     """Return the files of another tokenizer that lie beside `path`, if it is one of a folder's usual files."""
     folder, own = os.path.split(path)
     names = [name for name in _MODELS if name != own and os.path.isfile(os.path.join(folder, name))]
-    return stale_files(folder, names, spec) if own in _MODELS else []
+    return find_stale_files(folder, names, spec) if own in _MODELS else []
 
 
 def _refuse_rivals(folder: str, names: list[str], contents: Mapping[str, bytes], spec: Spec) -> None:
-    with on_disk(contents) as draft:  # a format may look at the files beside the one that it is asked about
+    with write_scratch_folder(
+        contents
+    ) as draft:  # a format may look at the files beside the one that it is asked about
         ours = min(_rank(File(os.path.join(draft, name), siblings=list(contents))) for name in contents)
     for name in names:
         path = os.path.join(folder, name)
@@ -101,7 +103,7 @@ def _refuse_rivals(folder: str, names: list[str], contents: Mapping[str, bytes],
 
 def _rank(file: File) -> int:
     """Return the place in the table of the first format that takes `file` for a folder's tokenizer."""
-    with inputs.protecting():  # looking at a file does not make it an input
+    with inputs.protect():  # looking at a file does not make it an input
         for rank, entry in enumerate(registry.TABLE):
             if any(fnmatchcase(file.name, pattern) for pattern in entry.files) or (
                 any(fnmatchcase(file.name, pattern) for pattern in entry.maybe_files)
@@ -114,7 +116,7 @@ def _rank(file: File) -> int:
 def _agrees(path: str, spec: Spec) -> bool:
     """Return whether the file holds `spec`, as far as its format can say."""
     try:
-        with inputs.protecting(), warnings.catch_warnings():
+        with inputs.protect(), warnings.catch_warnings():
             warnings.simplefilter("ignore", VocableWarning)
             other = read_spec(os.path.abspath(path), LoadOptions())[0]
             if stored.recognise(File(path)) == Match.CERTAIN:

@@ -34,7 +34,7 @@ _AWKWARD = (
 )
 
 
-def probes(spec: Spec) -> Iterator[str]:
+def make_probes(spec: Spec) -> Iterator[str]:
     """Yield texts that tokenizers tend to disagree on, the text of every token, and phrases made of tokens."""
     yield from _AWKWARD
     vocabulary = spec.own_pieces
@@ -52,7 +52,7 @@ def probes(spec: Spec) -> Iterator[str]:
             yield f"a {token.text} b{token.text}c"
 
 
-def same_ids(source: BaseTokenizer, copy: BaseTokenizer, corpus: Iterable[str]) -> tuple[int, int]:
+def compare_ids(source: BaseTokenizer, copy: BaseTokenizer, corpus: Iterable[str]) -> tuple[int, int]:
     """Return the numbers of probes and of lines of `corpus` that were compared.
 
     Raises UnsupportedError with the first lines whose ids differ, or a text that decodes differently.
@@ -65,7 +65,7 @@ def same_ids(source: BaseTokenizer, copy: BaseTokenizer, corpus: Iterable[str]) 
     # Where the source has no special tokens to find in text, the copy's are no part of the comparison.
     has_special = any(t.special for step in source.spec.steps if isinstance(step, Protect) for t in step.tokens)
     modes = (False, True) if has_special and not loses_only_controls(source.spec, copy.spec) else (False,)
-    count = _compare(source, copy, probes(source.spec), "probe", modes)
+    count = _compare(source, copy, make_probes(source.spec), "probe", modes)
     _compare_decoding(source, copy)
     return count, _compare(source, copy, corpus, "line", modes)
 
@@ -102,7 +102,7 @@ def _difference(name: str, text: str, ours: list[int], theirs: list[int]) -> str
 def _compare_decoding(source: BaseTokenizer, copy: BaseTokenizer) -> None:
     # Each tool has its own way to show unknown and special tokens, and WeNet shows a space as it is spelled.
     hidden = {*source.spec.special, source.unknown_id}
-    for text in islice(probes(source.spec), 2000):
+    for text in islice(make_probes(source.spec), 2000):
         ids = [token_id for token_id in source.encode(text) if token_id not in hidden]
         ours, theirs = (tok.decode(ids) for tok in (source, copy))
         if ours.replace(SPACE_MARK, " ").strip() != theirs.replace(SPACE_MARK, " ").strip():

@@ -4,11 +4,12 @@ import json
 from dataclasses import replace
 
 from vocable import patterns
+from vocable._util.options import option
 from vocable.errors import UnsupportedError
-from vocable.export.draft import WHERE, Draft, reading_back, same_pieces, same_steps
+from vocable.export.draft import WHERE, Draft, blame_export, check_pieces, check_steps
 from vocable.formats import byte_level
 from vocable.formats.huggingface import reader, writer
-from vocable.formats.messages import described
+from vocable.formats.messages import describe
 from vocable.formats.own import runtime, stored
 from vocable.formats.sentencepiece import icefall, model_file
 from vocable.formats.tables import symbols, tiktoken, whisper_tokens
@@ -51,32 +52,32 @@ def to_runtime(spec: Spec) -> Draft:
 def to_sentencepiece(spec: Spec) -> Draft:
     """Return the draft of a `.model`. For byte BPE, the steps before the byte letters are the caller's."""
     data, is_byte_bpe = model_file.write(spec), spec.vocabulary.spelling == "icefall"
-    with reading_back():
+    with blame_export():
         copy = model_file.read(data, where=WHERE, byte_bpe=is_byte_bpe)
     left = []
     if spec.segmenter == Unigram("sentencepiece-0.2.1"):
         copy, left = replace(copy, segmenter=spec.segmenter), ["Run it with sentencepiece 0.2.1, for the same ties."]
     if not is_byte_bpe:
-        return Draft(data, same_steps(spec, copy), tuple(left))
+        return Draft(data, check_steps(spec, copy), tuple(left))
     if any(isinstance(step, SpaceAround) and step not in _ICEFALL_STEPS for step in spec.steps):
         raise UnsupportedError(
             "icefall puts spaces around each Hangul syllable, and this vocabulary keeps Korean words whole. "
-            "Save it as vocable's own JSON, or train with keep_korean_spaces=False."
+            f"Save it as vocable's own JSON, or train with {option(keep_korean_spaces=False)}."
         )
     own = tuple(step for step in spec.steps if step in _ICEFALL_STEPS)
     todo = ", ".join([*(_ICEFALL_STEPS[step] for step in own), "write its bytes in icefall's letters (byte_encode)"])
     left.append(f"Before SentencePiece sees the text: {todo}.")
     if not icefall.is_byte_bpe(spec.vocabulary.spelled()):
-        left.append('The pieces do not show that this is byte BPE, so load it with format="bbpe".')
-    return Draft(data, same_steps(spec, copy), tuple(left))
+        left.append(f"The pieces do not show that this is byte BPE, so load it with {option(format='bbpe')}.")
+    return Draft(data, check_steps(spec, copy), tuple(left))
 
 
 def to_huggingface(spec: Spec) -> Draft:
     """Return the draft of a tokenizer.json."""
     data = writer.write(spec)
-    with reading_back():
+    with blame_export():
         copy = reader.from_json(reader.parse(data, where=WHERE), where=WHERE)
-    same_pieces(spec.vocabulary, copy.vocabulary.spelled())
+    check_pieces(spec.vocabulary, copy.vocabulary.spelled())
     templates = [(it.before, it.after, it.type_ids, it.pair or copy.pair) for it in (spec, copy)]
     if templates[0] != templates[1] or (spec.pair and not copy.pair):
         raise UnsupportedError("its template reads back with other ids")
@@ -109,7 +110,7 @@ def to_tiktoken(spec: Spec) -> Draft:
     data = tiktoken.write(
         vocabulary, frozenset(i for i in special.values() if i not in made and len(vocabulary.tokens[i]) > 1)
     )
-    with reading_back():
+    with blame_export():
         tokens = tiktoken.parse(data, where=WHERE)
         copy = tiktoken.build(tokens, pattern, {}, family=spec.family, where=WHERE)
     listed = [*tokens, *[None] * (len(vocabulary) - len(tokens))]
@@ -128,12 +129,12 @@ def _one_pattern(steps: tuple[Step, ...]) -> str:
     step = steps[0]
     if len(steps) > 1 or not isinstance(step, Split) or not step.is_regex:
         odd = next((step for step in steps if not isinstance(step, Split)), steps[-1] if len(steps) == 1 else None)
-        raise UnsupportedError(f"it has nothing like {described(odd) if odd else 'a second split step'}")
+        raise UnsupportedError(f"it has nothing like {describe(odd) if odd else 'a second split step'}")
     if step == Split(patterns.DLIB_BLANKS):
         return r"[ \t\r\n]|[^ \t\r\n]+"
     matches_all = step.pattern in (patterns.LLAMA3, patterns.QWEN, *patterns.NAMED.values())
     if (step.behavior, step.invert) != ("removed", True) and not (matches_all and step.behavior == "isolated"):
-        raise UnsupportedError(f"it keeps only what its pattern matches, unlike {described(step)}")
+        raise UnsupportedError(f"it keeps only what its pattern matches, unlike {describe(step)}")
     return step.pattern
 
 
@@ -154,15 +155,15 @@ def _special_steps(protect: list[Protect], base_tokens: int) -> list[str]:
 def to_dlib(spec: Spec) -> Draft:
     """Return the draft of dlib's current layout."""
     data = dlib.write(spec)
-    with reading_back():
-        return Draft(data, same_steps(spec, dlib.read(data, where=WHERE)))
+    with blame_export():
+        return Draft(data, check_steps(spec, dlib.read(data, where=WHERE)))
 
 
-def table_file(vocabulary: Vocabulary, *, scores: bool = False) -> bytes:
+def write_table(vocabulary: Vocabulary, *, scores: bool = False) -> bytes:
     """Return `symbols.write(vocabulary)`, once it has read back with the same piece at each id."""
     data = symbols.write(vocabulary, scores=scores)
-    with reading_back():
-        same_pieces(vocabulary, symbols.parse(data, where=WHERE).tokens)
+    with blame_export():
+        check_pieces(vocabulary, symbols.parse(data, where=WHERE).tokens)
     return data
 
 
@@ -171,8 +172,8 @@ def to_table(spec: Spec) -> Draft:
     if spec.segmenter == Characters() and not spec.vocabulary.scores:
         for step in spec.steps:
             if isinstance(step, Case | UnicodeForm | PieceNormalize):
-                raise UnsupportedError(f"a table cannot hold the step {described(step)}. vocable's own JSON can.")
-    return Draft(table_file(spec.vocabulary), None)
+                raise UnsupportedError(f"a table cannot hold the step {describe(step)}. vocable's own JSON can.")
+    return Draft(write_table(spec.vocabulary), None)
 
 
 def to_vocab(spec: Spec) -> Draft:
@@ -185,4 +186,4 @@ def to_vocab(spec: Spec) -> Draft:
     elif not scores and isinstance(spec.segmenter, Bpe):
         scores = [-i * (kind == Kind.NORMAL) for i, kind in enumerate(vocabulary.kinds)]
     scored = Vocabulary.of(list(vocabulary.tokens), vocabulary.kinds, scores, spelling=vocabulary.spelling)
-    return Draft(table_file(scored, scores=True), None)
+    return Draft(write_table(scored, scores=True), None)

@@ -9,7 +9,7 @@ from typing import Any
 from vocable import patterns
 from vocable.errors import FormatError, shown
 from vocable.export import whisper_order
-from vocable.export.draft import WHERE, Draft, on_disk, same_pieces
+from vocable.export.draft import WHERE, Draft, check_pieces, write_scratch_folder
 from vocable.export.single_files import to_huggingface
 from vocable.formats.format_entry import LoadOptions
 from vocable.formats.huggingface import sidecars
@@ -143,9 +143,9 @@ def _is_sidecar(name: str) -> bool:
 
 
 def _read_back(files: Mapping[str, bytes], vocabulary: Vocabulary) -> Spec:
-    with on_disk(files) as folder:
+    with write_scratch_folder(files) as folder:
         copy = folders.read(folder, LoadOptions(), where=WHERE)
-    same_pieces(vocabulary, copy.vocabulary.spelled())
+    check_pieces(vocabulary, copy.vocabulary.spelled())
     return copy
 
 
@@ -153,7 +153,7 @@ def _json(value: object) -> bytes:
     return (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode()
 
 
-def merged(old: bytes, new: bytes, spec: Spec, *, where: str) -> bytes:
+def merge_config(old: bytes, new: bytes, spec: Spec, *, where: str) -> bytes:
     """Return the config `new`, with the model's settings from `old` where `spec` has none. Raises FormatError."""
     if not isinstance(kept := File(where, old).json, dict):
         raise FormatError(f"{where}: this is no tokenizer's config, so it is not replaced. Use another folder.")

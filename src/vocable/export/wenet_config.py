@@ -8,12 +8,12 @@ from vocable.errors import FormatError
 _KEYS = ("tokenizer", "tokenizer_conf")
 
 
-def merged(config: bytes, block: bytes, *, where: str) -> bytes:
+def merge_config(config: bytes, block: bytes, *, where: str) -> bytes:
     """Return `config` with the YAML `block` in place of its tokenizer's keys, or after all others if it has none.
 
     Raises FormatError if that cannot be done without changing anything else.
 
-    >>> print(merged(b"a: 1\\ntokenizer: char\\n# why\\nb: 2", b"tokenizer: bpe\\n", where="").decode(), end="")
+    >>> print(merge_config(b"a: 1\\ntokenizer: char\\n# why\\nb: 2", b"tokenizer: bpe\\n", where="").decode(), end="")
     a: 1
     tokenizer: bpe
     # why

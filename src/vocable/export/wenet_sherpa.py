@@ -7,10 +7,10 @@ from typing import Any
 from vocable import patterns
 from vocable.errors import UnsupportedError, shown
 from vocable.export import whisper_order
-from vocable.export.draft import WHERE, Draft, on_disk, same_steps
-from vocable.export.single_files import table_file, to_sentencepiece
+from vocable.export.draft import WHERE, Draft, check_steps, write_scratch_folder
+from vocable.export.single_files import to_sentencepiece, write_table
 from vocable.formats import json_yaml
-from vocable.formats.messages import described
+from vocable.formats.messages import describe
 from vocable.formats.sentencepiece import pieces
 from vocable.formats.tables import tiktoken, whisper_tokens
 from vocable.formats.toolkits import wenet
@@ -46,7 +46,7 @@ def to_wenet(spec: Spec) -> Draft:
         return _wenet_whisper(spec)
     if isinstance(spec.segmenter, DecodeOnly):
         raise UnsupportedError(spec.segmenter.reason)
-    files = {"units.txt": table_file(spec.vocabulary)}
+    files = {"units.txt": write_table(spec.vocabulary)}
     kind, conf = _wenet_files(spec, files)
     if kind != "sentencepiece":  # the only one that does not read units.txt, which WeNet cuts at any whitespace
         for token_id, token in enumerate(spec.vocabulary.spelled()):
@@ -58,7 +58,7 @@ def to_wenet(spec: Spec) -> Draft:
     files[_CONFIG] = yaml.safe_dump(
         {"tokenizer": kind, "tokenizer_conf": conf}, allow_unicode=True, sort_keys=False
     ).encode()
-    with on_disk(files) as folder:
+    with write_scratch_folder(files) as folder:
         config = json_yaml.parse_yaml(files[_CONFIG], where=WHERE)
         # Full paths, since a file of the same name in the working folder would be found first.
         paths = {key: name for key, name in config["tokenizer_conf"].items() if key.endswith("_path") and name}
@@ -73,7 +73,7 @@ def to_wenet(spec: Spec) -> Draft:
         left.append(f"There is no <blank>, so set ctc_conf.ctc_blank_id to {roles.get('blank', 'an id of your own')}.")
     if not roles.keys() >= {"bos", "eos"}:
         left.append("Add <sos/eos> with `extend` before training, or WeNet's models take the last token for it.")
-    return Draft(files, same_steps(spec, copy), tuple(left))
+    return Draft(files, check_steps(spec, copy), tuple(left))
 
 
 def _wenet_files(spec: Spec, files: dict[str, bytes]) -> tuple[str, dict[str, Any]]:
@@ -99,7 +99,7 @@ def _wenet_files(spec: Spec, files: dict[str, bytes]) -> tuple[str, dict[str, An
         files["bpe.model"] = _content(to_sentencepiece(replace(model, steps=steps, segmenter=segmenter)))
         return "bpe", conf | {"bpe_path": "bpe.model"}
     if segmenter not in (Characters(), Words()):
-        raise UnsupportedError(f"WeNet has no tokenizer like {described(segmenter)}")
+        raise UnsupportedError(f"WeNet has no tokenizer like {describe(segmenter)}")
     for token in map(spec.vocabulary.token, spec.vocabulary.ids_of_kind(Kind.USER_DEFINED)):
         if len(token) > 1 and segmenter == Characters():
             raise UnsupportedError(f"WeNet's char tokenizer would cut {shown(token)} into characters")
@@ -162,10 +162,10 @@ def to_sherpa_onnx(spec: Spec) -> Draft:
             "sherpa-onnx takes a table for byte BPE just when its highest letter lies in U+0180 to U+01BF, "
             f"so it would {'' if seems_byte_bpe else 'not '}take this one for that"
         )
-    files = {"tokens.txt": table_file(vocabulary)}
+    files = {"tokens.txt": write_table(vocabulary)}
     model = spec.own_pieces
     if not model.scores or Kind.GAP in model.kinds or spec.segmenter == Characters():
         return Draft(files, None)
-    files["bpe.vocab"] = table_file(model, scores=True)
+    files["bpe.vocab"] = write_table(model, scores=True)
     unit = "bbpe" if seems_byte_bpe else "cjkchar+bpe" if ProtectCharacters(patterns.HAN) in spec.steps else "bpe"
     return Draft(files, None, (f"For hotwords, give sherpa-onnx --modeling-unit={unit} and --bpe-vocab=bpe.vocab.",))

@@ -2,11 +2,12 @@
 
 import re
 
+from vocable._util.options import option
 from vocable.errors import UnsupportedError, shown
 from vocable.spec import Spec
 
 _TIMESTAMP = re.compile(r"<\|[0-9]+\.[0-9]{2}\|>")
-ADVICE = "Extend with before_special=True."
+ADVICE = f"Extend with {option(before_special=True)}."
 
 
 def control_tokens(spec: Spec) -> dict[str, int]:

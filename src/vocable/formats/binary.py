@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from vocable import limits
 from vocable._io import inputs
-from vocable._io.compression import decompressed
+from vocable._io.compression import decompress
 from vocable.errors import FormatError
 from vocable.formats.source_file import File
 
@@ -25,7 +25,7 @@ class Cursor:
         self.where = where
         self._stream, self._is_packed = stream, is_packed
         stored = iter(lambda: stream.read(_PIECE_BYTES), b"")
-        self._pieces = decompressed(stored, _PIECE_BYTES, where=where) if is_packed else stored
+        self._pieces = decompress(stored, _PIECE_BYTES, where=where) if is_packed else stored
         self._buffer, self._at = b"", 0
         self._end = 0  # where the buffer ends in the file
         self._skipped = 0
@@ -96,7 +96,7 @@ class Cursor:
 
 
 @contextmanager
-def opened(file: File) -> Iterator[Cursor]:
+def open_cursor(file: File) -> Iterator[Cursor]:
     """Yield a Cursor at the start of `file`."""
     with file.open() as stream:
         if file.is_on_disk:

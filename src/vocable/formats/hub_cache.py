@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from vocable._io.atomic import write_folder
-from vocable._io.files import peek
+from vocable._io.files import read_output
 from vocable.errors import VocableError
 
 COMMIT = r"[0-9a-f]{40}"
@@ -72,7 +72,7 @@ class Cache:
 
     def _read(self, *parts: str) -> bytes:
         try:
-            return peek(os.path.join(self._root, *parts))
+            return read_output(os.path.join(self._root, *parts))
         except VocableError:
             return b""
 

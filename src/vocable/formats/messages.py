@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from vocable._util.options import option
 from vocable.errors import FormatError, LimitError, UnsupportedError, shown
 from vocable.spec import Bpe, Case, DecodeOnly, Protect, Segmenter, Step, Unigram, Words
 
@@ -11,14 +12,14 @@ T = TypeVar("T")
 _BPE = {"merges": "a list of merges", "ids": "the order of its ids", "scores": "the scores of its pieces"}
 
 
-def described(part: Step | Segmenter) -> str:
+def describe(part: Step | Segmenter) -> str:
     """Return a step or a segmenter as a phrase that can end a sentence.
 
-    >>> described(Bpe("ids"))
+    >>> describe(Bpe("ids"))
     'BPE by the order of its ids'
     """
     if isinstance(part, Case):
-        return f'the step to {part.to.removesuffix("_each")} case. Load it with case="keep", and change case yourself'
+        return f"the step to {part.to.removesuffix('_each')} case. Load it with {option(case='keep')}, and change case yourself"
     if isinstance(part, Protect) and part.tokens:
         return f"tokens that are matched whole, such as {shown(part.tokens[0].text)}"
     if isinstance(part, Bpe):
@@ -32,7 +33,7 @@ def described(part: Step | Segmenter) -> str:
     return f"the step {shown(part, 100)}" if isinstance(part, Step) else type(part).__name__
 
 
-def naming(where: str, compiling: Callable[[], T]) -> T:
+def prefix_errors(where: str, compiling: Callable[[], T]) -> T:
     """Return `compiling()`, with `where` in front of its errors: the engine does not know the file that it runs."""
     try:
         return compiling()

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
+from vocable._util.options import option
 from vocable.errors import FormatError, UsageError, shown
 from vocable.formats import role_names
 from vocable.formats.tables.symbols import Table
@@ -23,7 +24,7 @@ def with_case(spec: Spec, case: Literal["upper", "lower", "keep"]) -> Spec:
 def with_ties(spec: Spec, ties: Literal["sentencepiece", "sentencepiece-0.2.1"], *, where: str) -> Spec:
     """Return `spec` with that release's arithmetic, if it is a unigram model. Raises UsageError for tokenizers' own."""
     if spec.segmenter == Unigram("tokenizers"):
-        raise UsageError(f"{where}: ties= is for SentencePiece's models, and this one is run by tokenizers")
+        raise UsageError(f"{where}: {option('ties')} is for SentencePiece's models, and this one is run by tokenizers")
     return replace(spec, segmenter=Unigram(ties)) if isinstance(spec.segmenter, Unigram) else spec
 
 

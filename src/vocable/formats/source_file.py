@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any, BinaryIO, Literal
 
 from vocable import limits
-from vocable._io.compression import decompressed, is_compressed
-from vocable._io.files import file_error, marked_encoding, read_bytes, read_pieces
+from vocable._io.compression import decompress, is_compressed
+from vocable._io.files import make_file_error, read_bom, read_bytes, read_pieces
 from vocable.errors import FileError, FormatError
 from vocable.formats.json_yaml import parse_json
 
@@ -51,7 +51,7 @@ class File:
         except FileError:
             raise
         except OSError as error:
-            raise file_error(error, self.where, action="read") from None
+            raise make_file_error(error, self.where, action="read") from None
 
     def beside(self, *names: str) -> "File | None":
         """Return the first of these files that lies in the same folder. Bytes and streams have no folder."""
@@ -69,12 +69,12 @@ class File:
         with self.open() as stream:
             if not self.is_packed:
                 return stream.read(size)
-            return next(decompressed(iter(lambda: stream.read(1 << 16), b""), size, where=self.where), b"")
+            return next(decompress(iter(lambda: stream.read(1 << 16), b""), size, where=self.where), b"")
 
     def start_of_text(self, size: int) -> bytes:
         """Return `start(size)` as UTF-8, whatever encoding its byte order mark names, and with LF for a lone CR."""
         start = self.start(size)
-        text = start.decode(encoding, "ignore").encode() if (encoding := marked_encoding(start)) else start
+        text = start.decode(encoding, "ignore").encode() if (encoding := read_bom(start)) else start
         return text if b"\n" in text else text.replace(b"\r", b"\n")
 
     @cached_property
@@ -130,7 +130,7 @@ def content(data: bytes, *, where: str) -> bytes:
     """
     limits.check(len(data), limits.MODEL_BYTES, what="the size in bytes", where=where)
     if _is_packed(data):
-        data = read_pieces(decompressed([data], 1 << 24, where=where), where=f"{where}, unpacked")
+        data = read_pieces(decompress([data], 1 << 24, where=where), where=f"{where}, unpacked")
     if not data or data.isspace() or data == codecs.BOM_UTF8:
         raise FormatError(f"{where}: the file is empty")
     for start, what in _NOT_MODELS.items():

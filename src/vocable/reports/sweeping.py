@@ -5,11 +5,12 @@ from collections.abc import Generator, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from vocable._util.options import option
 from vocable.corpus import Block, Corpus, CorpusLike, as_corpus
 from vocable.corpus.reading.corpus import BLOCK_BYTES
 from vocable.corpus.reading.shard import Shard
 from vocable.display.document import Bars, Cell, Document, Heading, Part, Table
-from vocable.display.formatting import count_and_share, ratio, share
+from vocable.display.formatting import format_count_and_share, format_ratio, format_share
 from vocable.display.report import Report
 from vocable.errors import UsageError
 from vocable.reports.audit_reports import Audit
@@ -29,9 +30,11 @@ class Sweep(Report):
     def document(self) -> Document:
         rows: list[tuple[Cell, ...]] = []
         for before, it in zip([None, *self.models], self.models, strict=False):
-            saved = share(before.tokens - it.tokens, before.tokens) if before else ""
-            lossy, unused = count_and_share(it.lines_with_unknown, it.lines), f"{len(it.unused):,}"
-            rows.append((f"{it.vocab_size:,}", f"{it.tokens:,}", saved, ratio(it.tokens_per_character), lossy, unused))
+            saved = format_share(before.tokens - it.tokens, before.tokens) if before else ""
+            lossy, unused = format_count_and_share(it.lines_with_unknown, it.lines), f"{len(it.unused):,}"
+            rows.append(
+                (f"{it.vocab_size:,}", f"{it.tokens:,}", saved, format_ratio(it.tokens_per_character), lossy, unused)
+            )
         header = ("size", "tokens", "fewer by", "per character", "lines with loss", "unused")
         parts: list[Part] = [
             Heading("Held-out text"),
@@ -60,14 +63,14 @@ def sweep(
 
     if held_out is None:
         if isinstance(corpus, Mapping) or options.get("word_counts") or not (whole := as_corpus(corpus)).rereadable:
-            raise UsageError("no lines can be held out of counts, a pipe or an iterator: pass held_out=")
+            raise UsageError(f"no lines can be held out of counts, a pipe or an iterator: pass {option('held_out')}")
         corpus, held_out = _Part(whole, held_out=False), _Part(whole, held_out=True)
     held_out = as_corpus(held_out)  # so that a missing file is found before the training
     tokenizers = {f"{size:,}": tok for size, tok in train_sizes(corpus, sizes, **options).items()}
     means = {"jobs": options.get("threads"), "client": options.get("client")}
     audits = compare(tokenizers, held_out, frame_rate=frame_rate, rare_below=rare_below, **means).models
     if not audits[0].characters:
-        raise UsageError("there is no held-out text to measure on: pass some, with held_out=")
+        raise UsageError(f"there is no held-out text to measure on: pass some, with {option('held_out')}")
     return Sweep(audits)
 
 

@@ -41,7 +41,7 @@ def collapse_ctc(
     if blank < 0:
         raise UsageError(f"the blank's id must be 0 or more, not {blank}")
     unit = timing.time_unit(frame_shift)
-    scores = None if confidences is None else timing.numbers("confidences", confidences, len(listed))
+    scores = None if confidences is None else timing.check_numbers("confidences", confidences, len(listed))
     runs, at = [], 0
     for token_id, run in groupby(map(operator.index, listed)):
         start, at = at, at + len(list(run))
@@ -49,8 +49,8 @@ def collapse_ctc(
             runs.append((token_id, start, at))
     return CtcPath(
         [token_id for token_id, _, _ in runs],
-        [timing.rounded(start * unit) for _, start, _ in runs],
-        [timing.rounded(stop * unit) for _, _, stop in runs],
+        [timing.round_seconds(start * unit) for _, start, _ in runs],
+        [timing.round_seconds(stop * unit) for _, _, stop in runs],
         None
         if scores is None
         else [math.fsum(s / (stop - start) for s in scores[start:stop]) for _, start, stop in runs],

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from vocable._io import inputs
 from vocable._io.npy_file import NpyFile
-from vocable._io.sinks import blaming
+from vocable._io.sinks import wrap_os_errors
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 
 _BLOCK_VALUES = 1 << 20
@@ -88,7 +88,7 @@ class LogProbs:
 @contextmanager
 def _open_npy(path: str) -> Iterator[NpyFile]:
     inputs.add(path)
-    with blaming(path, "read"), open(path, "rb") as file:
+    with wrap_os_errors(path, "read"), open(path, "rb") as file:
         if not file.seekable() or file.peek(6)[:6] != b"\x93NUMPY":
             raise FormatError(f"{path}: expected a .npy file, as numpy.save writes it, and no pipe or archive")
         try:

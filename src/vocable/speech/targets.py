@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from vocable._util.options import option
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.formats.tables.whisper_tokens import LANGUAGES
@@ -73,7 +74,9 @@ def add_whisper_tokens(
     if missing := [key for key in _WHISPER_NAMES if key not in special_tokens]:
         raise UsageError(f"special_tokens lacks {', '.join(missing)}. Get it from whisper_special_tokens(tok).")
     if bool(use_prev) != (prev is not None):
-        raise UsageError("use_prev=True and prev=, the ids of each row's earlier text, go together")
+        raise UsageError(
+            f"{option(use_prev=True)} and {option('prev')}, the ids of each row's earlier text, go together"
+        )
     prompts = [[]] * len(ids) if prev is None else [_matrix([row])[0].tolist() for row in _rows(prev)]
     for name, values in (("tasks", tasks), ("langs", langs), ("prev", prompts)):
         if isinstance(values, str) or len(values) != len(ids):
@@ -104,7 +107,9 @@ def _language_id(special: Mapping[str, int], lang: str) -> int:
         raise UsageError(f"{shown(lang)} is not one of Whisper's language codes, like 'en' or 'zh'")
     token_id = special["sot"] + 1 + _LANGUAGE_PLACES[lang]
     if special["sot"] < special["translate"] <= token_id:
-        raise UsageError(f"this vocabulary has no token for {shown(lang)}. Cantonese needs num_languages=100.")
+        raise UsageError(
+            f"this vocabulary has no token for {shown(lang)}. Cantonese needs {option(num_languages=100)}."
+        )
     return token_id
 
 

@@ -31,7 +31,7 @@ class Stretch(NamedTuple):
     window: float  # when the window of audio that they came from starts
 
 
-def number(name: str, value: Any, *, least: float = -math.inf, most: float = math.inf) -> float:
+def check_number(name: str, value: Any, *, least: float = -math.inf, most: float = math.inf) -> float:
     """Return `value` as a float. Raises WrongTypeError if it is none, and UsageError if it is out of range."""
     if type(value) in (float, int) and least <= value <= most and -1e300 < value < 1e300:
         return float(value)
@@ -49,9 +49,9 @@ def number(name: str, value: Any, *, least: float = -math.inf, most: float = mat
     return result
 
 
-def seconds(name: str, value: Any, *, least: float = 0) -> float:
-    """Return `value` as a time. Raises as `number` does."""
-    return number(name, value, least=least, most=limits.AUDIO_SECONDS)
+def check_seconds(name: str, value: Any, *, least: float = 0) -> float:
+    """Return `value` as a time. Raises as `check_number` does."""
+    return check_number(name, value, least=least, most=limits.AUDIO_SECONDS)
 
 
 def as_list(name: str, values: Any) -> list[Any]:
@@ -62,8 +62,10 @@ def as_list(name: str, values: Any) -> list[Any]:
     return list(values)
 
 
-def numbers(name: str, values: Numbers, count: int, *, least: float = -math.inf, most: float = math.inf) -> list[float]:
-    """Return `count` floats. Raises UsageError for another count, and as `number` does."""
+def check_numbers(
+    name: str, values: Numbers, count: int, *, least: float = -math.inf, most: float = math.inf
+) -> list[float]:
+    """Return `count` floats. Raises UsageError for another count, and as `check_number` does."""
     listed = as_list(name, values)
     if len(listed) != count:
         raise UsageError(f"{name} needs one entry for each of the {count} ids, but has {len(listed)}")
@@ -73,23 +75,25 @@ def numbers(name: str, values: Numbers, count: int, *, least: float = -math.inf,
         with suppress(OverflowError):  # of a huge int that a NaN hid
             if in_range and math.isfinite(sum(listed)):
                 return list(map(float, listed))
-    return [number(f"{name}[{i}]", value, least=least, most=most) for i, value in enumerate(listed)]
+    return [check_number(f"{name}[{i}]", value, least=least, most=most) for i, value in enumerate(listed)]
 
 
 def time_unit(frame_shift: float | None) -> float:
-    """Return the seconds that a time of 1 stands for. Raises as `number` does."""
-    return 1.0 if frame_shift is None else seconds("frame_shift", frame_shift, least=1e-6)
+    """Return the seconds that a time of 1 stands for. Raises as `check_number` does."""
+    return 1.0 if frame_shift is None else check_seconds("frame_shift", frame_shift, least=1e-6)
 
 
-def checked(times: Numbers, ends: Numbers | None, count: int, unit: float) -> tuple[list[float], list[float] | None]:
+def check_times(
+    times: Numbers, ends: Numbers | None, count: int, unit: float
+) -> tuple[list[float], list[float] | None]:
     """Return `times` and `ends` as lists. Raises UsageError unless times are in order, and no end precedes its own."""
-    starts = numbers("times", times, count, least=0, most=limits.AUDIO_SECONDS / unit)
+    starts = check_numbers("times", times, count, least=0, most=limits.AUDIO_SECONDS / unit)
     if starts != sorted(starts):
         i = next(i for i in range(1, count) if starts[i] < starts[i - 1])
         raise UsageError(f"times must be in order, but times[{i}] is {starts[i]:g}, after {starts[i - 1]:g}")
     if ends is None:
         return starts, None
-    stops = numbers("ends", ends, count, least=0, most=limits.AUDIO_SECONDS / unit)
+    stops = check_numbers("ends", ends, count, least=0, most=limits.AUDIO_SECONDS / unit)
     for i, (start, stop) in enumerate(zip(starts, stops, strict=True)):
         if stop < start:
             raise UsageError(f"ends[{i}] is {stop:g}, before the token starts at {start:g}")
@@ -104,31 +108,33 @@ def last_end(starts: Sequence[float], frame_shift: float | None) -> float:
     return starts[-1] + (gaps[len(gaps) // 2] + gaps[(len(gaps) - 1) // 2]) / 2
 
 
-def in_seconds(times: Iterable[float], unit: float, offset: float) -> list[float]:
-    """Return times that count `unit` from `offset` as seconds, each `rounded`."""
+def to_seconds(times: Iterable[float], unit: float, offset: float) -> list[float]:
+    """Return times that count `unit` from `offset` as seconds, each `round_seconds`."""
     return _core.in_seconds(list(times), unit, offset)
 
 
-def given(times: Numbers, ends: Numbers | None, count: int, *, frame_shift: float | None, offset: float) -> Timing:
-    """Return the timing of `count` tokens. With `frame_shift`, `times` and `ends` count frames. Raises as `checked`.
+def time_tokens(
+    times: Numbers, ends: Numbers | None, count: int, *, frame_shift: float | None, offset: float
+) -> Timing:
+    """Return the timing of `count` tokens. With `frame_shift`, `times` and `ends` count frames. Raises as `check_times`.
 
-    >>> given([0, 1, 2, 10], None, 4, frame_shift=None, offset=0).ends
+    >>> time_tokens([0, 1, 2, 10], None, 4, frame_shift=None, offset=0).ends
     [1.0, 2.0, 10.0, 11.0]
     """
     unit = time_unit(frame_shift)
-    starts, stops = checked(times, ends, count, unit)
+    starts, stops = check_times(times, ends, count, unit)
     if stops is None and starts:
-        edges = in_seconds([*starts, last_end(starts, frame_shift)], unit, offset)
+        edges = to_seconds([*starts, last_end(starts, frame_shift)], unit, offset)
         return Timing(edges[:-1], edges[1:])
-    return Timing(in_seconds(starts, unit, offset), in_seconds(stops or [], unit, offset))
+    return Timing(to_seconds(starts, unit, offset), to_seconds(stops or [], unit, offset))
 
 
-def rounded(time: float) -> float:
+def round_seconds(time: float) -> float:
     """Return `time` to the microsecond, so that 3 frames of 0.04 s are 0.12 s."""
     return round(time * 1e6) / 1e6  # several times as fast as round(time, 6)
 
 
-def stretches(
+def find_stretches(
     stamps: Sequence[tuple[int, float | None]], count: int, offset: float, ends: Sequence[float] | None = None
 ) -> list[Stretch]:
     """Return the runs that `stamps` cut `count` tokens into. Each stamp is (the tokens before it, its time).
@@ -137,7 +143,7 @@ def stretches(
     where the last segment closed if another timestamp followed that one, and else 30 s after the old window.
     A run that nothing closes ends with its last token, by `ends`, or else with its window.
 
-    >>> [s[1:3] for s in stretches([(0, 0), (1, 8), (1, 9), (1, 0), (2, 2), (2, 0)], 3, 0)]
+    >>> [s[1:3] for s in find_stretches([(0, 0), (1, 8), (1, 9), (1, 0), (2, 2), (2, 0)], 3, 0)]
     [(0.0, 8.0), (8.0, 10.0), (38.0, 68.0)]
     """
     if all(stamp is None for _, stamp in stamps):
@@ -145,14 +151,14 @@ def stretches(
     found, first, window, start = [], 0, offset, offset
     closed, in_a_row = None, 0  # when this window's last segment closed, and the timestamps since its text
     for at, stamp in [*stamps, (count, None)]:
-        time = None if stamp is None or rounded(window + stamp) < start else rounded(window + stamp)
+        time = None if stamp is None or round_seconds(window + stamp) < start else round_seconds(window + stamp)
         unfinished = time is None and at > first
         if unfinished:
-            end = ends[at - 1] if ends else rounded(window + WINDOW_SECONDS)
+            end = ends[at - 1] if ends else round_seconds(window + WINDOW_SECONDS)
             found.append(Stretch(range(first, at), start, max(start, end), window))
         if time is None:
             window = closed if closed is not None and in_a_row > 1 else window + WINDOW_SECONDS
-            time, closed, in_a_row = rounded(window + (stamp or 0)), None, 0
+            time, closed, in_a_row = round_seconds(window + (stamp or 0)), None, 0
             if unfinished and at < count:  # Whisper hears that speech again in the next window
                 found[-1] = found[-1]._replace(end=max(start, min(found[-1].end, time)))
                 time = max(time, start)
@@ -171,8 +177,8 @@ def join_windows(
     transformers counts `token_timestamps` from each window's start, or in its `segments` from the recording's, and
     its windows overlap. `kept` has the place among the ids of each token of text. Other times come back unchanged.
     """
-    times = numbers("times", times, count, least=0, most=limits.AUDIO_SECONDS / unit)
-    ends = None if ends is None else numbers("ends", ends, count, least=0, most=limits.AUDIO_SECONDS / unit)
+    times = check_numbers("times", times, count, least=0, most=limits.AUDIO_SECONDS / unit)
+    ends = None if ends is None else check_numbers("ends", ends, count, least=0, most=limits.AUDIO_SECONDS / unit)
     stops, run_of = ends or times, {kept[token]: run for run in runs for token in run.tokens}
     if (times == sorted(times) and not any(map(operator.lt, stops, times))) or (
         any(stops[at] < times[at] for at in kept)
@@ -200,7 +206,7 @@ def spread(runs: Sequence[Stretch], weights: Sequence[int]) -> Timing:
     for tokens, start, end, _ in runs:
         own = weights[tokens.start : tokens.stop]
         done = list(accumulate(own if any(own) else [1] * len(own), initial=0))
-        edges = in_seconds(done, (end - start) / done[-1], start)
+        edges = to_seconds(done, (end - start) / done[-1], start)
         timing.starts.extend(edges[:-1])
         timing.ends.extend(edges[1:])
     return timing

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from vocable._util.arguments import token_list
+from vocable._util.arguments import check_tokens
 from vocable.corpus import Block, Corpus, Languages, map_blocks
 from vocable.counting.job import Job
 from vocable.editing.growth import with_protected
@@ -18,7 +18,7 @@ def tags_for(job: Job, languages: bool | Iterable[str]) -> tuple[str, ...]:
         languages = sorted(_languages_of(job))
         if not languages:
             raise UsageError("the corpus names no languages to make tags for")
-    return tuple(f"<|{name}|>" for name in token_list("language_tags", languages or ()))
+    return tuple(f"<|{name}|>" for name in check_tokens("language_tags", languages or ()))
 
 
 def _languages_of(job: Job) -> set[str]:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from vocable import limits, patterns
-from vocable._util.arguments import share, token_list, valid_text, whole_number
+from vocable._util.arguments import check_coverage, check_integer, check_text, check_tokens
+from vocable._util.options import option
 from vocable.errors import UsageError, shown
 
 KINDS = ("char", "unigram", "bpe", "bbpe", "bytelevel", "dlib", "sp-char", "sp-word")
@@ -78,21 +79,21 @@ class Options(NamedTuple):
         _choice("preset", values["preset"], (None, *PRESETS))
         _choice("case", values["case"], (None, "upper", "lower", "keep"))
         for name, most in (("vocab_size", limits.ID_LIMIT), ("max_piece_length", _LONGEST_PIECE)):
-            values[name] = None if values[name] is None else whole_number(name, values[name], 1, most)
-        values["min_count"] = whole_number("min_count", values["min_count"], 1, limits.COUNTED_CHARACTERS)
+            values[name] = None if values[name] is None else check_integer(name, values[name], 1, most)
+        values["min_count"] = check_integer("min_count", values["min_count"], 1, limits.COUNTED_CHARACTERS)
         values["special_tokens"] = _special_tokens(values["special_tokens"])
-        values["user_defined_symbols"] = token_list("user_defined_symbols", values["user_defined_symbols"] or ())
+        values["user_defined_symbols"] = check_tokens("user_defined_symbols", values["user_defined_symbols"] or ())
         for name in ("unk_token", "pattern", "required_characters"):
             if values[name] not in (None, cls._field_defaults[name]):
-                valid_text(name, values[name])
-        share(values["character_coverage"])
+                check_text(name, values[name])
+        check_coverage(values["character_coverage"])
         roles = values["roles"]
         if roles is not None and not (isinstance(roles, Mapping) and set(roles) <= {"bos", "eos", "pad"}):
             raise UsageError(f"roles must give the tokens for 'bos', 'eos' and 'pad', not {shown(roles)}")
         if values["pattern"] is not None:
             values["pattern"] = patterns.resolve_pattern(values["pattern"])
         if values["vocab_size"] is None and kind not in ("char", "sp-char", "sp-word"):
-            raise UsageError(f"a {kind} vocabulary needs a size: pass vocab_size=")
+            raise UsageError(f"a {kind} vocabulary needs a size: pass {option('vocab_size')}")
         for name, default in cls._field_defaults.items():
             owners = next((kinds for kinds, names in _OWNERS.items() if name in names), set(KINDS) - {"dlib"})
             changes_nothing = name in ("normalization", "case") and values[name] in ("identity", "keep")
@@ -112,8 +113,8 @@ def _choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
 def _special_tokens(tokens: object) -> dict[str, int | None] | None:
     if tokens is None:
         return None
-    ids: dict[str, int | None] = dict.fromkeys(token_list("special_tokens", tokens))
+    ids: dict[str, int | None] = dict.fromkeys(check_tokens("special_tokens", tokens))
     for token, token_id in tokens.items() if isinstance(tokens, Mapping) else ():
         if token_id is not None:
-            ids[token] = whole_number(f"the id of {shown(token)}", token_id, -limits.ID_LIMIT, limits.ID_LIMIT - 1)
+            ids[token] = check_integer(f"the id of {shown(token)}", token_id, -limits.ID_LIMIT, limits.ID_LIMIT - 1)
     return ids

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from vocable._util.options import option
 from vocable.errors import SizeError, UsageError, shown
 from vocable.formats.tables.symbols import BYTE_TOKENS
 from vocable.training.options import Options
@@ -74,7 +75,7 @@ class ReservedIds:
         if self._exact and self._size is not None and size < self._size:
             raise SizeError(
                 f"a size of {self._size} is too large: the most that this corpus gives is {size}. "
-                "To take what there is, pass exact_size=False."
+                f"To take what there is, pass {option(exact_size=False)}."
             )
         fixed = self._fixed(size)
         free = [self._entry(token) for token in self.kinds if token not in self._ids]

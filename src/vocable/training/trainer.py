@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from vocable import limits
-from vocable._util.arguments import whole_number
+from vocable._util.arguments import check_integer
 from vocable.counting.balance import CHARACTERS_PER_TOKEN, Balance
 from vocable.counting.job import Job, Progress, TrainingCorpus
 from vocable.errors import UsageError
@@ -77,7 +77,7 @@ def train(
 
 def train_sizes(corpus: TrainingCorpus, sizes: Iterable[int], **options: Any) -> dict[int, Tokenizer]:
     """Return {size: what `train` gives with these `options`}, the smallest first. The corpus is counted once."""
-    ordered = sorted({whole_number("each of sizes", size, 1, limits.ID_LIMIT) for size in sizes})
+    ordered = sorted({check_integer("each of sizes", size, 1, limits.ID_LIMIT) for size in sizes})
     if not ordered:
         raise UsageError("there are no sizes to train")
     given = inspect.signature(train).bind(corpus, vocab_size=ordered[0], **options)

@@ -5,7 +5,7 @@ import sys
 import click
 
 from vocable._io.output_names import choose_format
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.cli import console, saving
 from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
 from vocable.formats import TARGETS
@@ -38,8 +38,8 @@ def command(model: str, output: str, target: str, verify: tuple[str, ...], loadi
     if not done.probes:
         proof = "the same piece at each id" + (", so --verify had nothing to add" if verify else "")
     else:
-        lines = f" and {counted(done.verified, 'line')}" if verify else ""
-        proof = f"the same ids on {counted(done.probes, 'probe')}{lines}"
+        lines = f" and {format_count(done.verified, 'line')}" if verify else ""
+        proof = f"the same ids on {format_count(done.probes, 'probe')}{lines}"
     console.say(f"wrote {'stdout' if output == '-' else output}: read back, it gives {proof}")
     for step in done.left_to_caller:
         console.say(f"left to you: {step}")

@@ -7,9 +7,9 @@ from typing import Any, BinaryIO
 
 import click
 
-from vocable._io.files import with_lf
+from vocable._io.files import normalize_line_ends
 from vocable._io.output_names import choose_format, formats_for
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.cli import console
 from vocable.cli.options import PATH, Loading, Reading, _jobs_option, _output_option, model_options
 from vocable.cli.transcript_options import LAYOUT, transcript_options
@@ -101,7 +101,7 @@ def command(
         for text in converter.convert(blocks):
             file.write(text.encode())
     if converter.broken_bytes:
-        console.warn(f"the ids hold {counted(converter.broken_bytes, 'byte')} of broken UTF-8")
+        console.warn(f"the ids hold {format_count(converter.broken_bytes, 'byte')} of broken UTF-8")
 
 
 def _with_parts(sources: Iterable[str]) -> Iterator[str]:
@@ -113,7 +113,9 @@ def _blocks_of(corpus: Corpus) -> Iterator[Block]:
     for shard in corpus.shards():
         assert isinstance(shard, Shard)
         # sherpa-onnx writes a token that is part of a character as its bytes, which are then no UTF-8.
-        yield Block(shard.source, with_lf(shard.data), shard.lines) if is_json(shard.data) else shard.parse()
+        yield (
+            Block(shard.source, normalize_line_ends(shard.data), shard.lines) if is_json(shard.data) else shard.parse()
+        )
 
 
 def _write_lines(decoded: Iterable[Decoded], reader: LineReader, file: BinaryIO, may_escape: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from vocable._io.output_names import choose_format
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.cli import console
 from vocable.cli.options import PATH, Loading, Reading, _output_option, corpus_options, model_options
 from vocable.corpus import Encoded, encode_corpus
@@ -67,10 +67,12 @@ def command(
         from vocable.corpus import encode_parts
 
         done = made = encode_parts(tokenizer, corpus, parts, **of_parts, **options)
-        where = f" in {counted(made.parts, 'part')}" + f", {made.reused:,} kept from an earlier run" * bool(made.reused)
+        where = f" in {format_count(made.parts, 'part')}" + f", {made.reused:,} kept from an earlier run" * bool(
+            made.reused
+        )
     if path is not None:
-        console.say(f"{path}: wrote {counted(done.lines, 'line')} and {counted(done.tokens, 'token')}{where}")
+        console.say(f"{path}: wrote {format_count(done.lines, 'line')} and {format_count(done.tokens, 'token')}{where}")
     for sentence in done.loss.sentences():
         console.warn(sentence)
     if done.loss.lines:
-        console.say(f"Text was lost in {done.loss.lines:,} of {counted(done.lines, 'line')}. See: vocable audit")
+        console.say(f"Text was lost in {done.loss.lines:,} of {format_count(done.lines, 'line')}. See: vocable audit")

@@ -4,7 +4,7 @@ import click
 
 import vocable
 from vocable._io.files import read_lines
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.cli import console, saving
 from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
 from vocable.errors import FormatError
@@ -67,7 +67,7 @@ def command(
         )
     ids = new.replaces | {now: [was] for was, now in new.moved.items()}
     saving.save_with_map(new, output, to, ids, map_path)
-    console.say(f"added {counted(len(new.replaces), 'token')} to {old.vocab_size():,}")
+    console.say(f"added {format_count(len(new.replaces), 'token')} to {old.vocab_size():,}")
 
 
 def _read_tokens(path: str) -> list[str]:

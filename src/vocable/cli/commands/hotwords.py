@@ -7,7 +7,7 @@ import click
 from vocable._io import inputs
 from vocable._io.files import decode_text, read_lines, read_stream, split_lines
 from vocable._io.output_names import choose_format, formats_for
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.cli import console
 from vocable.cli.options import PATH, Loading, Reading, _output_option, corpus_options, model_options
 from vocable.errors import FormatError, shown
@@ -71,7 +71,7 @@ def command(
     if result.rejected and (strict or not result.accepted):
         faults = "".join(f"\n{name}:{entry.line}: {shown(entry.phrase)}: {entry.reason}" for entry in result.rejected)
         hint = " (--no-strict writes the rest)" if result.accepted else ""
-        raise FormatError(f"{name}: {counted(len(result.rejected), 'phrase')} cannot be encoded{hint}:{faults}")
+        raise FormatError(f"{name}: {format_count(len(result.rejected), 'phrase')} cannot be encoded{hint}:{faults}")
     for entry in result.rejected:
         console.warn(f"{name}:{entry.line}: {shown(entry.phrase)} is left out: {entry.reason}")
     covered = result.coverage(reading.open(sources), jobs=reading.jobs, client=reading.scheduler) if sources else []
@@ -83,8 +83,8 @@ def command(
     with console.output(output) as file:
         file.write(text.encode())
     for found in covered:
-        counts = f"occurs {counted(found.occurrences, 'time')}, and its entries match {counted(found.matches, 'time')}"
+        counts = f"occurs {format_count(found.occurrences, 'time')}, and its entries match {format_count(found.matches, 'time')}"
         console.say(f"{name}:{found.line}: {shown(found.phrase)} {counts}")
     phrases = len({entry.line for entry in result.accepted})
     hint = f". Give sherpa-onnx modeling_unit={result.modeling_unit}" if form == "sherpa" else ""
-    console.say(f"{name}: {counted(phrases, 'phrase')} encoded, {len(result.rejected):,} rejected{hint}")
+    console.say(f"{name}: {format_count(phrases, 'phrase')} encoded, {len(result.rejected):,} rejected{hint}")

@@ -4,8 +4,8 @@ from itertools import islice
 
 import click
 
-from vocable._io.atomic import together
-from vocable._util.messages import counted
+from vocable._io.atomic import write_together
+from vocable._util.messages import format_count
 from vocable.cli import console
 from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
 from vocable.corpus import Block, map_blocks
@@ -52,7 +52,7 @@ def command(
         corpus = reading.open(sources)
         for part in map_blocks(_words, corpus, split_cjk, jobs=reading.jobs, client=reading.scheduler):
             found |= part
-    with together():
+    with write_together():
         listed = found if sources else "/dev/stdin" if words == "-" else words
         lang = write_lang(tokenizer, listed, output, oov=oov, fst=fst, model=model, lexicon=lexicon)
         faults = {word: f"is spelled with the unknown token: {why}" for word, why in lang.unknown.items()}
@@ -63,9 +63,9 @@ def command(
     for word, fault in islice(faults.items(), _MOST_LISTED):
         console.warn(f"{shown(word)} {fault}")
     if len(faults) > _MOST_LISTED:
-        rest = counted(len(faults) - _MOST_LISTED, "more word")
+        rest = format_count(len(faults) - _MOST_LISTED, "more word")
         console.warn(f"and {rest}; " + (f"see {report}" if report else "--report FILE lists them all"))
-    console.say(f"{output}: {counted(lang.entries, 'word')} in the lexicon; wrote {', '.join(lang.files)}")
+    console.say(f"{output}: {format_count(lang.entries, 'word')} in the lexicon; wrote {', '.join(lang.files)}")
 
 
 def _words(block: Block, split_cjk: bool) -> set[str]:

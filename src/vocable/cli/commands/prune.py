@@ -2,7 +2,7 @@
 
 import click
 
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.cli import console, saving
 from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
 
@@ -34,4 +34,4 @@ def command(
     to = saving.check_outputs(old, output, to, map_path)
     new, new_ids = old.prune(corpus, size=size, threads=reading.jobs, client=reading.scheduler)
     saving.save_with_map(new, output, to, new_ids, map_path)
-    console.say(f"dropped {counted(old.vocab_size() - new.vocab_size(), 'token')} of {old.vocab_size():,}")
+    console.say(f"dropped {format_count(old.vocab_size() - new.vocab_size(), 'token')} of {old.vocab_size():,}")

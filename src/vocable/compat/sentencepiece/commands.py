@@ -9,7 +9,7 @@ from typing import Any
 
 from vocable._io import inputs
 from vocable._io.atomic import atomic_write
-from vocable._io.sinks import blaming
+from vocable._io.sinks import wrap_os_errors
 from vocable.compat import sentencepiece as spm
 from vocable.compat.sentencepiece.training import flags
 from vocable.compat.sentencepiece.training.trainer import vocabulary_listing
@@ -43,7 +43,7 @@ def main(command: str, arguments: Sequence[str]) -> int:
         elif command == "spm_train":
             spm.SentencePieceTrainer.train(**{name: values[name] for name in given if name not in _COMMON})
         else:
-            with inputs.protecting():
+            with inputs.protect():
                 _convert(command, values, [values["input"]] if values.get("input") else files or [""])
     except VocableError as error:
         print(f"{command}: error: {error}", file=sys.stderr)
@@ -72,7 +72,7 @@ def _convert(command: str, values: dict[str, Any], files: list[str]) -> None:
     lines = {"spm_encode": _encode, "spm_decode": _decode, "spm_export_vocab": _export}[command](sp, values, files)
     with atomic_write(values["output"], compress=False) if values["output"] else nullcontext(sys.stdout.buffer) as out:
         for text in lines:
-            with blaming(values["output"] or "stdout"):
+            with wrap_os_errors(values["output"] or "stdout"):
                 out.write(text.encode())
                 out.flush()
 
@@ -140,7 +140,7 @@ def _blocks(files: list[str], convert: Callable[[str], Any]) -> Iterator[list[An
     """Yield `convert` of the lines that have come so far. Only LF ends one, as in SentencePiece; "" is stdin."""
     for path in files:
         where, number = path or "stdin", 0
-        with blaming(where, "read"), open(path or sys.stdin.fileno(), "rb", 0, closefd=bool(path)) as file:
+        with wrap_os_errors(where, "read"), open(path or sys.stdin.fileno(), "rb", 0, closefd=bool(path)) as file:
             for lines in _whole_lines(file.read):
                 block = []
                 for line in lines:

@@ -10,7 +10,7 @@ from typing import Any
 from vocable._io import inputs
 from vocable._io.files import check_finished
 from vocable._io.npy_file import NpyFile
-from vocable._io.sinks import blaming
+from vocable._io.sinks import wrap_os_errors
 from vocable._native import _core
 from vocable._util.extras import require
 from vocable.corpus.block import Block
@@ -26,7 +26,7 @@ def kind_of(path: str) -> str | None:
     check_finished(path)
     if not os.path.isfile(path):
         return None
-    with blaming(path, "read"), open(path, "rb") as file:
+    with wrap_os_errors(path, "read"), open(path, "rb") as file:
         head = file.read(6)
     if head != b"\x93NUMPY":
         return "parquet" if head.startswith(b"PAR1\x15") else None

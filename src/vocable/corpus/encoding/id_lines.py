@@ -11,8 +11,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vocable._native import _core
+from vocable._util.options import option
 from vocable.corpus.block import Block
-from vocable.corpus.parallel.ordered_jobs import in_order, thread_pool
+from vocable.corpus.parallel.ordered_jobs import thread_pool, yield_in_order
 from vocable.errors import FormatError, UnsupportedError, VocableError, shown
 
 if TYPE_CHECKING:
@@ -156,7 +157,7 @@ class LineReader:
             return Decoded(block.source, _after_keys(block.keys, found[0]) if block.keys else found[0], found[1])
 
         with thread_pool(threads) as submit:
-            yield from in_order(map(start, blocks), lambda: window)
+            yield from yield_in_order(map(start, blocks), lambda: window)
 
     def _enter(self, block: Block) -> None:
         if block.source != self._source:
@@ -198,7 +199,7 @@ class LineReader:
             return True
         raise FormatError(
             f"{block.source}: ambiguous: lines such as {shown(next(filter(bytes.strip, bodies)).decode().strip())} "
-            "could be ids, or tokens that are digits. Pass tokens=False for ids, or tokens=True."
+            f"could be ids, or tokens that are digits. Pass {option(tokens=False)} for ids, or {option(tokens=True)}."
         )
 
     def _is_encoded_so(self, row: bytes) -> bool:
@@ -233,7 +234,7 @@ def parse_ids(line: bytes) -> list[int]:
     except ValueError:
         pass
     bad = next(word for word in words if not re.fullmatch(rb"[-+]?[0-9]{1,100}", word))
-    hint = " If lines start with an utterance key, pass keys=True." if bad is words[0] else ""
+    hint = f" If lines start with an utterance key, pass {option(keys=True)}." if bad is words[0] else ""
     raise FormatError(
-        f"expected ids with spaces between, but found {shown(bad.decode())}.{hint} For tokens, pass tokens=True."
+        f"expected ids with spaces between, but found {shown(bad.decode())}.{hint} For tokens, pass {option(tokens=True)}."
     )

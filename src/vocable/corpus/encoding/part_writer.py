@@ -17,13 +17,13 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 
 from vocable._io.atomic import write_bytes
-from vocable._io.sinks import blaming
+from vocable._io.sinks import wrap_os_errors
 from vocable._version import __version__
 from vocable.corpus.block import Block
 from vocable.corpus.encoding.to_file import Encoded, Plan, Rendered, render_block, write_blocks
 from vocable.corpus.encoding.writers import npy_paths
-from vocable.corpus.loss import CorpusLoss, by_count
-from vocable.corpus.parallel.mapping import on_threads
+from vocable.corpus.loss import CorpusLoss, sort_by_count
+from vocable.corpus.parallel.mapping import map_on_threads
 from vocable.corpus.parts_folder import RECORDS, record_name
 from vocable.corpus.reading.corpus import CorpusFile
 from vocable.corpus.reading.file_ranges import pieces_of, shards_of, whole_lines
@@ -102,7 +102,7 @@ def make_part(task: Task, run: Run) -> Record:
         raise FileError(f"a worker has vocable {__version__}. Install {run.recipe['vocable']} there too.")
     check_mark(run)
     try:
-        with blaming(task.file.path, "read"), open(task.file.path, "rb") as opened:
+        with wrap_os_errors(task.file.path, "read"), open(task.file.path, "rb") as opened:
             return _PartWriter(task, run, opened).make()
     except VocableError as error:
         if str(error).startswith(f"{task.file.path}:"):
@@ -146,7 +146,9 @@ class _PartWriter:
             path = self._path(bool(record.after_keys))
             record.done = write_blocks(chain(first, blocks), path, plan, self._note, after_keys=bool(record.after_keys))
         loss = record.done.loss
-        loss.unknown, loss.dropped = (Counter(by_count(it, MOST_LOST_TEXTS)) for it in (loss.unknown, loss.dropped))
+        loss.unknown, loss.dropped = (
+            Counter(sort_by_count(it, MOST_LOST_TEXTS)) for it in (loss.unknown, loss.dropped)
+        )
         record.files = self._files(path, record)
         write_bytes(self._record_path(path), record.to_json())
         return record
@@ -177,7 +179,7 @@ class _PartWriter:
 
     def _blocks(self) -> Generator[Rendered, None, None]:
         record, run, file = self._record, self._run, self._task.file
-        outcomes = on_threads(render_block, self._shards(), (run.tokenizer, run.plan), run.threads)
+        outcomes = map_on_threads(render_block, self._shards(), (run.tokenizer, run.plan), run.threads)
         with closing(outcomes):
             for skipped, rendered in outcomes:
                 record.skipped += len(skipped)
@@ -207,7 +209,7 @@ class _PartWriter:
 
 def _measured(path: str) -> dict[str, Any]:
     size = crc = 0
-    with blaming(path, "read"), open(path, "rb") as file:
+    with wrap_os_errors(path, "read"), open(path, "rb") as file:
         while piece := file.read(1 << 20):
             size, crc = size + len(piece), zlib.crc32(piece, crc)
     return {"name": os.path.basename(path), "bytes": size, "crc32": crc}

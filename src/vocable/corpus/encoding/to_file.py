@@ -10,10 +10,11 @@ from typing import Any, BinaryIO, NamedTuple
 
 from vocable._io import inputs
 from vocable._io.atomic import atomic_write, is_stream
-from vocable._io.compression import compressed, decompressed, suffix_of
+from vocable._io.compression import compress_bytes, decompress, suffix_of
 from vocable._io.files import StrPath
 from vocable._io.output_names import choose_format
 from vocable._io.sinks import Sink
+from vocable._util.options import option
 from vocable.corpus.block import Block
 from vocable.corpus.encoding import writers
 from vocable.corpus.loss import CorpusLoss
@@ -74,11 +75,11 @@ class Plan(NamedTuple):
         if self.dtype not in (None, *writers.NPY_TYPES):
             raise UsageError(f"dtype must be one of {', '.join(writers.NPY_TYPES)}, not {shown(self.dtype)}")
         if self.dtype and self.format != "npy":
-            raise UsageError(f"only npy output takes dtype=, and this is {self.format}")
+            raise UsageError(f"only npy output takes {option('dtype')}, and this is {self.format}")
         if self.dtype == "uint16" and tokenizer.id_limit() > 1 << 16:
             raise UsageError(
                 f"uint16 holds ids up to 65,535, but this tokenizer's go up to {tokenizer.id_limit() - 1:,}. "
-                'Pass dtype="int32".'
+                f"Pass {option(dtype='int32')}."
             )
         tokenizer.encode("", **self.options)  # what cannot encode says so now, even for an empty corpus
 
@@ -128,7 +129,7 @@ def encode_corpus(
     if format == "npy" and (path is None or is_stream(path)):
         raise UsageError("npy output is several files, so it needs a file's name, such as ids.npy")
     blocks = map_blocks(render_block, corpus, tokenizer, plan, jobs=jobs, client=client)
-    with inputs.protecting(corpus.paths), closing(blocks):
+    with inputs.protect(corpus.paths), closing(blocks):
         return write_blocks(blocks, target, plan, partial(warn_once, set()))
 
 
@@ -150,7 +151,7 @@ def write_blocks(
             total.add(block.done)
             note(block.caveats)
         if plan.compression and not total.lines:
-            write(compressed(b"", plan.compression))
+            write(compress_bytes(b"", plan.compression))
     return total
 
 
@@ -186,13 +187,15 @@ def render_block(block: Block, tokenizer: "BaseTokenizer", plan: Plan) -> Render
     if plan.format in ("text", "npy") and (key := writers.key_with_blank(block.keys or ())):
         caveats["keys"] = f"blanks in keys such as {shown(key)} are written as %20, which decode reads back."
     done = Encoded(len(batch), batch.native.id_count(), CorpusLoss.of(block, batch, tokenizer))
-    return Rendered(compressed(data, plan.compression) if plan.compression else data, done, bool(block.keys), caveats)
+    return Rendered(
+        compress_bytes(data, plan.compression) if plan.compression else data, done, bool(block.keys), caveats
+    )
 
 
 def _without_keys(data: bytes, plan: Plan) -> bytes:
     if plan.compression is None:
         return writers.without_keys(data)
-    return compressed(writers.without_keys(b"".join(decompressed([data], 1 << 20, where=""))), plan.compression)
+    return compress_bytes(writers.without_keys(b"".join(decompress([data], 1 << 20, where=""))), plan.compression)
 
 
 def _tokens(block: Block, batch: "Batch", tokenizer: "BaseTokenizer", plan: Plan) -> list[list[str]]:

@@ -11,14 +11,15 @@ from typing import Any, TypeAlias
 
 from vocable._io.compression import SUFFIXES
 from vocable._io.files import StrPath
-from vocable._io.sinks import blaming
+from vocable._io.sinks import wrap_os_errors
+from vocable._util.options import option
 from vocable._util.sizes import parse_size
 from vocable._version import __version__
 from vocable.corpus import parts_folder
 from vocable.corpus.encoding.part_writer import Record, Run, Task, check_mark, make_part
 from vocable.corpus.encoding.to_file import Encoded, EncodedParts, Plan, warn_once
 from vocable.corpus.fingerprints import hash_vocabulary
-from vocable.corpus.parallel.ordered_jobs import in_order, thread_pool
+from vocable.corpus.parallel.ordered_jobs import thread_pool, yield_in_order
 from vocable.corpus.reading.corpus import Corpus, CorpusFile, CorpusLike, as_corpus
 from vocable.corpus.reading.file_ranges import ranges_of
 from vocable.engine.base import AllowSpecial, BaseTokenizer, thread_count
@@ -60,7 +61,7 @@ def encode_parts(
     options = {"allow_special": _plainly(allow_special), "add_special": bool(add_special)}
     plan = Plan(format or "text", compression and f".{compression}", bool(tokens), dtype, options)
     plan.check(tokenizer)
-    size = parse_size(part_size, "part_size=")
+    size = parse_size(part_size, f"{option('part_size')}")
     parts_folder.check_folder(folder, corpus.paths)
     files = list(corpus._files())
     spans = [(file, span) for file in files for span in ranges_of(file, size)]
@@ -71,7 +72,7 @@ def encode_parts(
     inner = 1 if client is not None else -(-threads // max(len(tasks), 1))
     run = Run(tokenizer, plan, _recipe(tokenizer, plan), place, parts_folder.new_mark(place), inner)
     # The mark goes first, which is how parts that are under way learn to stop.
-    with _workers(run, threads, client) as make_all, parts_folder.claimed(folder, run.mark):
+    with _workers(run, threads, client) as make_all, parts_folder.claim_folder(folder, run.mark):
         total, records = _gather(corpus, tasks, make_all(tasks))
         again = dict(_misfits(tasks, records))
         for at, record in zip(again, make_all(list(again.values())), strict=True):
@@ -109,12 +110,14 @@ def _recipe(tokenizer: BaseTokenizer, plan: Plan) -> dict[str, Any]:
 def _workers(run: Run, threads: int, client: object) -> Iterator[_Map]:
     if client is None:
         with thread_pool(threads, wait=True) as start:
-            yield lambda tasks: in_order((start(make_part, task, run) for task in tasks), lambda: _AHEAD * threads)
+            yield lambda tasks: yield_in_order(
+                (start(make_part, task, run) for task in tasks), lambda: _AHEAD * threads
+            )
         return
     from vocable.corpus.parallel.cluster import cluster_job
 
     with cluster_job(client, make_part, [run]) as job:
-        yield lambda tasks: in_order(map(job.call, tasks), lambda: _AHEAD * job.threads())
+        yield lambda tasks: yield_in_order(map(job.call, tasks), lambda: _AHEAD * job.threads())
 
 
 def _gather(corpus: Corpus, tasks: Sequence[Task], made: Iterator[Record]) -> tuple[EncodedParts, list[Record]]:
@@ -160,7 +163,7 @@ def _misfits(tasks: Sequence[Task], records: Sequence[Record]) -> Iterator[tuple
 
 def _check_unchanged(files: Sequence[CorpusFile]) -> None:
     for file in files:
-        with blaming(file.name, "read"):
+        with wrap_os_errors(file.name, "read"):
             status = os.stat(file.path)
         if (status.st_size, status.st_mtime_ns) != (file.size, file.modified):
             raise FileError(f"{file.name}: the file has changed during the run")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from vocable._io.compression import bare_name
+from vocable._util.options import option
 from vocable.corpus.manifests.file_lists import is_audio, list_schema, refuse_paths
 from vocable.corpus.manifests.json_document import document_schema
 from vocable.corpus.manifests.jsonl import jsonl_schema
@@ -18,7 +19,7 @@ from vocable.corpus.manifests.schema import (
     TEXT_NAMES,
     Schema,
     find_name,
-    folded,
+    fold_name,
     text_field,
 )
 from vocable.errors import FormatError, UsageError, VocableWarning, shown
@@ -58,7 +59,7 @@ def detect(head: bytes, name: str, *, format: str | None, field: str | None) -> 
         raise _no_header(filled[0], name, field)
     if schema := list_schema(filled, name):
         return schema
-    if is_table and (filled[0].count("\t") > 1 or folded(filled[0].split("\t")[0]) in KEY_NAMES):
+    if is_table and (filled[0].count("\t") > 1 or fold_name(filled[0].split("\t")[0]) in KEY_NAMES):
         raise _no_header(filled[0], name, field)
     schema = kaldi_or_plain(lines, name)
     if schema is PLAIN and is_table and _commonest_separator(filled[0]):
@@ -96,12 +97,12 @@ def _table(lines: list[str], name: str, format: str | None, field: str | None, *
             continue  # a title
         if not is_table and not (_is_surely_header(columns, separator, rows) and (rows or not titles)):
             continue
-        header, is_common_voice = lines[number - 1], "client_id" in map(folded, columns)
+        header, is_common_voice = lines[number - 1], "client_id" in map(fold_name, columns)
         kind = format or ("csv" if separator != "\t" or header.startswith('"') else "tsv")
         if format is None and kind == "tsv" and _is_quoted(rows, len(columns)):
             if is_common_voice:
                 message = f"{name}: quotes are read as text, as Common Voice has them. If they quote cells, pass"
-                warnings.warn(f'{message} format="csv".', VocableWarning, stacklevel=2)
+                warnings.warn(f"{message} {option(format='csv')}.", VocableWarning, stacklevel=2)
             else:
                 kind = "csv"
         if len(columns) == 1 and kind == "tsv":
@@ -128,7 +129,7 @@ def _headers(lines: list[str], field: str | None) -> Iterator[tuple[int, str, li
     wanted = TEXT_NAMES if field is None else [field]
     early = [(number, line) for number, line in enumerate(lines, 1) if line.strip()][:_TITLE_LINES]
     for number, line in early:
-        if len(line) > 10_000 or not any(folded(name) in folded(line) for name in wanted):
+        if len(line) > 10_000 or not any(fold_name(name) in fold_name(line) for name in wanted):
             continue
         for separator in [mark for mark in _SEPARATORS if mark in line] or [","]:
             columns = [cell.strip() for cell in _cells(line, separator)]
@@ -137,7 +138,7 @@ def _headers(lines: list[str], field: str | None) -> Iterator[tuple[int, str, li
 
 
 def _has_usual_names(columns: list[str]) -> bool:
-    return any(folded(column) in (*KEY_NAMES, *SECONDS_IN) or "_" in column for column in columns)
+    return any(fold_name(column) in (*KEY_NAMES, *SECONDS_IN) or "_" in column for column in columns)
 
 
 def _may_be_data(columns: list[str], separator: str, above: list[str]) -> bool:
@@ -183,9 +184,13 @@ def _headless_table(lines: list[str], format: str | None, field: str) -> Schema:
 def _no_header(first: str, name: str, field: str | None) -> FormatError | UsageError:
     separator = _commonest_separator(first)
     if separator is None and field is not None:
-        return UsageError(f"{name}: field= is for JSON lines and tables, but the file starts with {shown(first)}")
+        return UsageError(
+            f"{name}: {option('field')} is for JSON lines and tables, but the file starts with {shown(first)}"
+        )
     try:
         text_field(_cells(first, separator or ","), field, where=name)
     except FormatError as error:
-        return FormatError(f'{error} With no header, give the number of its column. For whole lines: format="plain".')
+        return FormatError(
+            f"{error} With no header, give the number of its column. For whole lines: {option(format='plain')}."
+        )
     return FormatError(f"{name}: no header found in {shown(first)}")

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Any
 
 from vocable import limits
-from vocable._io.line_chunks import Chunk, Source, encoding_fault
-from vocable.corpus.block import Block, BlockBuilder, well_formed
+from vocable._io.line_chunks import Chunk, Source, find_encoding_fault
+from vocable.corpus.block import Block, BlockBuilder, replace_surrogates
 from vocable.corpus.manifests.jsonl import BadRecord, language_of, utterance
-from vocable.corpus.manifests.schema import TEXT_NAMES, Schema, find_name, seconds, text_field
+from vocable.corpus.manifests.schema import TEXT_NAMES, Schema, find_name, parse_seconds, text_field
 from vocable.errors import FormatError, shown
 
 _KEY = re.compile(r'\s*([{,])\s*(?=")')
@@ -47,8 +47,8 @@ def read_document(
     for chunk in chunks:
         data += chunk.data
         limits.check(len(data), limits.LINE_BYTES, what="the size in bytes so far", where=source.name)
-        if encoding_fault(chunk.data, source.encoding):
-            faults = (encoding_fault(line, source.encoding) for line in chunk.data.split(b"\n"))
+        if find_encoding_fault(chunk.data, source.encoding):
+            faults = (find_encoding_fault(line, source.encoding) for line in chunk.data.split(b"\n"))
             raise next(FormatError(f"{source.name}:{n}: {why}") for n, why in enumerate(faults, chunk.lines[0]) if why)
     text, line, counted = data.decode(), 1, 0
     try:
@@ -59,7 +59,11 @@ def read_document(
                     raise BadRecord(f"the record of {shown(key)} should be an object, but is {shown(record)}.")
                 said, _, duration = utterance(record, schema)
                 block.add(
-                    said, line, well_formed(key), duration or seconds(record.get("length")), language_of(record, schema)
+                    said,
+                    line,
+                    replace_surrogates(key),
+                    duration or parse_seconds(record.get("length")),
+                    language_of(record, schema),
                 )
             except BadRecord as fault:
                 block.reject(line, str(fault))

@@ -6,7 +6,8 @@ from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from vocable.corpus.block import BlockBuilder, well_formed
+from vocable._util.options import option
+from vocable.corpus.block import BlockBuilder, replace_surrogates
 from vocable.corpus.manifests.schema import (
     KEY_NAMES,
     SAMPLE_LINES,
@@ -14,10 +15,10 @@ from vocable.corpus.manifests.schema import (
     TEXT_NAMES,
     Schema,
     find_name,
-    folded,
+    fold_name,
     language_column,
     language_name,
-    seconds,
+    parse_seconds,
     text_field,
 )
 from vocable.errors import FormatError, VocableWarning, shown
@@ -58,9 +59,9 @@ def jsonl_schema(lines: list[str], name: str, field: str | None) -> Schema:
         if field is None and isinstance(custom, dict) and (other := find_name(custom, TEXT_NAMES)):
             raise FormatError(
                 f"{name}:{number}: the first supervisions have no text, but have a custom {shown(other)}. Pass "
-                f'field="custom.{other}" to read that, or field="text" to read them as empty.'
+                f'field="custom.{other}" to read that, or {option(field="text")} to read them as empty.'
             )
-        message = f"{name}: the first supervisions have no text, and are read as empty. To name another field: field=."
+        message = f"{name}: the first supervisions have no text, and are read as empty. To name another field: {option('field')}."
         warnings.warn(message, VocableWarning, stacklevel=2)
     else:
         found = text_field(list(record), None, where=f"{name}:{number}")
@@ -128,7 +129,7 @@ def _fields(names: tuple[str, ...], field: str, is_guess: bool) -> tuple[str | N
     keys = [found for name in KEY_NAMES if (found := find_name(names, [name]))]
     # NeMo chooses between these two for each record.
     wanted = _NEMO_TEXTS if is_guess and field in _NEMO_TEXTS else [field] if field else TEXT_NAMES
-    return find_name(names, wanted), keys, duration, SECONDS_IN[folded(duration)] if duration else 1.0
+    return find_name(names, wanted), keys, duration, SECONDS_IN[fold_name(duration)] if duration else 1.0
 
 
 def flat_fields(names: tuple[str, ...], schema: Schema) -> tuple[str, list[str], str | None, float, str | None] | None:
@@ -151,10 +152,10 @@ def utterance(record: dict[str, Any], schema: Schema) -> tuple[str, str | None, 
     if not isinstance(text, str):
         found = "null" if text is None else f"a {type(text).__name__}" if isinstance(text, list | dict) else shown(text)
         raise BadRecord(f"the field {shown(text_name or field)} should be a string, but is {found}.")
-    duration = seconds(record[duration_name], unit) if duration_name else None
+    duration = parse_seconds(record[duration_name], unit) if duration_name else None
     for name in key_names:
         if isinstance(key := record[name], str | int) and key != "":
-            return text, well_formed(str(key)), duration
+            return text, replace_surrogates(str(key)), duration
     return text, None, duration
 
 

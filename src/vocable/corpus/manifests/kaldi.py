@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterable
 
 from vocable._io.compression import bare_name
+from vocable._util.options import option
 from vocable.corpus.block import BlockBuilder
-from vocable.corpus.manifests.schema import KEY_NAMES, PLAIN, SAMPLE_LINES, TEXT_NAMES, Schema, folded
+from vocable.corpus.manifests.schema import KEY_NAMES, PLAIN, SAMPLE_LINES, TEXT_NAMES, Schema, fold_name
 from vocable.errors import FormatError, shown
 
 # An id may hold a speaker's name in any script, but then also an ASCII joiner.
@@ -46,7 +47,7 @@ def kaldi_or_plain(lines: list[str], name: str) -> Schema:
         if len(tabs) == 1 < min(tabs) and len(with_text) > 1:
             raise FormatError(
                 f"{name}: ambiguous: lines such as {shown(with_text[0])} hold an id and other columns. Give the "
-                'number of the column with the text, as in field=3. If all after the id is text: format="kaldi".'
+                f"number of the column with the text, as in {option(field=3)}. If all after the id is text: {option(format='kaldi')}."
             )
         # A plain word that stands just where sorting puts it is an id too.
         has_word_ids = is_named and firsts.are_sorted and not header_line and len(firsts.id_like) < len(numbered)
@@ -54,7 +55,7 @@ def kaldi_or_plain(lines: list[str], name: str) -> Schema:
     if firsts.may_be_ids():
         raise FormatError(
             f"{name}: ambiguous: lines start with words such as {shown(min(firsts.id_like or firsts.words))}, "
-            'which may be utterance ids. If they are, pass format="kaldi"; if they are text, format="plain".'
+            f"which may be utterance ids. If they are, pass {option(format='kaldi')}; if they are text, {option(format='plain')}."
         )
     return PLAIN
 
@@ -96,7 +97,7 @@ class _FirstWords:
 
 
 def _is_header(line: str) -> bool:
-    names = [folded(word) for word in line.removeprefix("\ufeff").split(None, 2)]
+    names = [fold_name(word) for word in line.removeprefix("\ufeff").split(None, 2)]
     return len(names) == 2 and names[0] in KEY_NAMES and names[1] in TEXT_NAMES
 
 
@@ -141,5 +142,5 @@ def parse_kaldi(lines: Iterable[tuple[int, str]], schema: Schema, block: BlockBu
             block.reject(
                 number,
                 f"other lines start with an utterance id, but this one with {shown(key)}. "
-                'Settle it with format="kaldi" or format="plain".',
+                f"Settle it with {option(format='kaldi')} or {option(format='plain')}.",
             )

@@ -12,7 +12,7 @@ from vocable.corpus.block import Block
 from vocable.corpus.column import Column
 from vocable.corpus.manifests.jsonl import flat_fields
 from vocable.corpus.manifests.kaldi import is_key
-from vocable.corpus.manifests.schema import Schema, language_name, seconds
+from vocable.corpus.manifests.schema import Schema, language_name, parse_seconds
 
 
 def read_natively(data: bytes, source: str, lines: range, schema: Schema) -> Block | None:
@@ -63,7 +63,7 @@ class _Roles:
 
 def _duration(unit: float, cell: str) -> float | None:
     is_number = cell[0] <= "9" and cell[0] != '"'  # `float` reads one several times as fast
-    return seconds(float(cell) if is_number else json.loads(cell), unit)
+    return parse_seconds(float(cell) if is_number else json.loads(cell), unit)
 
 
 def _language(cell: str) -> str | None:

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, TypeAlias
 
 from vocable import limits
-from vocable._io.files import file_error
-from vocable._io.line_chunks import Source, encoding_fault
+from vocable._io.files import make_file_error
+from vocable._io.line_chunks import Source, find_encoding_fault
 from vocable._util.extras import require
 from vocable.corpus.block import Block, BlockBuilder
 from vocable.corpus.manifests.schema import (
     ID_NAMES,
-    folded,
+    fold_name,
     key_and_duration,
     language_column,
     language_name,
-    seconds,
+    parse_seconds,
     text_field,
 )
 from vocable.errors import FormatError, VocableError, shown
@@ -47,7 +47,7 @@ def read_parquet(
             for batch, share in read_batches([name for name in names if name]):
                 columns = (batch.column(name).to_pylist() if name else [None] * len(batch) for name in names)
                 for row, (value, name, time, language) in enumerate(zip(*columns, strict=True), row + 1):  # noqa: B020
-                    _add_row(block, row, text, value, _key(name), seconds(time, unit), language_name(language))
+                    _add_row(block, row, text, value, _key(name), parse_seconds(time, unit), language_name(language))
                     if block.size >= size:
                         source.position = int(length * share)
                         yield block.take()
@@ -97,12 +97,12 @@ def _is_label(name: str, kind: Any) -> bool:
     import pyarrow
 
     kind = kind.value_type if pyarrow.types.is_dictionary(kind) else kind
-    return not pyarrow.types.is_nested(kind) and ("binary" not in str(kind) or folded(name) in ID_NAMES)
+    return not pyarrow.types.is_nested(kind) and ("binary" not in str(kind) or fold_name(name) in ID_NAMES)
 
 
 def _key(value: object) -> str | None:
     if isinstance(value, bytes):
-        value = value.hex() if encoding_fault(value, "utf-8") else value.decode()
+        value = value.hex() if find_encoding_fault(value, "utf-8") else value.decode()
     return None if value in (None, "") else str(value)
 
 
@@ -115,7 +115,7 @@ def _add_row(
     duration: float | None,
     language: str | None,
 ) -> None:
-    if isinstance(value, bytes) and encoding_fault(value, "utf-8") is None:
+    if isinstance(value, bytes) and find_encoding_fault(value, "utf-8") is None:
         value = value.decode()
     if isinstance(value, str):
         block.add(value, row, key, duration, language)
@@ -134,5 +134,5 @@ def _spooled(source: Source) -> Any:
     except OSError as error:
         if isinstance(error, VocableError):
             raise
-        raise file_error(error, tempfile.gettempdir(), action="write") from None
+        raise make_file_error(error, tempfile.gettempdir(), action="write") from None
     return file

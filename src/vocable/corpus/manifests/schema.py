@@ -5,13 +5,14 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from vocable.corpus.block import well_formed
+from vocable._util.options import option
+from vocable.corpus.block import replace_surrogates
 from vocable.errors import FormatError, shown
 
 FORMATS = ("plain", "kaldi", "jsonl", "tsv", "csv", "parquet", "arrow")
 SAMPLE_LINES = 200  # not blank; what a schema is told from
 
-# In order of preference, as `folded` spells them.
+# In order of preference, as `fold_name` spells them.
 TEXT_NAMES = ("txt", "text", "sentence", "transcript", "transcription", "normalized_text", "wrd", "words", "raw_text")
 ID_NAMES = ("key", "id", "utt_id", "uttid", "utt", "utterance_id", "audio_id", "segment_id")
 KEY_NAMES = (
@@ -41,10 +42,10 @@ PLAIN = Schema("plain", "plain text")
 AUDIO_SUFFIX = r"\.(?i:wav|flac|mp3|ogg|opus|m4a|mp4|aac|wma|webm|amr|aiff?|sph|pcm|raw)"
 
 
-def folded(name: str) -> str:
+def fold_name(name: str) -> str:
     """Return a field's name without the differences that people do not mean.
 
-    >>> folded(" Utt-ID ")
+    >>> fold_name(" Utt-ID ")
     'utt_id'
     """
     return name.strip().lower().replace(" ", "_").replace("-", "_")
@@ -53,8 +54,10 @@ def folded(name: str) -> str:
 def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
     """Return the one of `names` that matches the earliest of `wanted`: exactly if it can, else once folded."""
     names = list(names)
-    by_fold = {folded(name): name for name in reversed(names)}
-    return next((want if want in names else by_fold[folded(want)] for want in wanted if folded(want) in by_fold), None)
+    by_fold = {fold_name(name): name for name in reversed(names)}
+    return next(
+        (want if want in names else by_fold[fold_name(want)] for want in wanted if fold_name(want) in by_fold), None
+    )
 
 
 def text_field(names: Sequence[str], field: str | None, *, where: str) -> str:
@@ -63,14 +66,16 @@ def text_field(names: Sequence[str], field: str | None, *, where: str) -> str:
         return found
     listed = ", ".join(shown(name, 30) for name in names[:20]) or "no fields"
     wanted = "field with a usual name for text" if field is None else f"field {shown(field)}"
-    raise FormatError(f"{where}: there is no {wanted}; found {listed}. Name the one with the text, with field=.")
+    raise FormatError(
+        f"{where}: there is no {wanted}; found {listed}. Name the one with the text, with {option('field')}."
+    )
 
 
 def key_and_duration(columns: Sequence[str], text: str) -> tuple[str | None, str | None, float]:
     """Return the columns other than `text` that hold the key and the duration, and the duration's unit."""
     others = [column for column in columns if column != text]
     duration = find_name(others, SECONDS_IN)
-    return find_name(others, KEY_NAMES), duration, SECONDS_IN[folded(duration)] if duration else 1.0
+    return find_name(others, KEY_NAMES), duration, SECONDS_IN[fold_name(duration)] if duration else 1.0
 
 
 def language_column(columns: Sequence[str], text: str) -> str | None:
@@ -84,13 +89,13 @@ def language_name(value: object) -> str | None:
     >>> language_name(" zh-CN "), language_name(7), language_name("")
     ('zh-CN', '7', None)
     """
-    return well_formed(str(value).strip()) or None if type(value) in (str, int) else None
+    return replace_surrogates(str(value).strip()) or None if type(value) in (str, int) else None
 
 
-def seconds(value: object, unit: float = 1.0) -> float | None:
+def parse_seconds(value: object, unit: float = 1.0) -> float | None:
     """Return a manifest's duration in seconds, or None if it is no positive number.
 
-    >>> seconds("2,5"), seconds(1500, 0.001), seconds("n/a")
+    >>> parse_seconds("2,5"), parse_seconds(1500, 0.001), parse_seconds("n/a")
     (2.5, 1.5, None)
     """
     if value is None or isinstance(value, bool):

@@ -5,12 +5,13 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from vocable import limits
-from vocable._io.files import with_lf
-from vocable._io.line_chunks import Chunk, Source, encoding_fault
+from vocable._io.files import normalize_line_ends
+from vocable._io.line_chunks import Chunk, Source, find_encoding_fault
+from vocable._util.options import option
 from vocable.corpus.block import Block, BlockBuilder
 from vocable.corpus.manifests.file_lists import is_audio
 from vocable.corpus.manifests.kaldi import is_key
-from vocable.corpus.manifests.schema import Schema, folded, key_and_duration, language_column, seconds
+from vocable.corpus.manifests.schema import Schema, fold_name, key_and_duration, language_column, parse_seconds
 from vocable.errors import shown
 
 
@@ -23,7 +24,7 @@ def read_table(
     names = (schema.field, key, duration, language_column(columns, schema.field))
     text_at, key_at, duration_at, language_at = (columns.index(name) if name else -1 for name in names)
     width = max(at for at, name in enumerate(columns, 1) if name)
-    header = [folded(name) for name in columns[:width]]
+    header = [fold_name(name) for name in columns[:width]]
     order: list[int] | None = None  # of the cells, after a header that has the columns in another
     first_width = 0  # a writer that ends each row with a separator does so from the first
     lines = _lines(chunks, schema.header_line)
@@ -36,8 +37,10 @@ def read_table(
         if schema.header_line and width > 1 and (again := _header_order(cells, header)):  # files were joined here
             order = None if again == sorted(again) else again
         elif schema.header_line and cells == columns:
-            block.reject(number, 'this row is the header again, or else a text. For whole lines: format="plain".')
-        elif fault := encoding_fault(joined.encode(errors="surrogateescape"), source.encoding):
+            block.reject(
+                number, f"this row is the header again, or else a text. For whole lines: {option(format='plain')}."
+            )
+        elif fault := find_encoding_fault(joined.encode(errors="surrogateescape"), source.encoding):
             block.reject(number, fault)
         elif len(cells) < width or (len(cells) > width and _is_shifted(cells, columns, text_at, width, is_padded)):
             block.reject(
@@ -46,7 +49,7 @@ def read_table(
             )
         else:
             cells = [*(cells if order is None else map(cells.__getitem__, order)), ""]  # so that -1 finds an empty one
-            time, language = seconds(cells[duration_at] or None, unit), cells[language_at].strip() or None
+            time, language = parse_seconds(cells[duration_at] or None, unit), cells[language_at].strip() or None
             block.add(cells[text_at], number, cells[key_at].strip() or None, time, language)
         if block.size >= size:
             yield block.take()
@@ -55,9 +58,9 @@ def read_table(
 
 def _header_order(cells: list[str], header: list[str]) -> list[int] | None:
     """Return where each name of `header` is in `cells`, if they are that header again."""
-    if folded(cells[0]) not in header:
+    if fold_name(cells[0]) not in header:
         return None
-    names = list(map(folded, cells[: len(header)]))
+    names = list(map(fold_name, cells[: len(header)]))
     if names == header:
         return list(range(len(header)))
     return list(map(names.index, header)) if sorted(names) == sorted(header) else None
@@ -72,7 +75,12 @@ def _is_shifted(cells: list[str], columns: list[str], text_at: int, width: int, 
 def _lines(chunks: Iterable[Chunk], after: int) -> Iterator[tuple[int, str]]:
     for chunk in chunks:
         # A byte order mark is left wherever files were joined with cat.
-        text = with_lf(chunk.data).decode(errors="surrogateescape").removeprefix("\ufeff").replace("\n\ufeff", "\n")
+        text = (
+            normalize_line_ends(chunk.data)
+            .decode(errors="surrogateescape")
+            .removeprefix("\ufeff")
+            .replace("\n\ufeff", "\n")
+        )
         lines = zip(chunk.lines, text.split("\n"), strict=False)
         yield from lines if chunk.lines[0] > after else (line for line in lines if line[0] > after)
 
@@ -120,7 +128,9 @@ def _quoted_rows(
         except csv.Error as error:
             (first, _), (last, _) = taken[0], taken[-1]
             span = f": a quote opens here and runs to line {last}" if last > first else ""
-            block.reject(first, f'not valid CSV{span} ({error}). If quotes are part of the text, pass format="tsv".')
+            block.reject(
+                first, f"not valid CSV{span} ({error}). If quotes are part of the text, pass {option(format='tsv')}."
+            )
             again.extendleft(reversed(taken[1:]))
             taken.clear()
 

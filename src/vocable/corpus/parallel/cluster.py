@@ -15,7 +15,7 @@ from typing import Any
 
 from vocable._util.extras import require
 from vocable.corpus.block import Block
-from vocable.corpus.parallel.ordered_jobs import Outcome, in_order, run
+from vocable.corpus.parallel.ordered_jobs import Outcome, run, yield_in_order
 from vocable.corpus.reading.shard import Shard
 from vocable.errors import FileError, UsageError, VocableError, VocableWarning, WrongTypeError, shown
 
@@ -23,7 +23,7 @@ _RECOUNT_SECONDS = 2.0  # workers may join or leave during a run
 
 
 @contextmanager
-def connected(client: object) -> Iterator[Any]:
+def connect(client: object) -> Iterator[Any]:
     """Yield `client` if it is a Dask client; for an address, one that is closed afterwards. Raises FileError."""
     distributed = require("distributed", extra="dask", purpose="running on a Dask cluster")
     if isinstance(client, distributed.Client):
@@ -44,18 +44,18 @@ def connected(client: object) -> Iterator[Any]:
         yield opened
 
 
-def on_cluster(
+def map_on_cluster(
     function: Callable[..., Any], shards: Iterable[Shard | Block], shared: Sequence[object], client: object
 ) -> Generator[Outcome, None, None]:
     """Yield `run` of each shard, in order."""
     with cluster_job(client, function, shared) as job:
-        yield from in_order(map(job.start, shards), lambda: 3 * job.threads())
+        yield from yield_in_order(map(job.start, shards), lambda: 3 * job.threads())
 
 
 @contextmanager
 def cluster_job(client: object, function: Callable[..., Any], shared: Sequence[object]) -> Iterator["_Job"]:
     """Yield what starts calls of `function` on the cluster. Its failures in the block become FileError."""
-    with connected(client) as opened:
+    with connect(client) as opened:
         import distributed
 
         try:

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 from vocable.corpus.block import Block
-from vocable.corpus.parallel.ordered_jobs import Outcome, in_order, run, thread_pool
+from vocable.corpus.parallel.ordered_jobs import Outcome, run, thread_pool, yield_in_order
 from vocable.corpus.reading.corpus import BLOCK_BYTES, CorpusLike, as_corpus
 from vocable.corpus.reading.paths import STDIN
 from vocable.corpus.reading.shard import Shard
@@ -34,18 +34,18 @@ def map_blocks(
     corpus, threads = as_corpus(corpus), thread_count(jobs)
     shards = corpus.shards(size)
     if client is not None:
-        from vocable.corpus.parallel.cluster import on_cluster
+        from vocable.corpus.parallel.cluster import map_on_cluster
 
-        outcomes = on_cluster(function, shards, shared, client)
+        outcomes = map_on_cluster(function, shards, shared, client)
     else:
         is_typed = STDIN in corpus.paths and sys.stdin.isatty()  # a typed line is answered at once
-        outcomes = on_threads(function, shards, shared, 1 if is_typed else threads)
+        outcomes = map_on_threads(function, shards, shared, 1 if is_typed else threads)
     with closing(shards), closing(outcomes):
         for results in corpus.tally(outcomes):
             yield from results
 
 
-def on_threads(
+def map_on_threads(
     function: Callable[..., Any], shards: Iterable[Shard | Block], shared: Sequence[object], threads: int
 ) -> Generator[Outcome, None, None]:
     """Yield `run` of each shard, in order."""
@@ -53,4 +53,4 @@ def on_threads(
         yield from (run(function, shard, shared) for shard in shards)
         return
     with thread_pool(threads) as start:
-        yield from in_order((start(run, function, shard, shared) for shard in shards), lambda: 2 * threads)
+        yield from yield_in_order((start(run, function, shard, shared) for shard in shards), lambda: 2 * threads)

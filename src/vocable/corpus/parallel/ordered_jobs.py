@@ -31,7 +31,7 @@ def thread_pool(threads: int, *, wait: bool = False) -> Iterator[Callable[..., C
         pool.shutdown(wait=wait, cancel_futures=True)
 
 
-def in_order(started: Iterable[Callable[[], T]], window: Callable[[], int]) -> Iterator[T]:
+def yield_in_order(started: Iterable[Callable[[], T]], window: Callable[[], int]) -> Iterator[T]:
     """Yield the result of each job, while taking (and so starting) at most `window()` more than have been yielded."""
     waiting: deque[Callable[[], T]] = deque()
     jobs = iter(started)

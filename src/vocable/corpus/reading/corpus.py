@@ -10,9 +10,10 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
-from vocable._io.files import StrPath, check_not_shrunk, codec_name, file_error
+from vocable._io.files import StrPath, check_not_shrunk, make_file_error, resolve_codec
 from vocable._io.line_chunks import HEAD_BYTES, Source
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
+from vocable._util.options import option
 from vocable.corpus.block import Block, BlockBuilder, Utterance
 from vocable.corpus.manifests.detection import detect
 from vocable.corpus.manifests.json_document import read_document
@@ -37,7 +38,9 @@ class Monitor:
 
     def skipped_in_all(self, count: int, first: Sequence[str]) -> None:
         """Take the number of bad records, and the first few, at the end."""
-        warnings.warn("\n".join([f"skipped {counted(count, 'bad record')}:", *first]), VocableWarning, stacklevel=2)
+        warnings.warn(
+            "\n".join([f"skipped {format_count(count, 'bad record')}:", *first]), VocableWarning, stacklevel=2
+        )
 
     def progress(self, total: int | None) -> AbstractContextManager[Callable[[float], None]]:
         """Return a context for one pass over `total` bytes of files. It gives a function that takes the bytes read."""
@@ -84,9 +87,9 @@ class Corpus:
         if format is not None and format not in FORMATS:
             raise UsageError(f"the input format must be one of {', '.join(FORMATS)}, not {shown(format)}")
         if field is not None and format in ("plain", "kaldi"):
-            raise UsageError(f"{format} text has no fields, so field= cannot apply")
+            raise UsageError(f"{format} text has no fields, so {option('field')} cannot apply")
         self._format, self._field, self._skip_bad = format, None if field is None else str(field), skip_bad
-        self._encoding = None if encoding is None else codec_name(encoding)
+        self._encoding = None if encoding is None else resolve_codec(encoding)
         self._monitor = monitor or Monitor()
         self._passes = self._files_named = 0
         self._labels: set[str] = set()
@@ -286,7 +289,7 @@ def _open(path: str) -> AbstractContextManager[BinaryIO]:
     try:
         return nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")
     except OSError as error:
-        raise file_error(error, path, action="read") from None
+        raise make_file_error(error, path, action="read") from None
 
 
 def _text_blocks(texts: Iterable[Any], size: int) -> Iterator[Block]:

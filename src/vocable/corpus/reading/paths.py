@@ -8,8 +8,8 @@ from typing import Any
 
 from vocable._io import compression
 from vocable._io.compression import bare_name
-from vocable._io.files import file_error
-from vocable._util.messages import counted
+from vocable._io.files import make_file_error
+from vocable._util.messages import format_count
 from vocable.corpus.parts_folder import holds_parts
 from vocable.errors import MissingFileError
 
@@ -66,7 +66,7 @@ def expand(path: str, note: Callable[[str], None]) -> list[str]:
             files = [match for match in matches if not os.path.isdir(match)] if "**" in path else []
             return files or [file for match in matches if os.path.exists(match) for file in expand(match, note)]
         raise MissingFileError(f"{path}: no file matches")
-    raise file_error(FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT)), path, action="read")
+    raise make_file_error(FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT)), path, action="read")
 
 
 def _files_in(folder: str, note: Callable[[str], None]) -> list[str]:
@@ -77,7 +77,9 @@ def _files_in(folder: str, note: Callable[[str], None]) -> list[str]:
     if not files:
         raise MissingFileError(f"{folder}: no corpus file in this folder. Name the files, or use a glob.")
     if others:
-        note(f"{folder}: reading {counted(len(files), 'file')}, and leaving out {len(others):,} such as {others[0]}")
+        note(
+            f"{folder}: reading {format_count(len(files), 'file')}, and leaving out {len(others):,} such as {others[0]}"
+        )
     return files
 
 
@@ -88,7 +90,7 @@ def _walk(folder: str, seen: set[str]) -> Iterator[tuple[str, bool]]:
     try:
         names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except OSError as error:
-        raise file_error(error, folder, action="read") from None
+        raise make_file_error(error, folder, action="read") from None
     # In a Kaldi data folder, the other files hold no transcripts and the subfolders repeat them.
     is_kaldi = "text" in map(bare_name, names) and not _KALDI_FILES.isdisjoint(names)
     # Beside its rows, `datasets` keeps settings, and caches of changed rows.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from vocable._io.files import with_lf
-from vocable._io.line_chunks import encoding_fault
+from vocable._io.files import normalize_line_ends
+from vocable._io.line_chunks import find_encoding_fault
 from vocable.corpus.block import Block, BlockBuilder
 from vocable.corpus.manifests.file_lists import parse_list
 from vocable.corpus.manifests.jsonl import parse_jsonl
@@ -31,8 +31,8 @@ class Shard:
         return self._parse() if self.language is None else self._parse().in_language(self.language)
 
     def _parse(self) -> Block:
-        data = with_lf(self.data)
-        is_valid = encoding_fault(data, self.encoding) is None
+        data = normalize_line_ends(self.data)
+        is_valid = find_encoding_fault(data, self.encoding) is None
         if is_valid and self.schema.format == "plain":
             return Block(self.source, data, self.lines)
         read = read_natively(data, self.source, self.lines, self.schema) if is_valid else None
@@ -58,7 +58,7 @@ class Shard:
 
     def _valid(self, data: bytes, block: BlockBuilder) -> Iterator[tuple[int, str]]:
         for number, line in zip(self.lines, data.split(b"\n"), strict=False):
-            if fault := encoding_fault(line, self.encoding):
+            if fault := find_encoding_fault(line, self.encoding):
                 block.reject(number, fault)
             else:
                 yield number, line.decode()

@@ -37,7 +37,7 @@ _ALWAYS_FOUND = ("<|channel|>", "<|message|>", "<|start|>", "<|constrain|>")
 _LONGEST_OVERLAP = 64
 
 
-def matched(table: Table, types: Sequence[int], keys: Fields, general: Fields) -> list[ProtectedToken]:
+def list_tokens(table: Table, types: Sequence[int], keys: Fields, general: Fields) -> list[ProtectedToken]:
     """Return the tokens that are matched whole. Control tokens are `special`, and user-defined ones are not."""
     is_special = {
         text: types[token_id] != Kind.USER_DEFINED
@@ -68,12 +68,12 @@ def _by_name(ids: Mapping[str, int], keys: Fields) -> dict[str, bool]:
     return found
 
 
-def steps(tokens: Sequence[ProtectedToken]) -> tuple[Protect, ...]:
+def make_steps(tokens: Sequence[ProtectedToken]) -> tuple[Protect, ...]:
     """Return steps that find the longest token first, wherever it is. One step would take the leftmost.
 
     The two differ only where a token can end with the start of a longer one, and a new step begins there.
 
-    >>> len(steps([ProtectedToken("ab", 0), ProtectedToken("bcd", 1)]))
+    >>> len(make_steps([ProtectedToken("ab", 0), ProtectedToken("bcd", 1)]))
     2
     """
     groups: list[list[ProtectedToken]] = [[]]

@@ -79,14 +79,14 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         spec = _byte_level(table, keys, options)
     else:
         spec = _pieces(table, keys) if model == "llama" else _word_pieces(table, keys, ids)
-    matched = added_tokens.matched(table, types, keys, general)
+    matched = added_tokens.list_tokens(table, types, keys, general)
     adds_bos = model == "bert" or keys.get("add_bos_token", model == "llama" or keys.get("pre", "") in ADDS_BOS)
     last = "seperator" if model == "bert" else "eos" if keys.get("add_eos_token", False) else ""
     named = {"bos": "bos", "eos": "eos", "pad": "padding"}
     return replace(
         spec,
         vocabulary=_typed(spec.vocabulary, table, types),
-        steps=(*added_tokens.steps(matched), *spec.steps),
+        steps=(*added_tokens.make_steps(matched), *spec.steps),
         special=tuple(sorted(token.id for token in matched if token.special)),
         before=(ids["bos"],) if adds_bos and "bos" in ids else (),
         after=(ids[last],) if last in ids else (),
@@ -121,7 +121,7 @@ def _pieces(table: Table, keys: Fields) -> Spec:
     has_bytes = all(token in table.ids for token in symbols.BYTE_TOKENS)
     return Spec(
         "GGUF SentencePiece BPE",
-        models.vocabulary(replace(table, scores=scores), on_bytes=False, byte_tokens=has_bytes),
+        models.build_vocabulary(replace(table, scores=scores), on_bytes=False, byte_tokens=has_bytes),
         (PieceNormalize(add_dummy_prefix=prefix, remove_extra_whitespaces=False),),
         Bpe("scores"),
         Unknown(byte_fallback=has_bytes, refuse=not has_bytes),
@@ -141,7 +141,7 @@ def _word_pieces(table: Table, keys: Fields, ids: dict[str, int]) -> Spec:
     steps += [SpaceAround(patterns.BERT_CJK), Split(patterns.BERT, "removed", invert=True), Prepend(SPACE_MARK)]
     return Spec(
         "GGUF WordPiece",
-        models.vocabulary(table, on_bytes=False, byte_tokens=False),
+        models.build_vocabulary(table, on_bytes=False, byte_tokens=False),
         tuple(steps),
         WordPiece("", models.NO_LIMIT),
         Unknown(ids["unknown"]),
@@ -160,7 +160,7 @@ def _byte_level(table: Table, keys: Fields, options: LoadOptions) -> Spec:
     fields = {"type": "BPE", "vocab": table.ids, "merges": merges, "ignore_merges": pre in WHOLE_SPANS}
     return Spec(
         "GGUF byte-level BPE",
-        models.vocabulary(table, on_bytes=True, byte_tokens=False),
+        models.build_vocabulary(table, on_bytes=True, byte_tokens=False),
         tuple(map(Split, SPLITS.get(pre, SPLITS["default"]))),
         models.read(Fields(fields, keys.where), on_bytes=True).segmenter,
     )

@@ -20,7 +20,7 @@ def read(file: File) -> dict[str, Any]:
     if not file.head.startswith(MAGIC):
         start = content(file.head, where=file.where)[:4]  # which raises for the common mistakes
         raise FormatError(f"{file.where}: a GGUF file starts with {MAGIC!r}, not {start!r}")
-    with binary.opened(file) as cursor:
+    with binary.open_cursor(file) as cursor:
         version, count = cursor.unpack("<4xI8xQ")
         if version not in (2, 3):
             raise UnsupportedError(f"{file.where}: this GGUF is big-endian, or of version {version}, not 2 or 3")

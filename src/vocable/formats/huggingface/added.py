@@ -9,7 +9,7 @@ from vocable import limits
 from vocable.engine import compiler
 from vocable.errors import FormatError, VocableWarning, shown
 from vocable.formats.json_yaml import Fields
-from vocable.formats.messages import naming
+from vocable.formats.messages import prefix_errors
 from vocable.spec import Protect, ProtectedToken, Spec, Step
 from vocable.vocabulary import Column, Kind, Vocabulary
 
@@ -68,7 +68,7 @@ def attach(
     normalized: dict[str, ProtectedToken] = {}
     respell = list(spec.decoder.respell)
     later = sorted((entry.token for entry in added if entry.normalized), key=lambda token: token.id)
-    texts = naming(where, lambda: _normalized([token.text for token in later], normalizers))
+    texts = prefix_errors(where, lambda: _normalized([token.text for token in later], normalizers))
     for token, text in zip(later, texts, strict=True):
         normalized.setdefault(text, token if text == token.text else replace(token, text=text))
         # tokenizers decodes the form that it matches, except for the model's own tokens over bytes.
@@ -85,7 +85,7 @@ def attach(
     )
 
 
-def appended(spec: Spec, tokens: tuple[ProtectedToken, ...], *, where: str) -> Spec:
+def append_special(spec: Spec, tokens: tuple[ProtectedToken, ...], *, where: str) -> Spec:
     """Return `spec` with new special tokens, found in text before any other step. Raises as `attach` does."""
     first = spec.steps[0] if spec.steps and isinstance(spec.steps[0], Protect) else None
     return replace(

@@ -50,13 +50,13 @@ PLAIN_PRE_TOKENIZERS = {
 _NUMERIC_LETTERS = frozenset("²³¹¼½¾")  # the byte letters that are numbers to Unicode
 
 
-def unsupported(component: Fields, detail: str = "") -> UnsupportedError:
+def make_unsupported_error(component: Fields, detail: str = "") -> UnsupportedError:
     """Return the error that names a component which vocable cannot reproduce."""
     name = shown(component.values.get("type"))
     return UnsupportedError(f"{component.where}: vocable cannot reproduce {name}{detail and ' '}{detail}")
 
 
-def members(parent: Fields, key: str, sequence_key: str) -> list[Fields]:
+def list_members(parent: Fields, key: str, sequence_key: str) -> list[Fields]:
     """Return the component in a field as a list, with each Sequence replaced by its members."""
 
     def flat(component: Fields) -> Iterator[Fields]:
@@ -71,14 +71,14 @@ def members(parent: Fields, key: str, sequence_key: str) -> list[Fields]:
     return found
 
 
-def choice(component: Fields, key: str, default: str, allowed: Any) -> Any:
+def read_choice(component: Fields, key: str, default: str, allowed: Any) -> Any:
     """Return a field that must be one of `allowed`."""
     if (value := component.get(key, default)) not in allowed:
         raise FormatError(f"{component.where}: {key}: expected one of {', '.join(allowed)}, but found {shown(value)}")
     return value
 
 
-def character(component: Fields, key: str) -> str:
+def read_character(component: Fields, key: str) -> str:
     """Return a field that must be one character."""
     if len(value := component.need(key, str)) != 1:
         raise FormatError(f"{component.where}: {key}: expected one character, but found {shown(value)}")
@@ -89,26 +89,26 @@ def prepend_scheme(component: Fields) -> Any:
     """Return "always", "first" or "never" for a Metaspace, however its version of tokenizers spelled that."""
     key = "prepend" if component.has("prepend") else "prepend_scheme"
     default = "always" if component.get("add_prefix_space", True) else "never"
-    return choice(component, key, default, ("always", "first", "never"))
+    return read_choice(component, key, default, ("always", "first", "never"))
 
 
-def pattern(component: Fields) -> tuple[str, bool]:
+def read_pattern(component: Fields) -> tuple[str, bool]:
     """Return the pattern of a Split or a Replace, and whether it is a regex."""
     field = component.child("pattern")
     if field.has("String"):
         if not (text := field.need("String", str)):
-            raise unsupported(component, "with an empty pattern")
+            raise make_unsupported_error(component, "with an empty pattern")
         return text, False
     if not isinstance(field.values.get("Regex"), dict):
         return translate(field.need("Regex", str), "oniguruma", where=component.where), True
     regex = field.child("Regex")
-    syntax = choice(regex, "syntax", "", ("oniguruma", "fancy_regex"))
+    syntax = read_choice(regex, "syntax", "", ("oniguruma", "fancy_regex"))
     return translate(regex.need("pattern", str), syntax, where=component.where), True
 
 
 def normalizer_steps(top: Fields) -> list[Step]:
     """Return the steps of a file's normalizer. Raises FormatError or UnsupportedError."""
-    return [step for component in members(top, "normalizer", "normalizers") for step in _normalizer(component)]
+    return [step for component in list_members(top, "normalizer", "normalizers") for step in _normalizer(component)]
 
 
 def _normalizer(component: Fields) -> Iterator[Step]:
@@ -124,7 +124,7 @@ def _normalizer(component: Fields) -> Iterator[Step]:
     elif kind == "Prepend":
         yield Prepend(component.need("prepend", str))
     elif kind == "Replace":
-        text, is_regex = pattern(component)
+        text, is_regex = read_pattern(component)
         yield Replace(text, component.need("content", str), is_regex)
     elif kind == "Precompiled":
         encoded = component.get("precompiled_charsmap", "")
@@ -135,14 +135,14 @@ def _normalizer(component: Fields) -> Iterator[Step]:
         if charsmap:
             yield GraphemeMap(charsmap)
     else:
-        raise unsupported(component)
+        raise make_unsupported_error(component)
 
 
 def pre_tokenizer_steps(top: Fields) -> tuple[list[Step], bool]:
     """Return the steps of a file's pre-tokenizer, and whether the model then works on bytes."""
     steps: list[Step] = []
     on_bytes = False
-    for component in members(top, "pre_tokenizer", "pretokenizers"):
+    for component in list_members(top, "pre_tokenizer", "pretokenizers"):
         if on_bytes:
             steps.append(_after_byte_level(component, top.child("model")))
         else:
@@ -163,27 +163,27 @@ def _pre_tokenizer(component: Fields) -> Iterator[Step]:
         if component.get("use_regex", True):
             yield Split(patterns.GPT2)
     elif kind == "Metaspace":
-        marker = character(component, "replacement")
+        marker = read_character(component, "replacement")
         yield MarkSpaces(marker, prepend_scheme(component))
         if component.get("split", True):
             yield Split(marker, "merged_with_next", is_regex=False)
     elif kind == "Split":
-        text, is_regex = pattern(component)
+        text, is_regex = read_pattern(component)
         yield Split(text, _behavior(component), component.get("invert", False), is_regex)
     elif kind == "Punctuation":
         yield Split(patterns.PUNCTUATION, _behavior(component))
     elif kind == "Digits":
         yield Split(patterns.DIGIT, "isolated" if component.get("individual_digits", False) else "contiguous")
     elif kind == "CharDelimiterSplit":
-        yield Split(character(component, "delimiter"), "removed", is_regex=False)
+        yield Split(read_character(component, "delimiter"), "removed", is_regex=False)
     elif kind == "FixedLength" and component.need("length", int) > 0:
         yield Split(rf"[\s\S]{{1,{component.need('length', int)}}}")
     else:
-        raise unsupported(component)
+        raise make_unsupported_error(component)
 
 
 def _behavior(component: Fields) -> Any:
-    return BEHAVIORS[choice(component, "behavior", "Isolated", BEHAVIORS)]
+    return BEHAVIORS[read_choice(component, "behavior", "Isolated", BEHAVIORS)]
 
 
 def _after_byte_level(component: Fields, model: Fields) -> Step:
@@ -200,7 +200,7 @@ def _after_byte_level(component: Fields, model: Fields) -> Step:
         has_affix = model.get("continuing_subword_prefix", "") or model.get("end_of_word_suffix", "")
         if step.pattern == patterns.DIGIT and not crosses and not has_affix:
             return Split("[0-9]", step.behavior)
-    raise unsupported(component, "after ByteLevel")
+    raise make_unsupported_error(component, "after ByteLevel")
 
 
 def _piece_normalizer(component: Fields, later: list[Step]) -> list[Step]:
@@ -208,10 +208,10 @@ def _piece_normalizer(component: Fields, later: list[Step]) -> list[Step]:
     if kind == "PrefixSpace":
         return [MarkSpaces(" ")]
     if kind != "Metaspace":
-        raise unsupported(component)
-    mark = MarkSpaces(character(component, "replacement"), prepend_scheme(component))
-    if choice(component, "whitespace_match", "only_space", ("only_space", "any_unicode")) == "only_space":
+        raise make_unsupported_error(component)
+    mark = MarkSpaces(read_character(component, "replacement"), prepend_scheme(component))
+    if read_choice(component, "whitespace_match", "only_space", ("only_space", "any_unicode")) == "only_space":
         return [mark]
     if mark.prepend == "always" and later[:1] == [Split(mark.marker, "merged_with_next", is_regex=False)]:
         return [PLAIN_PRE_TOKENIZERS["WhitespaceSplit"], mark]
-    raise unsupported(component, "over any whitespace, unless each word gets a marker and is cut there")
+    raise make_unsupported_error(component, "over any whitespace, unless each word gets a marker and is cut there")

@@ -25,7 +25,7 @@ def parse(text: str) -> float:
     return float(digits) / _POWERS[-exponent] if exponent < 0 else float(digits) * _POWERS[exponent]
 
 
-def written(score: float) -> float:
+def round_for_writing(score: float) -> float:
     """Return the number to write so that `parse` gives `score`: it or a neighbour. Failing that, return `score`."""
     below = above = score
     for _ in range(3):

@@ -29,7 +29,7 @@ from vocable.spec import (
 from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
 
 
-def lowered(spec: Spec) -> Spec:
+def lower(spec: Spec) -> Spec:
     """Return `spec` with listed merges, float64 scores, and regexes in place of SentencePiece's normalizer.
 
     Raises UnsupportedError for a part that cannot be rewritten so.

@@ -12,7 +12,7 @@ from typing import Any
 from vocable import limits
 from vocable.errors import FormatError, shown
 from vocable.formats import byte_level
-from vocable.formats.huggingface.components import unsupported
+from vocable.formats.huggingface.components import make_unsupported_error
 from vocable.formats.json_yaml import Fields
 from vocable.formats.tables import symbols
 from vocable.formats.tables.symbols import Table
@@ -39,9 +39,9 @@ def read(model: Fields, *, on_bytes: bool, merges_file: str | None = None) -> Mo
     """
     name = model.get("type", "") or _unnamed_type(model)
     if name not in ("BPE", "Unigram", "WordPiece", "WordLevel"):
-        raise unsupported(model)
+        raise make_unsupported_error(model)
     if on_bytes and name != "BPE":
-        raise unsupported(Fields({"type": name}, model.where), "after ByteLevel")
+        raise make_unsupported_error(Fields({"type": name}, model.where), "after ByteLevel")
     if name == "Unigram":
         return _unigram(model)
     table = _numbered(model.need("vocab", dict), f"{model.where}: vocab")
@@ -101,10 +101,12 @@ def _scored_columns(rows: list[Any]) -> tuple[list[str], Sequence[float]] | None
 
 def _bpe(model: Fields, table: Table, on_bytes: bool, merges_file: str | None) -> Model:
     if model.values.get("dropout"):
-        raise unsupported(Fields({"type": "BPE"}, model.where), "with dropout. Remove it, and use `sample`")
+        raise make_unsupported_error(Fields({"type": "BPE"}, model.where), "with dropout. Remove it, and use `sample`")
     prefix, suffix = model.get("continuing_subword_prefix", ""), model.get("end_of_word_suffix", "")
     if on_bytes and any(unspell(affix, "gpt2") != affix.encode() for affix in (prefix, suffix)):
-        raise unsupported(Fields({"type": "BPE"}, model.where), "over bytes with a prefix or suffix that is not ASCII")
+        raise make_unsupported_error(
+            Fields({"type": "BPE"}, model.where), "over bytes with a prefix or suffix that is not ASCII"
+        )
     listed = model.need("merges", list)
     limits.check(len(listed), limits.MERGES, what="the number of merges", where=model.where)
     merges = _merges(
@@ -172,7 +174,7 @@ def _plain_merges(listed: list[Any], ids: Mapping[str, int]) -> bytes | None:
     return packed.tobytes() if is_distinct else None
 
 
-def vocabulary(table: Table, *, on_bytes: bool, byte_tokens: bool) -> Vocabulary:
+def build_vocabulary(table: Table, *, on_bytes: bool, byte_tokens: bool) -> Vocabulary:
     """Return a model's tokens. With `byte_tokens`, those spelled <0x00> to <0xFF> are of kind BYTE."""
     try:
         if len(table.ids) != len(table.tokens):  # gaps, or a token that is listed twice

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from vocable import limits
 from vocable.errors import FormatError, shown
-from vocable.formats.huggingface.components import members, unsupported
+from vocable.formats.huggingface.components import list_members, make_unsupported_error
 from vocable.formats.json_yaml import Fields, expect
 from vocable.spec import PairTemplate, Spec
 
@@ -18,7 +18,7 @@ class _Entry(NamedTuple):
 
 def attach(spec: Spec, top: Fields) -> Spec:
     """Return `spec` with what a file's post-processor says. Raises FormatError or UnsupportedError."""
-    for component in members(top, "post_processor", "processors"):
+    for component in list_members(top, "post_processor", "processors"):
         kind = component.need("type", str)
         if kind in ("ByteLevel", "RobertaProcessing") and component.get("trim_offsets", True):
             keeps_prefix = component.get("add_prefix_space", True)
@@ -30,13 +30,13 @@ def attach(spec: Spec, top: Fields) -> Spec:
             before, after, pair = [first], [last], usual_pair([first], [last], doubled=kind == "RobertaProcessing")
         elif kind == "TemplateProcessing":
             if len(sides := _sides(single := _entries(component, "single", spec))) != 2:
-                raise unsupported(component, "unless its template holds the text once")
+                raise make_unsupported_error(component, "unless its template holds the text once")
             before, after, pair = sides[0], sides[1], _pair(component, spec)
             types = [entry.type_id for entry in single]
         elif kind == "ByteLevel":
             continue
         else:
-            raise unsupported(component)
+            raise make_unsupported_error(component)
         # A second template would wrap each text of a pair apart, which a PairTemplate cannot say.
         pair = None if spec.before or spec.after else pair
         types[len(before) : len(before) + 1] *= len(spec.before) + 1 + len(spec.after)
@@ -93,7 +93,7 @@ def _pair(component: Fields, spec: Spec) -> PairTemplate | None:
     return PairTemplate(before, between, after, tuple(entry.type_id for entry in entries), texts[0] == "B")
 
 
-def written(spec: Spec, tokens: list[str]) -> list[dict[str, Any]]:
+def write(spec: Spec, tokens: list[str]) -> list[dict[str, Any]]:
     """Return the post-processors that give `spec` its offsets and its templates."""
     found: list[dict[str, Any]] = []
     if spec.trim_offsets != "no":

@@ -73,9 +73,9 @@ def from_json(
     extra = added.read(entries, model.table.ids, as_declared=ids_as_declared)
     # Over bytes, tokenizers joins the bytes and never runs the file's decoder.
     texts = chain(model.table.ids, (entry.token.text for entry in extra))
-    decoder = Decoder() if on_bytes else decoders.decoder(top, texts)
+    decoder = Decoder() if on_bytes else decoders.read_decoder(top, texts)
     byte_tokens = not on_bytes and (model.unknown.byte_fallback or decoder.byte_tokens)
-    vocabulary = models.vocabulary(model.table, on_bytes=on_bytes, byte_tokens=byte_tokens)
+    vocabulary = models.build_vocabulary(model.table, on_bytes=on_bytes, byte_tokens=byte_tokens)
     spec = Spec(f"Hugging Face {model.name}", vocabulary, tuple(splits), model.segmenter, model.unknown, decoder)
     spec = added.attach(spec, extra, normalizers, model.table.ids, where=where)
     spec = post_processors.attach(tokenizer_classes.with_word_ends(spec, settings) if settings else spec, top)

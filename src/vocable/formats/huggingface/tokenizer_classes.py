@@ -85,6 +85,6 @@ def with_timestamps(spec: Spec, *, where: str) -> Spec:
     stamps = whisper_tokens.timestamps(ids["<|notimestamps|>"] + 1)
     if len(spec.vocabulary) == min(stamps.values()):
         tokens = (ProtectedToken(text, token_id, special=True) for text, token_id in stamps.items())
-        spec = added.appended(spec, tuple(tokens), where=where)
+        spec = added.append_special(spec, tuple(tokens), where=where)
     special = {*spec.special, *(ids[text] for text in stamps if text in ids)}
     return replace(spec, special=tuple(sorted(special)), roles=tuple((dict(roles) | dict(spec.roles)).items()))

@@ -9,7 +9,7 @@ from vocable import patterns
 from vocable.errors import UnsupportedError, shown
 from vocable.formats import byte_level
 from vocable.formats.huggingface import added, components, decoders, json_scores, lowering, post_processors
-from vocable.formats.messages import described
+from vocable.formats.messages import describe
 from vocable.spec import (
     NO_ID,
     Bpe,
@@ -34,7 +34,7 @@ _BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": T
 
 def write(spec: Spec) -> bytes:
     """Return `spec` as a tokenizer.json. Raises UnsupportedError with the part that has no counterpart there."""
-    spec = lowering.lowered(spec)
+    spec = lowering.lower(spec)
     steps, tokens = list(spec.steps), spec.vocabulary.spelled()
     on_bytes = spec.vocabulary.spelling == "gpt2"
     added_tokens = _added_tokens(steps, tokens, normalized=False)
@@ -47,7 +47,7 @@ def write(spec: Spec) -> bytes:
         "added_tokens": sorted(added_tokens, key=lambda token: token["id"]),
         "normalizer": _sequence("normalizers", normalizers),
         "pre_tokenizer": _sequence("pretokenizers", _pre_tokenizers(steps, on_bytes)),
-        "post_processor": _sequence("processors", post_processors.written(spec, tokens)),
+        "post_processor": _sequence("processors", post_processors.write(spec, tokens)),
         "decoder": _BYTE_LEVEL if on_bytes else _decoder(spec.decoder),
         "model": _model(spec, tokens, {token["id"] for token in added_tokens}),
     }
@@ -128,7 +128,7 @@ def _pre_tokenizers(steps: list[Step], on_bytes: bool) -> list[Json]:
         elif isinstance(step, Split) and step.behavior != "fields":
             found.append(_split(step))
         else:
-            raise UnsupportedError(f"tokenizer.json has nothing like {described(step)}")
+            raise UnsupportedError(f"tokenizer.json has nothing like {describe(step)}")
     return found + last
 
 
@@ -184,7 +184,7 @@ def _model(spec: Spec, tokens: list[str], added_ids: set[int]) -> Json:
     if isinstance(segmenter, Unigram):
         if Kind.GAP in kinds:
             raise UnsupportedError(f"a Unigram's ids go by position, but no token has the id {kinds.index(Kind.GAP)}")
-        rows = list(zip(tokens[:size], map(json_scores.written, spec.vocabulary.score_list()), strict=False))
+        rows = list(zip(tokens[:size], map(json_scores.round_for_writing, spec.vocabulary.score_list()), strict=False))
         unk_id = None if unknown.id == NO_ID else unknown.id
         return {"type": "Unigram", "unk_id": unk_id, "byte_fallback": unknown.byte_fallback, "vocab": rows}
     vocab = {tokens[i]: i for i in range(size) if kinds[i] != Kind.GAP}

@@ -6,7 +6,7 @@ from vocable._native import _core
 from vocable.engine import packing
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats.format_entry import LoadOptions, Match
-from vocable.formats.messages import naming
+from vocable.formats.messages import prefix_errors
 from vocable.formats.source_file import File
 from vocable.spec import Replace, Spec, Split
 
@@ -36,7 +36,7 @@ def read(data: bytes, *, where: str) -> Spec:
         raise FormatError(f"{where}: this is no .vocable file")
     if _checksum(packed := data[:-4]) != data[-4:]:
         raise FormatError(f"{where}: the file is damaged or cut short: its checksum is wrong")
-    return naming(where, lambda: packing.unpack_spec(packed))
+    return prefix_errors(where, lambda: packing.unpack_spec(packed))
 
 
 def _checksum(data: bytes) -> bytes:

@@ -7,9 +7,10 @@ from itertools import filterfalse, tee
 from pathlib import PurePath
 
 from vocable import patterns
+from vocable._util.options import option
 from vocable.engine import compiler
 from vocable.errors import FormatError, UnsupportedError, shown
-from vocable.formats.messages import naming
+from vocable.formats.messages import prefix_errors
 from vocable.formats.sentencepiece import pieces
 from vocable.spec import Case, PieceNormalize, SpaceAround, Spec, Squeeze, Step
 from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Column, Kind, Vocabulary, byte_letters, unspell
@@ -59,7 +60,7 @@ def decide_byte_bpe(all_pieces: Iterable[str], *, where: str) -> bool:
         return False
     raise FormatError(
         f"{where}: its few accented letters may be themselves, or stand for bytes as in icefall's byte BPE. "
-        'Pass format="sentencepiece" or format="bbpe" to say which.'
+        f"Pass {option(format='sentencepiece')} or {option(format='bbpe')} to say which."
     )
 
 
@@ -91,7 +92,7 @@ def from_letters(model: Spec, model_type: pieces.ModelType, *, where: str) -> Sp
     """
     normalizer, vocabulary = model.steps[0], model.vocabulary
     assert isinstance(normalizer, PieceNormalize)
-    changes_letters = naming(where, lambda: _changes_letters(normalizer.charsmap))
+    changes_letters = prefix_errors(where, lambda: _changes_letters(normalizer.charsmap))
     obstacles = {
         "byte fallback": model.unknown.byte_fallback,
         "whole words for pieces": model_type == "word",
@@ -103,7 +104,7 @@ def from_letters(model: Spec, model_type: pieces.ModelType, *, where: str) -> Sp
         if present:
             raise UnsupportedError(
                 f"{where}: a byte BPE model with {obstacle} cannot run on bytes. "
-                'With format="sentencepiece" it runs on byte letters.'
+                f"With {option(format='sentencepiece')} it runs on byte letters."
             )
     tokens = []
     for token_id, piece in enumerate(vocabulary.spelled()):

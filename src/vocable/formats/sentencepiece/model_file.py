@@ -10,7 +10,7 @@ from typing import Any
 from vocable import limits
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats.format_entry import LoadOptions, Match
-from vocable.formats.messages import described
+from vocable.formats.messages import describe
 from vocable.formats.sentencepiece import icefall, model_proto, model_scan, pieces
 from vocable.formats.source_file import File
 from vocable.spec import NO_ID, PieceNormalize, Spec, Unigram
@@ -189,6 +189,6 @@ def _shape(spec: Spec) -> tuple[int, PieceNormalize]:
     segmenter = Unigram() if spec.segmenter == Unigram("sentencepiece-0.2.1") else spec.segmenter
     model_type = next((n for n, name in MODEL_TYPES.items() if pieces.SEGMENTERS[name] == segmenter), None)
     if normalizer is None or model_type is None or spec.vocabulary.spelling == "gpt2":
-        part = "its way of treating spaces" if model_type and normalizer is None else described(spec.segmenter)
+        part = "its way of treating spaces" if model_type and normalizer is None else describe(spec.segmenter)
         raise UnsupportedError(f"SentencePiece has nothing like {part}")
     return model_type, normalizer

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any, BinaryIO, Literal, TypeAlias
 
-from vocable._io.files import StrPath, file_error, read_stream
+from vocable._io.files import StrPath, make_file_error, read_stream
+from vocable._util.options import option
 from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.formats import overrides
 from vocable.formats.format_entry import LoadOptions
@@ -46,7 +47,7 @@ def read_spec(
     where, inside = _name(source), _inside(subfolder)
     is_hub_id = isinstance(source, str) and _is_hub_id(source)
     if inside and not is_hub_id and not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
-        raise UsageError(f"{where}: subfolder= is for a folder or a model on the Hub, and this is neither")
+        raise UsageError(f"{where}: {option('subfolder')} is for a folder or a model on the Hub, and this is neither")
     if is_hub_id:
         path = folders.download(where, format=format, revision=revision, token=token, subfolder=inside)
         where = f"{where}/{inside}".rstrip("/")
@@ -81,7 +82,7 @@ def _inside(subfolder: StrPath | None) -> str:
         raise WrongTypeError(f"subfolder must be a path, not {shown(subfolder)}")
     path = PurePath(subfolder or "")
     if path.anchor or ".." in path.parts:
-        raise UsageError(f"subfolder= must be a path inside the model's folder, not {shown(str(path))}")
+        raise UsageError(f"{option('subfolder')} must be a path inside the model's folder, not {shown(str(path))}")
     return "/".join(path.parts)
 
 
@@ -114,4 +115,4 @@ def _bytes_of(source: bytes | BinaryIO, where: str) -> bytes:
     except UnicodeDecodeError:
         raise WrongTypeError(f"{where}: the stream gives text. Open it in binary mode, with 'rb'.") from None
     except OSError as error:
-        raise file_error(error, where, action="read") from None
+        raise make_file_error(error, where, action="read") from None

@@ -10,6 +10,7 @@ from functools import cache
 
 from vocable import limits, patterns
 from vocable._io import inputs
+from vocable._util.options import option
 from vocable.errors import FormatError, VocableError, VocableWarning
 from vocable.formats import overrides
 from vocable.formats.format_entry import Format, LoadOptions
@@ -30,14 +31,14 @@ _UNOWNED = ("vocable", "runtime", "sentencepiece", "tiktoken", "dlib")  # no too
 _BY_PRODUCTS = ("words.txt", "*.vocab")  # no tool encodes with these
 
 
-def paired(spec: Spec, entry: Format, model: File, names: Sequence[str]) -> tuple[Spec, list[str]]:
+def pair_with_table(spec: Spec, entry: Format, model: File, names: Sequence[str]) -> tuple[Spec, list[str]]:
     """Return `spec` with the ids of the table among `names` that belongs to it, and that table's name, if any.
 
     WeNet's table brings WeNet's steps too. Raises FormatError if the table is another model's, and as reading it does.
     """
     if not entry.id_tables or not spec.vocabulary.scores or spec.pieces is not None:
         return spec, []
-    pieces = symbols.ordinary(spec.vocabulary) if any(fnmatchcase(name, "*.txt") for name in names) else {}
+    pieces = symbols.list_ordinary(spec.vocabulary) if any(fnmatchcase(name, "*.txt") for name in names) else {}
     if (found := _table(pieces, entry, model, names)) is None:
         return spec, []
     name, table = found
@@ -97,7 +98,7 @@ def check_unused(
 
     def agrees(file: File) -> bool | None:
         try:
-            with inputs.protecting(), warnings.catch_warnings():  # looking at a file does not make it an input
+            with inputs.protect(), warnings.catch_warnings():  # looking at a file does not make it an input
                 warnings.simplefilter("ignore", VocableWarning)
                 if _is_word_list(file):
                     return True
@@ -123,7 +124,7 @@ def check_unused(
     if rivals:
         raise FormatError(
             f"{where}: there are several tokenizers here: {', '.join([used[0], *rivals][:5])}. "
-            "Name the file to load, or pass format=."
+            f"Name the file to load, or pass {option('format')}."
         )
     if unused := [name for name in names if not verdicts[name]]:
         message = (
@@ -159,5 +160,5 @@ def _tokens(file: File) -> dict[str, int]:
     elif tiktoken.recognise(file):
         listed = {spell(token or b"", "gpt2"): i for i, token in enumerate(tiktoken.parse(file.data, where=file.where))}
     else:
-        return symbols.ordinary(recognition.read(file, LoadOptions()).vocabulary)
+        return symbols.list_ordinary(recognition.read(file, LoadOptions()).vocabulary)
     return {token: i for token, i in listed.items() if not symbols.RESERVED.fullmatch(token)}

@@ -9,7 +9,8 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from vocable import limits
-from vocable._io.files import file_error
+from vocable._io.files import make_file_error
+from vocable._util.options import option
 from vocable.errors import FormatError, MissingFileError
 from vocable.formats import hub
 from vocable.formats.format_entry import Format, LoadOptions, Match
@@ -31,7 +32,7 @@ def read(folder: str, options: LoadOptions, *, where: str) -> Spec:
     try:
         listed = sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except OSError as error:
-        raise file_error(error, folder, action="list") from None
+        raise make_file_error(error, folder, action="list") from None
     names = [name for name in listed if not os.path.isdir(os.path.join(folder, name))]
 
     def file_of(name: str) -> File:
@@ -53,7 +54,7 @@ def read(folder: str, options: LoadOptions, *, where: str) -> Spec:
     if options.table is not None:
         return spec
     others = [name for name in names if name not in found and not _is_weights(name, _size(folder, name))]
-    spec, used = folder_checks.paired(spec, entry, file_of(found[0]), others)
+    spec, used = folder_checks.pair_with_table(spec, entry, file_of(found[0]), others)
     if options.format is None:
         unused = [name for name in others if name not in used and _choose([name], None, is_certain)]
         folder_checks.check_unused(spec, entry, folder, [found[0], *used], unused, where=where)
@@ -94,7 +95,7 @@ def _nothing(where: str, format: str | None, below: Iterable[str]) -> MissingFil
     sought = list(dict.fromkeys(name for entry in entries for name in (*entry.files, *entry.maybe_files)))
     telling = [pattern for pattern in sought if pattern not in ("*.json", "*.bin", "*.txt")]
     places = sorted({os.path.dirname(path) for path in below if _matching([os.path.basename(path)], telling)} - {""})
-    hint = f" It may be in one of these, for subfolder=: {', '.join(places[:5])}" if places else ""
+    hint = f" It may be in one of these, for {option('subfolder')}: {', '.join(places[:5])}" if places else ""
     kind = f"{format} " if format else ""
     return MissingFileError(f"{where}: there is no {kind}tokenizer here. Looked at {', '.join(sought)}.{hint}")
 
@@ -144,7 +145,7 @@ def _gather(snapshot: hub.Snapshot, *, subfolder: str, patterns: Sequence[str], 
     else:
         raise _nothing(where, format, files)
     if len(weights.intersection(found)) > 1:
-        raise _several(where, found, "Each holds weights too, so name the one to fetch with subfolder=.")
+        raise _several(where, found, f"Each holds weights too, so name the one to fetch with {option('subfolder')}.")
     snapshot.get(paths[name] for name in found)
     configs = [paths[name] for name in _matching(names, ("*.yaml", "*.yml", "configuration.json"))]
     # ESPnet's meta.yaml names the config that names the model.

@@ -28,7 +28,7 @@ def digest(tokens: Sequence[bytes | None]) -> str:
     return hashlib.sha256(b"".join(listed) + bytes(len(token) & 255 for token in listed)).hexdigest()[:16]
 
 
-def recognised(tokens: Sequence[bytes | None]) -> list[str]:
+def recognise(tokens: Sequence[bytes | None]) -> list[str]:
     """Return the names of the encodings that have just these tokens."""
     names = [name for name, known in encodings().items() if known.size == len(tokens)]
     found = names and digest(tokens)

@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import replace
 
 from vocable import patterns
+from vocable._util.options import option
 from vocable.errors import FormatError
 from vocable.formats import role_names
 from vocable.formats.format_entry import LoadOptions, Match
@@ -84,7 +85,7 @@ def _from_nemo(table: Table, where: str, *, approximate: bool) -> Table:
     if not approximate:
         raise FormatError(
             f"{where}: NeMo leaves <unk> and any <s>, </s> and <pad> out of its vocab.txt, so the lines are not the "
-            "ids. Load the .nemo file or its tokenizer.model. If the model has only <unk>, pass approximate=True."
+            f"ids. Load the .nemo file or its tokenizer.model. If the model has only <unk>, pass {option(approximate=True)}."
         )
     return Table.of(["<unk>", *pieces])
 
@@ -110,7 +111,7 @@ def build(table: Table, *, where: str, byte_bpe: bool | None = None, approximate
         return replace(spec, family=f"{spec.family}, approximate")
     reason = (
         f"{where} lists subwords or words, so it decodes but does not say how text is cut. Load the model file that "
-        "it was made from, or its folder or config. Or pass approximate=True, for ids that may differ from the model's."
+        f"it was made from, or its folder or config. Or pass {option(approximate=True)}, for ids that may differ from the model's."
     )
     unguessed = spec.vocabulary if table.scores else replace(spec.vocabulary, scores=b"")
     return replace(spec, steps=(), segmenter=DecodeOnly(reason), vocabulary=unguessed)

@@ -13,6 +13,7 @@ from typing import TypeAlias
 
 from vocable import limits
 from vocable._io.files import StrPath, decode_text, split_lines
+from vocable._util.options import option
 from vocable.errors import FormatError, UnsupportedError, VocableWarning, WrongTypeError, shown
 from vocable.formats.format_entry import Match
 from vocable.formats.source_file import File
@@ -110,7 +111,7 @@ def read(file: File) -> Table:
     return from_mapping(file.json, where=file.where)
 
 
-def ordinary(vocabulary: Vocabulary) -> dict[str, int]:
+def list_ordinary(vocabulary: Vocabulary) -> dict[str, int]:
     """Return {token: id} for the tokens that all of a model's files spell alike."""
     rows = enumerate(zip(vocabulary.spelled(), vocabulary.kinds, strict=True))
     return {token: i for i, (token, kind) in rows if kind == Kind.NORMAL and not RESERVED.fullmatch(token)}
@@ -131,7 +132,7 @@ def check_pairing(table: Table, pieces: Collection[str], *, file: File, model: F
         raise FormatError(
             f"{file.where} seems to be another model's table: it lacks {lacked:,} of the {len(pieces):,} pieces of "
             f"{model.name}, and has {foreign:,} others. For the model's own ids, name its file. "
-            "To pair the two all the same, load the model's file with table=."
+            f"To pair the two all the same, load the model's file with {option('table')}."
         )
 
 
@@ -177,10 +178,10 @@ def from_list(tokens: Sequence[object], *, where: str) -> Table:
 
 def from_mapping(ids: Mapping[str, int], *, where: str) -> Table:
     """Return the table for {symbol: id}. Raises FormatError or LimitError."""
-    return _collect(((token, checked_id(token, token_id, where=where), 0) for token, token_id in ids.items()), where)
+    return _collect(((token, check_id(token, token_id, where=where), 0) for token, token_id in ids.items()), where)
 
 
-def checked_id(token: str, token_id: int, *, where: str) -> int:
+def check_id(token: str, token_id: int, *, where: str) -> int:
     """Return `token_id` as an int. Raises FormatError unless the two are text and an id."""
     is_text = isinstance(token, str) and unspell(token, "text") is not None
     if not is_text or isinstance(token_id, bool) or not hasattr(token_id, "__index__") or token_id < 0:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from vocable import limits, patterns
+from vocable._util.options import option
 from vocable.errors import FormatError, UsageError, shown
 from vocable.formats import byte_level, regexes
 from vocable.formats.format_entry import LoadOptions, Match
@@ -28,7 +29,7 @@ def recognise(file: File) -> Match:
 def read_file(file: File, options: LoadOptions) -> Spec:
     """Return the Spec of a rank file. Raises as `read` does."""
     given = options.special_tokens
-    special = given and {text: symbols.checked_id(text, i, where="special_tokens") for text, i in given.items()}
+    special = given and {text: symbols.check_id(text, i, where="special_tokens") for text, i in given.items()}
     return read(
         file.data,
         where=file.where,
@@ -69,12 +70,12 @@ def read(
     family = whisper_tokens.family(tokens)
     if pattern and pattern.lower() in known_ranks.encodings():
         return _known(tokens, pattern.lower(), None, special_tokens, where)
-    fitting = known_ranks.recognised(tokens) if family is None or name in known_ranks.encodings() else []
+    fitting = known_ranks.recognise(tokens) if family is None or name in known_ranks.encodings() else []
     if name in fitting or (fitting and family is None):
         return _known(tokens, name if name in fitting else fitting[0], pattern, special_tokens, where)
     if pattern is None and family is None:
         raise UsageError(
-            f'{where}: a rank file does not say how text is split. Give pattern=: "gpt2", "cl100k", "o200k" or a regex.'
+            f'{where}: a rank file does not say how text is split. Give {option("pattern")}: "gpt2", "cl100k", "o200k" or a regex.'
         )
     if special_tokens is None:
         special_tokens = whisper_tokens.special_tokens(len(tokens), num_languages) if family else {}

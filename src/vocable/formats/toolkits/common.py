@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from vocable._util.options import option
 from vocable.errors import FormatError, UnsupportedError, VocableWarning, shown
 from vocable.formats.format_entry import LoadOptions
 from vocable.formats.sentencepiece import model_file
@@ -18,13 +19,13 @@ def refuse(part: str, options: LoadOptions, *, where: str) -> None:
     """Raise UnsupportedError for a step that vocable lacks, unless the caller agreed to do without it."""
     if not options.approximate:
         raise UnsupportedError(
-            f"{where}: vocable cannot reproduce {part}. To decode, or for ids that may differ, pass approximate=True."
+            f"{where}: vocable cannot reproduce {part}. To decode, or for ids that may differ, pass {option(approximate=True)}."
         )
 
 
 def unless_approximate(spec: Spec, reason: str, options: LoadOptions) -> Spec:
     """Return `spec`, whose way of cutting text is a guess, with `approximate`; and else its decoding half."""
-    reason = f"{reason}, so it decodes but does not say how text is cut. Pass approximate=True to cut at whitespace."
+    reason = f"{reason}, so it decodes but does not say how text is cut. Pass {option(approximate=True)} to cut at whitespace."
     return spec if options.approximate else replace(spec, steps=(), segmenter=DecodeOnly(reason))
 
 
@@ -55,7 +56,7 @@ def over_model(spec: Spec, table: Table, model: Spec, *, where: str) -> Spec:
     )
 
 
-def protecting(symbols: Iterable[str], table: Table, *, whole: bool = False) -> tuple[Step, ...]:
+def make_added_token_step(symbols: Iterable[str], table: Table, *, whole: bool = False) -> tuple[Step, ...]:
     """Return the step that matches `symbols`, if there are any. One that the table lacks is unknown."""
     tokens = tuple(ProtectedToken(each, table.ids.get(each, NO_ID)) for each in dict.fromkeys(symbols) if each)
     return (Protect(tokens, whole),) if tokens else ()
@@ -74,7 +75,7 @@ def whisper_spec(tokens: Sequence[bytes], special: Mapping[str, int], options: L
         return spec
     reason = f"{where}: these are not Whisper's own tokens, and the file has no merges"
     if not _are_in_merge_order(tokens):
-        advice = "To encode, load the model's tokenizer.json, or pass approximate=True."
+        advice = f"To encode, load the model's tokenizer.json, or pass {option(approximate=True)}."
         return replace(spec, steps=(), segmenter=DecodeOnly(f"{reason}, nor does their order give them. {advice}"))
     warnings.warn(f"{reason}. They merge in id order, as in openai-whisper.", VocableWarning, stacklevel=2)
     return spec

@@ -110,7 +110,7 @@ def _from_list(file: File, options: LoadOptions) -> Spec:
         whole = [token for token in table.ids if len(token) > 1 and token not in _OWN_SYMBOLS]
         return _characters(spec, table, " " if " " in table.ids and "<space>" not in table.ids else "<space>", whole)
     if model := file.beside("bpe.model"):
-        symbols.check_pairing(table, symbols.ordinary(common.read_model(model).vocabulary), file=file, model=model)
+        symbols.check_pairing(table, symbols.list_ordinary(common.read_model(model).vocabulary), file=file, model=model)
         return _pieces(spec, table, model, file.where)
     return replace(standalone.build(table, where=file.where, approximate=options.approximate), roles=spec.roles)
 
@@ -139,10 +139,10 @@ def _base(table: Table, unknown: str, blank: str, where: str) -> Spec:
 
 
 def _characters(spec: Spec, table: Table, space: str, whole: list[str]) -> Spec:
-    spec = replace(spec, steps=common.protecting(whole, table))
+    spec = replace(spec, steps=common.make_added_token_step(whole, table))
     # Without the symbol a space is unknown, even where the list has a real one.
     if space not in table.ids:
-        return replace(spec, steps=(*spec.steps, *common.protecting(" ", Table.of([]))))
+        return replace(spec, steps=(*spec.steps, *common.make_added_token_step(" ", Table.of([]))))
     return standalone.with_space(spec, space, table.ids[space])
 
 

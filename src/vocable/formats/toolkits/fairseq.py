@@ -6,7 +6,8 @@ import warnings
 from dataclasses import replace
 
 from vocable import patterns
-from vocable._io.files import file_error
+from vocable._io.files import make_file_error
+from vocable._util.options import option
 from vocable.errors import FormatError, VocableWarning, shown
 from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.sentencepiece import model_file
@@ -56,7 +57,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         decoder = replace(spec.decoder, replace=((SPACE_MARK, " "),), byte_tokens=False)
         pieces = common.read_model(model)
         spec = common.over_model(spec, table, pieces, where=file.where)
-        symbols.check_pairing(table, symbols.ordinary(pieces.vocabulary), file=file, model=model, is_counted=True)
+        symbols.check_pairing(table, symbols.list_ordinary(pieces.vocabulary), file=file, model=model, is_counted=True)
         # fairseq joins the pieces into a line and cuts that at whitespace, so an unknown tab vanishes.
         steps = spec.steps if spec.unknown.byte_fallback else (*spec.steps, _AT_WHITESPACE)
         return replace(spec, family="fairseq SentencePiece", steps=steps, decoder=decoder)
@@ -68,7 +69,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         if options.format is None:
             message = (
                 f"{file.where}: a dictionary does not say how text is cut. It is cut as for wav2vec 2.0, "
-                'with "|" after every word, the last too. Pass format="fairseq" to confirm that.'
+                f'with "|" after every word, the last too. Pass {option(format="fairseq")} to confirm that.'
             )
             warnings.warn(message, VocableWarning, stacklevel=2)
         return spec
@@ -105,7 +106,7 @@ def _model_beside(file: File) -> File | None:
     try:
         names = os.listdir(file.folder or ".") if file.is_on_disk else []
     except OSError as error:
-        raise file_error(error, file.folder, action="list") from None
+        raise make_file_error(error, file.folder, action="list") from None
     files = (file.beside(name) for name in sorted(names) if name.endswith(".model"))
     models = [model for model in files if model and (model_file.recognise(model) or model.head.startswith(_LFS))]
     if len(models) > 1:  # speech-to-text recipes write spm_x.txt beside spm_x.model

@@ -67,7 +67,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         whole = [line.rstrip() for line in symbols.table_lines(listed.data, where=listed.where)]
     if conf.get("remove_non_linguistic_symbols", False):
         common.refuse("remove_non_linguistic_symbols", options, where=conf.where)
-    return replace(spec, steps=(*common.protecting(whole, table), *spec.steps))
+    return replace(spec, steps=(*common.make_added_token_step(whole, table), *spec.steps))
 
 
 def _from_list(file: File, options: LoadOptions) -> Spec:

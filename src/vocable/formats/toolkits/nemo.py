@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from vocable import limits, patterns
+from vocable._util.options import option
 from vocable.errors import FormatError, MissingFileError, UnsupportedError, UsageError, VocableError, shown
 from vocable.formats import binary
 from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.json_yaml import Fields, parse_yaml
-from vocable.formats.messages import naming
+from vocable.formats.messages import prefix_errors
 from vocable.formats.sentencepiece import model_file
 from vocable.formats.source_file import File
 from vocable.formats.tables import standalone, symbols
@@ -61,7 +62,9 @@ def read_file(file: File, options: LoadOptions) -> Spec:
             _subwords(file, config.child("tokenizer"), options) if config.has("tokenizer") else _labels(config, options)
         )
     if options.language is not None and _type(_section(config, "tokenizer")) != "agg":
-        raise UsageError(f"{file.where}: language= picks a member of an aggregate tokenizer, and this is not one")
+        raise UsageError(
+            f"{file.where}: {option('language')} picks a member of an aggregate tokenizer, and this is not one"
+        )
     tokens = (token for token in spec.vocabulary.spelled() if not _NO_PUNCTUATION.match(token))
     marks = "".join(sorted(each for each in set("".join(tokens)) if unicodedata.category(each)[0] == "P"))
     # A multi-blank model's blanks lie further on.
@@ -75,7 +78,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
 def _without_tags(spec: Spec, decoding: Fields, options: LoadOptions) -> Spec:
     """Return `spec` with the tokens that are language tags decoded as nothing, and the space before them dropped."""
     pattern, texts = decoding.get("lang_tag_pattern", _LANGUAGE_TAG), spec.vocabulary.spelled()
-    find = naming(decoding.where, lambda: patterns.regex_matcher(f"^ ?(?:{pattern})$"))
+    find = prefix_errors(decoding.where, lambda: patterns.regex_matcher(f"^ ?(?:{pattern})$"))
     tags = [i for i, text in enumerate(texts) if find(text.replace(SPACE_MARK, " "))]
     if not tags and (pattern != _LANGUAGE_TAG or "<" in texts):
         common.refuse("strip_lang_tags for tags that are several tokens long", options, where=decoding.where)
@@ -121,7 +124,7 @@ def _aggregate(models: Mapping[str, Spec], language: str | None, where: str) -> 
     limits.check(sum(len(m.vocabulary) for m in models.values()), limits.ID_LIMIT, what="the size", where=where)
     listed = ", ".join(map(shown, models))
     if language is not None and language not in models:
-        raise UsageError(f"{where}: language= must be one of {listed}, not {shown(language)}")
+        raise UsageError(f"{where}: {option('language')} must be one of {listed}, not {shown(language)}")
     tokens: list[bytes] = []
     kinds: list[int] = []
     scores: list[float] = []
@@ -138,7 +141,9 @@ def _aggregate(models: Mapping[str, Spec], language: str | None, where: str) -> 
         "NeMo aggregate",
         Vocabulary.of(tokens, kinds, scores),
         (),
-        DecodeOnly(f"{where} has a tokenizer for each language. To encode, load it with language= one of {listed}."),
+        DecodeOnly(
+            f"{where} has a tokenizer for each language. To encode, load it with {option('language')} one of {listed}."
+        ),
         decoder=Decoder(((SPACE_MARK, " "),), byte_tokens=False),
         special=tuple(special),
     )
@@ -167,7 +172,7 @@ def _labels(config: Fields, options: LoadOptions) -> Spec:
             )
         steps += [Strip(), Case("lower")]
     if words := [label for label in labels if len(label) > 1 and " " not in label]:
-        steps += [Split(" ", is_regex=False), *common.protecting(words, table, whole=True)]
+        steps += [Split(" ", is_regex=False), *common.make_added_token_step(words, table, whole=True)]
     unknown, dropped = data.get("unk_index", NO_ID), data.get("blank_index", NO_ID)
     if 0 <= dropped < len(labels):
         common.refuse(f"blank_index: {dropped}, which drops a label", options, where=data.where)
@@ -192,7 +197,7 @@ def _members(file: File, names: Collection[str]) -> dict[str, File]:
     import tarfile
 
     found: dict[str, File] = {}
-    with binary.opened(file) as cursor:
+    with binary.open_cursor(file) as cursor:
         stream: Any = cursor
         try:
             for count, member in enumerate(tarfile.TarFile(fileobj=stream), 1):

@@ -41,7 +41,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     ]
     longer = {"espeak": clusters, "pinyin": [phoneme for phoneme in ids if len(phoneme) > 1]}.get(kind, [])
     aliases = [phoneme for phoneme in ids if len(phoneme) == 1 and phoneme not in table.ids]
-    matched = common.protecting([*longer, *aliases], Table(table.tokens, ids))
+    matched = common.make_added_token_step([*longer, *aliases], Table(table.tokens, ids))
     spec = Spec(
         "Piper",
         table.vocabulary(),

@@ -30,7 +30,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     """Return the Spec of a model, whose weights are not read. Raises FormatError or LimitError."""
     if _is_parakeet(file.head):
         return _parakeet(file, options)
-    with binary.opened(file) as cursor:
+    with binary.open_cursor(file) as cursor:
         magic, size, bands, bins = cursor.unpack("<4sI40xII")
         if magic != _MAGIC or not 0 < bands * bins < 1 << 20:
             raise FormatError(f"{file.where}: this is not a Whisper model of whisper.cpp: it has no mel filters")
@@ -58,7 +58,7 @@ def _is_parakeet(head: bytes) -> bool:
 
 def _parakeet(file: File, options: LoadOptions) -> Spec:
     """The file keeps the pieces of NeMo's SentencePiece model, but not their scores."""
-    with binary.opened(file) as cursor:
+    with binary.open_cursor(file) as cursor:
         _, _, durations, bands, bins = cursor.unpack(_PARAKEET.format)
         cursor.seek(cursor.tell() + 4 * bands * bins)
         (window,) = cursor.unpack("<I")

@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import accumulate, chain
 
 from vocable.corpus.block import NO_LANGUAGE
-from vocable.corpus.loss import by_count, remembered
-from vocable.display.token_views import token_views
+from vocable.corpus.loss import shorten_lost_text, sort_by_count
+from vocable.display.token_views import view_tokens
 from vocable.reports.audit_reports import Audit
 from vocable.reports.findings import CAUSES, Ctc, Example, LanguageUse, Lengths, Rewrite, ScriptUse
 from vocable.reports.statistics.counts import EXAMPLES, Meter, Tally, rewrite_cause
@@ -46,9 +46,9 @@ def summarize(tally: Tally, meter: Meter, *, name: str, skipped: int, rare_below
         unknown_tokens=loss.unknown_tokens,
         dropped_tokens=loss.dropped_tokens,
         lines_with_unknown=loss.lines,
-        unknown=by_count(loss.unknown),
-        dropped=by_count(loss.dropped),
-        other_loss=by_count(loss.other),
+        unknown=sort_by_count(loss.unknown),
+        dropped=sort_by_count(loss.dropped),
+        other_loss=sort_by_count(loss.other),
         loss_examples=_loss_examples(tokenizer, tally),
         fixes=find_fixes(tokenizer, tally.lossy, tally.clean),
         round_trip={cause: tally.causes[index] for index, cause in enumerate(CAUSES)},
@@ -128,14 +128,14 @@ def _lengths(tally: Tally, tokens: int) -> Lengths:
 
 
 def _loss_examples(tokenizer: Tokenizer, tally: Tally) -> dict[str, Example]:
-    wanted = [*by_count(tally.loss.unknown, _LOSS_EXAMPLES), *by_count(tally.loss.dropped, _LOSS_EXAMPLES)]
+    wanted = [*sort_by_count(tally.loss.unknown, _LOSS_EXAMPLES), *sort_by_count(tally.loss.dropped, _LOSS_EXAMPLES)]
     found: dict[str, Example] = {}
     is_over_bytes = tokenizer.spec.vocabulary.on_bytes
     for line in tally.lossy.lines:
         if len(found) == len(wanted):
             break
         for token in tokenizer.explain(line.text):
-            lost = line.text[token.start : token.start + 1] if is_over_bytes else remembered(token.text)
+            lost = line.text[token.start : token.start + 1] if is_over_bytes else shorten_lost_text(token.text)
             if token.loss and lost in wanted and lost not in found:
                 found[lost] = _example(tokenizer, line, token.start)
     return {text: found[text] for text in wanted if text in found}
@@ -165,7 +165,7 @@ def _example(tokenizer: Tokenizer, line: Line, at: int) -> Example:
     if end < len(text) and (space := text.rfind(" ", max(at + 1, end - size // 4), end + 1)) > 0:
         end = space
     text = text[start:end]
-    return Example(line.source, line.line, text, _round_trip(tokenizer, text), token_views(tokenizer, text))
+    return Example(line.source, line.line, text, _round_trip(tokenizer, text), view_tokens(tokenizer, text))
 
 
 def _round_trip(tokenizer: Tokenizer, text: str) -> str:

@@ -3,9 +3,9 @@
 from collections import Counter
 from itertools import accumulate, islice
 
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.display.document import Bars, Cell, Document, Heading, Part, Sentence, Table, Tokens
-from vocable.display.formatting import code_points, count_and_share, quoted, ratio, share
+from vocable.display.formatting import format_code_points, format_count_and_share, format_ratio, format_share, quote
 from vocable.reports.findings import Example, Findings, Fix
 from vocable.reports.views.language_view import language_parts
 
@@ -29,14 +29,18 @@ def audit_document(audit: Findings) -> Document:
 
 def corpus_sentence(audit: Findings) -> Sentence:
     """Return the size of the corpus."""
-    skipped = f"; {counted(audit.skipped_records, 'bad record')} skipped" if audit.skipped_records else ""
-    sizes = (counted(audit.lines, "line"), counted(audit.words, "word"), counted(audit.characters, "character"))
+    skipped = f"; {format_count(audit.skipped_records, 'bad record')} skipped" if audit.skipped_records else ""
+    sizes = (
+        format_count(audit.lines, "line"),
+        format_count(audit.words, "word"),
+        format_count(audit.characters, "character"),
+    )
     return Sentence(f"The corpus has {', '.join(sizes)}{skipped}.")
 
 
 def fix_sentence(fix: Fix) -> str:
     """Return what a fix achieves."""
-    amount = f"about {share(fix.removes)}" if fix.is_estimate and fix.removes < 1 else share(fix.removes)
+    amount = f"about {format_share(fix.removes)}" if fix.is_estimate and fix.removes < 1 else format_share(fix.removes)
     sampled = " in a sample of the lines" if fix.is_estimate and fix.removes == 1 else ""
     return f"{fix.change} removes {amount} of the unknowns{sampled}" + (f" ({fix.option})" if fix.option else "")
 
@@ -49,26 +53,32 @@ def _verdict(audit: Findings) -> list[Part]:
     parts: list[Part] = [
         corpus_sentence(audit),
         Sentence(
-            f"The model ({audit.family}, size {audit.vocab_size:,}) makes {counted(audit.tokens, 'token')} of it."
+            f"The model ({audit.family}, size {audit.vocab_size:,}) makes {format_count(audit.tokens, 'token')} of it."
         ),
     ]
     if audit.lines_with_unknown:
         amounts = ((audit.unknown_tokens, "unknown token"), (audit.dropped_tokens, "dropped token"))
-        lost = " and ".join(counted(*amount) for amount in amounts if amount[0])
-        lines = f"{counted(audit.lines_with_unknown, 'line')} ({share(audit.lines_with_unknown, audit.lines)})"
+        lost = " and ".join(format_count(*amount) for amount in amounts if amount[0])
+        lines = (
+            f"{format_count(audit.lines_with_unknown, 'line')} ({format_share(audit.lines_with_unknown, audit.lines)})"
+        )
         parts.append(Sentence(f"Text is lost in {lines}: {lost}.", "bad"))
-    parts += [Sentence(f"Loss: {what}: {counted(count, 'time')}.", "bad") for what, count in audit.other_loss.items()]
+    parts += [
+        Sentence(f"Loss: {what}: {format_count(count, 'time')}.", "bad") for what, count in audit.other_loss.items()
+    ]
     if not audit.has_loss:
         parts.append(Sentence("No text is lost.", "good") if audit.lines else Sentence("The corpus is empty.", "bad"))
     if audit.ctc and audit.ctc.too_long:
-        parts.append(Sentence(f"Too many tokens for CTC in {counted(audit.ctc.too_long, 'utterance')}.", "bad"))
+        parts.append(Sentence(f"Too many tokens for CTC in {format_count(audit.ctc.too_long, 'utterance')}.", "bad"))
     parts += [Sentence(f"Likely fix: {fix_sentence(fix)}.") for fix in audit.fixes]
     if audit.lines_with_unknown and not (audit.fixes and audit.fixes[-1].removes > 0.5):
         total = audit.unknown_tokens + audit.dropped_tokens
         counts = sorted([*audit.unknown.values(), *audit.dropped.values()], reverse=True)
         covers = enumerate(accumulate(counts), 1)
         if enough := next(((texts, covered) for texts, covered in covers if covered >= 0.9 * total), None):
-            cover = f"{counted(enough[0], 'new token')} would cover {share(enough[1], total)} of the unknowns"
+            cover = (
+                f"{format_count(enough[0], 'new token')} would cover {format_share(enough[1], total)} of the unknowns"
+            )
             parts.append(Sentence(f"{cover}: see vocable extend."))
     return parts
 
@@ -80,7 +90,7 @@ def _loss(audit: Findings) -> list[Part]:
         for text, count in islice(texts.items(), _ROWS):
             example = audit.loss_examples.get(text)
             where = (_place(example), Tokens(example.tokens)) if example else ("", "")
-            rows.append((f"{quoted(text, 30)} {code_points(text)}".rstrip(), f"{count:,}", *where))
+            rows.append((f"{quote(text, 30)} {format_code_points(text)}".rstrip(), f"{count:,}", *where))
         if rows:
             parts += [Heading(title), Table(("text", "count", "line", "example"), "lrll", rows)]
             parts += _more(len(texts))
@@ -95,9 +105,11 @@ def _round_trip(audit: Findings) -> list[Part]:
     causes = {cause: count for cause, count in audit.round_trip.items() if count}
     if set(causes) == {"exact"}:
         return [Heading("Round trip"), Sentence("Every line decodes to exactly its own text.")]
-    bars = [(_CAUSES[cause], float(count), count_and_share(count, audit.lines)) for cause, count in causes.items()]
+    bars = [
+        (_CAUSES[cause], float(count), format_count_and_share(count, audit.lines)) for cause, count in causes.items()
+    ]
     examples: list[tuple[Cell, ...]] = [
-        (_CAUSES[cause], _place(first), quoted(first.text), quoted(first.decoded))
+        (_CAUSES[cause], _place(first), quote(first.text), quote(first.decoded))
         for cause, (first, *_) in audit.round_trip_examples.items()
     ]
     parts: list[Part] = [
@@ -106,9 +118,13 @@ def _round_trip(audit: Findings) -> list[Part]:
         Table(("why", "line", "text", "decoded"), "llll", examples),
     ]
     if case := sum(rewrite.count for rewrite in audit.rewrites if rewrite.cause == "case"):
-        parts.append(Sentence(f"Normalizing changes the case of {counted(case, 'letter')}."))
+        parts.append(Sentence(f"Normalizing changes the case of {format_count(case, 'letter')}."))
     rows: list[tuple[Cell, ...]] = [
-        (f"{quoted(it.character)} {code_points(it.character)}", quoted(it.to) if it.to else "nothing", f"{it.count:,}")
+        (
+            f"{quote(it.character)} {format_code_points(it.character)}",
+            quote(it.to) if it.to else "nothing",
+            f"{it.count:,}",
+        )
         for it in audit.rewrites
         if it.cause != "case"
     ]
@@ -123,10 +139,10 @@ def _ctc(audit: Findings) -> list[Part]:
     unchecked = f" No duration is given for {audit.lines - ctc.checked:,} more." if ctc.checked < audit.lines else ""
     finding = (
         f"At {ctc.frame_rate:g} frames a second, the tokens do not fit in {ctc.too_long:,} of "
-        f"{counted(ctc.checked, 'utterance')}.{unchecked}"
+        f"{format_count(ctc.checked, 'utterance')}.{unchecked}"
     )
     rows: list[tuple[Cell, ...]] = [
-        (quoted(it.key) if it.key else "", f"{it.source}:{it.line}", f"{it.duration:g}", str(it.frames), str(it.needed))
+        (quote(it.key) if it.key else "", f"{it.source}:{it.line}", f"{it.duration:g}", str(it.frames), str(it.needed))
         for it in ctc.examples[:_ROWS]
     ]
     table = [Table(("key", "line", "seconds", "frames", "needed"), "llrrr", rows)] if rows else []
@@ -139,13 +155,13 @@ def _scripts(audit: Findings) -> list[Part]:
             name,
             f"{use.characters:,}",
             f"{use.tokens:,}",
-            ratio(use.tokens_per_character),
-            ratio(use.tokens_per_word),
+            format_ratio(use.tokens_per_character),
+            format_ratio(use.tokens_per_word),
             f"{use.lost:,}",
         )
         for name, use in audit.scripts.items()
     ]
-    overall = (ratio(audit.tokens_per_character), ratio(audit.tokens_per_word))
+    overall = (format_ratio(audit.tokens_per_character), format_ratio(audit.tokens_per_word))
     lost = audit.unknown_tokens + audit.dropped_tokens
     rows.append(("all", f"{audit.characters:,}", f"{audit.tokens:,}", *overall, f"{lost:,}"))
     header = ("script", "characters", "tokens", "per character", "per word", "lost")
@@ -172,18 +188,18 @@ def _lengths(audit: Findings) -> list[Part]:
 
 def _vocabulary(audit: Findings) -> list[Part]:
     most = 3 * _ROWS
-    unused = [quoted(token, 30) for token in audit.unused[:most]]
-    rare = [f"{quoted(token, 30)} ({count})" for token, count in islice(audit.rare.items(), most)]
+    unused = [quote(token, 30) for token in audit.unused[:most]]
+    rare = [f"{quote(token, 30)} ({count})" for token, count in islice(audit.rare.items(), most)]
     rows: list[tuple[Cell, ...]] = [
-        ("used", count_and_share(audit.used_tokens, audit.vocab_size), ""),
+        ("used", format_count_and_share(audit.used_tokens, audit.vocab_size), ""),
         (
-            f"used under {counted(audit.rare_below, 'time')}",
-            count_and_share(len(audit.rare), audit.vocab_size),
+            f"used under {format_count(audit.rare_below, 'time')}",
+            format_count_and_share(len(audit.rare), audit.vocab_size),
             " ".join(rare) + (" …" if len(audit.rare) > most else ""),
         ),
         (
             "unused, not special",
-            count_and_share(len(audit.unused), audit.vocab_size),
+            format_count_and_share(len(audit.unused), audit.vocab_size),
             " ".join(unused) + (" …" if len(audit.unused) > most else ""),
         ),
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from vocable.display.document import Bars, Cell, Document, Heading, Part, Sentence, Table, Tokens
-from vocable.display.formatting import count_and_share, quoted, ratio, share
+from vocable.display.formatting import format_count_and_share, format_ratio, format_share, quote
 from vocable.reports.findings import Findings
 from vocable.reports.views.audit_view import corpus_sentence, fix_sentence
 from vocable.reports.views.language_view import compared_language_parts
@@ -11,19 +11,21 @@ from vocable.reports.views.language_view import compared_language_parts
 _MEASURES: dict[str, Callable[[Findings], str]] = {
     "kind": lambda it: it.family,
     "vocabulary size": lambda it: f"{it.vocab_size:,}",
-    "of it used": lambda it: count_and_share(it.used_tokens, it.vocab_size),
-    "of it rare": lambda it: count_and_share(len(it.rare), it.vocab_size),
+    "of it used": lambda it: format_count_and_share(it.used_tokens, it.vocab_size),
+    "of it rare": lambda it: format_count_and_share(len(it.rare), it.vocab_size),
     "tokens": lambda it: f"{it.tokens:,}",
-    "per character": lambda it: ratio(it.tokens_per_character),
-    "per word": lambda it: ratio(it.tokens_per_word),
+    "per character": lambda it: format_ratio(it.tokens_per_character),
+    "per word": lambda it: format_ratio(it.tokens_per_word),
     "median line": lambda it: f"{it.lengths.median:,}",
     "99th percentile": lambda it: f"{it.lengths.p99:,}",
     "longest line": lambda it: f"{it.lengths.max:,}",
-    "unknown tokens": lambda it: count_and_share(it.unknown_tokens, it.tokens),
+    "unknown tokens": lambda it: format_count_and_share(it.unknown_tokens, it.tokens),
     "dropped tokens": lambda it: f"{it.dropped_tokens:,}",
-    "lines with either": lambda it: count_and_share(it.lines_with_unknown, it.lines),
-    "exact round trip": lambda it: share(it.round_trip["exact"], it.lines),
-    "but for case, spaces": lambda it: share(sum(it.round_trip[why] for why in ("exact", "spacing", "case")), it.lines),
+    "lines with either": lambda it: format_count_and_share(it.lines_with_unknown, it.lines),
+    "exact round trip": lambda it: format_share(it.round_trip["exact"], it.lines),
+    "but for case, spaces": lambda it: format_share(
+        sum(it.round_trip[why] for why in ("exact", "spacing", "case")), it.lines
+    ),
 }
 
 
@@ -32,11 +34,12 @@ def comparison_document(audits: Sequence[Findings]) -> Document:
     names, align = tuple(audit.model for audit in audits), "l" + "r" * len(audits)
     rows: list[tuple[Cell, ...]] = [(name, *map(measure, audits)) for name, measure in _MEASURES.items()]
     if ctc := audits[0].ctc:
-        too_long = (count_and_share(audit.ctc.too_long, ctc.checked) for audit in audits if audit.ctc)
+        too_long = (format_count_and_share(audit.ctc.too_long, ctc.checked) for audit in audits if audit.ctc)
         rows.append((f"too long for CTC at {ctc.frame_rate:g}/s", *too_long))
     tokens = [(audit.model, float(audit.tokens), f"{audit.tokens:,}") for audit in audits]
     lossy = [
-        (it.model, float(it.lines_with_unknown), count_and_share(it.lines_with_unknown, it.lines)) for it in audits
+        (it.model, float(it.lines_with_unknown), format_count_and_share(it.lines_with_unknown, it.lines))
+        for it in audits
     ]
     parts: list[Part] = [corpus_sentence(audits[0]), Table(("", *names), align, rows), Bars("Tokens in all", tokens)]
     parts += compared_language_parts(audits)
@@ -50,7 +53,7 @@ def comparison_document(audits: Sequence[Findings]) -> Document:
         parts += [Heading("Tokens by script"), Table(("", *names), align, _script_rows(audits)), Heading("First lines")]
     for samples in zip(*(audit.samples for audit in audits), strict=True):
         cuts: list[tuple[Cell, ...]] = [(name, Tokens(it.tokens)) for name, it in zip(names, samples, strict=True)]
-        parts += [Sentence(quoted(samples[0].text)), Table(("", ""), "ll", cuts)]
+        parts += [Sentence(quote(samples[0].text)), Table(("", ""), "ll", cuts)]
     return Document("Comparison of vocabularies", parts)
 
 
@@ -59,7 +62,7 @@ def _script_rows(audits: Sequence[Findings]) -> list[tuple[Cell, ...]]:
     for script, first in audits[0].scripts.items():
         if first.characters:  # and so every model has it
             uses = [audit.scripts[script] for audit in audits]
-            rows.append((f"{script}, per character", *(ratio(use.tokens_per_character) for use in uses)))
+            rows.append((f"{script}, per character", *(format_ratio(use.tokens_per_character) for use in uses)))
             if first.words:
-                rows.append((f"{script}, per word", *(ratio(use.tokens_per_word) for use in uses)))
+                rows.append((f"{script}, per word", *(format_ratio(use.tokens_per_word) for use in uses)))
     return rows

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from vocable.display.document import Bars, Cell, Heading, Part, Table, Tokens
-from vocable.display.formatting import count_and_share, quoted, ratio
+from vocable.display.formatting import format_count_and_share, format_ratio, quote
 from vocable.reports.findings import Findings, LanguageUse
 
 
@@ -19,15 +19,15 @@ def language_parts(audit: Findings) -> list[Part]:
     examples: list[tuple[Cell, ...]] = []
     for name in costs:
         use, label = languages[name], _label(name)
-        cells = [label, f"{use.lines:,}", f"{use.tokens:,}", ratio(use.tokens_per_character), _lossy(use)]
-        rows.append((*cells, ratio(use.tokens_per_second), _too_long(use))[: len(header)])
+        cells = [label, f"{use.lines:,}", f"{use.tokens:,}", format_ratio(use.tokens_per_character), _lossy(use)]
+        rows.append((*cells, format_ratio(use.tokens_per_second), _too_long(use))[: len(header)])
         examples += [(label, "first line", Tokens(it.tokens)) for it in use.samples[:1]]
         examples += [(label, f"loss in line {it.line}", Tokens(it.tokens)) for it in use.loss_examples[:1]]
         for it in use.ctc.examples[:1] if use.ctc else ():
             examples.append((label, "too long", f"{it.source}:{it.line} needs {it.needed} frames, and has {it.frames}"))
     return [
         Heading("Tokens by language"),
-        Bars(f"Tokens a {unit}", [(_label(name), cost, ratio(cost)) for name, cost in costs.items()]),
+        Bars(f"Tokens a {unit}", [(_label(name), cost, format_ratio(cost)) for name, cost in costs.items()]),
         Table(header, "l" + "r" * (len(header) - 1), rows),
         Table(("language", "example", ""), "lll", examples),
     ]
@@ -43,14 +43,14 @@ def compared_language_parts(audits: Sequence[Findings]) -> list[Part]:
     for name in order:
         uses, label = [audit.languages[name] for audit in audits], _label(name)
         rows.append((f"{label}, tokens", *(f"{use.tokens:,}" for use in uses)))
-        rows.append((f"{label}, per character", *(ratio(use.tokens_per_character) for use in uses)))
+        rows.append((f"{label}, per character", *(format_ratio(use.tokens_per_character) for use in uses)))
         if any(use.lines_with_unknown for use in uses):
             rows.append((f"{label}, lines with loss", *map(_lossy, uses)))
         if uses[0].ctc:
-            rows.append((f"{label}, per second", *(ratio(use.tokens_per_second) for use in uses)))
+            rows.append((f"{label}, per second", *(format_ratio(use.tokens_per_second) for use in uses)))
             rows.append((f"{label}, too long for CTC", *map(_too_long, uses)))
         for audit, use, cost in zip(audits, uses, costs, strict=True):
-            bars.append((f"{label}, {audit.model}", cost[name], ratio(cost[name])))
+            bars.append((f"{label}, {audit.model}", cost[name], format_ratio(cost[name])))
             examples += [(label, audit.model, Tokens(it.tokens)) for it in use.samples[:1]]
     return [
         Heading("Tokens by language"),
@@ -69,12 +69,12 @@ def _costs(languages: Mapping[str, LanguageUse]) -> tuple[str, dict[str, float]]
 
 
 def _label(name: str) -> str:
-    return name if name[0].isalnum() and len(name) <= 30 else quoted(name, 30)
+    return name if name[0].isalnum() and len(name) <= 30 else quote(name, 30)
 
 
 def _lossy(use: LanguageUse) -> str:
-    return count_and_share(use.lines_with_unknown, use.lines)
+    return format_count_and_share(use.lines_with_unknown, use.lines)
 
 
 def _too_long(use: LanguageUse) -> str:
-    return count_and_share(use.ctc.too_long, use.ctc.checked) if use.ctc else "-"
+    return format_count_and_share(use.ctc.too_long, use.ctc.checked) if use.ctc else "-"

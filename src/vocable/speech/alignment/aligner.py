@@ -9,7 +9,8 @@ from itertools import accumulate, groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
 from vocable._native import _core
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
+from vocable._util.options import option
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.speech import timing
@@ -55,7 +56,7 @@ def align(
 
     if not isinstance(text, str):
         raise WrongTypeError(f"text must be a str, not {shown(text)}")
-    unit, offset = timing.seconds("frame_shift", frame_shift, least=1e-6), timing.seconds("offset", offset)
+    unit, offset = timing.check_seconds("frame_shift", frame_shift, least=1e-6), timing.check_seconds("offset", offset)
     scores, blank = LogProbs(log_probs), _blank_of(tok, blank)
     _check_width(tok, blank, scores.name, scores.frames, scores.width)
 
@@ -65,11 +66,13 @@ def align(
     target = speller.target(text, spans)
     if (needed := _core.ctc_frames_needed(target.labels)) > scores.frames:
         raise UsageError(
-            f"the text cannot fit: its {counted(len(target.labels) // 2, 'token')} need {counted(needed, 'frame')}, "
-            f"and {scores.name} has {counted(scores.frames, 'frame')}"
+            f"the text cannot fit: its {format_count(len(target.labels) // 2, 'token')} need {format_count(needed, 'frame')}, "
+            f"and {scores.name} has {format_count(scores.frames, 'frame')}"
         )
     if (highest := max(map(max, target.choices), default=0)) >= scores.width:
-        raise UsageError(f"the text has the id {highest}, but {scores.name} has only {counted(scores.width, 'column')}")
+        raise UsageError(
+            f"the text has the id {highest}, but {scores.name} has only {format_count(scores.width, 'column')}"
+        )
     _check_spelled(text, spans, target)
     marks, spaces = (
         [i for i in ids if i < scores.width] for ids in (speller.inventory.marks, speller.inventory.spaces)
@@ -79,14 +82,14 @@ def align(
 
     words = []
     for (start, stop), (first, end, confidence) in zip(spans, _word_frames(target, spans, path), strict=True):
-        times = timing.rounded(offset + unit * first), timing.rounded(offset + unit * end)
+        times = timing.round_seconds(offset + unit * first), timing.round_seconds(offset + unit * end)
         words.append(Word(text[start:stop], *times, confidence, start))
     ids = [target.choices[label - WILDCARD - 1][0] for label in target.labels[1::2]]
     return Transcript(
         text,
         ids,
         _token_texts(text, spans, target),
-        timing.in_seconds(path.starts, unit, offset),
+        timing.to_seconds(path.starts, unit, offset),
         words,
         [],
         0,
@@ -99,7 +102,7 @@ def align(
 
 def _blank_of(tok: BaseTokenizer, blank: int | None) -> int:
     if (blank := tok.blank_id if blank is None else blank) is None:
-        raise UsageError("the tokenizer's files name no blank, so give its id, as in blank=0")
+        raise UsageError(f"the tokenizer's files name no blank, so give its id, as in {option(blank=0)}")
     if isinstance(blank, bool) or not hasattr(blank, "__index__"):
         raise WrongTypeError(f"blank must be an id, not {shown(blank)}")
     if not 0 <= blank <= tok.id_limit():

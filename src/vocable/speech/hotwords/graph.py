@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 from vocable._io.files import StrPath
 from vocable._native import _core
 from vocable._util.extras import LateModule
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 from vocable.spec import DecodeOnly
@@ -84,7 +84,7 @@ class HotwordGraph(_core.HotwordAutomaton):
         return _blank_graph, (type(self),), self._parts
 
     def __repr__(self) -> str:
-        return f"<HotwordGraph of {counted(len(self._parts[1]), 'phrase')}>"
+        return f"<HotwordGraph of {format_count(len(self._parts[1]), 'phrase')}>"
 
     @property
     def start(self) -> int:

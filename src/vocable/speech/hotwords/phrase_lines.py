@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from vocable import limits
 from vocable._io.files import StrPath, read_lines
+from vocable._util.options import option
 from vocable.errors import FormatError, LimitError, UsageError, WrongTypeError, shown
 from vocable.speech.words import UNSPACED_CHARACTER
 
@@ -74,7 +75,7 @@ def _refuse_ambiguous_numbers(lines: list[Line]) -> None:
         line = bare[0][0]
         raise UsageError(
             f"line {line.number} of the hotwords, {shown(line.phrase)}, ends in a number that may be its boost or a "
-            "part of the phrase. If such numbers are boosts, pass weights=True. If they are text, pass weights=False."
+            f"part of the phrase. If such numbers are boosts, pass {option(weights=True)}. If they are text, pass {option(weights=False)}."
         )
 
 
@@ -103,7 +104,9 @@ def _take_options(line: Line, options: dict[str, str], weights: bool | None) -> 
     if (":" in phrase or "：" in phrase) and _MISPLACED_BOOST.search(phrase):
         raise FormatError("a boost must be the last field, with no space inside, like :2.5")
     if weights is None and line.boost is None and _find_number(_GLUED_BOOST, phrase):
-        raise FormatError("if its last number is a boost, pass weights=True. If it is text, pass weights=False")
+        raise FormatError(
+            f"if its last number is a boost, pass {option(weights=True)}. If it is text, pass {option(weights=False)}"
+        )
     line.phrase = phrase
 
 

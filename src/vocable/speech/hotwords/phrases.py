@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from vocable._io.files import StrPath
 from vocable._native import _core
-from vocable._util.messages import counted
+from vocable._util.messages import format_count
+from vocable._util.options import option
 from vocable.corpus import Block, CorpusLike, map_blocks
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, VocableWarning, shown
@@ -168,8 +169,8 @@ def check_rejected(rejected: Sequence[Rejected], strict: bool) -> None:
     if rejected and strict:
         first = rejected[0]
         raise FormatError(
-            f"{counted(len(rejected), 'hotword')} cannot be used. The first is line {first.line}, "
-            f"{shown(first.phrase)}: {first.reason}. To leave such phrases out, pass strict=False."
+            f"{format_count(len(rejected), 'hotword')} cannot be used. The first is line {first.line}, "
+            f"{shown(first.phrase)}: {first.reason}. To leave such phrases out, pass {option(strict=False)}."
         )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from vocable._util.options import option
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, LimitError, shown
 from vocable.spec import Case, DecodeOnly, Words
@@ -83,7 +84,7 @@ def _read(tok: BaseTokenizer, line: Line, written: list[int] | None) -> Forms:
 
 
 def _why_not(tok: BaseTokenizer, phrase: str) -> str:
-    pronounce = "If the tokens are phones or pinyin, pass lexicon= with their pronunciations"
+    pronounce = f"If the tokens are phones or pinyin, pass {option('lexicon')} with their pronunciations"
     if isinstance(tok.spec.segmenter, DecodeOnly):
         return f"this table cannot cut text into its tokens. {pronounce}; if they are subwords, load their model file"
     hint = case_hint(tok, {"upper": not lost_text(tok, phrase.upper()), "lower": not lost_text(tok, phrase.lower())})

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from vocable._io import inputs
-from vocable._io.atomic import together
-from vocable._io.files import StrPath, peek
+from vocable._io.atomic import write_together
+from vocable._io.files import StrPath, read_output
 from vocable._util.extras import require
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, MissingExtraError, UnsupportedError, VocableWarning, shown
@@ -73,7 +73,7 @@ def write_lang(
     if spoken:
         entries, unknown, left_out = _pronunciations(tok, table, spoken, oov)
     else:
-        entries, unknown, left_out = _spellings(tok, sorted(word_list.ordinary(table, oov)), oov)
+        entries, unknown, left_out = _spellings(tok, sorted(word_list.list_ordinary(table, oov)), oov)
     if oov not in table:
         entries = [entry for entry in entries if entry[0] != oov]
         left_out.pop(oov, None)
@@ -83,7 +83,7 @@ def write_lang(
             "graphs. Number #0 after every word. For new ids, list only the words."
         )
     plain = [ids for _, ids in entries]
-    numbers = lexicon_fst.disambiguation(plain)
+    numbers = lexicon_fst.disambiguate(plain)
     marked = [f"{ids} {first_symbol + n}" if n else ids for ids, n in zip(plain, numbers, strict=True)]
     added = {f"#{n}": first_symbol + n for n in range(max(numbers) + 1)}
     if clashes := [name for name in added if tok.symbol_table.get(name, first_symbol) < first_symbol]:
@@ -108,7 +108,7 @@ def write_lang(
     if model is not None and os.path.realpath(model) == os.path.realpath(folder):
         # One that was passed over in loading may be the newer.
         sources += [os.path.join(folder, name) for name in ("bpe.model", "bbpe.model")]
-    with inputs.protecting(sources), together():
+    with inputs.protect(sources), write_together():
         _release_tables(folder, contents)
         write_tokenizer_folder(folder, contents, tok.spec)
     return Lang(list(contents), len(entries), unknown, left_out)
@@ -173,7 +173,7 @@ def _pronunciations(
     tok: BaseTokenizer, words: Collection[str], spoken: Mapping[str, Iterable[tuple[str, ...]]], oov: str
 ) -> _Spelled:
     table, entries = tok.symbol_table, []
-    ordinary = sorted(word_list.ordinary(words, oov))
+    ordinary = sorted(word_list.list_ordinary(words, oov))
     left_out = {word: "the lexicon lacks it" for word in [*ordinary, oov] if word not in spoken}
     for word in [*ordinary, *(word for word in dict.fromkeys([*word_list.FIRST[1:], oov]) if word in words)]:
         for units in spoken.get(word, ()):
@@ -208,7 +208,7 @@ def _original(exported: bytes, paths: list[StrPath | None]) -> bytes:
     """Return the first file that is the same model, and so has the training settings too; or else `exported`."""
     for path in paths:
         with suppress(OSError, ValueError):
-            data = peek(path) if path else b""
+            data = read_output(path) if path else b""
             if data and read(data, where="") == read(exported, where=""):
                 return data
     return exported
@@ -222,7 +222,7 @@ def _release_tables(folder: StrPath, contents: dict[str, bytes]) -> None:
     """Let a symbol table that was read be replaced by one with all its entries, other than #0, #1 and so on."""
     for name in ("tokens.txt", "words.txt"):
         path = os.path.join(folder, name)
-        lost = _entries(peek(path)) - _entries(contents[name])
+        lost = _entries(read_output(path)) - _entries(contents[name])
         if all(re.fullmatch(rb"#[0-9]+ [0-9]+", entry) for entry in lost):
             inputs.release(path)
 

@@ -12,12 +12,12 @@ from vocable._util.extras import require
 from vocable.errors import FileError
 
 
-def disambiguation(spellings: Sequence[str]) -> list[int]:
+def disambiguate(spellings: Sequence[str]) -> list[int]:
     """Return for each spelling (ids with a space between) the N of the `#N` that must end it, or 0 for none.
 
     One is needed where a spelling is shared, or is the start of another.
 
-    >>> disambiguation(["1 2", "1", "12", "1 2"])
+    >>> disambiguate(["1 2", "1", "12", "1 2"])
     [1, 1, 0, 2]
     """
     counts = Counter(spellings)

@@ -34,7 +34,7 @@ def word_ids(source: WordSource, oov: str) -> dict[str, int]:
     for word in (oov, *words):
         if not isinstance(word, str) or not word or _IN_NO_WORD.search(word):
             raise FormatError(f"{where}: a word must be text without spaces, not {shown(word)}")
-    if not (found := ordinary(words, oov)):
+    if not (found := list_ordinary(words, oov)):
         raise FormatError(f"{where}: there are no words")
     if not isinstance(source, Mapping):
         listed = dict.fromkeys([*FIRST, oov, *sorted(found), *LAST])
@@ -42,7 +42,7 @@ def word_ids(source: WordSource, oov: str) -> dict[str, int]:
     return _completed(source, oov, where)
 
 
-def ordinary(words: Iterable[str], oov: str) -> list[str]:
+def list_ordinary(words: Iterable[str], oov: str) -> list[str]:
     """Return `words` without the symbols that every words.txt has."""
     reserved = {*FIRST, oov, *LAST}
     return [word for word in words if word not in reserved]

@@ -12,7 +12,7 @@ from vocable.speech import timing
 from vocable.speech.timing import Numbers, Timing
 from vocable.speech.token_reader import TokenReader
 from vocable.speech.transcript import natural_text
-from vocable.speech.transcript.timed_words import WordFinder, denormalized
+from vocable.speech.transcript.timed_words import WordFinder, denormalize
 from vocable.speech.words import Word
 
 _LOOK_BACK = 16  # tokens before the new ones that show whether a long run goes on
@@ -44,7 +44,7 @@ class LiveTranscript:
         natural_text.check_errors(errors)
         self._tok, self._errors, self._cjk_words = tok, errors, cjk_words
         self._frame_shift, self._unit = frame_shift, timing.time_unit(frame_shift)
-        self._offset = timing.seconds("offset", offset)
+        self._offset = timing.check_seconds("offset", offset)
         self._reset()
 
     def _reset(self) -> None:
@@ -74,8 +74,8 @@ class LiveTranscript:
         """
         checked = self._tok._decoder.checked(ids)
         given_ends = None if ends is None else _several(ends)
-        starts, stops = timing.checked(_several(times), given_ends, len(checked), self._unit)
-        scores = [] if confidences is None else timing.numbers("confidences", _several(confidences), len(checked))
+        starts, stops = timing.check_times(_several(times), given_ends, len(checked), self._unit)
+        scores = [] if confidences is None else timing.check_numbers("confidences", _several(confidences), len(checked))
         if not checked:
             return []
         if self._times and starts[0] < self._times[-1]:
@@ -110,7 +110,7 @@ class LiveTranscript:
             self._reset()
 
     def _seconds(self, times: list[float]) -> list[float]:
-        return timing.in_seconds(times, self._unit, self._offset)
+        return timing.to_seconds(times, self._unit, self._offset)
 
     def _is_inside_run(self, new: int) -> bool:
         """Return whether the `new` tokens only lengthen a long run. Reading it all at each push would be quadratic."""
@@ -137,7 +137,7 @@ class LiveTranscript:
         new, self._returned = words[self._returned :], whole
         self._forget(found, runs, words)
         rules = self._tok.spec.decoder.denormalize
-        return denormalized(found.text, new, rules)[1] if rules else new
+        return denormalize(found.text, new, rules)[1] if rules else new
 
     def _last_run_is_closed(self, found: WordFinder, settled: int, cuts: list[int]) -> bool:
         if not found.runs:

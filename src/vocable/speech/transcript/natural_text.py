@@ -52,12 +52,12 @@ def check_errors(errors: str | None) -> None:
         )
 
 
-def characters(parts: Sequence[bytes], rule: str) -> tuple[Traced, int]:
+def decode_characters(parts: Sequence[bytes], rule: str) -> tuple[Traced, int]:
     """Return the characters of `parts` joined, and the number of bytes that are not UTF-8.
 
     `rule` treats those: one of Python's handlers, or of `Decoder.broken`. Raises BrokenTextError for "strict".
 
-    >>> characters([b"a\\xe4", b"\\xbd\\xa0", b"\\xff"], "replace")
+    >>> decode_characters([b"a\\xe4", b"\\xbd\\xa0", b"\\xff"], "replace")
     (Traced(text='a你�', first=[0, 0, 2], last=[0, 1, 2]), 1)
     """
     data = b"".join(parts)
@@ -111,7 +111,7 @@ def _gap_pattern(unspaced_ranges: Ranges, attach: str) -> re.Pattern[str] | None
     return re.compile("|".join(gaps)) if gaps else None
 
 
-def natural(raw: Traced, tok: BaseTokenizer) -> Traced:
+def make_natural(raw: Traced, tok: BaseTokenizer) -> Traced:
     """Return `raw` without the whitespace at its ends, and the spaces that tokenizing put in."""
     text, rules = raw.text, tok.spec.decoder
     gaps = [(0, len(text) - len(text.lstrip())), (len(text.rstrip()), len(text))]

@@ -64,10 +64,10 @@ def _locate(result: dict[str, Any], name: str, offset: float) -> Iterator[Word]:
             raise FormatError(f"{name}[{i}] is {shown(part['text'])}, which the text does not have there")
         start = end = confidence = None
         if part.get("start") is not None:
-            start = timing.seconds(f"the start of {name}[{i}]", part["start"])
-            end = timing.seconds(f"the end of {name}[{i}]", part.get("end"), least=start)
-            start, end = timing.in_seconds([start, end], 1, offset)
+            start = timing.check_seconds(f"the start of {name}[{i}]", part["start"])
+            end = timing.check_seconds(f"the end of {name}[{i}]", part.get("end"), least=start)
+            start, end = timing.to_seconds([start, end], 1, offset)
         if part.get("confidence") is not None:
-            confidence = timing.number(f"the confidence of {name}[{i}]", part["confidence"])
+            confidence = timing.check_number(f"the confidence of {name}[{i}]", part["confidence"])
         yield Word(part["text"], start, end, confidence, at)
         at += len(part["text"])

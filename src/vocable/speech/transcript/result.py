@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from vocable.errors import UsageError, shown
 from vocable.speech.transcript import sherpa_results, subtitles
-from vocable.speech.transcript.subtitles import Cue, CueLayout, milliseconds
+from vocable.speech.transcript.subtitles import Cue, CueLayout, to_milliseconds
 from vocable.speech.words import Segment, Word
 from vocable.vocabulary import Spelling
 
@@ -99,7 +99,9 @@ class Transcript:
         out its lines, and the cues of a long sentence. No line starts where Unicode forbids it, so only text with no
         legal break is too wide.
         """
-        return subtitles.srt(self._cues(CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance)))
+        return subtitles.format_srt(
+            self._cues(CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance))
+        )
 
     def to_vtt(
         self,
@@ -112,14 +114,14 @@ class Transcript:
         balance: bool = False,
     ) -> str:
         """Return WebVTT subtitles, cut as `to_srt` cuts them."""
-        return subtitles.VTT_HEADER + subtitles.vtt(
+        return subtitles.VTT_HEADER + subtitles.format_vtt(
             self._cues(CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance))
         )
 
     def _cues(self, layout: CueLayout) -> list[Cue]:
         """Return the cues that `to_srt` and `to_vtt` write."""
         closing = {segment.words[-1].index for segment in self.segments}
-        return subtitles.cues(self.text, self.words, self._heard_until, closing, layout)
+        return subtitles.make_cues(self.text, self.words, self._heard_until, closing, layout)
 
     def to_ctm(self, utterance: str, channel: str | int = 1) -> str:
         """Return NIST's CTM: utterance, channel, start, duration, word and any confidence, a word a line.
@@ -131,7 +133,7 @@ class Transcript:
                 raise UsageError(f"a CTM's {name} must be one word, and no comment, not {shown(value)}")
         lines = []
         for word in self.words:
-            start, end = map(milliseconds, subtitles.times_of(word))
+            start, end = map(to_milliseconds, subtitles.times_of(word))
             score = "" if word.confidence is None else f" {word.confidence:.4f}"
             lines.append(f"{utterance} {channel} {start / 1000:.3f} {(end - start) / 1000:.3f} {word.text}{score}\n")
         return "".join(lines)

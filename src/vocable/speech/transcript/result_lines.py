@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from vocable._util.options import option
 from vocable.corpus import Block
 from vocable.corpus.encoding.id_lines import LINE_END_IN_TEXT, LineReader, is_json
 from vocable.engine.base import BaseTokenizer
@@ -78,7 +79,7 @@ class Converter:
         key, shift = record.pop("key", None), record.setdefault("frame_shift", self.frame_shift)
         if self.blank is not None:
             if "times" in record or "ends" in record:
-                raise FormatError("with blank=, ids are frames, so they cannot have times too")
+                raise FormatError(f"with {option('blank')}, ids are frames, so they cannot have times too")
             path = collapse_ctc(record["ids"], blank=self.blank, confidences=record.get("confidences"))
             record |= path._asdict() | ({"times": None, "ends": None} if shift is None else {})
         if self.form == "text":
@@ -128,7 +129,7 @@ class Converter:
 
     def _format_cues(self, cues: list[Cue]) -> str:
         first, self._cues = self._cues + 1, self._cues + len(cues)
-        return subtitles.srt(cues, first) if self.form == "srt" else subtitles.vtt(cues)
+        return subtitles.format_srt(cues, first) if self.form == "srt" else subtitles.format_vtt(cues)
 
 
 def _is_cut_otherwise(transcript: Transcript, result: dict[str, Any]) -> bool:
@@ -184,8 +185,8 @@ def _record(given: dict[str, Any], tok: BaseTokenizer) -> dict[str, Any]:
     if (durations := record.pop("durations", [])) != [] and "times" in record and "ends" not in record:
         count = len(record["ids"])
         starts, lengths = (
-            timing.numbers("times", record["times"], count),
-            timing.numbers("durations", durations, count, least=0),
+            timing.check_numbers("times", record["times"], count),
+            timing.check_numbers("durations", durations, count, least=0),
         )
         record["ends"] = list(map(operator.add, starts, lengths))
     return record

@@ -83,11 +83,11 @@ def read_segments(tok: BaseTokenizer, ids: list[int], result: dict[str, Any]) ->
         raise FormatError("segment_timestamps, segment_durations and segment_texts must be lists of one length")
     if not texts:
         return []
-    starts = timing.numbers("segment_timestamps", starts, len(texts), least=0, most=limits.AUDIO_SECONDS)
+    starts = timing.check_numbers("segment_timestamps", starts, len(texts), least=0, most=limits.AUDIO_SECONDS)
     if starts != sorted(starts):
         raise FormatError(f"segment_timestamps must be in order, not {shown(starts)}")
-    lengths = timing.numbers("segment_durations", lengths, len(texts))
-    said = natural_text.characters(tok.token_bytes(ids), "ignore")[0]
+    lengths = timing.check_numbers("segment_durations", lengths, len(texts))
+    said = natural_text.decode_characters(tok.token_bytes(ids), "ignore")[0]
     said, at, edges = said.without(gap.span() for gap in _NO_TEXT.finditer(said.text)), 0, []
     for text, start, length, following in zip(texts, starts, lengths, [*starts[1:], math.inf], strict=True):
         if not isinstance(text, str) or (at := said.text.find(bare := _NO_TEXT.sub("", text), at)) < 0:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from vocable.errors import UsageError, shown
 from vocable.speech import breaks
-from vocable.speech.timing import seconds
+from vocable.speech.timing import check_seconds
 from vocable.speech.transcript.abbreviations import is_inside_sentence
 from vocable.speech.words import Word, is_silent
 
@@ -43,8 +43,8 @@ class CueLayout:
             if not hasattr(value := getattr(self, name), "__index__") or value < least:
                 raise UsageError(f"{name} must be a whole number from {least} up, not {shown(value)}")
         for name in ("pause", "max_seconds"):
-            seconds(name, getattr(self, name), least=0.001)
-        seconds("min_seconds", self.min_seconds)
+            check_seconds(name, getattr(self, name), least=0.001)
+        check_seconds("min_seconds", self.min_seconds)
 
 
 class Cue(NamedTuple):
@@ -77,7 +77,7 @@ def times_of(word: Word) -> tuple[float, float]:
     return word.start, word.end
 
 
-def milliseconds(time: float) -> int:
+def to_milliseconds(time: float) -> int:
     """Return `time`, in seconds, to the nearest millisecond."""
     return round(time * 1000)
 
@@ -97,16 +97,16 @@ def _widths(text: str) -> bytes:
     return b"\1" * len(text) if text.isascii() else text.translate(_WIDTHS).encode()
 
 
-def columns(text: str) -> int:
+def count_columns(text: str) -> int:
     """Return how wide `text` shows.
 
-    >>> columns("ok 好e\\u0301")
+    >>> count_columns("ok 好e\\u0301")
     6
     """
     return sum(_widths(text))
 
 
-def cues(
+def make_cues(
     text: str, words: Sequence[Word], heard_until: Sequence[float], closing: Container[int], layout: CueLayout
 ) -> list[Cue]:
     """Return cues that hold every word of `text`, and never overlap. `closing` has segments' last words' `index`."""
@@ -117,13 +117,13 @@ def cues(
     for lines, following in zip(groups, [*groups[1:], None], strict=False):
         first, last = lines[0][0], lines[-1][-1]
         end = max(min(last.end, last.heard_until + _LINGER_SECONDS), first.start + layout.min_seconds)
-        if milliseconds(end) - milliseconds(first.start) < _FRAME_MILLISECONDS:
+        if to_milliseconds(end) - to_milliseconds(first.start) < _FRAME_MILLISECONDS:
             end = first.start + _GLIMPSE_SECONDS
         end = min(end, following[0][0].start) if following else end
-        start = max(milliseconds(first.start), made[-1].end if made else 0)
+        start = max(to_milliseconds(first.start), made[-1].end if made else 0)
         even = _balanced(lines, layout.line_width) if layout.balance else lines
         texts = ["".join([" " + unit.text if unit.spaced else unit.text for unit in line]).lstrip(" ") for line in even]
-        made.append(Cue(start, max(milliseconds(end), start + 1), texts))
+        made.append(Cue(start, max(to_milliseconds(end), start + 1), texts))
     return made
 
 
@@ -254,7 +254,7 @@ def _cut(unit: _Unit, text: str, legal: Container[int]) -> Iterator[_Unit]:
         start, end = unit.start + step * (at - unit.at), unit.start + step * (stop - unit.at)
         heard_until, end = (max(start, unit.heard_until), unit.end) if stop == unit.stop else (end, end)
         spaced = unit.spaced if is_first else text[at - 1].isspace()
-        yield _Unit(part, at, stop, columns(part), spaced, unit.opens and is_first, start, heard_until, end)
+        yield _Unit(part, at, stop, count_columns(part), spaced, unit.opens and is_first, start, heard_until, end)
 
 
 def _clock(time: int, point: str) -> str:
@@ -266,7 +266,7 @@ def _period(cue: Cue, point: str) -> str:
     return f"{_clock(cue.start, point)} --> {_clock(cue.end, point)}"
 
 
-def srt(listed: Sequence[Cue], first_number: int = 1) -> str:
+def format_srt(listed: Sequence[Cue], first_number: int = 1) -> str:
     """Return the cues in SubRip's form."""
     written = [f"{number}\n{_period(cue, ',')}\n{_inert(cue)}\n\n" for number, cue in enumerate(listed, first_number)]
     return "".join(written)
@@ -276,6 +276,6 @@ def _inert(cue: Cue) -> str:
     return _SRT_MARKUP.sub("\\g<0>\u2060", "\n".join(cue.lines))
 
 
-def vtt(listed: Sequence[Cue]) -> str:
+def format_vtt(listed: Sequence[Cue]) -> str:
     """Return the cues in WebVTT's form, without the header."""
     return "".join(f"{_period(cue, '.')}\n" + "\n".join(cue.lines).translate(_VTT_ESCAPES) + "\n\n" for cue in listed)

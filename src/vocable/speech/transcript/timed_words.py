@@ -11,7 +11,7 @@ from vocable._native import _core
 from vocable.engine import compiler
 from vocable.engine.base import BaseTokenizer
 from vocable.spec import PieceNormalize
-from vocable.speech.timing import Timing, rounded
+from vocable.speech.timing import Timing, round_seconds
 from vocable.speech.token_reader import is_lone_mark, marks_open_words
 from vocable.speech.transcript import natural_text
 from vocable.speech.words import Word, find_runs, is_silent, spoken_span, word_spans
@@ -32,9 +32,9 @@ class WordFinder:
     ) -> None:
         """No word runs on into a position of `cuts`. Raises BrokenTextError as `errors` asks."""
         self._spec, self._ids, self._parts, self._cjk_words = tok.spec, ids, parts, cjk_words
-        raw, self.broken_bytes = natural_text.characters(parts, errors or tok.spec.decoder.broken)
+        raw, self.broken_bytes = natural_text.decode_characters(parts, errors or tok.spec.decoder.broken)
         self.spaced_text = raw.text
-        self.text, self.first, self.last = natural_text.natural(raw, tok)
+        self.text, self.first, self.last = natural_text.make_natural(raw, tok)
         places = sorted({bisect_left(self.first, cut) for cut in cuts})
         self.runs = find_runs(self.text, places, tok._unspaced_ranges, cjk_words)
 
@@ -93,7 +93,7 @@ class WordFinder:
         sides = ["".join(part.split()) for part in (self.text[start:at], self.text[at:stop])]
         spoken = [len(side) - sum(map(is_silent, side)) for side in sides]
         done, left = spoken if any(spoken) else map(len, sides)
-        return rounded(timed.starts[token] + (timed.ends[token] - timed.starts[token]) * done / (done + left))
+        return round_seconds(timed.starts[token] + (timed.ends[token] - timed.starts[token]) * done / (done + left))
 
 
 @cache
@@ -101,7 +101,7 @@ def _denormalizer(rules: PieceNormalize) -> _core.Pipeline:
     return compiler.compile_steps([rules])
 
 
-def denormalized(text: str, words: Sequence[Word], rules: PieceNormalize) -> tuple[str, list[Word]]:
+def denormalize(text: str, words: Sequence[Word], rules: PieceNormalize) -> tuple[str, list[Word]]:
     """Return `text` and its words after SentencePiece's denormalizer, which runs on each word alone."""
     pipeline = _denormalizer(rules)
     parts, rewritten, at, size = [], [], 0, 0

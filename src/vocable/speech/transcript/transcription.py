@@ -12,7 +12,7 @@ from vocable.speech.timing import Numbers, Stretch, Timing
 from vocable.speech.token_reader import TokenReader, roles_of
 from vocable.speech.transcript import natural_text
 from vocable.speech.transcript.result import Transcript
-from vocable.speech.transcript.timed_words import WordFinder, denormalized
+from vocable.speech.transcript.timed_words import WordFinder, denormalize
 from vocable.speech.words import Segment, Word, is_silent
 
 
@@ -33,25 +33,25 @@ def transcribe(
 
     `segment_edges` stand for timestamp tokens that a recognizer took out: (the ids before one, its time).
     """
-    ids, offset = tok._decoder.checked(ids), timing.seconds("offset", offset)
+    ids, offset = tok._decoder.checked(ids), timing.check_seconds("offset", offset)
     natural_text.check_errors(errors)
     if times is None and (ends is not None or frame_shift is not None):
         raise UsageError("ends and frame_shift need times: the start of each token")
-    scores = None if confidences is None else timing.numbers("confidences", confidences, len(ids))
+    scores = None if confidences is None else timing.check_numbers("confidences", confidences, len(ids))
     read = TokenReader(tok).read(ids)
     if segment_edges:
         read.stamps = [(bisect_left(read.kept, at), time) for at, time in segment_edges]
         read.cuts += [at for at, _ in read.stamps]
-    if times is not None and (windows := timing.stretches(read.stamps, len(read.ids), 0)):
+    if times is not None and (windows := timing.find_stretches(read.stamps, len(read.ids), 0)):
         times, ends = timing.join_windows(times, ends, len(ids), read.kept, windows, timing.time_unit(frame_shift))
-    timed = None if times is None else timing.given(times, ends, len(ids), frame_shift=frame_shift, offset=offset)
+    timed = None if times is None else timing.time_tokens(times, ends, len(ids), frame_shift=frame_shift, offset=offset)
 
     # From here on, a token's position is its place in `read.ids`.
     if timed and len(read.ids) < len(ids):
         timed = Timing([timed.starts[at] for at in read.kept], [timed.ends[at] for at in read.kept])
     if scores is not None:
         scores = [scores[at] for at in read.kept]
-    runs = timing.stretches(read.stamps, len(read.ids), offset, timed.ends if timed else None)
+    runs = timing.find_stretches(read.stamps, len(read.ids), offset, timed.ends if timed else None)
     found = WordFinder(tok, read.ids, read.parts, read.cuts, errors=errors, cjk_words=cjk_words)
     text, tokens = found.text, _core.split_by_owner(found.text, found.first, len(read.ids))
     if runs and not timed:
@@ -60,7 +60,7 @@ def transcribe(
     if has_ends := times is None or ends is not None:
         heard_until = [word.end for word in words if word.end is not None]
     if rules := tok.spec.decoder.denormalize:
-        text, words = denormalized(text, words, rules)
+        text, words = denormalize(text, words, rules)
 
     return Transcript(
         text,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from vocable import limits, patterns
 from vocable.counting.job import Cuts, Job
-from vocable.counting.trainers import learn_merges, merged_texts
+from vocable.counting.trainers import join_merges, learn_merges
 from vocable.errors import SizeError
 from vocable.formats import byte_level
 from vocable.formats.toolkits import dlib
@@ -53,7 +53,7 @@ def _learn_byte_level(job: Job, options: Options) -> Spec:
     longest, reserved = options.max_piece_length or limits.TOKEN_BYTES, [token.encode() for token in fixed.symbols]
     merges = learn_merges(job, words, [1] * len(_BYTES), room, longest, reserved)
 
-    entries = fixed.arrange(list(map(Entry, merged_texts(_BYTES, merges))))
+    entries = fixed.arrange(list(map(Entry, join_merges(_BYTES, merges))))
     ids = [token_id for token_id, entry in enumerate(entries) if entry.kind == Kind.NORMAL]
     added = {entry.data.decode(): token_id for token_id, entry in enumerate(entries) if entry.kind != Kind.NORMAL}
     triples = ((ids[left], ids[right], ids[joined]) for joined, (left, right) in enumerate(merges, len(_BYTES)))

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from vocable import patterns
+from vocable._util.options import option
 from vocable.counting.job import Cuts, Job
 from vocable.engine import compiler
 from vocable.errors import UsageError, shown
@@ -28,7 +29,7 @@ def learn(job: Job, options: Options) -> Spec:
     alphabet = choose_alphabet(counts.languages, options, barred)
     if options.vocab_size is not None:
         least = len(alphabet) if options.exact_size else 1
-        advice = "To keep the most frequent that fit, pass exact_size=False." if least > 1 else ""
+        advice = f"To keep the most frequent that fit, pass {option(exact_size=False)}." if least > 1 else ""
         alphabet = alphabet[: least + fixed.room(least, advice=advice)]
     entries = fixed.arrange([Entry(character.encode()) for character in sorted(alphabet)])
     return _build([entry.data.decode() for entry in entries], fixed, options)

@@ -4,8 +4,9 @@ import math
 from dataclasses import replace
 
 from vocable import limits, patterns
+from vocable._util.options import option
 from vocable.counting.job import Counts, Cuts, Job
-from vocable.counting.trainers import LONGEST_PIECE, float32, learn_merges, learn_pieces, merged_texts
+from vocable.counting.trainers import LONGEST_PIECE, join_merges, learn_merges, learn_pieces, round_to_float32
 from vocable.errors import UsageError
 from vocable.formats import overrides
 from vocable.formats.sentencepiece import icefall, pieces
@@ -45,7 +46,7 @@ def learn(job: Job, options: Options) -> Spec:
             alphabet[:] = [byte for byte in UTF8_BYTES if byte.decode("latin-1") not in fixed.kinds or byte > b"\x7f"]
         else:
             alphabet[:] = [character.encode() for character in _characters(counts, options, fixed)]
-        advice = "Or leave rare characters out, with character_coverage=."
+        advice = f"Or leave rare characters out, with {option('character_coverage')}."
         fixed.room(len(alphabet), advice="" if on_bytes else advice)
 
     cuts = Cuts(
@@ -64,7 +65,7 @@ def learn(job: Job, options: Options) -> Spec:
     room, longest = fixed.room(len(alphabet)), options.max_piece_length or LONGEST_PIECE
     words, reserved = counts.words.take_words(alphabet, on_bytes), [token.encode() for token in fixed.kinds]
     if options.kind == "bpe":
-        texts = merged_texts(alphabet, learn_merges(job, words, [1] * len(alphabet), room, longest, reserved))
+        texts = join_merges(alphabet, learn_merges(job, words, [1] * len(alphabet), room, longest, reserved))
         scored = [(text, float(-rank)) for rank, text in enumerate(texts[len(alphabet) :] + alphabet)]
     else:
         scored = learn_pieces(job, words, room, longest, reserved, sampled=counts.sampled)
@@ -100,7 +101,7 @@ def _learn_whole(job: Job, options: Options) -> Spec:
     total = sum(count for _, count in found)
     if options.vocab_size is not None:
         found = found[: fixed.room(1) + 1]
-    entries = [Entry(text, score=float32(math.log(count / total))) for text, count in found]
+    entries = [Entry(text, score=round_to_float32(math.log(count / total))) for text, count in found]
     return _build(fixed.arrange(entries), options, normalizer)
 
 
