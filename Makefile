@@ -6,12 +6,12 @@ SHARED := ../shared
 export PATH := $(BIN):$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
-NATIVE := CMakeLists.txt $(shell find native cmake -type f)
+NATIVE := CMakeLists.txt src/vocable/_version.py $(shell find native cmake -type f)
 CORE_TESTS := tests/engine tests/test_tokenizer.py tests/fuzzing tests/corpus/test_native_readers.py \
 	tests/training/test_trainers.py tests/counting tests/reports/test_auditing.py
 COMMA := ,
 
-.PHONY: build demo dev test lint unit conformance examples floors packages unicode asan tsan fuzz \
+.PHONY: build demo dev test lint unit quick coverage stub conformance examples floors packages unicode asan tsan fuzz \
 	runtime runtime-cases runtime-test runtime-sanitized runtime-fuzz cross cross-aarch64 cross-windows
 
 $(VENV)/.tools:
@@ -36,9 +36,10 @@ demo: build
 dev: WERROR = ON
 dev: $(VENV)/.dev build
 
-# Two at a time, since each of these keeps about one core busy.
+# The unit tests use every core. The rest go two at a time, since each keeps about one core busy.
 test: lint
-	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),--output-sync) asan unit examples floors runtime-test conformance
+	$(MAKE) unit
+	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),--output-sync) asan examples floors runtime-test conformance
 
 lint: dev
 	$(BIN)/ruff check .
@@ -48,7 +49,19 @@ lint: dev
 	$(BIN)/lint-imports
 
 unit: dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+# For daily work: all but the tests that start processes or compare with other libraries.
+quick: dev
+	$(BIN)/pytest -q -n auto --dist worksteal $(addprefix --ignore tests/,cli interop fuzzing test_docs.py formats/test_hub.py) \
+		-k "not (dask or cluster or scheduler or survives or any_value or Whisper)"
+
+# Of the Python side. The report is build/coverage/index.html.
+coverage: dev
+	$(BIN)/pytest -q -n auto --dist worksteal --cov vocable --cov-report term:skip-covered --cov-report html:build/coverage
+
+stub: dev
+	$(BIN)/python tools/make_stub.py
 
 conformance: dev
 	@if [ -f $(SHARED)/conformance.py ]; then $(BIN)/python $(SHARED)/conformance.py; \

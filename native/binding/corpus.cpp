@@ -80,7 +80,9 @@ nb::object decode_lines(nb::handle decoder_object, const nb::bytes& data, std::o
 
 void bind_corpus(nb::module_& module) {
   bind_records(module);
-  module.def("decode_id_lines", &decode_lines, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("decode_id_lines", &decode_lines, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg(),
+             nb::sig("def decode_id_lines(decoder: Decoder, data: bytes, keys: bool | None, skip_special: bool, "
+                     "natural_spacing: bool, /) -> tuple[bytes, int, bool] | None"));
 
   module.def("count_line_ends", [](const nb::bytes& data) {
     const std::string_view bytes = view_of(data);

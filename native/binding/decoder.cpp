@@ -281,8 +281,9 @@ void bind_decoder(nb::module_& module) {
           anything, anything, anything, anything)
       .def("joined_bytes", &PythonDecoder::joined_bytes, anything, nb::arg())
       .def("token_bytes", &PythonDecoder::token_bytes, anything, nb::arg())
-      .def("decode_tokens", &PythonDecoder::decode_tokens)
-      .def("decode_pieces", &PythonDecoder::decode_pieces)
+      .def("decode_tokens", &PythonDecoder::decode_tokens, nb::sig("def decode_tokens(self, tokens: object, /) -> str"))
+      .def("decode_pieces", &PythonDecoder::decode_pieces,
+           nb::sig("def decode_pieces(self, pieces: list, ids: dict, /) -> str | None"))
       .def("checked", &PythonDecoder::checked, anything)
       .def("only_joins", [](const PythonDecoder& self) { return self.only_joins({}); })
       .def("unspaced_ranges", [](const PythonDecoder& self) { return self.unspaced_ranges(); })

@@ -236,9 +236,12 @@ void bind_encoder(nb::module_& module) {
       .def("fast_paths", &PythonEncoder::fast_paths)
       .def("count", &PythonEncoder::count, anything, anything, nb::arg())
       .def("check_special", &PythonEncoder::check_special, anything)
-      .def("sample", &PythonEncoder::sample, anything, nb::arg(), nb::arg())
+      .def("sample", &PythonEncoder::sample, anything, nb::arg(), nb::arg(),
+           nb::sig("def sample(self, text: str, seed: int, strength: float, /) -> tuple[list[str], list[int]]"))
       .def("trace", &PythonEncoder::trace, anything, anything, nb::arg())
-      .def("encode_batch", &PythonEncoder::encode_batch, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
+      .def("encode_batch", &PythonEncoder::encode_batch, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg(),
+           nb::sig("def encode_batch(self, texts: list[str], threads: int, allow_special: object, add_special: bool, "
+                   "loss: bool, /) -> tuple[Rows, Any]"))
       .def("encode_lines", &PythonEncoder::encode_lines, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
       .def("encode_arrow", &PythonEncoder::encode_arrow, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
       .def_rw("pickles_as", &PythonEncoder::pickles_as)

@@ -75,7 +75,9 @@ void bind_nbest(nb::module_& module) {
   nb::class_<PythonNBest>(module, "NBest")
       .def(nb::init<const spec::Spec&>())
       .def("best", &PythonNBest::best)
-      .def("sample", &PythonNBest::sample);
+      .def("sample", &PythonNBest::sample,
+           nb::sig(
+               "def sample(self, text: str, count: int, seed: int, alpha: float, /) -> tuple[list[str], list[int]]"));
 }
 
 }  // namespace vocable::binding

@@ -40,15 +40,17 @@ nb::bytes lines_of(const Rows& rows, Keys keys) {
 void bind_rows(nb::module_& module) {
   nb::class_<Rows>(module, "Rows")
       .def("__len__", &Rows::size)
-      .def("row",
-           [](const Rows& self, std::size_t row) {
-             if (row >= self.size()) throw nb::index_error();
-             const std::span<const Id> ids = self[row];
-             nb::object list = checked(PyList_New(Py_ssize_t(ids.size())));
-             for (std::size_t i = 0; i < ids.size(); ++i)
-               PyList_SET_ITEM(list.ptr(), Py_ssize_t(i), checked(PyLong_FromLong(ids[i])).release().ptr());
-             return list;
-           })
+      .def(
+          "row",
+          [](const Rows& self, std::size_t row) {
+            if (row >= self.size()) throw nb::index_error();
+            const std::span<const Id> ids = self[row];
+            nb::object list = checked(PyList_New(Py_ssize_t(ids.size())));
+            for (std::size_t i = 0; i < ids.size(); ++i)
+              PyList_SET_ITEM(list.ptr(), Py_ssize_t(i), checked(PyLong_FromLong(ids[i])).release().ptr());
+            return list;
+          },
+          nb::sig("def row(self, row: int, /) -> list[int]"))
       // Writable, because torch takes no other kind without a copy. Nothing here indexes by an id.
       .def("ids", [](nb::pointer_and_handle<Rows> self) { return array_of(self.p->ids, self.h); })
       // Rows are found by these, so the caller gets a copy.

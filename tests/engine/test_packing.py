@@ -1,10 +1,9 @@
 """The packed Spec: what its reader refuses, and that the type stub describes the binding."""
 
-import ast
 import dataclasses
-import inspect
 import io
 import re
+import runpy
 import struct
 
 import numpy as np
@@ -93,41 +92,9 @@ def test_the_core_spells_bytes_as_python_does(spelling):
     assert tokens == [byte_letters(spelling)[i] for i in ids]
 
 
-def parameters(function):
-    """The names of those that may go by keyword, and the number of the others."""
-    arguments = function.args
-    only_by_position = [argument for argument in arguments.posonlyargs if argument.arg != "self"]
-    return len(only_by_position), [a.arg for a in arguments.args + arguments.kwonlyargs if a.arg != "self"]
-
-
-def bound_parameters(function):
-    if not hasattr(function, "__nb_signature__"):
-        return parameters(ast.parse(f"def f{inspect.signature(function)}: ...").body[0])
-    head = re.sub(r"\[[^()]*?\](?=[,)] ?(\w+:|/|\*|->))", "", function.__nb_signature__[0][0])
-    names = re.findall(r"(?:\(|, )(\w+): ", head)
-    by_keyword = [name for name in names if not re.fullmatch(r"arg\d*", name)]
-    return len(names) - len(by_keyword), by_keyword
-
-
-def declared(body):
-    return {node.name if hasattr(node, "name") else node.target.id: node for node in body if not is_preamble(node)}
-
-
-def is_preamble(node):
-    return isinstance(node, ast.Expr | ast.ImportFrom | ast.Import)
-
-
-def test_the_stub_matches_the_binding():
-    def compare(body, owner):
-        stub = declared(body)
-        assert {n for n in stub if n[0] != "_"} == {n for n in vars(owner) if n[0] != "_"}, owner
-        for name, node in stub.items():
-            if isinstance(node, ast.ClassDef):
-                compare(node.body, getattr(owner, name))
-            elif isinstance(node, ast.FunctionDef):
-                assert parameters(node) == bound_parameters(getattr(owner, name)), (owner, name)
-
-    compare(ast.parse((ROOT / "src/vocable/_native/_core.pyi").read_text(encoding="utf-8")).body, _core)
+def test_the_stub_is_that_of_the_binding():
+    tool = runpy.run_path(str(ROOT / "tools/make_stub.py"))
+    assert tool["TARGET"].read_text(encoding="utf-8") == tool["make_stub"](), "run `make stub`"
 
 
 # The folders of native/, each of which may include those before it.

@@ -41,7 +41,7 @@ def render_page(document: Document) -> str:
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">\n"""
-        f'<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{_escape(document.title or 'vocable')}</title>\n"
         "<style>:root { color-scheme: light dark } body { max-width: 66em; margin: 2em auto; padding: 0 1em }</style>\n"
         f"</head>\n<body>\n{render_fragment(document)}</body>\n</html>\n"
