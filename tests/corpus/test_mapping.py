@@ -169,3 +169,13 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client, big):
     assert encode_corpus(tok, big, here) == encode_corpus(tok, big, there, client=client)
     assert here.getvalue() == there.getvalue()
     assert pids[0] not in client.run(os.getpid, on_error="ignore").values()
+
+
+def test_an_error_on_a_worker_names_the_options_as_its_client_does(client, tmp_path, monkeypatch):
+    tok, bad = vocable.load(TABLE.encode()), write(tmp_path / "bad.txt", b"fine\n\xff\n")
+    for flags, advice in (({"skip_bad=True": "--skip-bad"}, "pass --skip-bad"), ({}, "pass skip_bad=True")):
+        monkeypatch.setattr("vocable._util.options.flags", flags)
+        with pytest.raises(FormatError, match=advice):
+            encode_corpus(tok, bad, io.BytesIO(), client=client)
+        with pytest.raises(FormatError, match=advice):
+            encode_parts(tok, bad, tmp_path / "parts", client=client)

@@ -6,7 +6,7 @@ from array import array
 
 import pytest
 from model_samples import FAMILIES
-from reader_twins import JSON_SCHEMAS, KALDI_SCHEMAS, check_id_lines, check_manifest
+from reference_readers import JSON_SCHEMAS, KALDI_SCHEMAS, check_id_lines, check_manifest
 from support import write
 
 from vocable import FormatError

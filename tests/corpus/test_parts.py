@@ -141,9 +141,7 @@ def test_no_part_outlives_a_change_to_what_made_it(tmp_path, monkeypatch, change
     options = {"tokenizer": TOK, "part_size": SIZE} | change
     version = options.pop("version", vocable.__version__)
     for module in ("to_parts", "part_writer"):
-        monkeypatch.setattr(
-            f"vocable.corpus.encoding.{module}.__version__", version
-        )
+        monkeypatch.setattr(f"vocable.corpus.encoding.{module}.__version__", version)
     corpus = Corpus(path, **options.pop("reading", {}))
     for name in ("used", "new"):
         assert encode_parts(corpus=corpus, folder=tmp_path / name, **options).reused == 0

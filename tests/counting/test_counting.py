@@ -21,13 +21,13 @@ def counted(corpus, **means):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         counts = Job.of(corpus, **means).count_words(AT_SPACES, Cuts())
-    return {word.decode(): n for word, n in counts.listed()}, counts.characters, [str(w.message) for w in caught]
+    return {word.decode(): n for word, n in counts.list_words()}, counts.characters, [str(w.message) for w in caught]
 
 
 @pytest.fixture
 def small_caps(monkeypatch):
     """Let a cap be too small for the process, so that a small corpus overflows it."""
-    monkeypatch.setattr(Job, "_least_memory", lambda job: 0)
+    monkeypatch.setattr(Job, "_find_least_memory", lambda job: 0)
 
 
 @pytest.mark.parametrize(("memory", "size"), [("10M", 100), ("150M", 200_000)])

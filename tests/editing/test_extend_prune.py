@@ -8,7 +8,7 @@ from training_samples import ALL_SIZES, lines, russian, saved
 
 import vocable
 from vocable import UnsupportedError, UsageError
-from vocable.editing.bare_model import BareSegmenter
+from vocable.editing.bare_model import BareModel
 from vocable.training import SizeError
 
 TEXTS, NEW = lines(0), russian(1)
@@ -33,7 +33,7 @@ def check_extension(old, new):
     assert new.ids2tokens(range(old.id_limit())) == old.ids2tokens(range(old.id_limit()))
     assert new.special_ids == old.special_ids
     assert sorted(new.replaces) == list(range(old.id_limit(), new.id_limit()))
-    bare, pieces = BareSegmenter(new.spec), list((new.spec.pieces or new.spec.vocabulary).tokens)
+    bare, pieces = BareModel(new.spec), list((new.spec.pieces or new.spec.vocabulary).tokens)
     for new_id, old_ids in new.replaces.items():
         assert old_ids
         assert max(old_ids) < old.id_limit()

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import click
 from model_samples import FAMILIES, HUGGING_FACE, piece_model, rank_file
-from reader_twins import JSON_SCHEMAS, KALDI_SCHEMAS, check_id_lines, check_manifest
+from reference_readers import JSON_SCHEMAS, KALDI_SCHEMAS, check_id_lines, check_manifest
 from toolkit_samples import FILES, FOLDERS, gguf_bert, gguf_llama
 
 import vocable

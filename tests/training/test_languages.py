@@ -55,7 +55,7 @@ def test_balancing_helps_the_small_language(kind):
 
 @pytest.mark.parametrize("memory", [None, "400K"])
 def test_order_threads_and_source_change_nothing(tmp_path, memory, monkeypatch):
-    monkeypatch.setattr("vocable.counting.job.Job._least_memory", lambda job: 0)
+    monkeypatch.setattr("vocable.counting.job.Job._find_least_memory", lambda job: 0)
     options = {"kind": "bpe", "vocab_size": 150, "temperature": 0.3, "memory": memory}
     once = Languages({"ru": iter(SMALL[::-1]), "en": iter(BIG)})
     with warnings.catch_warnings(record=True) as warned:

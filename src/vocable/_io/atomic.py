@@ -1,8 +1,8 @@
 """Writing files so that all of them are whole and new, or all are as they were.
 
-No call renames several files at once. So each of a set is marked as unfinished, then all the old ones step aside, and
-only then do the new ones come. A kill on the way leaves no old file beside a new one, and vocable's readers refuse
-the part that is there.
+No system call renames several files at once. So each file of a set is marked as unfinished, the old files are moved
+aside, and only then are the new ones moved in. If the process is killed meanwhile, no old file lies beside a new one,
+and vocable's readers refuse the marked files.
 """
 
 import io
@@ -41,8 +41,8 @@ class Transaction:
     def open(self, path: StrPath, *, compress: bool = True) -> Iterator[BinaryIO]:
         """Yield a binary file that will replace `path`, compressed if the name says so and `compress` is true.
 
-        A link is followed, and a replaced file keeps its owner, group and mode. What `is_stream` is written in
-        place. An error that the block itself raises is not blamed on `path`.
+        A link is followed, and a replaced file keeps its owner, group and mode. A device or pipe is written in
+        place. An error that the block itself raises passes through unchanged.
         """
         path = os.fspath(path)
         inputs.check(path)
@@ -98,7 +98,7 @@ class Transaction:
 
     def _open_beside(self, path: str) -> io.FileIO:
         target = os.path.realpath(path)
-        self._temporaries.append(temporary := _hidden_name(target, "part"))
+        self._temporaries.append(temporary := _make_hidden_name(target, "part"))
         self._claim(target, temporary)
         file = io.FileIO(temporary, "x")
         if os.path.exists(target):
@@ -112,8 +112,8 @@ class Transaction:
         if len(moves) > 1:
             leaving = {source for source, _ in moves}
             old = [target for _, target in moves if os.path.isfile(target) and target not in leaving]
-            backups = [(target, _hidden_name(target, "old")) for target in old]
-            # An input that stays as it is must still open, for the run to be made again.
+            backups = [(target, _make_hidden_name(target, "old")) for target in old]
+            # An input that stays as it is is not marked, or the command could not be run again.
             marked = [it for it, source in self._sources.items() if source != it or not inputs.holds(it)]
             marks = [mark for mark in map(unfinished_mark, marked) if not os.path.exists(mark)]
         try:
@@ -124,7 +124,7 @@ class Transaction:
                 with wrap_os_errors(target):
                     os.replace(source, target)
         except BaseException:
-            with suppress(OSError):  # the marks then stay
+            with suppress(OSError):  # if undoing fails, the files stay marked as unfinished
                 for source, target in reversed(backups + moves) if len(moves) > 1 else ():
                     if os.path.lexists(target) and not os.path.lexists(source):
                         os.replace(target, source)
@@ -140,7 +140,7 @@ class Transaction:
                     remove(path)
 
 
-def _hidden_name(target: str, suffix: str) -> str:
+def _make_hidden_name(target: str, suffix: str) -> str:
     folder, name = os.path.split(target)
     return os.path.join(folder, f".{name[:50]}.{os.urandom(4).hex()}.{suffix}")
 

@@ -1,4 +1,4 @@
-"""gzip, xz, bzip2 and zstd, through xopen: told by content when read, and by name when written."""
+"""gzip, xz, bzip2 and zstd, through xopen: detected by content when reading, and by name when writing."""
 
 import io
 import os
@@ -16,17 +16,17 @@ def is_compressed(head: bytes) -> bool:
     >>> is_compressed(b"\\x1f\\x8b\\x08"), is_compressed(b"BZh is how bzip2 starts")
     (True, False)
     """
-    # No archive starts as text does, and text is then spared the import of xopen.
+    # No archive starts with valid text, so reading a text file does not need to import xopen.
     if b"\0" not in head[:64] and "\ufffd" not in head[:64].decode(errors="replace")[:-1]:
         return False
-    probe = io.BufferedReader(_Joined([head]))
-    return _reader(probe) is not probe
+    probe = io.BufferedReader(_PieceStream([head]))
+    return _open_archive(probe) is not probe
 
 
 def decompress(pieces: Iterable[bytes], size: int, *, where: str) -> Iterator[bytes]:
     """Yield the content of the archive in `pieces`, `size` bytes at a time. Raises FormatError if it is cut short."""
     try:
-        with _reader(io.BufferedReader(_Joined(pieces))) as file:
+        with _open_archive(io.BufferedReader(_PieceStream(pieces))) as file:
             while piece := file.read(size):
                 yield piece
     except (VocableError, MemoryError):
@@ -61,14 +61,14 @@ def compress_bytes(data: bytes, suffix: str) -> bytes:
     return packed.getvalue()
 
 
-def _reader(file: Any) -> BinaryIO:
+def _open_archive(file: Any) -> BinaryIO:
     from xopen import xopen
 
     # pzstd starts with a skippable frame, which xopen does not take for zstd. With threads=0 it runs no program.
     return xopen(file, "rb", threads=0, format="zst" if file.peek()[1:4] == b"\x2a\x4d\x18" else None)
 
 
-class _Joined(io.RawIOBase):
+class _PieceStream(io.RawIOBase):
     """A file over pieces of bytes. It has no name, so that xopen goes by content."""
 
     def __init__(self, pieces: Iterable[bytes]) -> None:

@@ -3,7 +3,7 @@
 import codecs
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import BinaryIO, TypeAlias
 
 from vocable import limits
@@ -85,7 +85,7 @@ def _read_whole(where: str, *, is_model: bool) -> bytes:
 
 
 def read_output(path: StrPath) -> bytes:
-    """Return what an output holds now, or nothing if it is no file. Unlike `read_bytes`, this makes it no input."""
+    """Return what an output holds now, or nothing if it is no file. The file is not recorded as an input."""
     with inputs.protect():
         return _read_whole(os.fspath(path), is_model=True) if os.path.isfile(path) else b""
 
@@ -120,8 +120,24 @@ def refuse_nul(data: bytes, where: str, first_line: int = 1) -> None:
         line = first_line + data.count(b"\n", 0, at)
         raise FormatError(
             f"{where}:{line}: there is a NUL byte, so this is not text, or is UTF-16 with no byte order mark. Save it "
-            f"as UTF-8, or name its encoding, as in {option(encoding='utf-16-le')}. If the NUL is text, pass {option(encoding='utf-8')}."
+            f"as UTF-8, or name its encoding, as in {option(encoding='utf-16-le')}. "
+            f"If the NUL is text, pass {option(encoding='utf-8')}."
         )
+
+
+def decode_pieces(pieces: Iterable[bytes], codec: str, *, where: str, errors: str = "strict") -> Iterator[str]:
+    """Yield the text of consecutive pieces of a file. Raises FormatError with the line of the first bad byte."""
+    line = 1
+    try:
+        for text in codecs.iterdecode(pieces, codec, errors):
+            yield text
+            line += text.count("\n")
+    except UnicodeError as error:
+        if errors != "strict" or not isinstance(error, UnicodeDecodeError):  # such as UTF-16 with no byte order mark
+            raise FormatError(f"{where}: cannot be read as {codec}: {error}") from None
+        line += error.object[: error.start].decode(codec, "replace").count("\n")
+        fault = f"the byte 0x{error.object[error.start]:02X} is not valid {codec.upper()}"
+        raise FormatError(f"{where}:{line}: {fault}. Save the file as UTF-8.") from None
 
 
 def decode_text(data: bytes, *, where: str, encoding: str | None = None) -> str:
@@ -136,18 +152,13 @@ def decode_text(data: bytes, *, where: str, encoding: str | None = None) -> str:
     # A vocabulary may have NUL among its tokens, but UTF-16 has one in every line end.
     if codec == "utf-8" and encoding is None and b"\0" in data and data.count(b"\0") >= data.count(b"\n"):
         refuse_nul(data, where)
-    try:
-        return data.decode(codec).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].decode(codec, "replace").count("\n") + 1
-        fault = f"the byte 0x{error.object[error.start]:02X} is not valid {codec.upper()}"
-        raise FormatError(f"{where}:{line}: {fault}. Save the file as UTF-8.") from None
+    return "".join(decode_pieces([data], codec, where=where)).removeprefix("\ufeff")
 
 
 def read_utf8(path: StrPath, encoding: str | None) -> bytes:
     """Return a text file of any size as UTF-8: unpacked, with no byte order mark, and with lines that end in LF.
 
-    Raises FileError or FormatError. What is UTF-8 already is not checked.
+    Raises FileError or FormatError. A file that is already UTF-8 is not validated here.
     """
     where = os.fspath(path)
     data = _read_whole(where, is_model=False)

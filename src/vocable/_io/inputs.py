@@ -28,28 +28,28 @@ def protect(paths: Iterable[_File] = ()) -> Iterator[None]:
 def add(file: _File) -> None:
     """Note that `file` is an input; 0 and "-" are stdin. Outside `protect`, this does nothing."""
     file = 0 if file == "-" else file
-    if (names := _names.get()) is not None and (identity := _identity(file)):
+    if (names := _names.get()) is not None and (identity := _identify(file)):
         names.setdefault(identity, "stdin" if isinstance(file, int) else os.fspath(file))
 
 
 def release(file: _File) -> None:
-    """Let this block replace `file`, because what replaces it holds all that it did."""
-    if (names := _names.get()) and (identity := _identity(file)):
+    """Let this block replace `file`, because the new content includes all of the old."""
+    if (names := _names.get()) and (identity := _identify(file)):
         names.pop(identity, None)
 
 
 def holds(file: _File) -> bool:
     """Return whether `file` is one of the inputs, by any name."""
-    return _identity(file) in (_names.get() or {})
+    return _identify(file) in (_names.get() or {})
 
 
 def check(output: _File) -> None:
     """Raise UsageError if `output` is one of the inputs, by any name."""
-    if (names := _names.get()) and (identity := _identity(output)) in names:
+    if (names := _names.get()) and (identity := _identify(output)) in names:
         raise UsageError(f"{names[identity]} is both an input and the output, and would be lost. Name another output.")
 
 
-def _identity(file: _File) -> tuple[int, int] | None:
+def _identify(file: _File) -> tuple[int, int] | None:
     try:
         status = os.stat(file)
     except (OSError, ValueError):

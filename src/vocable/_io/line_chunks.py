@@ -8,13 +8,14 @@ from typing import BinaryIO, NamedTuple
 
 from vocable import limits
 from vocable._io.compression import decompress, is_compressed
-from vocable._io.files import choose_encoding, make_file_error, refuse_nul
+from vocable._io.files import choose_encoding, decode_pieces, refuse_nul
+from vocable._io.sinks import wrap_os_errors
 from vocable._native import _core
 from vocable._util.options import option
 from vocable.errors import FormatError
 
-HEAD_BYTES = 1 << 16  # what every guess about a file rests on
-# Bytes that an encoding cannot read go on as invalid UTF-8, so that one later check finds them all, by line.
+HEAD_BYTES = 1 << 16  # a file's format and encoding are detected from this many bytes
+# Bytes that an encoding cannot read become invalid UTF-8, so that a later check can reject just their lines.
 _MARK_BAD = "vocable.mark"
 codecs.register_error(_MARK_BAD, lambda error: ("\udcff", error.end))
 _OTHER_FILES = {
@@ -50,12 +51,10 @@ class Source:
             self._rewrite(lambda pieces: decompress(pieces, size, where=name))
 
     def _read(self, file: BinaryIO) -> Iterator[bytes]:
-        try:
+        with wrap_os_errors(self.name, "read"):
             while piece := file.readline() if self.is_typed else file.read(self._size):
                 self.position += len(piece)
                 yield piece
-        except OSError as error:
-            raise make_file_error(error, self.name, action="read") from None
 
     def _peek(self, pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
         taken, size = [], 0
@@ -70,12 +69,12 @@ class Source:
         """Return the text in chunks, and leave its start in `head`. Reading raises LimitError for too long a line."""
         self.encoding = choose_encoding(self.head, encoding)
         if refuses_nul := encoding is None and self.encoding == "utf-8":
-            _refuse_other_files(self.head, self.name)
+            refuse_other_files(self.head, self.name, _OTHER_FILES)
             refuse_nul(self.head, self.name)
         if self.encoding != "utf-8":
             self._rewrite(self._transcode)
         if b"\r" in self.head and b"\n" not in self.head:
-            self._rewrite(_cr_to_lf)
+            self._rewrite(_convert_cr_to_lf)
         self.text_start = len(codecs.BOM_UTF8) if self.head.startswith(codecs.BOM_UTF8) else 0
         self.head = self.head[self.text_start :]
         return cut_lines(self.pieces, self.name, self.text_start, refuses_nul=refuses_nul)
@@ -85,13 +84,8 @@ class Source:
         self.head, self.pieces = self._peek(rewrite(self.pieces))
 
     def _transcode(self, pieces: Iterator[bytes]) -> Iterator[bytes]:
-        decoder = codecs.getincrementaldecoder(self.encoding)(_MARK_BAD)
-        try:
-            for piece in pieces:
-                yield decoder.decode(piece).encode(errors="surrogatepass")
-            yield decoder.decode(b"", final=True).encode(errors="surrogatepass")
-        except UnicodeError as error:
-            raise FormatError(f"{self.name}: cannot be read as {self.encoding}: {error}") from None
+        for text in decode_pieces(pieces, self.encoding, where=self.name, errors=_MARK_BAD):
+            yield text.encode(errors="surrogatepass")
 
 
 def cut_lines(pieces: Iterable[bytes], name: str, skip: int = 0, *, refuses_nul: bool) -> Iterator[Chunk]:
@@ -118,9 +112,9 @@ def cut_lines(pieces: Iterable[bytes], name: str, skip: int = 0, *, refuses_nul:
         yield Chunk(b"".join(held), range(line, line + 1), offset)
 
 
-def _refuse_other_files(head: bytes, name: str) -> None:
-    """Raise FormatError if `head` starts a kind of file that is often taken for a corpus."""
-    for magic, what in _OTHER_FILES.items():
+def refuse_other_files(head: bytes, name: str, kinds: dict[bytes, str]) -> None:
+    """Raise FormatError if `head` matches one of `kinds`, which maps a regex to a description of the file."""
+    for magic, what in kinds.items():
         if re.match(magic, head):
             raise FormatError(f"{name}: this is {what}")
 
@@ -129,17 +123,16 @@ def find_encoding_fault(data: bytes, encoding: str) -> str | None:
     """Return why `data`, which was read as `encoding`, is not text; or None if it is."""
     if (valid := _core.valid_prefix(data)) == len(data):
         return None
+    advice = "If the file has another encoding, name it"
     if encoding != "utf-8":
-        return (
-            f"this line is not valid {encoding}. If the file has another encoding, name it with {option('encoding')}."
-        )
+        return f"this line is not valid {encoding}. {advice} with {option('encoding')}."
     return (
-        f"the byte 0x{data[valid]:02X} is not valid UTF-8. If the file has another encoding, name it, "
+        f"the byte 0x{data[valid]:02X} is not valid UTF-8. {advice}, "
         f"as in {option(encoding='gbk')} (or gb18030, big5, shift_jis, cp1252, utf-16-le)."
     )
 
 
-def _cr_to_lf(pieces: Iterator[bytes]) -> Iterator[bytes]:
+def _convert_cr_to_lf(pieces: Iterator[bytes]) -> Iterator[bytes]:
     after_cr = False
     for piece in filter(None, pieces):
         yield (piece.removeprefix(b"\n") if after_cr else piece).replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -1,9 +1,12 @@
 """How a message names an option: as a Python argument, or under the command line as that command's flag."""
 
 from collections.abc import Mapping
+from contextvars import ContextVar
 
-# For each "name" and "name=value" that has one, the flag. It is the process's, so that every thread sees it.
+# The flag for each "name" and "name=value" that has one. It is global, so that every thread sees it.
 flags: Mapping[str, str] = {}
+# A Dask worker serves several clients at once, so each task runs with the flags of its own client.
+client_flags: ContextVar[Mapping[str, str]] = ContextVar("client_flags")
 
 
 def option(name: str = "", /, **valued: object) -> str:
@@ -13,8 +16,9 @@ def option(name: str = "", /, **valued: object) -> str:
     table= format="kaldi" skip_bad=True
     """
     ((name, value),) = valued.items() or [(name, "")]
-    if flag := flags.get(f"{name}={value}"):
+    known = client_flags.get(flags)
+    if flag := known.get(f"{name}={value}"):
         return flag
-    if flag := flags.get(name):
+    if flag := known.get(name):
         return f"{flag} {value}".rstrip()
     return f'{name}="{value}"' if value and isinstance(value, str) else f"{name}={value}"

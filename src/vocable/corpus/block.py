@@ -1,4 +1,4 @@
-"""A run of utterances, stored so that native code can take them all at once."""
+"""Consecutive utterances, stored so that native code can take them all at once."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,7 +36,7 @@ class Block:
     keys: Sequence[str | None] | None = field(default=None, repr=False)
     durations: Sequence[float | None] | None = field(default=None, repr=False)
     multiline: Sequence[str] | None = field(default=None, repr=False)
-    skipped: Sequence[str] = field(default=(), repr=False)  # the place and fault of each bad record left out
+    skipped: Sequence[str] = field(default=(), repr=False)  # the location and cause of each bad record left out
     languages: Sequence[str | None] | None = field(default=None, repr=False)
 
     @classmethod
@@ -108,7 +108,7 @@ class Block:
         chosen: dict[str, Any] = {name: [it[row] for row in rows] if it else () for name, it in columns.items()}
         return Block.of([texts[row] for row in rows], source=self.source, **chosen)
 
-    def encode(self, tokenizer: "BaseTokenizer", *, threads: int | None = 1, **options: bool) -> "Batch":
+    def encode(self, tokenizer: BaseTokenizer, *, threads: int | None = 1, **options: bool) -> Batch:
         """Return `tokenizer.encode_batch` of the texts, with its options."""
         if self.multiline is None:
             return tokenizer.encode_lines(self.data, threads=threads, **options)

@@ -1,4 +1,4 @@
-"""A column of a block as the core's readers leave it: bytes, which become Python's objects only if asked for."""
+"""A column of a block, kept as the bytes that the core's readers give until its values are asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property

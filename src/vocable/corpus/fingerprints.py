@@ -9,7 +9,7 @@ from typing import Any
 from vocable.engine.base import BaseTokenizer
 from vocable.engine.packing import MAGIC, pack_spec
 
-# The fields that these had when an index named its tokenizer only by a hash of the whole Spec.
+# Early indexes name their tokenizer only by a hash of the packed Spec. These records then had this many fields.
 _FIRST_FIELDS = {b"Spec": 14, b"Decoder": 15, b"PairTemplate": 4}
 _HEAD = struct.Struct("<cI")
 
@@ -24,11 +24,11 @@ def is_made_by(index: Mapping[str, Any], tokenizer: BaseTokenizer) -> bool:
     if "vocabulary" in index:
         return bool(index["vocabulary"] == hash_vocabulary(tokenizer))
     packed, start = pack_spec(tokenizer.spec), len(MAGIC) + 4
-    first = b"".join([packed[:start], *_without_later_fields(packed[start:])])
+    first = b"".join([packed[:start], *_drop_later_fields(packed[start:])])
     return index.get("tokenizer") == hashlib.sha256(first).hexdigest()
 
 
-def _without_later_fields(packed: bytes) -> Iterator[bytes]:
+def _drop_later_fields(packed: bytes) -> Iterator[bytes]:
     """Yield each packed value. A record is its name, and then a name and a value for each field."""
     at = 0
     while at < len(packed):
@@ -36,6 +36,6 @@ def _without_later_fields(packed: bytes) -> Iterator[bytes]:
         at += _HEAD.size + size
         payload = packed[at - size : at]
         if tag == b"R":
-            name, *fields = _without_later_fields(payload)
+            name, *fields = _drop_later_fields(payload)
             payload = b"".join([name, *fields[: 2 * _FIRST_FIELDS.get(name[_HEAD.size :], len(fields))]])
         yield _HEAD.pack(tag, len(payload)) + payload

@@ -1,20 +1,17 @@
-"""What ids leave out of a corpus, counted in bounded memory."""
+"""The unknown and dropped text of a corpus, counted in bounded memory."""
 
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from vocable._native import _core
 from vocable._util.messages import format_count
 from vocable.corpus.block import Block
+from vocable.engine.base import BaseTokenizer
+from vocable.engine.batch import Batch
 from vocable.errors import shown
 from vocable.spec import Case, Protect, SpaceAround, Spec
-
-if TYPE_CHECKING:
-    from vocable.engine.base import BaseTokenizer
-    from vocable.engine.batch import Batch
 
 MOST_TEXTS = 100_000  # distinct lost texts that are remembered; totals stay exact past it
 MOST_CHARACTERS = 100  # of one lost text, which can be a whole line
@@ -24,7 +21,7 @@ _LOSSES_BY_CODE: "WeakKeyDictionary[BaseTokenizer, dict[int, list[str]]]" = Weak
 
 @dataclass
 class CorpusLoss:
-    """Text that ids do not hold."""
+    """The text that the ids do not represent, because it was unknown, dropped or erased."""
 
     unknown: Counter[str] = field(default_factory=Counter)  # what became the unknown token, and how often
     dropped: Counter[str] = field(default_factory=Counter)  # what gave no id at all
@@ -34,20 +31,20 @@ class CorpusLoss:
     lines: int = 0  # with unknown or dropped text
 
     @classmethod
-    def of(cls, block: Block, batch: "Batch", tokenizer: "BaseTokenizer") -> "CorpusLoss":
-        """Return the loss in `batch`, which is `block` encoded with `loss=True`."""
+    def of(cls, block: Block, batch: Batch, tokenizer: BaseTokenizer) -> "CorpusLoss":
+        """Return the unknown and dropped text in `batch`, which is `block` encoded with `loss=True`."""
         assert batch.loss is not None
-        unknown, dropped = _by_start(batch.loss.unknown), _by_start(batch.loss.dropped)
+        unknown, dropped = _count_shortened(batch.loss.unknown), _count_shortened(batch.loss.dropped)
         totals = unknown.total(), dropped.total(), len(batch.loss.rows)
         if batch.loss.rows and tokenizer.spec.vocabulary.on_bytes:
-            unknown, dropped = _characters_with_lost_bytes(block.data, tokenizer)
-        return cls(unknown, dropped, _erased(block.data, tokenizer.spec), *totals)
+            unknown, dropped = _count_lost_characters(block.data, tokenizer)
+        return cls(unknown, dropped, _count_erased(block.data, tokenizer.spec), *totals)
 
     def __bool__(self) -> bool:
         return bool(self.lines or self.other)
 
     def add(self, later: "CorpusLoss") -> None:
-        """Count the next block's loss too. Past MOST_TEXTS distinct texts, the rarest are forgotten."""
+        """Count the next block's text too. Past MOST_TEXTS distinct texts, the rarest are forgotten."""
         self.unknown.update(later.unknown)
         self.dropped.update(later.dropped)
         self.other.update(later.other)
@@ -87,7 +84,7 @@ def shorten_lost_text(text: str) -> str:
     return text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"
 
 
-def _by_start(counts: dict[str, int]) -> Counter[str]:
+def _count_shortened(counts: dict[str, int]) -> Counter[str]:
     found = Counter(counts)
     if max(map(len, counts), default=0) > MOST_CHARACTERS:
         for text in [text for text in counts if len(text) > MOST_CHARACTERS]:
@@ -96,7 +93,7 @@ def _by_start(counts: dict[str, int]) -> Counter[str]:
     return found
 
 
-def _characters_with_lost_bytes(data: bytes, tokenizer: "BaseTokenizer") -> tuple[Counter[str], Counter[str]]:
+def _count_lost_characters(data: bytes, tokenizer: BaseTokenizer) -> tuple[Counter[str], Counter[str]]:
     """Count unknown and dropped tokens by the character they are part of, since a lone byte tells a user nothing."""
     known = _LOSSES_BY_CODE.setdefault(tokenizer, {ord("\n"): []})  # the LF only ends a text
     found: dict[str, Counter[str]] = {"unknown": Counter(), "dropped": Counter()}
@@ -108,8 +105,8 @@ def _characters_with_lost_bytes(data: bytes, tokenizer: "BaseTokenizer") -> tupl
     return found["unknown"], found["dropped"]
 
 
-def _erased(data: bytes, spec: Spec) -> Counter[str]:
-    """Count the losses that leave no unknown token behind."""
+def _count_erased(data: bytes, spec: Spec) -> Counter[str]:
+    """Count the text that normalization erases, which leaves no unknown token behind."""
     found: Counter[str] = Counter()
     case = None
     for step in spec.steps:

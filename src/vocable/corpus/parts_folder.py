@@ -17,7 +17,7 @@ FORMAT, VERSION = "vocable-parts", 1
 INDEX = "index.json"
 RECORDS = ".vocable-parts"  # holds a record of each part that is whole, and the mark of the run that is under way
 _PART = r"part-[0-9]{6,}-[0-9a-f]{16}(\.[a-z0-9]+)+"
-# With what a killed writer leaves.
+# The names of parts, and of the temporary files that a killed writer leaves.
 _OURS = re.compile(rf"{_PART}|\.({_PART}|index\.json\.[0-9a-f]{{8}})\.(part|old|unfinished)")
 
 
@@ -54,7 +54,7 @@ def check_tokenizer(paths: Collection[str], tokenizer: BaseTokenizer) -> None:
             continue
         from vocable.corpus.fingerprints import is_made_by
 
-        # The hash in an early index changes with more than the ids, so naming the parts gets past that one.
+        # An early index's hash may differ although the ids do not, so naming the part files skips that check.
         is_sure = "vocabulary" in (index := _read_index(path))
         if (is_sure or folder in named) and not is_made_by(index, tokenizer):
             other = "" if is_sure else f" If it is the same one, name the parts: {os.path.join(folder, 'part-*')}"
@@ -103,7 +103,7 @@ def new_mark(folder: str) -> str:
 
 @contextmanager
 def claim_folder(folder: str, mark: str) -> Iterator[None]:
-    """Make `mark` for the block. An earlier run loses its own, which stops what is left of it, and its index."""
+    """Create the file `mark` for the block. Remove the old index, and any earlier run's mark, which stops that run."""
     records = os.path.join(folder, RECORDS)
     with wrap_os_errors(folder):
         os.makedirs(records, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Giving each language its share of the counts.
+"""Balancing languages: giving each its share of the word counts.
 
 Large languages are thinned out, and none is multiplied: to the unigram trainer, text that occurs twice is worth a
 piece, so it would learn a repeated corpus by heart.
@@ -13,7 +13,7 @@ from vocable._util.options import option
 from vocable.corpus.block import NO_LANGUAGE
 from vocable.errors import UsageError, VocableWarning, WrongTypeError, shown
 
-CHARACTERS_PER_TOKEN = 25  # the least text that thinning leaves, or one stray line could thin out all the rest
+CHARACTERS_PER_TOKEN = 25  # the least text to keep, or a language with one stray line would thin out all the others
 
 
 class Balance(NamedTuple):
@@ -24,7 +24,7 @@ class Balance(NamedTuple):
     least: int = 0  # characters to keep in all
 
     @classmethod
-    def checked(cls, temperature: float, weights: Mapping[str, float] | None) -> "Balance":
+    def parse(cls, temperature: float, weights: Mapping[str, float] | None) -> "Balance":
         """Return the balance. Raises UsageError or WrongTypeError for values that cannot work."""
         if not (hasattr(temperature, "__float__") and 0 <= temperature <= 1):
             raise UsageError(
@@ -60,17 +60,17 @@ class Balance(NamedTuple):
             )
         if self.weights is not None and set(self.weights) != set(sizes):
             raise UsageError(
-                f"{option('weights')} must name each language of the corpus and no other: it has {_listed(self.weights)}, "
-                f"and the corpus has text in {_listed(sizes)}"
+                f"{option('weights')} must name each language of the corpus and no other: "
+                f"it has {_list_names(self.weights)}, and the corpus has text in {_list_names(sizes)}"
             )
         weights = self.weights or {name: size**self.temperature for name, size in sizes.items()}
         wanted = {name: float(weights[name]) / size for name, size in sizes.items()}
         top = min(max(wanted.values()), math.fsum(weights.values()) / max(self.least, 1))
         if short := [name for name in sizes if wanted[name] > 2 * top]:
-            message = f"too little text in {_listed(short)} for a vocabulary of this size: it gets under half its share"
-            warnings.warn(message, VocableWarning, stacklevel=6)
+            message = f"too little text in {_list_names(short)} for a vocabulary of this size"
+            warnings.warn(f"{message}: it gets under half its share", VocableWarning, stacklevel=6)
         return {name: min(wanted[name] / top, 1.0) for name in sizes}
 
 
-def _listed(names: Mapping[str, object] | list[str]) -> str:
+def _list_names(names: Mapping[str, object] | list[str]) -> str:
     return ", ".join(sorted(map(shown, names))[:30]) or "none"

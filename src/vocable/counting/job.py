@@ -7,14 +7,14 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from vocable import limits
 from vocable._io.compression import bare_name
-from vocable._io.files import make_file_error
+from vocable._io.sinks import wrap_os_errors
 from vocable._native import _core
 from vocable._util.options import option
 from vocable._util.sizes import parse_size
@@ -33,7 +33,7 @@ Progress: TypeAlias = Callable[[float], None]
 
 _MB = 1 << 20
 _FIXED_BYTES = 100 * _MB  # the interpreter, blocks in flight, the vocabulary
-_BYTES_PER_UNIT = 22  # of the native budget, at the peak of counting or of either trainer
+_BYTES_PER_UNIT = 22  # peak bytes for each unit of the native counter's budget, in counting or training
 _BYTES_PER_THREAD = 32 * _MB
 _BYTES_PER_TOKEN = 1024  # at the peak of the unigram trainer
 _LIBRARY_BYTES = 150 * _MB  # pyarrow's, or Dask's
@@ -41,7 +41,7 @@ _LINE_SHARE = 32  # a line takes about 15 times its size while it is counted
 
 
 class Cuts(NamedTuple):
-    """Where a span is cut into words. native/training/word_splitter.h explains each rule."""
+    """Where a pre-token is cut into words. native/training/word_splitter.h explains each rule."""
 
     characters: bool = False
     whitespace: bool = False
@@ -62,14 +62,14 @@ class Counts(NamedTuple):
     sampled: bool  # some words were left out
     languages: Mapping[str, tuple[float, dict[str, int]]]  # the part of each one's counts kept, and its characters
 
-    def listed(self) -> Iterator[tuple[bytes, int]]:
+    def list_words(self) -> Iterator[tuple[bytes, int]]:
         """Yield each word and its count, in no fixed order."""
         blob, offsets, counts = self.words.columns(scaled=True)
         return zip(Column(blob, offsets), array("Q", counts), strict=True)
 
 
 class Job(NamedTuple):
-    """A corpus, and the means to count it and learn from it."""
+    """A corpus, with the threads, memory and cluster that counting and training may use."""
 
     corpus: Corpus | Mapping[Any, int]
     word_counts: bool
@@ -113,13 +113,14 @@ class Job(NamedTuple):
         Warns of what is left out. Raises FormatError if there is no text, and whatever reading raises. Under a cap,
         raises UsageError at once if it is too small, and LimitError for a line that would not fit.
         """
-        if self.memory is not None and self.memory < (least := self._least_memory()):
+        if self.memory is not None and self.memory < (least := self._find_least_memory()):
             raise UsageError(
                 f"the memory cap is too small to be kept: this training needs {-(-least // _MB)}M, whatever it leaves "
                 f"out. Raise it, with {option('memory')}."
             )
-        # Characters are few, and each one matters.
-        budget = 0 if self.memory is None or cuts.characters else _budget(self.memory)
+        # A table of characters is small and must be complete, so it is counted with no budget.
+        cap = 0 if self.memory is None or cuts.characters else self.memory
+        budget = max(cap - _FIXED_BYTES, cap // 4) // _BYTES_PER_UNIT
         # Without a longest word, one endless line could take the whole budget.
         longest = min(max(budget // 16, 16), 4096) if budget else 1 << 31
         pipeline = compiler.compile_steps(steps)
@@ -127,26 +128,30 @@ class Job(NamedTuple):
         def counter(units: int) -> _core.Counter:
             return _core.Counter(pipeline, units, longest, self.threads, **cuts._asdict())
 
-        def checked(characters: dict[str, dict[str, int]]) -> Counts:
+        def check_characters(characters: dict[str, dict[str, int]]) -> Counts:
             if not characters:
                 paths = self.corpus.paths if isinstance(self.corpus, Corpus) else []
                 where = f"{paths[0]}: " if len(paths) == 1 and paths != ["-"] else ""
                 raise FormatError(f"{where}the corpus is empty: it has no text to learn from")
             rates = self.balance.rates({name: sum(own.values()) for name, own in characters.items()})
             languages = {name: (rates[name], characters[name]) for name in sorted(characters)}
-            counts = Counts(counter(0), _pooled(characters.values()), False, languages)
+            total: Counter[str] = Counter()
+            for own in characters.values():
+                total.update(own)
+            counts = Counts(counter(0), dict(total), False, languages)
             check(counts)
             return counts
 
         if self.kept:
             counters, characters = self.kept[0]
-            counts = checked(characters)
+            counts = check_characters(characters)
         else:
             with ExitStack() as stack:
-                passes = self._passes(stack, lambda: self._feeds(steps, cuts, longest), may_repeat=bool(budget))
-                counters = _first_count(passes, counter, budget)
+                feeds = partial(self._read_feeds, steps, cuts, longest)
+                passes = self._start_passes(stack, feeds, may_repeat=bool(budget))
+                counters = _count_first_pass(passes, counter, budget)
                 characters = {name: own for name, it in counters.items() if (own := it.characters())}
-                counts = checked(characters)
+                counts = check_characters(characters)
                 _sample_overflowed(counters, passes, characters)
         sampled = any(it.overflowed() for it in counters.values())
         if self.kept is None and len(counters) == 1:
@@ -159,14 +164,14 @@ class Job(NamedTuple):
         counts.words.finish()
         return counts._replace(sampled=sampled)
 
-    def _least_memory(self) -> int:
+    def _find_least_memory(self) -> int:
         """Return the smallest cap that holds. The words keep to half of a cap, so all else must fit the other half."""
         paths = self.corpus.paths if isinstance(self.corpus, Corpus) else []
         libraries = any(bare_name(path).endswith((".parquet", ".arrow")) for path in paths) + (self.client is not None)
         tokens = self.balance.least // CHARACTERS_PER_TOKEN  # the size asked for
         return max(_FIXED_BYTES, 2 * (tokens * _BYTES_PER_TOKEN + libraries * _LIBRARY_BYTES))
 
-    def _passes(self, stack: ExitStack, feeds: Callable[[], "_Feeds"], *, may_repeat: bool) -> Iterator["_Pass"]:
+    def _start_passes(self, stack: ExitStack, feeds: Callable[[], "_Feeds"], *, may_repeat: bool) -> Iterator["_Pass"]:
         """Yield one pass over the corpus after another."""
         if may_repeat and isinstance(self.corpus, Corpus) and not self.corpus.rereadable:
             spool = stack.enter_context(closing(_Spool()))
@@ -176,7 +181,7 @@ class Job(NamedTuple):
         while True:
             yield stack.enter_context(closing(feeds()))
 
-    def _feeds(self, steps: tuple[Step, ...], cuts: Cuts, longest: int) -> "_Feeds":
+    def _read_feeds(self, steps: tuple[Step, ...], cuts: Cuts, longest: int) -> "_Feeds":
         size = min(self.threads * _MB, 16 * _MB, max(self.memory // 128, _MB // 16) if self.memory else 16 * _MB)
         if isinstance(self.corpus, Mapping) or self.word_counts:
             named = self.corpus.sources if isinstance(self.corpus, Languages) and self.by_language else None
@@ -190,15 +195,11 @@ class Job(NamedTuple):
             for block in self.corpus.blocks(size):
                 if self.memory is not None:
                     _check_lines(block, max(self.memory, _FIXED_BYTES) // _LINE_SHARE)
-                yield from _block_feeds(block, self.by_language)
+                yield from _make_feeds(block, self.by_language)
 
 
 _Pass: TypeAlias = Iterable[tuple[str, Feed]]  # each with its language
 _Feeds: TypeAlias = Generator[tuple[str, Feed], None, None]
-
-
-def _budget(memory: int) -> int:
-    return max(memory - _FIXED_BYTES, memory // 4) // _BYTES_PER_UNIT
 
 
 def _check_lines(block: Block, most: int) -> None:
@@ -213,7 +214,7 @@ def _check_lines(block: Block, most: int) -> None:
             )
 
 
-def _first_count(
+def _count_first_pass(
     passes: Iterator[_Pass], counter: Callable[[int], _core.Counter], budget: int
 ) -> dict[str, _core.Counter]:
     """Return a counter for each language, after a pass. Under a budget they share it, so they must be known first."""
@@ -230,13 +231,13 @@ def _first_count(
         getattr(counters[name], method)(*arguments)
     if budget and len(names) > 1:
         counters = {name: counter(max(budget // len(names), 1)) for name in names}
-        _capped_pass(counters, next(passes))
+        _count_capped_pass(counters, next(passes))
     for it in counters.values():
         it.finish()
     return counters
 
 
-def _capped_pass(counters: Mapping[str, _core.Counter], feeds: _Pass) -> None:
+def _count_capped_pass(counters: Mapping[str, _core.Counter], feeds: _Pass) -> None:
     for name, own in groupby(feeds, itemgetter(0)):
         if name in counters:
             for _, (method, arguments) in own:
@@ -250,24 +251,22 @@ def _sample_overflowed(
     if overflowed := {name: it for name, it in counters.items() if it.overflowed()}:
         for it in overflowed.values():
             it.start_second_pass()
-        _capped_pass(overflowed, next(passes))
-        words, kept = sum(map(len, counters.values())), _pooled(it.characters() for it in counters.values())
-        warnings.warn(_left_out(words, kept, _pooled(characters.values())), VocableWarning, stacklevel=6)
-
-
-def _pooled(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
-    total: Counter[str] = Counter()
-    for each in counts:
-        total.update(each)
-    return dict(total)
-
-
-def _block_feeds(block: Block, by_language: bool) -> Iterator[tuple[str, Feed]]:
-    for name, part in (block.by_language() if by_language else {NO_LANGUAGE: block}).items():
-        yield (
-            name,
-            ("add_lines", (part.data,)) if part.multiline is None else ("add_texts", (tuple(part.multiline), [])),
+        _count_capped_pass(overflowed, next(passes))
+        words, total = sum(map(len, counters.values())), sum(sum(own.values()) for own in characters.values())
+        kept = sum(sum(it.characters().values()) for it in counters.values())
+        lost = total - kept
+        message = (
+            f"to fit the memory cap, rare words were left out: {lost:,} of {total:,} characters ({lost / total:.1%}). "
+            f"The {words:,} distinct words kept are the frequent ones, and a sample that stands for the rest. "
+            "The alphabet comes from the whole corpus."
         )
+        warnings.warn(message, VocableWarning, stacklevel=6)
+
+
+def _make_feeds(block: Block, by_language: bool) -> Iterator[tuple[str, Feed]]:
+    for name, part in (block.by_language() if by_language else {NO_LANGUAGE: block}).items():
+        feed: Feed = ("add_lines", (part.data,)) if part.multiline is None else ("add_texts", ((*part.multiline,), []))
+        yield name, feed
 
 
 _pipeline = lru_cache(maxsize=1)(compiler.compile_steps)
@@ -277,21 +276,11 @@ def _count_block(
     block: Block, steps: tuple[Step, ...], cuts: Cuts, longest: int, by_language: bool
 ) -> list[tuple[str, Feed]]:
     counted: list[tuple[str, Feed]] = []
-    for name, (method, arguments) in _block_feeds(block, by_language):
+    for name, (method, arguments) in _make_feeds(block, by_language):
         counter = _core.Counter(_pipeline(steps), 0, longest, 1, **cuts._asdict())
         getattr(counter, method)(*arguments)
         counted.append((name, ("merge", counter.columns(scaled=False))))
     return counted
-
-
-def _left_out(words: int, kept: dict[str, int], everything: dict[str, int]) -> str:
-    total = sum(everything.values())
-    lost = total - sum(kept.values())
-    return (
-        f"to fit the memory cap, rare words were left out: {lost:,} of {total:,} characters ({lost / total:.1%}). "
-        f"The {words:,} distinct words kept are the frequent ones, and a sample that stands for the rest. "
-        "The alphabet comes from the whole corpus."
-    )
 
 
 class _Spool:
@@ -303,13 +292,9 @@ class _Spool:
 
     def record(self, feeds: _Pass) -> _Pass:
         for feed in feeds:
-            try:
+            with wrap_os_errors(self._folder, "keep a copy of the corpus for a second pass"):
                 pickle.dump(feed, self._file)
                 self._file.flush()
-            except OSError as error:
-                raise make_file_error(
-                    error, self._folder, action="keep a copy of the corpus for a second pass"
-                ) from None
             self._count += 1
             yield feed
 

@@ -56,9 +56,8 @@ def learn_pieces(
     if sampled and job.memory is not None:  # a cap that the words fit changes nothing
         seeds = min(seeds, max(job.memory // _CAP_BYTES_PER_SEED, 2 * count, 10_000))
     learned = words.train_unigram(fixed, seeds, count, longest, list(reserved), job.threads, job.progress)
-    rounded = zip(
-        map(itemgetter(0), learned), array("f", map(itemgetter(1), learned)), strict=True
-    )  # as `round_to_float32`
+    scores = array("f", map(itemgetter(1), learned))  # rounds them as `round_to_float32` does
+    rounded = zip(map(itemgetter(0), learned), scores, strict=True)
     return sorted(sorted(rounded, key=itemgetter(0)), key=itemgetter(1), reverse=True)
 
 

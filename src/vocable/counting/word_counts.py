@@ -24,11 +24,11 @@ _BATCH = 20_000
 
 
 def read_weighted_feeds(corpus: Corpus | Mapping[Any, int]) -> Iterator[Feed]:
-    """Yield what counts each text of a mapping, or of `word count` lines, that many times.
+    """Yield the calls that add each text of a mapping, or of `word count` lines, to a counter.
 
     A key of bytes is one word as it stands. Raises FormatError with the line, WrongTypeError or LimitError.
     """
-    rows: Iterator[tuple[Any, int]] = _checked(corpus) if isinstance(corpus, Mapping) else _parsed(corpus)
+    rows: Iterator[tuple[Any, int]] = _check_counts(corpus) if isinstance(corpus, Mapping) else _parse_counts(corpus)
     total = 0
     while batch := list(islice(rows, _BATCH)):
         total += sum((len(text) + 1) * count for text, count in batch)
@@ -40,7 +40,7 @@ def read_weighted_feeds(corpus: Corpus | Mapping[Any, int]) -> Iterator[Feed]:
             yield "merge", (column.blob, column.offsets, array("Q", ready.values()).tobytes())
 
 
-def _checked(counts: Mapping[Any, int]) -> Iterator[tuple[str | bytes, int]]:
+def _check_counts(counts: Mapping[Any, int]) -> Iterator[tuple[str | bytes, int]]:
     for text, count in counts.items():
         if not isinstance(text, str | bytes):
             raise WrongTypeError(f"a corpus of counts needs a str for each key, not {shown(text)}")
@@ -60,14 +60,14 @@ class _Columns(NamedTuple):
     def read(self, line: str) -> tuple[str, int] | None:
         # uniq -c counts whole lines, which may hold spaces.
         is_uniq = (self.separator, self.count_at, self.width) == (" ", 0, 2)
-        cells = line.lstrip(" ").split(" ", 1) if is_uniq else _cells(line, self.separator)
+        cells = line.lstrip(" ").split(" ", 1) if is_uniq else _split_cells(line, self.separator)
         if not max(self.word_at, self.count_at) < len(cells) <= self.width:
             return None
         count = _COUNT.fullmatch(cells[self.count_at])
         return (cells[self.word_at], int(count[1].replace(",", ""))) if count and cells[self.word_at] else None
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def _split_cells(line: str, separator: str) -> list[str]:
     # A quote is a word like any other between tabs or spaces, unless every cell has them.
     if '"' in line and (separator in ",;|" or line[0] == line[-1] == '"'):
         try:
@@ -84,7 +84,7 @@ def _cells(line: str, separator: str) -> list[str]:
 def _find_columns(lines: Sequence[str]) -> tuple[_Columns, bool]:
     """Return the columns that the header names, or else those that fit most lines, and whether there is a header."""
     for separator in _SEPARATORS:
-        names = _cells(lines[0], separator)
+        names = _split_cells(lines[0], separator)
         found = [at for shape in (_WORD_NAMES, _COUNT_NAMES) for at, name in enumerate(names) if shape.fullmatch(name)]
         if len(found) == 2 and _WORD_NAMES.fullmatch(names[found[0]]) and _COUNT_NAMES.fullmatch(names[found[1]]):
             return _Columns(separator, found[0], found[1], len(names)), True
@@ -92,7 +92,7 @@ def _find_columns(lines: Sequence[str]) -> tuple[_Columns, bool]:
     return max(choices, key=lambda columns: sum(columns.read(line) is not None for line in lines)), False
 
 
-def _parsed(corpus: Corpus) -> Iterator[tuple[str, int]]:
+def _parse_counts(corpus: Corpus) -> Iterator[tuple[str, int]]:
     source, columns = None, _Columns(" ", 0, 1)
     for block in corpus.blocks():
         rows = [row for row in zip(block.texts(), block.lines, strict=True) if row[0].strip(_SEPARATORS)]

@@ -39,7 +39,7 @@ def carry_rows(old: BaseTokenizer, new: BaseTokenizer, rows: Rows) -> Rows:
         )
     if old.spec.vocabulary.spelling != new.spec.vocabulary.spelling:
         raise UsageError("the new tokenizer was not made from the old one: their tokens are spelled differently")
-    sources = _same_tokens(old, new)
+    sources = _match_tokens(old, new)
     carried = table[[source or 0 for source in sources] + list(range(old.id_limit(), len(table)))]
     if added := [new_id for new_id, source in enumerate(sources) if source is None]:
         import numpy
@@ -61,14 +61,14 @@ def carry_rows(old: BaseTokenizer, new: BaseTokenizer, rows: Rows) -> Rows:
     return result
 
 
-def _same_tokens(old: BaseTokenizer, new: BaseTokenizer) -> list[int | None]:
+def _match_tokens(old: BaseTokenizer, new: BaseTokenizer) -> list[int | None]:
     """Return, for each id of `new`, the id of that token in `old`. Ids that share a text pair off in order."""
     ids: defaultdict[tuple[bytes, bool], deque[int]] = defaultdict(deque)
-    for old_id, key in enumerate(_keys(old)):
+    for old_id, key in enumerate(_list_token_keys(old)):
         ids[key].append(old_id)
-    return [ids[key].popleft() if ids[key] else None for key in _keys(new)]
+    return [ids[key].popleft() if ids[key] else None for key in _list_token_keys(new)]
 
 
-def _keys(tokenizer: BaseTokenizer) -> list[tuple[bytes, bool]]:
+def _list_token_keys(tokenizer: BaseTokenizer) -> list[tuple[bytes, bool]]:
     vocabulary = tokenizer.spec.vocabulary
     return [(text, kind == Kind.GAP) for text, kind in zip(vocabulary.tokens, vocabulary.kinds, strict=True)]

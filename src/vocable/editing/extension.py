@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import accumulate, islice
 
 from vocable import limits
@@ -10,12 +11,10 @@ from vocable._util.arguments import check_coverage, check_integer, check_tokens
 from vocable._util.options import option
 from vocable.counting.job import Counts, Cuts, Job
 from vocable.counting.trainers import LONGEST_PIECE, learn_merges, learn_pieces
-from vocable.editing import placement
-from vocable.editing.bare_model import BareSegmenter, split_units
-from vocable.editing.given_tokens import raise_given, raise_hidden
+from vocable.editing.bare_model import BareModel, renumber_merges, reorder_tokens, split_units
+from vocable.editing.given_tokens import check_given, grow_by_tokens, raise_given, raise_hidden
 from vocable.editing.growth import Extended, Growth
 from vocable.editing.merging import merge_vocabularies
-from vocable.editing.whole_tokens import check_given, with_given
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import SizeError, UnsupportedError, UsageError
 from vocable.formats.tables.symbols import NOT_IN_A_TABLE
@@ -43,15 +42,14 @@ def extend(
     if job is not None and size is None and not isinstance(tokenizer.spec.segmenter, Characters):
         raise UsageError(f"learning from a corpus needs the new total size: pass {option('size')}")
     size = None if size is None else check_integer("size", size, 1, limits.ID_LIMIT)
-    if special and (tokens is None or isinstance(tokens, BaseTokenizer)):
+    are_named = tokens is not None and not isinstance(tokens, BaseTokenizer)
+    if special and not are_named:
         raise UsageError(f"only tokens that are given by name can be added with {option(special=True)}")
-    given = (
-        () if tokens is None or isinstance(tokens, BaseTokenizer) else check_tokens("tokens", tokens, distinct=False)
-    )
+    given = check_tokens("tokens", tokens, distinct=False) if are_named else ()
     if isinstance(tokens, BaseTokenizer):
         growth = merge_vocabularies(tokenizer, tokens)
     elif given and not special:
-        growth = with_given(tokenizer, given)
+        growth = grow_by_tokens(tokenizer, given)
     else:
         growth = Growth(tokenizer.spec)
         for token in given:
@@ -67,7 +65,7 @@ def extend(
         if size is not None and (most := tokenizer.vocab_size() + len(growth.replaces)) < size:
             raise SizeError(f"a size of {size} is too large: the most that this corpus gives is {most}")
     new = Extended(growth.spec(), growth.replaces, {})
-    new = placement.move_before_special(tokenizer.spec, new) if before_special else new
+    new = move_before_special(tokenizer.spec, new) if before_special else new
     check_given(tokenizer, BaseTokenizer(new.spec), given, special=special)
     return new
 
@@ -76,11 +74,11 @@ def _learn(growth: Growth, job: Job, room: int, coverage: float) -> None:
     spec, segmenter = growth.spec(), growth.old.segmenter
     if isinstance(segmenter, Bpe) and (segmenter.prefix or segmenter.suffix):
         raise UnsupportedError("cannot learn merges for a BPE model that marks the ends of words; give the tokens")
-    counts = job.count_words(spec.steps, _cuts(growth, spec))
+    counts = job.count_words(spec.steps, _infer_cuts(growth, spec))
     if isinstance(segmenter, Words | WordPiece):
         _learn_words(growth, counts, room)
         return
-    alphabet, new = _alphabet(growth, counts, room, coverage)
+    alphabet, new = _choose_alphabet(growth, counts, room, coverage)
     room -= sum(unit not in growth.table.ids for unit in new)
     on_bytes, reserved = spec.vocabulary.on_bytes, [*growth.model.ids, *growth.table.ids]
     if isinstance(segmenter, Unigram):
@@ -95,7 +93,7 @@ def _learn(growth: Growth, job: Job, room: int, coverage: float) -> None:
         _learn_merges(growth, job, counts, room, reserved)
 
 
-def _cuts(growth: Growth, spec: Spec) -> Cuts:
+def _infer_cuts(growth: Growth, spec: Spec) -> Cuts:
     """Return the cuts that the old pieces seem to have been trained with."""
     model, letters = growth.model, spec.vocabulary.spelling == "icefall"
     symbols = tuple(model.texts[i].decode(errors="ignore") for i in spec.own_pieces.ids_of_kind(Kind.USER_DEFINED))
@@ -109,7 +107,7 @@ def _cuts(growth: Growth, spec: Spec) -> Cuts:
     return Cuts(whitespace=marked, scripts=marked, digits=digits, suffix=suffix, byte_letters=letters, symbols=symbols)
 
 
-def _alphabet(growth: Growth, counts: Counts, room: int, coverage: float) -> tuple[list[bytes], list[bytes]]:
+def _choose_alphabet(growth: Growth, counts: Counts, room: int, coverage: float) -> tuple[list[bytes], list[bytes]]:
     """Return the corpus's characters or bytes that will be tokens, and those of them that are not yet."""
     model, table, vocabulary = growth.model, growth.table, growth.old.vocabulary
     frequency: dict[bytes, int] = {}
@@ -143,7 +141,7 @@ def _alphabet(growth: Growth, counts: Counts, room: int, coverage: float) -> tup
 def _learn_merges(growth: Growth, job: Job, counts: Counts, room: int, reserved: list[bytes]) -> None:
     """Carry on BPE training from where the old merges leave the corpus."""
     spec = growth.spec()
-    bare, model, listed = BareSegmenter(spec), growth.model, counts.listed()
+    bare, model, listed = BareModel(spec), growth.model, counts.list_words()
     ids, lengths, weights = bytearray(), array("I"), array("Q")
     while batch := list(islice(listed, _BATCH)):
         rows = bare.tokenizer.encode_batch([bare.text(word) for word, _ in batch], threads=job.threads)
@@ -161,14 +159,42 @@ def _learn_merges(growth: Growth, job: Job, counts: Counts, room: int, reserved:
 
 def _learn_words(growth: Growth, counts: Counts, room: int) -> None:
     """Add the whole words that are unknown, the most frequent first, and then those that save the most tokens."""
-    bare, unknown = BareSegmenter(growth.spec()), growth.old.unknown.id
+    bare, unknown = BareModel(growth.spec()), growth.old.unknown.id
     segmenter = growth.old.segmenter
     listed = set(segmenter.words) if isinstance(segmenter, Words) else set()
     longest = segmenter.max_characters if isinstance(segmenter, WordPiece) else limits.TOKEN_BYTES // 4
     ranked = []
-    for word, count in counts.listed():
+    for word, count in counts.list_words():
         if word not in growth.table.ids and word not in listed and len(word.decode()) <= longest:
             ids = bare.cut(word)
             ranked.append((ids not in ([], [unknown]), -count * max(len(ids) - 1, 1), word))
     for _, _, word in sorted(ranked)[:room]:
         growth.add(word)
+
+
+def move_before_special(old: Spec, new: Extended) -> Extended:
+    """Return `new`, which is `old` with tokens appended, with those tokens before the special ones that end `old`."""
+    spec, first, end = new.spec, _find_trailing_specials(old), len(old.vocabulary)
+    order = [*range(first), *range(end, len(spec.vocabulary)), *range(first, end)]
+    new_ids = {was: now for now, was in enumerate(order)} | {len(order): len(order)}  # NeMo's blank stays last
+    vocabulary, kinds = reorder_tokens(spec.vocabulary, order), spec.vocabulary.kinds
+    segmenter = spec.segmenter
+    if isinstance(segmenter, Bpe) and spec.pieces is None:
+        segmenter = renumber_merges(segmenter, new_ids)
+    return Extended(
+        replace(spec.renumbered(new_ids), vocabulary=vocabulary, segmenter=segmenter),
+        {new_ids[i]: old_ids for i, old_ids in new.replaces.items()},
+        {i: new_ids[i] for i in range(first, end) if new_ids[i] != i and kinds[i] != Kind.GAP},
+    )
+
+
+def _find_trailing_specials(spec: Spec) -> int:
+    # Added tokens may lie among them: in a tokenizer.json, Whisper's timestamps are not marked as special.
+    special, kinds = set(spec.special), spec.vocabulary.kinds
+    first = len(kinds)
+    for token_id in reversed(range(len(kinds))):
+        if token_id in special:
+            first = token_id
+        elif kinds[token_id] not in (Kind.ADDED, Kind.CONTROL, Kind.GAP):
+            break
+    return first

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vocable import limits
 from vocable.counting.trainers import round_to_float32
-from vocable.editing.bare_model import BareSegmenter, trainable_pieces
+from vocable.editing.bare_model import BareModel, trainable_pieces
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError, shown
 from vocable.formats.byte_level import pack_merges
@@ -19,7 +19,7 @@ def ids_of_text(tokenizer: BaseTokenizer, text: str) -> list[int]:
     return [token.id for token in tokenizer.explain(text) if token.id is not None]
 
 
-def with_protected(steps: tuple[Step, ...], tokens: list[ProtectedToken]) -> tuple[Step, ...]:
+def prepend_added_tokens(steps: tuple[Step, ...], tokens: list[ProtectedToken]) -> tuple[Step, ...]:
     """Return `steps`, with `tokens` matched before anything else."""
     if tokens and steps and isinstance(first := steps[0], Protect) and not first.whole:
         return (Protect((*first.tokens, *tokens)), *steps[1:])
@@ -63,7 +63,7 @@ class Tokens:
 
 
 class Growth:
-    """The tokens added to a Spec so far. `model` is the segmenter's pieces, and `table` gives the ids.
+    """The tokens added to a Spec so far. `model` is the model's pieces, and `table` gives the ids.
 
     They are one object unless the Spec has a symbol table beside its model.
     """
@@ -73,22 +73,20 @@ class Growth:
         self.model = Tokens(trainable_pieces(spec))
         self.table = self.model if spec.pieces is None else Tokens(spec.vocabulary)
         self.replaces: dict[int, list[int]] = {}
-        self._old_segmenter = BareSegmenter(spec)
+        self._old_model = BareModel(spec)
         self._merges: list[tuple[int, int, int]] = []
-        self._protected: list[ProtectedToken] = []
+        self._added: list[ProtectedToken] = []
         self._symbols: dict[str, ProtectedToken] = {}
         self._user_defined: list[str] = []
         self._special = dict.fromkeys(spec.special)
         self._matched = {it.text for step in spec.steps if isinstance(step, Protect) for it in step.tokens}
-        ordinary = (
-            score for score, kind in zip(self.model.scores, self.model.kinds, strict=False) if kind == Kind.NORMAL
-        )
-        self.lowest_score = min(ordinary, default=0.0)
+        scored = zip(self.model.scores, self.model.kinds, strict=False)
+        self.lowest_score = min((score for score, kind in scored if kind == Kind.NORMAL), default=0.0)
 
     def add(self, text: bytes, score: float | None = None, kind: int = Kind.NORMAL) -> None:
         """Make `text` a token wherever it is not one yet. Without a score, it ranks last."""
         if text not in self.model.ids:
-            self.model.append(text, kind, self._last_score() if score is None else score)
+            self.model.append(text, kind, self._take_last_score() if score is None else score)
             self._user_defined += [text.decode()] if kind == Kind.USER_DEFINED else []
             if self.table is self.model:
                 self.replaces[self.table.ids[text]] = self.old_ids(text)
@@ -101,8 +99,8 @@ class Growth:
         ids = self.model.ids
         self._merges.append((ids[left], ids[right], ids[left + right]))
 
-    def protect(self, text: str, old: BaseTokenizer) -> None:
-        """Have `text` matched whole, before anything else happens to the text. It is added if it is no token yet."""
+    def add_whole(self, text: str, old: BaseTokenizer) -> None:
+        """Make `text` an added token, which is matched before normalization. It gets a new id unless it has one."""
         if text not in self._matched:
             self._match(text, old, Kind.ADDED, special=False)
 
@@ -122,7 +120,7 @@ class Growth:
     def _match(self, text: str, old: BaseTokenizer, kind: int, *, special: bool) -> None:
         if (data := text.encode()) not in self.table.ids:
             self.replaces[self.table.append(data, kind, 0.0)] = ids_of_text(old, text)
-        self._protected.append(ProtectedToken(text, self.table.ids[data], special))
+        self._added.append(ProtectedToken(text, self.table.ids[data], special))
         self._matched.add(text)
 
     def list_symbol(self, text: str, old: BaseTokenizer) -> None:
@@ -134,7 +132,7 @@ class Growth:
     def spec(self) -> Spec:
         """Return the Spec with all that was added."""
         segmenter = self.old.segmenter
-        steps = with_protected(tuple(map(self._updated, self.old.steps)), self._protected)
+        steps = prepend_added_tokens(tuple(map(self._update_step, self.old.steps)), self._added)
         if isinstance(segmenter, Bpe) and segmenter.rank == "merges":
             segmenter = replace(segmenter, merges=segmenter.merges + pack_merges(self._merges))
         pieces = None if self.table is self.model else self.model.vocabulary()
@@ -151,25 +149,24 @@ class Growth:
             special=tuple(self._special),
         )
 
-    def _updated(self, step: Step) -> Step:
+    def _update_step(self, step: Step) -> Step:
         if isinstance(step, PieceNormalize) and step.escape_whitespaces:
             return replace(step, keep=(*step.keep, *self._user_defined))
         if isinstance(step, Protect) and step.whole:
             return replace(step, tokens=tuple(({token.text: token for token in step.tokens} | self._symbols).values()))
         return step
 
-    def _last_score(self) -> float:
+    def _take_last_score(self) -> float:
         if not isinstance(self.old.segmenter, Unigram):
             # Far from zero, a step of 1 is lost in float32. The next bit pattern is the next number down.
             bits = array("I", array("f", [min(self.lowest_score, -1)]).tobytes())[0]
-            self.lowest_score = min(
-                round_to_float32(self.lowest_score - 1), array("f", array("I", [bits + 1]).tobytes())[0]
-            )
+            next_down = array("f", array("I", [bits + 1]).tobytes())[0]
+            self.lowest_score = min(round_to_float32(self.lowest_score - 1), next_down)
         return self.lowest_score
 
     def old_ids(self, text: bytes) -> list[int]:
-        """Return the ids that the old segmenter gives for the piece `text`."""
-        ids = self._old_segmenter.cut(text)
+        """Return the ids that the old model gives for the piece `text`."""
+        ids = self._old_model.cut(text)
         if self.table is self.model:
             return ids
         found = (self.table.ids.get(self.model.texts[i], len(self.table.texts)) for i in ids)

@@ -7,11 +7,11 @@ from vocable.editing.bare_model import Merges, trainable_pieces
 from vocable.editing.given_tokens import (
     add_given,
     add_merged,
-    add_scored,
     continuation_prefix,
+    find_pretoken_and_piece,
+    find_winning_score,
     is_reserved,
     raise_hidden,
-    span_and_piece,
 )
 from vocable.editing.growth import Growth
 from vocable.engine.base import BaseTokenizer
@@ -34,14 +34,14 @@ def merge_vocabularies(old: BaseTokenizer, other: BaseTokenizer) -> Growth:
     for piece_id in pieces.ids_of_kind(Kind.NORMAL):
         if (data := pieces.tokens[piece_id]) in not_text:
             continue
-        if (piece := _own_piece(old, theirs, data)) is None:
+        if (piece := _convert_piece(old, theirs, data)) is None:
             continue
         if not piece or (merges is not None and not add_merged(growth, merges, piece, piece)):
             left_out.append(pieces.token(piece_id))
         elif isinstance(segmenter, Unigram) and scores:
             growth.add(piece, max(scores[piece_id], growth.lowest_score))
         elif isinstance(segmenter, Unigram):
-            add_scored(growth, piece, piece)
+            growth.add(piece, find_winning_score(growth, piece, piece))
         elif merges is None:
             given.append(piece.decode())
     if isinstance(segmenter, Unigram):
@@ -63,8 +63,8 @@ def merge_vocabularies(old: BaseTokenizer, other: BaseTokenizer) -> Growth:
     return growth
 
 
-def _own_piece(old: BaseTokenizer, theirs: Spec, data: bytes) -> bytes | None:
-    """Return a piece of `theirs` as `old` spells it: empty if it cannot, and None if the piece is no text."""
+def _convert_piece(old: BaseTokenizer, theirs: Spec, data: bytes) -> bytes | None:
+    """Return a piece of `theirs` as a token string of `old`: empty if it cannot, and None if the piece is no text."""
     spelling = theirs.own_pieces.spelling
     is_same = spelling == old.spec.vocabulary.spelling != "text"
     try:
@@ -79,7 +79,7 @@ def _own_piece(old: BaseTokenizer, theirs: Spec, data: bytes) -> bytes | None:
     if prefix and not continuation_prefix(old.spec, prefix):
         text = text.removeprefix(prefix) if text.startswith(prefix) else " " + text
     try:
-        piece = span_and_piece(old, text)[1] if text.strip() else None
+        piece = find_pretoken_and_piece(old, text)[1] if text.strip() else None
     except UsageError:  # normalizing leaves nothing of it
         return None
     # Over bytes, the space that opens every text comes with it, and this piece may be the rest of a word.

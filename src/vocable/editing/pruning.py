@@ -8,10 +8,10 @@ from dataclasses import replace
 from vocable import limits
 from vocable._util.arguments import check_integer
 from vocable.corpus import Block, CorpusLike, as_corpus, map_blocks
-from vocable.editing.bare_model import Merges, split_units, trainable_pieces
+from vocable.editing.bare_model import Merges, renumber_merges, reorder_tokens, split_units, trainable_pieces
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, SizeError
-from vocable.formats.byte_level import pack_merges, unpack_merges
+from vocable.formats.byte_level import unpack_merges
 from vocable.spec import NO_ID, Bpe, Protect, Spec, Unigram
 from vocable.vocabulary import Kind, Vocabulary
 
@@ -32,7 +32,7 @@ def prune(
     if not uses:
         raise FormatError("the corpus is empty: it gives no tokens")
 
-    required = set(needs.closure(_required(spec, texts)))
+    required = set(needs.closure(_list_required(spec, texts)))
     kept = needs.closure([*required, *uses])
     if size is not None:
         ids_of = Counter(text for text, kind in zip(texts, spec.vocabulary.kinds, strict=True) if kind != Kind.GAP)
@@ -43,7 +43,7 @@ def prune(
         if sum(ids_of[text] for text in kept) < size:
             kept = needs.closure([*kept, *ids_of])
         _drop_least_used(kept, sum(ids_of[text] for text in kept) - size, required, uses, ids_of, needs)
-    return _without(spec, kept)
+    return _keep_tokens(spec, kept)
 
 
 def _count_ids(block: Block, tokenizer: BaseTokenizer) -> dict[int, int]:
@@ -54,7 +54,7 @@ def _count_ids(block: Block, tokenizer: BaseTokenizer) -> dict[int, int]:
     return dict(zip(used.tolist(), counts[used].tolist(), strict=True))
 
 
-def _required(spec: Spec, texts: Sequence[bytes]) -> list[bytes]:
+def _list_required(spec: Spec, texts: Sequence[bytes]) -> list[bytes]:
     named = [*spec.special, *spec.template_ids, spec.unknown.id, *(i for _, i in spec.roles if i < len(texts))]
     named += [token.id for step in spec.steps if isinstance(step, Protect) for token in step.tokens]
     named += [i for i, kind in enumerate(spec.vocabulary.kinds) if kind not in (*_DROPPABLE, Kind.GAP)]
@@ -85,7 +85,7 @@ class _Needs:
         if text not in self._known:
             is_cut = text in self._ordinary and (self._merges is not None or isinstance(self._segmenter, Unigram))
             parts = split_units(text, self._vocabulary) if is_cut else []
-            # Inside any span, a token is built by the same merges as on its own.
+            # Inside any pre-token, a token is built by the same merges as on its own.
             if self._merges and (made := list(self._merges.run(parts))) and len(parts) == 1:
                 parts = list(made[-1])
             self._known[text] = [part for part in parts if part != text and part in self._ordinary]
@@ -100,7 +100,7 @@ class _Needs:
         return found
 
     def stand_ins(self, text: bytes, kept: set[bytes]) -> Sequence[bytes]:
-        """Return about what `text` would be cut into, were it not in `kept`."""
+        """Return roughly the tokens that `text` would be cut into if it were dropped from `kept`."""
         if not isinstance(self._segmenter, Unigram):
             return self.of(text)
         fewest: dict[int, list[bytes]] = {0: []}
@@ -138,21 +138,17 @@ def _drop_least_used(
                 heapq.heappush(heap, entry(part))
 
 
-def _filtered(vocabulary: Vocabulary, kept: set[bytes]) -> tuple[Vocabulary, dict[int, int]]:
-    texts, kinds, scores = list(vocabulary.tokens), vocabulary.kinds, vocabulary.score_list()
-    old = [i for i, kind in enumerate(kinds) if (texts[i] in kept if kind in _DROPPABLE else kind != Kind.GAP)]
-    columns = [texts[i] for i in old], [kinds[i] for i in old], [scores[i] for i in old if scores]
-    return Vocabulary.of(*columns, spelling=vocabulary.spelling), {old_id: new_id for new_id, old_id in enumerate(old)}
+def _filter_vocabulary(vocabulary: Vocabulary, kept: set[bytes]) -> tuple[Vocabulary, dict[int, int]]:
+    tokens = enumerate(zip(vocabulary.tokens, vocabulary.kinds, strict=True))
+    old = [i for i, (text, kind) in tokens if (text in kept if kind in _DROPPABLE else kind != Kind.GAP)]
+    return reorder_tokens(vocabulary, old), {old_id: new_id for new_id, old_id in enumerate(old)}
 
 
-def _without(spec: Spec, kept: set[bytes]) -> tuple[Spec, dict[int, int]]:
-    vocabulary, new_ids = _filtered(spec.vocabulary, kept)
-    pieces, piece_ids = (None, new_ids) if spec.pieces is None else _filtered(spec.pieces, kept)
+def _keep_tokens(spec: Spec, kept: set[bytes]) -> tuple[Spec, dict[int, int]]:
+    vocabulary, new_ids = _filter_vocabulary(spec.vocabulary, kept)
+    pieces, piece_ids = (None, new_ids) if spec.pieces is None else _filter_vocabulary(spec.pieces, kept)
     segmenter = spec.segmenter
     if isinstance(segmenter, Bpe):
-        merges = (merge for merge in unpack_merges(segmenter.merges) if all(i in piece_ids for i in merge))
-        segmenter = replace(
-            segmenter, merges=pack_merges((piece_ids[a], piece_ids[b], piece_ids[c]) for a, b, c in merges)
-        )
+        segmenter = renumber_merges(segmenter, piece_ids)
     renumbered = spec.renumbered(new_ids | {len(spec.vocabulary): len(vocabulary)})  # NeMo's blank stays last
     return replace(renumbered, vocabulary=vocabulary, pieces=pieces, segmenter=segmenter), new_ids

@@ -1,4 +1,4 @@
-"""From a corpus to counts to a Spec; and extending and pruning a vocabulary."""
+"""Training a tokenizer from a corpus, and carrying a model's weights over to an edited vocabulary."""
 
 from vocable.editing.embeddings import carry_rows
 from vocable.errors import SizeError

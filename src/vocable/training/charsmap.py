@@ -101,14 +101,14 @@ class _Writer:
         self._free[0] &= ~1  # the root
 
     def write(self, root: Node) -> bytes:
-        base = self._base_of(root)
+        base = self._place_node(root)
         self._units[0] = base << 10
         trie = self._units.tobytes()
         return len(trie).to_bytes(4, "little") + trie + self._blob
 
-    def _base_of(self, node: Node) -> int:
+    def _place_node(self, node: Node) -> int:
         if id(node) not in self._visited:
-            shape = tuple((byte, self._target(byte, child)) for byte, child in sorted(node.items()))
+            shape = tuple((byte, self._make_unit(byte, child)) for byte, child in sorted(node.items()))
             if shape not in self._placed:
                 self._placed[shape] = base = self._claim([byte for byte, _ in shape])
                 for byte, target in shape:
@@ -116,10 +116,10 @@ class _Writer:
             self._visited[id(node)] = self._placed[shape]
         return self._visited[id(node)]
 
-    def _target(self, byte: int, child: Any) -> int:
+    def _make_unit(self, byte: int, child: Any) -> int:
         """Return the unit for `child`, apart from its byte and its own position."""
         if byte:
-            return self._base_of(child) << 10 | (_ENDS_KEY if 0 in child else 0)
+            return self._place_node(child) << 10 | (_ENDS_KEY if 0 in child else 0)
         if child not in self._texts:
             self._texts[child] = len(self._blob)
             self._blob += child.encode() + b"\0"

@@ -25,10 +25,10 @@ def piece_normalizer(rule: str | Mapping[str, str], case: str | None = None) -> 
     if not isinstance(rule, Mapping) and rule not in RULES:
         raise UsageError(f"normalization must be one of {', '.join(RULES)}, or a dict of rules, not {shown(rule)}")
     if isinstance(rule, str) and case not in ("upper", "lower"):
-        return PieceNormalize(_built(rule), rule)
+        return PieceNormalize(_load_charsmap(rule), rule)
     from vocable.training.charsmap import compile_rules
 
-    charsmap = _built(rule) if isinstance(rule, str) else compile_rules(rule)
+    charsmap = _load_charsmap(rule) if isinstance(rule, str) else compile_rules(rule)
     if case in ("upper", "lower"):
         change = str.upper if case == "upper" else str.lower
         letters = {letter: change(letter) for letter in map(chr, range(_LAST_CASED + 1)) if change(letter) != letter}
@@ -57,7 +57,7 @@ def read_rules(path: StrPath) -> dict[str, str]:
         if not line.strip() or line.startswith("#"):
             continue
         try:
-            key, text = (_from_hex(field) for field in [*line.split("\t"), ""][:2])
+            key, text = (_parse_hex(field) for field in [*line.split("\t"), ""][:2])
         except (ValueError, OverflowError):
             key = text = ""
         if not key:
@@ -67,12 +67,12 @@ def read_rules(path: StrPath) -> dict[str, str]:
     return rules
 
 
-def _from_hex(field: str) -> str:
+def _parse_hex(field: str) -> str:
     return "".join(chr(int(code.removeprefix("U+"), 16)) for code in field.split())
 
 
 @cache
-def _built(rule: str) -> bytes:
+def _load_charsmap(rule: str) -> bytes:
     if rule == "identity":
         return b""
     return zlib.decompress(read_bytes(os.path.join(os.path.dirname(__file__), "charsmaps", f"{rule}.zlib")))

@@ -15,7 +15,7 @@ _LONGEST_PIECE = 512  # SentencePiece's own limit
 _SUBWORDS = ("unigram", "bpe", "bbpe")
 _TEXT_MODELS = ("unigram", "bpe", "sp-char", "sp-word")
 _MODELS = (*_TEXT_MODELS, "bbpe")
-# The options that each group of kinds has. The rest have all but dlib, which takes only a size.
+# The options that each group of kinds has. Any other option is for every kind but dlib, which takes only a size.
 _OWNERS = {
     ("char", *_SUBWORDS): ("preset",),
     ("char", *_MODELS): ("unk_token",),
@@ -67,21 +67,16 @@ class Options(NamedTuple):
     language_tags: tuple[str, ...] = ()  # spelled out, like <|en|>
 
     @classmethod
-    def names(cls) -> tuple[str, ...]:
-        """Return the name of each option."""
-        return cls._fields
-
-    @classmethod
-    def checked(cls, values: dict[str, Any]) -> "Options":
+    def parse(cls, values: dict[str, Any]) -> "Options":
         """Return the options with these values. Raises UsageError or WrongTypeError for one that cannot work."""
         kind = values["kind"]
-        _choice("kind", kind, KINDS)
-        _choice("preset", values["preset"], (None, *PRESETS))
-        _choice("case", values["case"], (None, "upper", "lower", "keep"))
+        _check_choice("kind", kind, KINDS)
+        _check_choice("preset", values["preset"], (None, *PRESETS))
+        _check_choice("case", values["case"], (None, "upper", "lower", "keep"))
         for name, most in (("vocab_size", limits.ID_LIMIT), ("max_piece_length", _LONGEST_PIECE)):
             values[name] = None if values[name] is None else check_integer(name, values[name], 1, most)
         values["min_count"] = check_integer("min_count", values["min_count"], 1, limits.COUNTED_CHARACTERS)
-        values["special_tokens"] = _special_tokens(values["special_tokens"])
+        values["special_tokens"] = _check_special_tokens(values["special_tokens"])
         values["user_defined_symbols"] = check_tokens("user_defined_symbols", values["user_defined_symbols"] or ())
         for name in ("unk_token", "pattern", "required_characters"):
             if values[name] not in (None, cls._field_defaults[name]):
@@ -105,12 +100,12 @@ class Options(NamedTuple):
         return cls(**values)
 
 
-def _choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
+def _check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
     if value not in choices:
         raise UsageError(f"{name} must be one of {', '.join(filter(None, choices))}, not {shown(value)}")
 
 
-def _special_tokens(tokens: object) -> dict[str, int | None] | None:
+def _check_special_tokens(tokens: object) -> dict[str, int | None] | None:
     if tokens is None:
         return None
     ids: dict[str, int | None] = dict.fromkeys(check_tokens("special_tokens", tokens))

@@ -56,7 +56,7 @@ class ReservedIds:
                 raise UsageError(f"{clash} is a token of byte_fallback, so it cannot be given as well")
             self.kinds |= dict.fromkeys(BYTE_TOKENS, Kind.BYTE)
         self._ids = {token: token_id for token, token_id in special.items() if token_id is not None}
-        self._fixed(self._size or 2 * max(map(abs, self._ids.values()), default=0) + 1)
+        self._resolve_ids(self._size or 2 * max(map(abs, self._ids.values()), default=0) + 1)
 
     def room(self, alphabet: int, *, advice: str = "") -> int:
         """Return how many tokens may be learned beside an alphabet of that size. Raises SizeError if it cannot fit."""
@@ -77,17 +77,17 @@ class ReservedIds:
                 f"a size of {self._size} is too large: the most that this corpus gives is {size}. "
                 f"To take what there is, pass {option(exact_size=False)}."
             )
-        fixed = self._fixed(size)
-        free = [self._entry(token) for token in self.kinds if token not in self._ids]
+        fixed = self._resolve_ids(size)
+        free = [self._make_entry(token) for token in self.kinds if token not in self._ids]
         entries = [*learned, *free] if self._goes_last else [*free, *learned]
         for token_id in sorted(fixed):
-            entries.insert(token_id, self._entry(fixed[token_id]))
+            entries.insert(token_id, self._make_entry(fixed[token_id]))
         return entries
 
-    def _entry(self, token: str) -> Entry:
+    def _make_entry(self, token: str) -> Entry:
         return Entry(token.encode(), self.kinds[token])
 
-    def _fixed(self, size: int) -> dict[int, str]:
+    def _resolve_ids(self, size: int) -> dict[int, str]:
         fixed: dict[int, str] = {}
         for token, token_id in self._ids.items():
             if not -size <= token_id < size:
@@ -115,17 +115,17 @@ def choose_alphabet(
             needed.update(counts)
             continue
         covered, total = 0, sum(counts.values())
-        for character in _in_order(counts, counts, required):
+        for character in _sort_characters(counts, counts, required):
             if covered / total < options.character_coverage:
                 needed.add(character)
             covered += counts[character]
     if options.min_count > 1:
         needed = {c for c in needed if sum(own.get(c, 0) for _, own in languages.values()) >= options.min_count}
     weighted |= dict.fromkeys(required - weighted.keys(), 0)
-    return _in_order((required | needed).difference(barred), weighted, required)
+    return _sort_characters((required | needed).difference(barred), weighted, required)
 
 
-def _in_order(characters: Iterable[str], counts: Mapping[str, float], required: set[str]) -> list[str]:
+def _sort_characters(characters: Iterable[str], counts: Mapping[str, float], required: set[str]) -> list[str]:
     """Return the required ones first, and among each the frequent ones, and then by code point."""
     by_count = sorted(sorted(characters), key=counts.__getitem__, reverse=True)
     return sorted(by_count, key=required.__contains__, reverse=True) if required else by_count

@@ -2,17 +2,21 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from vocable import limits
-from vocable._util.arguments import check_integer
+from vocable._util.arguments import check_integer, check_tokens
+from vocable.corpus import Block, Corpus, Languages, map_blocks
 from vocable.counting.balance import CHARACTERS_PER_TOKEN, Balance
 from vocable.counting.job import Job, Progress, TrainingCorpus
+from vocable.editing.growth import prepend_added_tokens
 from vocable.errors import UsageError
+from vocable.spec import Protect, ProtectedToken, Spec
 from vocable.tokenizer import Tokenizer
 from vocable.training.kinds import byte_kinds, char_kind, piece_kinds
-from vocable.training.language_tags import tags_for, with_tags_found
 from vocable.training.options import Options
+from vocable.vocabulary import Kind
 
 
 def train(
@@ -72,7 +76,7 @@ def train(
     >>> tok.text2tokens("lowest")
     ['▁low', 'est']
     """
-    return _learn(*_checked(dict(locals())))
+    return _learn(*_check_arguments(dict(locals())))
 
 
 def train_sizes(corpus: TrainingCorpus, sizes: Iterable[int], **options: Any) -> dict[int, Tokenizer]:
@@ -82,24 +86,60 @@ def train_sizes(corpus: TrainingCorpus, sizes: Iterable[int], **options: Any) ->
         raise UsageError("there are no sizes to train")
     given = inspect.signature(train).bind(corpus, vocab_size=ordered[0], **options)
     given.apply_defaults()
-    job, checked = _checked(given.arguments)
+    job, checked = _check_arguments(given.arguments)
     job = job._replace(kept=[])
     return {size: _learn(job, checked._replace(vocab_size=size)) for size in ordered}
 
 
-def _checked(given: dict[str, Any]) -> tuple[Job, Options]:
-    values = {name: given[name] for name in Options.names()}
-    options = Options.checked(values | {"language_tags": () if values["language_tags"] is False else ("any",)})
-    balance = Balance.checked(given["temperature"], given["weights"])
+def _check_arguments(given: dict[str, Any]) -> tuple[Job, Options]:
+    values = {name: given[name] for name in Options._fields}
+    options = Options.parse(values | {"language_tags": () if values["language_tags"] is False else ("any",)})
+    balance = Balance.parse(given["temperature"], given["weights"])
     means = {name: given[name] for name in ("word_counts", "threads", "memory", "client", "progress")}
     job = Job.of(given["corpus"], **means)
     job = job._replace(balance=balance, by_language=not balance.is_plain or options.character_coverage < 1)
-    return job, options._replace(language_tags=tags_for(job, given["language_tags"]))
+    return job, options._replace(language_tags=_make_language_tags(job, given["language_tags"]))
 
 
 def _learn(job: Job, options: Options) -> Tokenizer:
     job = job._replace(balance=job.balance._replace(least=CHARACTERS_PER_TOKEN * (options.vocab_size or 0)))
-    module = (
-        char_kind if options.kind == "char" else byte_kinds if options.kind in ("bytelevel", "dlib") else piece_kinds
-    )
-    return Tokenizer(with_tags_found(module.learn(job, options), options.language_tags))
+    module = {"char": char_kind, "bytelevel": byte_kinds, "dlib": byte_kinds}.get(options.kind, piece_kinds)
+    return Tokenizer(_add_language_tags(module.learn(job, options), options.language_tags))
+
+
+def _make_language_tags(job: Job, languages: bool | Iterable[str]) -> tuple[str, ...]:
+    """Return the tag of each of `languages`, or for True of each in the corpus, sorted. Raises UsageError."""
+    if languages is True:
+        languages = sorted(_find_languages(job))
+        if not languages:
+            raise UsageError("the corpus names no languages to make tags for")
+    return tuple(f"<|{name}|>" for name in check_tokens("language_tags", languages or ()))
+
+
+def _find_languages(job: Job) -> set[str]:
+    if isinstance(job.corpus, Languages):
+        return set(job.corpus.sources)
+    if not isinstance(job.corpus, Corpus):
+        return set()
+    if not job.corpus.rereadable:
+        raise UsageError("finding the languages to tag takes a pass of its own, so the corpus must be files")
+    return set().union(*map_blocks(_list_block_languages, job.corpus, jobs=job.threads, client=job.client))
+
+
+def _list_block_languages(block: Block) -> set[str]:
+    return set(filter(None, block.languages or ()))
+
+
+def _add_language_tags(spec: Spec, tags: tuple[str, ...]) -> Spec:
+    """Return `spec`, whose vocabulary has `tags`, with each a special token that `allow_special` finds."""
+    if not tags:
+        return spec
+    ids = {text: token_id for token_id, text in enumerate(spec.vocabulary.tokens)}
+    matched = {token.text for step in spec.steps if isinstance(step, Protect) for token in step.tokens}
+    tokens = [ProtectedToken(tag, ids[tag.encode()], special=True) for tag in tags if tag not in matched]
+    special = tuple(sorted({*spec.special, *(token.id for token in tokens)}))
+    kinds = bytearray(spec.vocabulary.kinds)
+    for token in tokens:  # as control pieces, they can be exported to tools that never find them in text
+        kinds[token.id] = Kind.CONTROL
+    vocabulary = replace(spec.vocabulary, kinds=bytes(kinds))
+    return replace(spec, vocabulary=vocabulary, steps=prepend_added_tokens(spec.steps, tokens), special=special)

@@ -37,8 +37,8 @@ def kind_of(path: str) -> str | None:
 
 def json_blocks(path: str, kind: str) -> Iterator[Block]:
     """Yield the rows of `path` as JSON lines of keys and ids. Raises FormatError."""
-    rows, start = (_npy_rows if kind == "npy" else _parquet_rows)(path), 1
-    with _reading(path, kind):
+    rows, start = (_read_npy_rows if kind == "npy" else _read_parquet_rows)(path), 1
+    with _wrap_format_errors(path, kind):
         while lines := list(map(json.dumps, islice(rows, _ROWS))):
             yield Block.of(lines, source=path, lines=range(start, start + len(lines)))
             start += len(lines)
@@ -47,14 +47,14 @@ def json_blocks(path: str, kind: str) -> Iterator[Block]:
 def npy_blocks(path: str) -> Iterator[Block]:
     """Yield the rows of an npy file as lines of ids alone, with their keys beside them. Raises FormatError."""
     start = 1
-    with _reading(path, "npy"):
-        for keys, rows in _npy_runs(path):
+    with _wrap_format_errors(path, "npy"):
+        for keys, rows in _read_npy_batches(path):
             yield Block(path, rows.to_lines(), range(start, start + len(keys)), keys if any(keys) else None)
             start += len(keys)
 
 
 @contextmanager
-def _reading(path: str, kind: str) -> Iterator[None]:
+def _wrap_format_errors(path: str, kind: str) -> Iterator[None]:
     try:
         yield
     except VocableError:
@@ -63,7 +63,7 @@ def _reading(path: str, kind: str) -> Iterator[None]:
         raise FormatError(f"{path}: cannot be read as the {kind} that encode writes: {error}") from None
 
 
-def _parquet_rows(path: str) -> Iterator[dict[str, Any]]:
+def _read_parquet_rows(path: str) -> Iterator[dict[str, Any]]:
     file = require("pyarrow.parquet", extra="parquet", purpose=f"reading {path}").ParquetFile(path)
     if "ids" not in file.schema_arrow.names:
         raise ValueError("it has no column 'ids'")
@@ -71,12 +71,12 @@ def _parquet_rows(path: str) -> Iterator[dict[str, Any]]:
         yield from batch.to_pylist()
 
 
-def _npy_rows(path: str) -> Iterator[dict[str, Any]]:
-    for keys, rows in _npy_runs(path):
+def _read_npy_rows(path: str) -> Iterator[dict[str, Any]]:
+    for keys, rows in _read_npy_batches(path):
         yield from ({"key": key or None, "ids": rows.row(at)} for at, key in enumerate(keys))
 
 
-def _npy_runs(path: str) -> Iterator[tuple[list[str], _core.Rows]]:
+def _read_npy_batches(path: str) -> Iterator[tuple[list[str], _core.Rows]]:
     import numpy as np
 
     _, offsets_path, keys_path = npy_paths(path)

@@ -8,16 +8,14 @@ import re
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from vocable._native import _core
 from vocable._util.options import option
 from vocable.corpus.block import Block
 from vocable.corpus.parallel.ordered_jobs import thread_pool, yield_in_order
+from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, UnsupportedError, VocableError, shown
-
-if TYPE_CHECKING:
-    from vocable.engine.base import BaseTokenizer
 
 ESCAPED_IN_KEY = "(2[05]|0[9A-D])"  # after %: a blank, or a % that would pass for the start of such an escape
 LINE_END_IN_TEXT = (
@@ -75,7 +73,7 @@ class Decoded(NamedTuple):
 class LineReader:
     """Reads blocks of such lines, in order."""
 
-    tokenizer: "BaseTokenizer"
+    tokenizer: BaseTokenizer
     keys: bool | None = None  # whether lines start with one; None to detect it
     tokens: bool | None = None  # whether they hold tokens and not ids; None to detect it in the first block
     has_seen_key: bool = False  # in this file
@@ -87,7 +85,7 @@ class LineReader:
         if self.tokens is None and block.data.strip():
             self.tokens = self._holds_tokens(block)
         lines = block.data.split(b"\n")[:-1]
-        has_marks = b"\t" in block.data and all(line.count(b"\t") < 2 for line in lines)  # or tabs part the ids
+        has_marks = b"\t" in block.data and all(line.count(b"\t") < 2 for line in lines)  # else tabs separate the ids
         is_bare = self.keys is None and not (
             self.tokens or self.has_seen_key or block.data.translate(None, b"0123456789 \n")
         )
@@ -105,7 +103,7 @@ class LineReader:
 
     def ids(self, row: bytes) -> list[int]:
         """Return the ids of a row. Raises FormatError for anything else."""
-        return self.tokenizer.tokens2ids(self._tokens(row)) if self.tokens else parse_ids(row)
+        return self.tokenizer.tokens2ids(self._parse_tokens(row)) if self.tokens else parse_ids(row)
 
     def decode(self, block: Block, **options: Any) -> list[str]:
         """Return the text of each line, after its key if it has one. The options are `Tokenizer.decode`'s.
@@ -116,7 +114,7 @@ class LineReader:
         for number, key, row in self.rows(block):
             try:
                 if self.tokens and not any(options.values()):  # unknown text then keeps its spelling
-                    text = self.tokenizer.tokens2text(self._tokens(row))
+                    text = self.tokenizer.tokens2text(self._parse_tokens(row))
                 else:
                     text = self.tokenizer.decode(self.ids(row), **options)
             except VocableError as error:
@@ -131,7 +129,7 @@ class LineReader:
         """
         window = 1
 
-        def natively(block: Block, keys: bool | None) -> tuple[bytes, int, bool] | None:
+        def decode_natively(block: Block, keys: bool | None) -> tuple[bytes, int, bool] | None:
             flags = bool(options.get("skip_special")), options.get("spacing") == "natural"
             if self.tokens or b"%" in block.data:  # the core knows no escapes
                 return None
@@ -143,18 +141,18 @@ class LineReader:
             window = 2 * threads if block.source == self._source and len(block.data) > _SHORT_BYTES else 1
             if self.tokens is None and block.data.strip():
                 self.tokens = self._holds_tokens(block)
-            keys = self._keys_in(block)
-            return partial(finish, block, keys, submit(natively, block, keys))
+            keys = self._has_keys(block)
+            return partial(finish, block, keys, submit(decode_natively, block, keys))
 
         def finish(block: Block, assumed: bool | None, wait: Callable[[], Any]) -> Decoded:
-            keys = self._keys_in(block)  # now that the blocks before it are done
-            if (found := wait() if keys == assumed else natively(block, keys)) is None:
+            keys = self._has_keys(block)  # now that the blocks before it are done
+            if (found := wait() if keys == assumed else decode_natively(block, keys)) is None:
                 texts = self.decode(block, **options)
                 lines = "".join(text.replace("\n", "\\n") + "\n" for text in texts).encode()
                 found = lines, sum("\n" in text for text in texts), False
             self._enter(block)
             self.has_seen_key |= found[2]
-            return Decoded(block.source, _after_keys(block.keys, found[0]) if block.keys else found[0], found[1])
+            return Decoded(block.source, _prepend_keys(block.keys, found[0]) if block.keys else found[0], found[1])
 
         with thread_pool(threads) as submit:
             yield from yield_in_order(map(start, blocks), lambda: window)
@@ -163,7 +161,7 @@ class LineReader:
         if block.source != self._source:
             self._source, self.has_seen_key = block.source, False
 
-    def _keys_in(self, block: Block) -> bool | None:
+    def _has_keys(self, block: Block) -> bool | None:
         """Return whether the lines of `block` start with a key, if that is known."""
         return True if self.keys is None and self.has_seen_key and block.source == self._source else self.keys
 
@@ -176,7 +174,7 @@ class LineReader:
         return passes_for_key(word, ()) or re.search(rb"(?m)^[^\s0-9]+[ \t]+\[?[0-9]", block.data) is not None
 
     def _holds_tokens(self, block: Block) -> bool:
-        """Return whether the lines hold tokens. Raises FormatError if they are as good as ids as they are as tokens."""
+        """Return whether the lines hold tokens. Raises FormatError if they can be read as ids just as well."""
         sample = block.data[: block.data.find(b"\n", _SHORT_BYTES) + 1 or None]
         lines, table = sample.split(b"\n"), self.tokenizer.symbol_table
         rows = [line.split() for line in lines]
@@ -187,23 +185,22 @@ class LineReader:
             return True
         if others and any(len(row) > 1 for row in rows) and all(word.decode() in table for word in words):
             return True
-        # Digits may be tokens too. They are not, unless encoding their text gives just these.
+        # Digits may be tokens too. They are taken as tokens only if encoding their text gives the same tokens.
         as_tokens = replace(self, tokens=True).rows(Block(block.source, sample, range(len(lines) - 1)))
         bodies = [row for _, _, row in as_tokens]
-        if not any(map(bytes.strip, bodies)) or not all(map(self._is_encoded_so, bodies)):
+        if not any(map(bytes.strip, bodies)) or not all(map(self._round_trips, bodies)):
             return False
         found = {word for row in bodies for word in row.split()}
-        if not all(
-            re.fullmatch(rb"0|[1-9][0-9]{0,8}", word) and int(word) < self.tokenizer.id_limit() for word in found
-        ):
+        limit = self.tokenizer.id_limit()
+        if not all(re.fullmatch(rb"0|[1-9][0-9]{0,8}", word) and int(word) < limit for word in found):
             return True
         raise FormatError(
             f"{block.source}: ambiguous: lines such as {shown(next(filter(bytes.strip, bodies)).decode().strip())} "
             f"could be ids, or tokens that are digits. Pass {option(tokens=False)} for ids, or {option(tokens=True)}."
         )
 
-    def _is_encoded_so(self, row: bytes) -> bool:
-        tokens, tokenizer = self._tokens(row), self.tokenizer
+    def _round_trips(self, row: bytes) -> bool:
+        tokens, tokenizer = self._parse_tokens(row), self.tokenizer
         if not all(token in tokenizer.symbol_table for token in tokens):
             return False
         try:
@@ -211,7 +208,7 @@ class LineReader:
         except UnsupportedError:  # it only decodes
             return False
 
-    def _tokens(self, row: bytes) -> list[str]:
+    def _parse_tokens(self, row: bytes) -> list[str]:
         table = self.tokenizer.symbol_table
         return [
             token if token in table else re.sub("<0x(20|0[9A-D])>", lambda blank: chr(int(blank[1], 16)), token)
@@ -219,7 +216,7 @@ class LineReader:
         ]
 
 
-def _after_keys(keys: Sequence[str | None], lines: bytes) -> bytes:
+def _prepend_keys(keys: Sequence[str | None], lines: bytes) -> bytes:
     pairs = zip(keys, lines.decode().split("\n"), strict=False)
     texts = [f"{key} {text}" if key and text else key or text for key, text in pairs]
     return "".join([text.replace("\n", "\\n") + "\n" for text in texts]).encode()
@@ -236,5 +233,6 @@ def parse_ids(line: bytes) -> list[int]:
     bad = next(word for word in words if not re.fullmatch(rb"[-+]?[0-9]{1,100}", word))
     hint = f" If lines start with an utterance key, pass {option(keys=True)}." if bad is words[0] else ""
     raise FormatError(
-        f"expected ids with spaces between, but found {shown(bad.decode())}.{hint} For tokens, pass {option(tokens=True)}."
+        f"expected ids with spaces between, but found {shown(bad.decode())}.{hint} "
+        f"For tokens, pass {option(tokens=True)}."
     )

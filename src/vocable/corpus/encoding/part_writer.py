@@ -34,7 +34,7 @@ from vocable.errors import FileError, VocableError
 # What a part tells the client is bounded, so that the client's work does not grow with the part's bytes.
 MOST_LOST_TEXTS = 1000
 MOST_SKIPPED = 100
-_LOOK_SECONDS = 0.5  # between looks at the run's mark, which may be on a busy file server
+_POLL_SECONDS = 0.5  # between checks of the run's mark, which may be on a busy file server
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Record:
     done: Encoded = field(default_factory=Encoded)
     line_ends: int = 0  # in a range of the input, by which the client numbers the lines of the next
     skipped: int = 0
-    first_skipped: list[str] = field(default_factory=list)  # each as it goes on after the file's name
+    first_skipped: list[str] = field(default_factory=list)  # each message, without the file's name
     caveats: dict[str, str] = field(default_factory=dict)
     has_keys: bool = False
     after_keys: bool | None = None  # as it was written; None if that makes no difference
@@ -122,38 +122,37 @@ def check_mark(run: Run) -> None:
 class _PartWriter:
     def __init__(self, task: Task, run: Run, opened: BinaryIO) -> None:
         self._task, self._run, self._opened = task, run, opened
-        self._looked = time.monotonic()
-        self._stamp = _stamp(os.fstat(opened.fileno()))
-        # Mounts differ in how fine a time they give.
+        self._polled = time.monotonic()
+        self._stamp = _read_stamp(os.fstat(opened.fileno()))
+        # Times are compared in whole seconds, because network mounts differ in their precision.
         if (self._stamp[0], self._stamp[1] // 10**9) != (task.file.size, task.file.modified // 10**9):
             raise FileError(f"{task.file.name}: the file has changed during the run, or a worker sees another there")
         self._lines = whole_lines(opened, task.span, task.file.size)
         digest = hashlib.sha256()
         for piece in pieces_of(opened, self._lines):
             digest.update(piece)
-            self._look()
+            self._poll_mark()
         self._record = Record(self._lines.start, self._lines.stop, digest.hexdigest())
 
     def make(self) -> Record:
         for is_marked in (False, True):
-            if (found := self._whole(is_marked)) and found.fits(self._task.after_keys):
+            if (found := self._find_finished(is_marked)) and found.fits(self._task.after_keys):
                 return found
         record, plan = self._record, self._run.plan
-        with closing(self._blocks()) as blocks:
+        with closing(self._render_blocks()) as blocks:
             first = list(islice(blocks, 1))
             if plan.marks_keyless and first and not first[0].has_keys:
                 record.after_keys = bool(self._task.after_keys)
-            path = self._path(bool(record.after_keys))
+            path = self._name_part(bool(record.after_keys))
             record.done = write_blocks(chain(first, blocks), path, plan, self._note, after_keys=bool(record.after_keys))
         loss = record.done.loss
-        loss.unknown, loss.dropped = (
-            Counter(sort_by_count(it, MOST_LOST_TEXTS)) for it in (loss.unknown, loss.dropped)
-        )
-        record.files = self._files(path, record)
-        write_bytes(self._record_path(path), record.to_json())
+        loss.unknown = Counter(sort_by_count(loss.unknown, MOST_LOST_TEXTS))
+        loss.dropped = Counter(sort_by_count(loss.dropped, MOST_LOST_TEXTS))
+        record.files = self._measure_files(path, record)
+        write_bytes(self._name_record(path), record.to_json())
         return record
 
-    def _path(self, is_marked: bool) -> str:
+    def _name_part(self, is_marked: bool) -> str:
         file, record, plan = self._task.file, self._record, self._run.plan
         reading = [file.options, file.schema and astuple(file.schema), file.is_divisible, file.text_start]
         made_from = [self._run.recipe, reading, record.start, record.end, record.sha256, is_marked]
@@ -161,25 +160,25 @@ class _PartWriter:
         suffix = "txt" if plan.format == "text" else plan.format
         return os.path.join(self._run.folder, f"part-{self._task.number}-{key}.{suffix}{plan.compression or ''}")
 
-    def _record_path(self, path: str) -> str:
+    def _name_record(self, path: str) -> str:
         return os.path.join(self._run.folder, RECORDS, record_name(os.path.basename(path)))
 
-    def _whole(self, is_marked: bool) -> Record | None:
+    def _find_finished(self, is_marked: bool) -> Record | None:
         """Return the stored record, if the part's files are as it says."""
-        path = self._path(is_marked)
-        with suppress(OSError, ValueError, TypeError, LookupError), open(self._record_path(path), "rb") as file:
+        path = self._name_part(is_marked)
+        with suppress(OSError, ValueError, TypeError, LookupError), open(self._name_record(path), "rb") as file:
             record = Record.from_json(file.read())
-            if record.files == self._files(path, record):
+            if record.files == self._measure_files(path, record):
                 return record
         return None
 
-    def _files(self, path: str, record: Record) -> list[dict[str, Any]]:
+    def _measure_files(self, path: str, record: Record) -> list[dict[str, Any]]:
         paths = npy_paths(path)[: 3 if record.has_keys else 2] if self._run.plan.format == "npy" else [path]
-        return list(map(_measured, paths))
+        return list(map(_measure_file, paths))
 
-    def _blocks(self) -> Generator[Rendered, None, None]:
+    def _render_blocks(self) -> Generator[Rendered, None, None]:
         record, run, file = self._record, self._run, self._task.file
-        outcomes = map_on_threads(render_block, self._shards(), (run.tokenizer, run.plan), run.threads)
+        outcomes = map_on_threads(render_block, self._read_shards(), (run.tokenizer, run.plan), run.threads)
         with closing(outcomes):
             for skipped, rendered in outcomes:
                 record.skipped += len(skipped)
@@ -187,13 +186,13 @@ class _PartWriter:
                 record.first_skipped += [message.removeprefix(file.path) for message in skipped[:room]]
                 record.has_keys |= any(block.has_keys for block in rendered)
                 yield from rendered
-                self._look()
-        # The part takes its name only if these pass.
+                self._poll_mark()
+        # These checks run before the temporary file is renamed, so a failure leaves no part.
         check_mark(run)
-        if _stamp(os.stat(file.path)) != self._stamp:
+        if _read_stamp(os.stat(file.path)) != self._stamp:
             raise FileError(f"{file.name}: the file has changed during the run")
 
-    def _shards(self) -> Iterator[Shard | Block]:
+    def _read_shards(self) -> Iterator[Shard | Block]:
         for shard in shards_of(self._task.file, self._opened, self._lines):
             self._record.line_ends += len(shard.lines)
             yield shard
@@ -201,13 +200,13 @@ class _PartWriter:
     def _note(self, caveats: dict[str, str]) -> None:
         self._record.caveats = caveats | self._record.caveats
 
-    def _look(self) -> None:
-        if time.monotonic() > self._looked + _LOOK_SECONDS:
+    def _poll_mark(self) -> None:
+        if time.monotonic() > self._polled + _POLL_SECONDS:
             check_mark(self._run)
-            self._looked = time.monotonic()
+            self._polled = time.monotonic()
 
 
-def _measured(path: str) -> dict[str, Any]:
+def _measure_file(path: str) -> dict[str, Any]:
     size = crc = 0
     with wrap_os_errors(path, "read"), open(path, "rb") as file:
         while piece := file.read(1 << 20):
@@ -215,5 +214,5 @@ def _measured(path: str) -> dict[str, Any]:
     return {"name": os.path.basename(path), "bytes": size, "crc32": crc}
 
 
-def _stamp(status: os.stat_result) -> tuple[int, int, int, int]:
+def _read_stamp(status: os.stat_result) -> tuple[int, int, int, int]:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

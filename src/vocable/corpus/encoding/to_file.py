@@ -64,7 +64,7 @@ class Plan(NamedTuple):
     dtype: str | None
     options: dict[str, Any]  # for encoding
 
-    def check(self, tokenizer: "BaseTokenizer") -> None:
+    def check(self, tokenizer: BaseTokenizer) -> None:
         """Raise UsageError unless `tokenizer` can be written so."""
         if self.format not in _RENDERERS:
             raise UsageError(f"the output format must be one of {', '.join(_RENDERERS)}, not {shown(self.format)}")
@@ -81,11 +81,11 @@ class Plan(NamedTuple):
                 f"uint16 holds ids up to 65,535, but this tokenizer's go up to {tokenizer.id_limit() - 1:,}. "
                 f"Pass {option(dtype='int32')}."
             )
-        tokenizer.encode("", **self.options)  # what cannot encode says so now, even for an empty corpus
+        tokenizer.encode("", **self.options)  # a tokenizer that cannot encode fails now, even on an empty corpus
 
     @property
     def marks_keyless(self) -> bool:
-        """Whether rows with no key are written otherwise once a key has been."""
+        """Whether a row with no key must start with a tab once an earlier row has had a key."""
         return self.format == "text" and not self.tokens
 
 
@@ -99,7 +99,7 @@ class Rendered(NamedTuple):
 
 
 def encode_corpus(
-    tokenizer: "BaseTokenizer",
+    tokenizer: BaseTokenizer,
     corpus: CorpusLike,
     target: "StrPath | BinaryIO",
     *,
@@ -143,10 +143,10 @@ def write_blocks(
 ) -> Encoded:
     """Write `blocks` as one file, and give `note` the caveats of each. With `after_keys`, an earlier row had a key."""
     total = Encoded()
-    with _writer(target, plan) as write:
+    with _open_writer(target, plan) as write:
         for block in blocks:
             is_ambiguous = after_keys and not block.has_keys and plan.marks_keyless
-            write(_without_keys(block.data, plan) if is_ambiguous else block.data)
+            write(_mark_keyless(block.data, plan) if is_ambiguous else block.data)
             after_keys |= block.has_keys
             total.add(block.done)
             note(block.caveats)
@@ -163,7 +163,7 @@ def warn_once(warned: set[str], caveats: dict[str, str]) -> None:
 
 
 @contextmanager
-def _writer(target: "StrPath | BinaryIO", plan: Plan) -> Iterator[writers.Write]:
+def _open_writer(target: "StrPath | BinaryIO", plan: Plan) -> Iterator[writers.Write]:
     if isinstance(target, str | os.PathLike) and plan.format == "npy":
         with writers.npy_writer(os.fspath(target), plan.dtype or "int32") as write:
             yield write
@@ -177,28 +177,28 @@ def _writer(target: "StrPath | BinaryIO", plan: Plan) -> Iterator[writers.Write]
             yield file.write
 
 
-def render_block(block: Block, tokenizer: "BaseTokenizer", plan: Plan) -> Rendered:
+def render_block(block: Block, tokenizer: BaseTokenizer, plan: Plan) -> Rendered:
     """Encode one block, and return it as its writer takes it."""
     batch = block.encode(tokenizer, loss=True, **plan.options)
-    tokens = _tokens(block, batch, tokenizer, plan) if plan.tokens else None
+    tokens = _list_tokens(block, batch, tokenizer, plan) if plan.tokens else None
     known = tokenizer.symbol_table if tokens else ()
     data = _RENDERERS[plan.format](writers.Rows(batch, block.keys, tokens, known, plan.dtype or "int32"))
     caveats = {}
     if plan.format in ("text", "npy") and (key := writers.key_with_blank(block.keys or ())):
         caveats["keys"] = f"blanks in keys such as {shown(key)} are written as %20, which decode reads back."
     done = Encoded(len(batch), batch.native.id_count(), CorpusLoss.of(block, batch, tokenizer))
-    return Rendered(
-        compress_bytes(data, plan.compression) if plan.compression else data, done, bool(block.keys), caveats
-    )
+    data = compress_bytes(data, plan.compression) if plan.compression else data
+    return Rendered(data, done, bool(block.keys), caveats)
 
 
-def _without_keys(data: bytes, plan: Plan) -> bytes:
-    if plan.compression is None:
-        return writers.without_keys(data)
-    return compress_bytes(writers.without_keys(b"".join(decompress([data], 1 << 20, where=""))), plan.compression)
+def _mark_keyless(data: bytes, plan: Plan) -> bytes:
+    """Return lines of ids with a tab before each, which says that they have no key although earlier lines do."""
+    text = b"".join(decompress([data], 1 << 20, where="")) if plan.compression else data
+    text = b"\t" + text[:-1].replace(b"\n", b"\n\t") + b"\n"
+    return compress_bytes(text, plan.compression) if plan.compression else text
 
 
-def _tokens(block: Block, batch: "Batch", tokenizer: "BaseTokenizer", plan: Plan) -> list[list[str]]:
+def _list_tokens(block: Block, batch: Batch, tokenizer: BaseTokenizer, plan: Plan) -> list[list[str]]:
     """Return each row's tokens. Unknown text keeps its spelling; dropped text is left out, as in the ids."""
     rows = list(map(tokenizer.ids2tokens, batch))
     if batch.loss and batch.loss.unknown:

@@ -58,44 +58,45 @@ def encode_parts(
     corpus, folder, threads = as_corpus(corpus), os.fspath(folder), thread_count(jobs)
     if compression is not None and f".{compression}" not in SUFFIXES:
         raise UsageError(f"compression must be gz, xz, bz2 or zst, not {shown(compression)}")
-    options = {"allow_special": _plainly(allow_special), "add_special": bool(add_special)}
+    options = {"allow_special": _normalize_allow_special(allow_special), "add_special": bool(add_special)}
     plan = Plan(format or "text", compression and f".{compression}", bool(tokens), dtype, options)
     plan.check(tokenizer)
-    size = parse_size(part_size, f"{option('part_size')}")
+    size = parse_size(part_size, option("part_size"))
     parts_folder.check_folder(folder, corpus.paths)
-    files = list(corpus._files())
+    files = list(corpus._describe_files())
     spans = [(file, span) for file in files for span in ranges_of(file, size)]
     digits = max(len(str(len(spans))), 6)
     tasks = [Task(f"{number:0{digits}}", *it) for number, it in enumerate(spans)]
 
     place = os.path.abspath(folder)
     inner = 1 if client is not None else -(-threads // max(len(tasks), 1))
-    run = Run(tokenizer, plan, _recipe(tokenizer, plan), place, parts_folder.new_mark(place), inner)
-    # The mark goes first, which is how parts that are under way learn to stop.
-    with _workers(run, threads, client) as make_all, parts_folder.claim_folder(folder, run.mark):
+    run = Run(tokenizer, plan, _make_recipe(tokenizer, plan), place, parts_folder.new_mark(place), inner)
+    # On exit the run's mark is removed first, which tells the workers that are still writing to stop.
+    with _start_workers(run, threads, client) as make_all, parts_folder.claim_folder(folder, run.mark):
         total, records = _gather(corpus, tasks, make_all(tasks))
-        again = dict(_misfits(tasks, records))
+        again = dict(_find_parts_to_redo(tasks, records))
         for at, record in zip(again, make_all(list(again.values())), strict=True):
             records[at] = record
         _check_unchanged(files)
         check_mark(run)
-        parts = list(map(_entry, tasks, records))
+        parts = list(map(_make_index_entry, tasks, records))
         content = {"vocabulary": hash_vocabulary(tokenizer), "lines": total.lines, "tokens": total.tokens}
         parts_folder.finish(folder, run.recipe | content | {"parts": parts})
     total.parts, total.reused = len(records), sum(record.is_reused for record in records)
     return total
 
 
-def _plainly(allow_special: Any) -> Any:
+def _normalize_allow_special(allow_special: Any) -> Any:
     """Return `allow_special` in a form that is the same in every process."""
     if isinstance(allow_special, str):
         return allow_special == "all" or [allow_special]
     return sorted(allow_special, key=str) if hasattr(allow_special, "__iter__") else bool(allow_special)
 
 
-def _recipe(tokenizer: BaseTokenizer, plan: Plan) -> dict[str, Any]:
+def _make_recipe(tokenizer: BaseTokenizer, plan: Plan) -> dict[str, Any]:
     digest = hashlib.sha256(pack_spec(tokenizer.spec))
-    if (kind := type(tokenizer)) is not BaseTokenizer:
+    kind = type(tokenizer)
+    if kind.__module__ not in ("vocable", "vocable.tokenizer", BaseTokenizer.__module__):  # a subclass may differ
         digest.update(f"{kind.__module__}.{kind.__qualname__}".encode())
     output = {
         "format": plan.format,
@@ -107,7 +108,7 @@ def _recipe(tokenizer: BaseTokenizer, plan: Plan) -> dict[str, Any]:
 
 
 @contextmanager
-def _workers(run: Run, threads: int, client: object) -> Iterator[_Map]:
+def _start_workers(run: Run, threads: int, client: object) -> Iterator[_Map]:
     if client is None:
         with thread_pool(threads, wait=True) as start:
             yield lambda tasks: yield_in_order(
@@ -124,11 +125,11 @@ def _gather(corpus: Corpus, tasks: Sequence[Task], made: Iterator[Record]) -> tu
     """Add up the records as they come, and give bad records and errors their lines in the whole file."""
     total, records, warned = EncodedParts(), [], set[str]()
 
-    def numbered() -> Iterator[tuple[list[str], tuple[Task, Record]]]:
+    def number_records() -> Iterator[tuple[list[str], tuple[Task, Record]]]:
         before = 0
         for task in tasks:
             before = before if task.span.start else 0
-            renumber = partial(_renumbered, task.file.name, before)
+            renumber = partial(_renumber_line, task.file.name, before)
             try:
                 record = next(made)
             except VocableError as error:
@@ -140,7 +141,7 @@ def _gather(corpus: Corpus, tasks: Sequence[Task], made: Iterator[Record]) -> tu
 
     with corpus._monitor.progress(sum(len(task.span) for task in tasks)) as update:
         done = 0
-        for task, record in corpus.tally(numbered()):
+        for task, record in corpus.tally(number_records()):
             total.add(record.done)
             warn_once(warned, record.caveats)
             records.append(replace(record, done=Encoded(record.done.lines, record.done.tokens), first_skipped=[]))
@@ -148,12 +149,12 @@ def _gather(corpus: Corpus, tasks: Sequence[Task], made: Iterator[Record]) -> tu
     return total, records
 
 
-def _renumbered(name: str, before: int, message: str) -> str:
+def _renumber_line(name: str, before: int, message: str) -> str:
     return re.sub(rf"^{re.escape(name)}:([0-9]+)", lambda line: f"{name}:{before + int(line[1])}", message)
 
 
-def _misfits(tasks: Sequence[Task], records: Sequence[Record]) -> Iterator[tuple[int, Task]]:
-    """Yield the parts to make again, now that it is known which follow a key. Only mixed corpora have any."""
+def _find_parts_to_redo(tasks: Sequence[Task], records: Sequence[Record]) -> Iterator[tuple[int, Task]]:
+    """Yield the parts that guessed wrongly whether an earlier row has a key. That needs rows with and without keys."""
     after_keys = False
     for at, (task, record) in enumerate(zip(tasks, records, strict=True)):
         if not record.fits(after_keys):
@@ -169,6 +170,6 @@ def _check_unchanged(files: Sequence[CorpusFile]) -> None:
             raise FileError(f"{file.name}: the file has changed during the run")
 
 
-def _entry(task: Task, record: Record) -> dict[str, Any]:
+def _make_index_entry(task: Task, record: Record) -> dict[str, Any]:
     source = {"name": task.file.name, "start": record.start, "end": record.end, "sha256": record.sha256}
     return {"source": source, "lines": record.done.lines, "tokens": record.done.tokens, "files": record.files}

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 from vocable._io import inputs
 from vocable._io.atomic import Transaction, transaction
@@ -14,10 +14,8 @@ from vocable._io.npy_file import NpyFile
 from vocable._util.extras import require
 from vocable.corpus.column import Column
 from vocable.corpus.encoding.id_lines import ESCAPED_IN_KEY, passes_for_key
+from vocable.engine.batch import Batch
 from vocable.errors import VocableWarning
-
-if TYPE_CHECKING:
-    from vocable.engine.batch import Batch
 
 Write: TypeAlias = Callable[[Any], object]
 _UNESCAPED = b"\n" + bytes(range(32, 256)).translate(None, b'"\\')  # in a column of JSON strings
@@ -29,22 +27,22 @@ _TO_ESCAPE = re.compile(rf"{BLANK.pattern}|%(?={ESCAPED_IN_KEY})")
 class Rows(NamedTuple):
     """One block, encoded."""
 
-    batch: "Batch"
+    batch: Batch
     keys: Sequence[str | None] | None
     tokens: list[list[str]] | None
     known: Container[str] = ()  # the vocabulary, with `tokens`
     dtype: str = "int32"  # of npy's ids
 
 
-def _one_word(key: str | None) -> str:
+def _escape_key(key: str | None) -> str:
     return _TO_ESCAPE.sub(lambda mark: f"%{ord(mark[0]):02X}", key) if key else ""
 
 
-def _keys_as_words(keys: Sequence[str | None]) -> bytes:
+def _format_keys(keys: Sequence[str | None]) -> bytes:
     """Return a line for each key."""
     lines = keys.data if isinstance(keys, Column) else "\n".join([*(key or "" for key in keys), ""]).encode()
     if b"%" in lines or key_with_blank(keys) is not None:
-        return "\n".join([*map(_one_word, keys), ""]).encode()
+        return "\n".join([*map(_escape_key, keys), ""]).encode()
     return lines
 
 
@@ -61,23 +59,18 @@ def key_with_blank(keys: Sequence[str | None]) -> str | None:
 
 def render_text(rows: Rows) -> bytes:
     """Return a line for each row: its key if it has one, then its ids or tokens. See `id_lines` for the tabs."""
-    keys = None if rows.keys is None else _keys_as_words(rows.keys)
+    keys = None if rows.keys is None else _format_keys(rows.keys)
     if rows.tokens is None:
         return rows.batch.to_lines() if keys is None else rows.batch.native.to_keyed_lines(keys)
     lines = []
     for key, tokens in zip(repeat(b"") if keys is None else keys.split(b"\n"), rows.tokens, strict=False):
-        text = _token_line(tokens).encode()
+        text = _format_tokens(tokens).encode()
         is_marked = passes_for_key(key or text.partition(b" ")[0], rows.known) != bool(key)
         lines.append(b"%s%s%s\n" % (key, b"\t" if is_marked else b" " if key and text else b"", text))
     return b"".join(lines)
 
 
-def without_keys(text: bytes) -> bytes:
-    """Return lines of ids marked as having no key, for a file in which earlier lines have one."""
-    return b"\t" + text[:-1].replace(b"\n", b"\n\t") + b"\n"
-
-
-def _token_line(tokens: list[str]) -> str:
+def _format_tokens(tokens: list[str]) -> str:
     if BLANK.search("".join(tokens)):
         tokens = [BLANK.sub(lambda blank: f"<0x{ord(blank[0]):02X}>", token) for token in tokens]
     return " ".join(tokens)
@@ -103,30 +96,29 @@ def render_jsonl(rows: Rows) -> bytes:
 # Parquet
 
 
-def _arrow() -> Any:
+def _import_arrow() -> Any:
     return require("pyarrow", extra="parquet", purpose="writing parquet")
 
 
-def _schema(has_tokens: bool) -> Any:
-    arrow = _arrow()
+def _make_schema(has_tokens: bool) -> Any:
+    arrow = _import_arrow()
     columns = [("key", arrow.string()), ("ids", arrow.list_(arrow.int32())), ("tokens", arrow.list_(arrow.string()))]
     return arrow.schema(columns[: 2 + has_tokens])
 
 
 def render_parquet(rows: Rows) -> Any:
     """Return the rows as an Arrow table."""
-    arrow = _arrow()
+    arrow = _import_arrow()
     ids = arrow.ListArray.from_arrays(rows.batch.offsets.astype("int32"), rows.batch.ids)
     columns = [rows.keys or [None] * len(ids), ids] + ([] if rows.tokens is None else [rows.tokens])
-    return arrow.table(columns, schema=_schema(rows.tokens is not None))
+    return arrow.table(columns, schema=_make_schema(rows.tokens is not None))
 
 
 @contextmanager
 def parquet_writer(file: Any, *, has_tokens: bool) -> Iterator[Write]:
     """Yield a function that writes each table as a row group."""
-    writer = require("pyarrow.parquet", extra="parquet", purpose="writing parquet").ParquetWriter(
-        file, _schema(has_tokens)
-    )
+    parquet = require("pyarrow.parquet", extra="parquet", purpose="writing parquet")
+    writer = parquet.ParquetWriter(file, _make_schema(has_tokens))
     try:
         yield writer.write_table
     except BaseException:
@@ -152,7 +144,7 @@ def npy_paths(path: str) -> tuple[str, str, str]:
 def render_npy(rows: Rows) -> tuple[Any, Any, bytes | None]:
     """Return the ids, where each row ends in them, and a line for each key."""
     ids = rows.batch.ids.astype(NPY_TYPES[rows.dtype], copy=False)
-    return ids, rows.batch.offsets[1:], None if rows.keys is None else _keys_as_words(rows.keys)
+    return ids, rows.batch.offsets[1:], None if rows.keys is None else _format_keys(rows.keys)
 
 
 def _write_npy_header(file: BinaryIO, dtype: str, length: int) -> None:

@@ -1,4 +1,4 @@
-"""Telling a text file's schema from its first lines."""
+"""Detecting a text file's schema from its first lines."""
 
 import re
 import warnings
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from vocable._io.compression import bare_name
+from vocable._io.line_chunks import refuse_other_files
 from vocable._util.options import option
 from vocable.corpus.manifests.file_lists import is_audio, list_schema, refuse_paths
 from vocable.corpus.manifests.json_document import document_schema
@@ -43,9 +44,7 @@ def detect(head: bytes, name: str, *, format: str | None, field: str | None) -> 
     text = head.decode(errors="replace")
     if format in (None, "jsonl") and (schema := document_schema(text, name, field)):
         return schema
-    for magic, what in _OTHER_FILES.items():
-        if re.match(magic, head):
-            raise FormatError(f"{name}: this is {what}")
+    refuse_other_files(head, name, _OTHER_FILES)
     lines = [line.rstrip("\r") for line in text.split("\n")]
     filled = [line for line in lines if line.strip()][:SAMPLE_LINES]
     if not filled:
@@ -53,17 +52,17 @@ def detect(head: bytes, name: str, *, format: str | None, field: str | None) -> 
     if format == "jsonl" or (format is None and _is_jsonl(filled)):
         return jsonl_schema(lines, name, field)
     is_table = format is not None or field is not None or bare_name(name).endswith((".tsv", ".csv"))
-    if schema := _table(lines, name, format, field, is_table=is_table):
+    if schema := _find_table(lines, name, format, field, is_table=is_table):
         return schema
     if format is not None or field is not None:
-        raise _no_header(filled[0], name, field)
+        raise _make_header_error(filled[0], name, field)
     if schema := list_schema(filled, name):
         return schema
     if is_table and (filled[0].count("\t") > 1 or fold_name(filled[0].split("\t")[0]) in KEY_NAMES):
-        raise _no_header(filled[0], name, field)
+        raise _make_header_error(filled[0], name, field)
     schema = kaldi_or_plain(lines, name)
-    if schema is PLAIN and is_table and _commonest_separator(filled[0]):
-        raise _no_header(filled[0], name, field)
+    if schema is PLAIN and is_table and _find_separator(filled[0]):
+        raise _make_header_error(filled[0], name, field)
     refuse_paths(filled if schema is PLAIN else ["".join(line.split(None, 1)[1:]) for line in filled], name)
     return schema
 
@@ -74,7 +73,7 @@ def _is_jsonl(filled: list[str]) -> bool:
     return records[0] or 2 * sum(records) >= len(records)
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def _split_cells(line: str, separator: str) -> list[str]:
     import csv
 
     try:
@@ -83,17 +82,17 @@ def _cells(line: str, separator: str) -> list[str]:
         return line.split(separator)
 
 
-def _commonest_separator(line: str) -> str | None:
+def _find_separator(line: str) -> str | None:
     return "\t" if "\t" in line else max((mark for mark in _SEPARATORS if mark in line), key=line.count, default=None)
 
 
-def _table(lines: list[str], name: str, format: str | None, field: str | None, *, is_table: bool) -> Schema | None:
-    for number, separator, columns, found in _headers(lines, field):
+def _find_table(lines: list[str], name: str, format: str | None, field: str | None, *, is_table: bool) -> Schema | None:
+    for number, separator, columns, found in _find_headers(lines, field):
         rows = [line for line in lines[number:] if line.strip()][:SAMPLE_LINES]
         titles = [line for line in lines[: number - 1] if line.strip()]
         if field is None and _may_be_data(columns, separator, titles):
             continue
-        if len(columns) == 1 and any(len(later[2]) > 1 for later in _headers(lines[number:], field)):
+        if len(columns) == 1 and any(len(later[2]) > 1 for later in _find_headers(lines[number:], field)):
             continue  # a title
         if not is_table and not (_is_surely_header(columns, separator, rows) and (rows or not titles)):
             continue
@@ -121,10 +120,10 @@ def _table(lines: list[str], name: str, format: str | None, field: str | None, *
             is_guess=format is None,
             may_quote=format is None and not is_common_voice,
         )
-    return _headless_table(lines, format, field) if field and re.fullmatch("[1-9][0-9]{0,3}", field) else None
+    return _find_headless_table(lines, format, field) if field and re.fullmatch("[1-9][0-9]{0,3}", field) else None
 
 
-def _headers(lines: list[str], field: str | None) -> Iterator[tuple[int, str, list[str], str]]:
+def _find_headers(lines: list[str], field: str | None) -> Iterator[tuple[int, str, list[str], str]]:
     """Yield (line number, separator, columns, text column) for each early line that names a column for the text."""
     wanted = TEXT_NAMES if field is None else [field]
     early = [(number, line) for number, line in enumerate(lines, 1) if line.strip()][:_TITLE_LINES]
@@ -132,7 +131,7 @@ def _headers(lines: list[str], field: str | None) -> Iterator[tuple[int, str, li
         if len(line) > 10_000 or not any(fold_name(name) in fold_name(line) for name in wanted):
             continue
         for separator in [mark for mark in _SEPARATORS if mark in line] or [","]:
-            columns = [cell.strip() for cell in _cells(line, separator)]
+            columns = [cell.strip() for cell in _split_cells(line, separator)]
             if (found := find_name(columns, wanted)) is not None and not (field and field.isdigit() and number > 1):
                 yield number, separator, columns, found
 
@@ -143,13 +142,13 @@ def _has_usual_names(columns: list[str]) -> bool:
 
 def _may_be_data(columns: list[str], separator: str, above: list[str]) -> bool:
     """Return whether this could be a row whose transcript is just a word such as "text" or "words"."""
-    fills_a_row = (sum(map(bool, _cells(line, separator))) >= len(columns) for line in above)
+    fills_a_row = (sum(map(bool, _split_cells(line, separator))) >= len(columns) for line in above)
     return is_key(columns[0]) or is_audio(columns[0]) or (not _has_usual_names(columns) and any(fills_a_row))
 
 
 def _is_surely_header(columns: list[str], separator: str, rows: list[str]) -> bool:
     """Return whether this is a header, and not a sentence such as "call, text, or write"."""
-    fitting = sum(len(_cells(row, separator)) == len(columns) for row in rows)
+    fitting = sum(len(_split_cells(row, separator)) == len(columns) for row in rows)
     return (_has_usual_names(columns) or separator == "\t") and 2 * fitting >= len(rows)
 
 
@@ -169,11 +168,11 @@ def _is_quoted(rows: list[str], width: int) -> bool:
     return again == rows[: len(again)] and any('""' in row or row.count("\t") != width - 1 for row in again)
 
 
-def _headless_table(lines: list[str], format: str | None, field: str) -> Schema:
+def _find_headless_table(lines: list[str], format: str | None, field: str) -> Schema:
     first = next(line for line in lines if line.strip())
-    separator = "|" if "|" in first and "\t" not in first else _commonest_separator(first) or "\t"
+    separator = "|" if "|" in first and "\t" not in first else _find_separator(first) or "\t"
     kind = format or ("tsv" if separator in "\t|" else "csv")
-    cells = _cells(first, separator) if kind == "csv" else first.split(separator)
+    cells = _split_cells(first, separator) if kind == "csv" else first.split(separator)
     columns = [str(number) for number in range(1, max(len(cells), int(field)) + 1)]
     if field != "1" and (is_key(cells[0]) or is_audio(cells[0])):
         columns[0] = "key"
@@ -181,14 +180,14 @@ def _headless_table(lines: list[str], format: str | None, field: str) -> Schema:
     return Schema(kind, label, field, separator=separator, columns=tuple(columns))
 
 
-def _no_header(first: str, name: str, field: str | None) -> FormatError | UsageError:
-    separator = _commonest_separator(first)
+def _make_header_error(first: str, name: str, field: str | None) -> FormatError | UsageError:
+    separator = _find_separator(first)
     if separator is None and field is not None:
         return UsageError(
             f"{name}: {option('field')} is for JSON lines and tables, but the file starts with {shown(first)}"
         )
     try:
-        text_field(_cells(first, separator or ","), field, where=name)
+        text_field(_split_cells(first, separator or ","), field, where=name)
     except FormatError as error:
         return FormatError(
             f"{error} With no header, give the number of its column. For whole lines: {option(format='plain')}."

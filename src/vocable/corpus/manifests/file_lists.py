@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from vocable._util.options import option
 from vocable.corpus.block import BlockBuilder
 from vocable.corpus.manifests.kaldi import are_ids, is_key
-from vocable.corpus.manifests.schema import AUDIO_SUFFIX, Schema, parse_seconds
+from vocable.corpus.manifests.schema import AUDIO_SUFFIX, Schema, advise_column, parse_seconds
 from vocable.errors import FormatError, shown
 
 _PATH = rf"(?P<key>[^|\t]{{1,4096}}?{AUDIO_SUFFIX})"
@@ -57,7 +57,7 @@ def list_schema(filled: list[str], name: str) -> Schema | None:
     if 2 * sum(bool(_CELL.search(line[:300] + line[300:][-300:])) for line in lines) > len(lines):
         raise FormatError(
             f"{name}: ambiguous: lines such as {shown(lines[0])} hold an audio file and other columns. "
-            f"Give the number of the column with the text, as in {option(field=3)}. For whole lines: {option(format='plain')}."
+            f"{advise_column(3)} For whole lines: {option(format='plain')}."
         )
     for cell in _ID_CELLS[: 1 if is_key(lines[0].split()[0]) else 2]:  # Kaldi text may end in anything
         cells = [match.groupdict() for line in lines if (match := cell.search(line[:300] + line[300:][-300:]))]
@@ -67,7 +67,7 @@ def list_schema(filled: list[str], name: str) -> Schema | None:
         if is_most and _are_keys(keys, len(keys), is_cell=is_cell):
             raise FormatError(
                 f"{name}: ambiguous: lines hold ids such as {shown(min(keys))} and other columns. "
-                f"Give the number of the column with the text, as in {option(field=2)}. For whole lines: {option(format='plain')}."
+                f"{advise_column(2)} For whole lines: {option(format='plain')}."
             )
     return None
 
@@ -84,8 +84,8 @@ def refuse_paths(texts: list[str], name: str) -> None:
     found = [it[0] for it in matches if it and (re.search("[/0-9_]", it[0][:-3]) or " " not in it.string[: it.start()])]
     if 2 * len(found) > len(texts) and (len(set(found)) > 1 or "/" in found[0]):
         raise FormatError(
-            f"{name}: ambiguous: audio files such as {shown(found[0])} would be read as part of the text. Give the "
-            f"number of the column with the text, as in {option(field=2)}. For whole lines: {option(format='plain')}."
+            f"{name}: ambiguous: audio files such as {shown(found[0])} would be read as part of the text. "
+            f"{advise_column(2)} For whole lines: {option(format='plain')}."
         )
 
 

@@ -28,7 +28,7 @@ def document_schema(head: str, name: str, field: str | None) -> Schema | None:
         return None
     records = []
     with suppress(ValueError, RecursionError):  # the head may end anywhere
-        for _, _, record in islice(_entries(head), 20):
+        for _, _, record in islice(_read_entries(head), 20):
             records.append(record)
     if not records or not all(isinstance(record, dict) for record in records):
         return None
@@ -52,19 +52,14 @@ def read_document(
             raise next(FormatError(f"{source.name}:{n}: {why}") for n, why in enumerate(faults, chunk.lines[0]) if why)
     text, line, counted = data.decode(), 1, 0
     try:
-        for at, key, record in _entries(text):
+        for at, key, record in _read_entries(text):
             line, counted = line + text.count("\n", counted, at), at
             try:
                 if not isinstance(record, dict):
                     raise BadRecord(f"the record of {shown(key)} should be an object, but is {shown(record)}.")
                 said, _, duration = utterance(record, schema)
-                block.add(
-                    said,
-                    line,
-                    replace_surrogates(key),
-                    duration or parse_seconds(record.get("length")),
-                    language_of(record, schema),
-                )
+                duration = duration or parse_seconds(record.get("length"))
+                block.add(said, line, replace_surrogates(key), duration, language_of(record, schema))
             except BadRecord as fault:
                 block.reject(line, str(fault))
             if block.size >= size:
@@ -78,7 +73,7 @@ def read_document(
     yield block.take()
 
 
-def _entries(text: str) -> Iterator[tuple[int, str, Any]]:
+def _read_entries(text: str) -> Iterator[tuple[int, str, Any]]:
     """Yield each entry's offset, key and value. `json.loads` would give no offsets, and drop a repeated key."""
     decode, at = json.JSONDecoder().raw_decode, 0
     while (start := _KEY.match(text, at)) and start[1] == ("," if at else "{"):

@@ -32,7 +32,7 @@ class _Silence(dict[str, Any]):
 
 
 class BadRecord(Exception):
-    """Its argument says what is wrong."""
+    """A record cannot be read. The message says why."""
 
 
 def jsonl_schema(lines: list[str], name: str, field: str | None) -> Schema:
@@ -41,7 +41,7 @@ def jsonl_schema(lines: list[str], name: str, field: str | None) -> Schema:
     for number, line in enumerate(lines[:SAMPLE_LINES], 1):
         try:
             record = _load(line)
-            records += [(number, part, part is not record) for part in _parts(record) if type(part) is dict]
+            records += [(number, part, part is not record) for part in _split_record(record) if type(part) is dict]
         except BadRecord:
             continue  # reported when it is parsed, and the last line here may just be cut short
     if not records or (field and "." in field):
@@ -59,10 +59,10 @@ def jsonl_schema(lines: list[str], name: str, field: str | None) -> Schema:
         if field is None and isinstance(custom, dict) and (other := find_name(custom, TEXT_NAMES)):
             raise FormatError(
                 f"{name}:{number}: the first supervisions have no text, but have a custom {shown(other)}. Pass "
-                f'field="custom.{other}" to read that, or {option(field="text")} to read them as empty.'
+                f"{option(field=f'custom.{other}')} to read that, or {option(field='text')} to read them as empty."
             )
-        message = f"{name}: the first supervisions have no text, and are read as empty. To name another field: {option('field')}."
-        warnings.warn(message, VocableWarning, stacklevel=2)
+        message = f"{name}: the first supervisions have no text, and are read as empty."
+        warnings.warn(f"{message} To name another field: {option('field')}.", VocableWarning, stacklevel=2)
     else:
         found = text_field(list(record), None, where=f"{name}:{number}")
     label = f"JSON lines{f' ({toolkit})' if toolkit else ''}, field {shown(found)}"
@@ -75,7 +75,7 @@ def parse_jsonl(lines: Iterable[tuple[int, str]], schema: Schema, block: BlockBu
         if not line or line.isspace():
             continue
         try:
-            found = [(utterance(part, schema), language_of(part, schema)) for part in _parts(_load(line))]
+            found = [(utterance(part, schema), language_of(part, schema)) for part in _split_record(_load(line))]
         except BadRecord as fault:
             block.reject(number, str(fault))
             continue
@@ -95,24 +95,24 @@ def _load(line: str) -> dict[str, Any]:
     return record
 
 
-def _parts(record: dict[str, Any]) -> list[dict[str, Any]]:
+def _split_record(record: dict[str, Any]) -> list[dict[str, Any]]:
     kind = record.get("type")
     if "supervisions" not in record and kind != "PaddingCut" and not ("tracks" in record and kind == "MixedCut"):
         return [record]
-    return list(_supervisions(record)) or [_Silence(id=record.get("id"), duration=record.get("duration"))]
+    return list(_list_supervisions(record)) or [_Silence(id=record.get("id"), duration=record.get("duration"))]
 
 
-def _supervisions(cut: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _list_supervisions(cut: dict[str, Any]) -> Iterator[dict[str, Any]]:
     waiting = [cut]
     while waiting:
         cut = waiting.pop()
-        yield from _objects(cut.get("supervisions", []), "supervisions")
-        tracks = _objects(cut.get("tracks", []), "tracks")
+        yield from _check_objects(cut.get("supervisions", []), "supervisions")
+        tracks = _check_objects(cut.get("tracks", []), "tracks")
         audible = [track for track in tracks if not track.get("mute")] or tracks  # as Lhotse has it
-        waiting += reversed(_objects([track.get("cut") for track in audible], "cuts"))
+        waiting += reversed(_check_objects([track.get("cut") for track in audible], "cuts"))
 
 
-def _objects(value: Any, name: str) -> list[dict[str, Any]]:
+def _check_objects(value: Any, name: str) -> list[dict[str, Any]]:
     if isinstance(value, list) and all(isinstance(item, dict) for item in value):
         return value
     raise BadRecord(f"{name} should be a list of objects.")
@@ -123,7 +123,7 @@ def _is_supervision(record: Container[str]) -> bool:
 
 
 @lru_cache(256)
-def _fields(names: tuple[str, ...], field: str, is_guess: bool) -> tuple[str | None, list[str], str | None, float]:
+def _find_fields(names: tuple[str, ...], field: str, is_guess: bool) -> tuple[str | None, list[str], str | None, float]:
     """Return the fields for the text, the key (in order of preference) and the duration, and its unit."""
     duration = find_name(names, SECONDS_IN)
     keys = [found for name in KEY_NAMES if (found := find_name(names, [name]))]
@@ -133,8 +133,8 @@ def _fields(names: tuple[str, ...], field: str, is_guess: bool) -> tuple[str | N
 
 
 def flat_fields(names: tuple[str, ...], schema: Schema) -> tuple[str, list[str], str | None, float, str | None] | None:
-    """Return `_fields` and the language's field, if a record with these names is one utterance with its text on top."""
-    text, keys, duration, unit = _fields(names, schema.field, schema.is_guess)
+    """Return `_find_fields` and the language's field, if a record with these names is one flat utterance."""
+    text, keys, duration, unit = _find_fields(names, schema.field, schema.is_guess)
     if not text or "supervisions" in names or "tracks" in names:
         return None
     return text, keys, duration, unit, _language_field(names, schema.field)
@@ -143,12 +143,12 @@ def flat_fields(names: tuple[str, ...], schema: Schema) -> tuple[str, list[str],
 def utterance(record: dict[str, Any], schema: Schema) -> tuple[str, str | None, float | None]:
     """Return the text, key and duration of one record. Raises BadRecord."""
     field = schema.field or "text"
-    text_name, key_names, duration_name, unit = _fields(tuple(record), schema.field, schema.is_guess)
+    text_name, key_names, duration_name, unit = _find_fields(tuple(record), schema.field, schema.is_guess)
     text = record[text_name] if text_name else None
     if text is None and (type(record) is _Silence or (field == "text" and _is_supervision(record))):
         text = ""  # Lhotse's text is optional
     elif text_name is None:
-        text = _nested(record, field)
+        text = _read_nested(record, field)
     if not isinstance(text, str):
         found = "null" if text is None else f"a {type(text).__name__}" if isinstance(text, list | dict) else shown(text)
         raise BadRecord(f"the field {shown(text_name or field)} should be a string, but is {found}.")
@@ -168,7 +168,7 @@ def language_of(record: dict[str, Any], schema: Schema) -> str | None:
     return language_name(record[name]) if name else None
 
 
-def _nested(record: Any, path: str) -> object:
+def _read_nested(record: Any, path: str) -> object:
     for name in path.split("."):
         if not isinstance(record, dict) or name not in record:
             raise BadRecord(f"the record has no field {shown(path)}.")

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from vocable._io.compression import bare_name
 from vocable._util.options import option
 from vocable.corpus.block import BlockBuilder
-from vocable.corpus.manifests.schema import KEY_NAMES, PLAIN, SAMPLE_LINES, TEXT_NAMES, Schema, fold_name
+from vocable.corpus.manifests.schema import KEY_NAMES, PLAIN, SAMPLE_LINES, TEXT_NAMES, Schema, advise_column, fold_name
 from vocable.errors import FormatError, shown
 
 # An id may hold a speaker's name in any script, but then also an ASCII joiner.
@@ -46,8 +46,8 @@ def kaldi_or_plain(lines: list[str], name: str) -> Schema:
     if firsts.are_surely_ids(before_tab=tabs == {1}):
         if len(tabs) == 1 < min(tabs) and len(with_text) > 1:
             raise FormatError(
-                f"{name}: ambiguous: lines such as {shown(with_text[0])} hold an id and other columns. Give the "
-                f"number of the column with the text, as in {option(field=3)}. If all after the id is text: {option(format='kaldi')}."
+                f"{name}: ambiguous: lines such as {shown(with_text[0])} hold an id and other columns. "
+                f"{advise_column(3)} If all after the id is text: {option(format='kaldi')}."
             )
         # A plain word that stands just where sorting puts it is an id too.
         has_word_ids = is_named and firsts.are_sorted and not header_line and len(firsts.id_like) < len(numbered)
@@ -55,7 +55,8 @@ def kaldi_or_plain(lines: list[str], name: str) -> Schema:
     if firsts.may_be_ids():
         raise FormatError(
             f"{name}: ambiguous: lines start with words such as {shown(min(firsts.id_like or firsts.words))}, "
-            f"which may be utterance ids. If they are, pass {option(format='kaldi')}; if they are text, {option(format='plain')}."
+            f"which may be utterance ids. "
+            f"If they are, pass {option(format='kaldi')}; if they are text, {option(format='plain')}."
         )
     return PLAIN
 
@@ -108,7 +109,7 @@ def are_ids(ids: set[str], lines: int, *, is_named: bool) -> bool:
     if not ids or len(ids) < lines - max(lines // 10, lines > 3):
         return False
     ids_alone = [key for key in ids if key.lower().startswith("utt") or len(re.findall("[0-9]", key)) >= 5]
-    is_series = 2 * len(_shapes(ids)) <= len(ids)
+    is_series = 2 * len(_find_shapes(ids)) <= len(ids)
     is_joined = all(re.search(r"[_/]|(?<![0-9])0[0-9]", key) for key in ids)
     if is_named:
         return len(ids_alone) == len(ids) or is_joined or is_series
@@ -117,13 +118,13 @@ def are_ids(ids: set[str], lines: int, *, is_named: bool) -> bool:
     return len(ids_alone) == len(ids) or is_joined or (lines >= 50 and is_series)
 
 
-def _shapes(ids: set[str]) -> set[str]:
+def _find_shapes(ids: set[str]) -> set[str]:
     return {re.sub("[0-9]+", "0", key) for key in ids}
 
 
 def _are_terms(words: set[str]) -> bool:
     """Return whether these are a few words like "mp3" and "COVID-19", with none of the likeness that ids have."""
-    return len(words) == len(_shapes(words)) < 10 and len(set(map(len, words))) > 1
+    return len(words) == len(_find_shapes(words)) < 10 and len(set(map(len, words))) > 1
 
 
 def parse_kaldi(lines: Iterable[tuple[int, str]], schema: Schema, block: BlockBuilder) -> None:
@@ -139,8 +140,5 @@ def parse_kaldi(lines: Iterable[tuple[int, str]], schema: Schema, block: BlockBu
         if not schema.is_guess or is_key(key) or _LETTER_KEY.fullmatch(key):
             block.add(text.rstrip(" \t"), number, key)
         elif key:
-            block.reject(
-                number,
-                f"other lines start with an utterance id, but this one with {shown(key)}. "
-                f"Settle it with {option(format='kaldi')} or {option(format='plain')}.",
-            )
+            advice = f"Settle it with {option(format='kaldi')} or {option(format='plain')}."
+            block.reject(number, f"other lines start with an utterance id, but this one with {shown(key)}. {advice}")

@@ -1,7 +1,7 @@
 """Kaldi text and JSON lines, read in the core without the GIL.
 
-These readers have no errors. Lines that they do not fully understand go to the plain ones in `kaldi` and `jsonl`,
-which say what is right.
+These readers raise no errors. Lines that they do not fully understand go to the reference implementations in `kaldi`
+and `jsonl`.
 """
 
 import json
@@ -16,12 +16,12 @@ from vocable.corpus.manifests.schema import Schema, language_name, parse_seconds
 
 
 def read_natively(data: bytes, source: str, lines: range, schema: Schema) -> Block | None:
-    """Return the block of these lines, which are valid UTF-8 with an LF after each; or None to leave them."""
-    roles = _Roles(schema)
+    """Return the block of these lines, which are valid UTF-8 with an LF after each; or None if the core cannot."""
+    finder = _FieldFinder(schema)
     if schema.format == "kaldi":
         records = _core.read_kaldi(data, max(schema.header_line + 1 - lines.start, 0))
     else:
-        records = _core.read_json_lines(data, roles.find) if schema.format == "jsonl" else None
+        records = _core.read_json_lines(data, finder.find) if schema.format == "jsonl" else None
     if records is None:
         return None
     size, rows, keys = len(records), records.lines(), records.keys()
@@ -34,13 +34,13 @@ def read_natively(data: bytes, source: str, lines: range, schema: Schema) -> Blo
         records.texts(),
         lines[:size] if rows is None else tuple(map(lines.__getitem__, rows)),
         Column(keys, size, str).or_none(),
-        Column(records.durations(), size, partial(_duration, roles.unit or 1.0)).or_none(),
+        Column(records.durations(), size, partial(_duration, finder.unit or 1.0)).or_none(),
         records.multiline(),
         languages=Column(records.languages(), size, _language).or_none(),
     )
 
 
-class _Roles:
+class _FieldFinder:
     """Tells the core which members of a JSON object hold what."""
 
     def __init__(self, schema: Schema) -> None:
@@ -61,6 +61,7 @@ class _Roles:
         return places[text], [places[key] for key in keys], duration_at, language_at
 
 
+# Stored pickles of blocks name the next two functions.
 def _duration(unit: float, cell: str) -> float | None:
     is_number = cell[0] <= "9" and cell[0] != '"'  # `float` reads one several times as fast
     return parse_seconds(float(cell) if is_number else json.loads(cell), unit)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO, TypeAlias
 
 from vocable import limits
-from vocable._io.files import make_file_error
 from vocable._io.line_chunks import Source, find_encoding_fault
+from vocable._io.sinks import wrap_os_errors
 from vocable._util.extras import require
 from vocable.corpus.block import Block, BlockBuilder
 from vocable.corpus.manifests.schema import (
@@ -35,7 +35,7 @@ def read_parquet(
 ) -> Iterator[Block]:
     """Yield the rows in blocks of about `size` bytes. `path` is None if the file cannot be read in any order."""
     pyarrow = require("pyarrow", extra="parquet", purpose=f"reading {source.name}")
-    with open(path, "rb") if path else _spooled(source) as opened:
+    with open(path, "rb") if path else _spool(source) as opened:
         try:
             schema, read_batches = (_open_parquet if kind == "parquet" else _open_arrow)(opened)
             text = text_field(schema.names, field, where=source.name)
@@ -47,7 +47,12 @@ def read_parquet(
             for batch, share in read_batches([name for name in names if name]):
                 columns = (batch.column(name).to_pylist() if name else [None] * len(batch) for name in names)
                 for row, (value, name, time, language) in enumerate(zip(*columns, strict=True), row + 1):  # noqa: B020
-                    _add_row(block, row, text, value, _key(name), parse_seconds(time, unit), language_name(language))
+                    if isinstance(value, bytes) and find_encoding_fault(value, "utf-8") is None:
+                        value = value.decode()
+                    if isinstance(value, str):
+                        block.add(value, row, _read_key(name), parse_seconds(time, unit), language_name(language))
+                    else:
+                        block.reject(row, f"the column {shown(text)} should hold text, but holds {shown(value)}.")
                     if block.size >= size:
                         source.position = int(length * share)
                         yield block.take()
@@ -58,7 +63,7 @@ def read_parquet(
     yield block.take()
 
 
-# The schema, and what yields the batches of some columns, each with the share of the file that is done.
+# The schema, and a function that yields batches of some columns, each with the share of the file read so far.
 _Table: TypeAlias = tuple[Any, Callable[[list[str]], Iterator[tuple[Any, float]]]]
 
 
@@ -100,39 +105,18 @@ def _is_label(name: str, kind: Any) -> bool:
     return not pyarrow.types.is_nested(kind) and ("binary" not in str(kind) or fold_name(name) in ID_NAMES)
 
 
-def _key(value: object) -> str | None:
+def _read_key(value: object) -> str | None:
     if isinstance(value, bytes):
         value = value.hex() if find_encoding_fault(value, "utf-8") else value.decode()
     return None if value in (None, "") else str(value)
 
 
-def _add_row(
-    block: BlockBuilder,
-    row: int,
-    column: str,
-    value: Any,
-    key: str | None,
-    duration: float | None,
-    language: str | None,
-) -> None:
-    if isinstance(value, bytes) and find_encoding_fault(value, "utf-8") is None:
-        value = value.decode()
-    if isinstance(value, str):
-        block.add(value, row, key, duration, language)
-    else:
-        block.reject(row, f"the column {shown(column)} should hold text, but holds {shown(value)}.")
-
-
-def _spooled(source: Source) -> Any:
+def _spool(source: Source) -> Any:
     """Return a temporary file with the rest of `source`."""
     file = tempfile.TemporaryFile()  # noqa: SIM115
-    try:
+    with wrap_os_errors(tempfile.gettempdir()):
         for piece in source.pieces:
             file.write(piece)
             limits.check(file.tell(), limits.SPOOL_BYTES, what="the unpacked size in bytes so far", where=source.name)
         file.flush()
-    except OSError as error:
-        if isinstance(error, VocableError):
-            raise
-        raise make_file_error(error, tempfile.gettempdir(), action="write") from None
     return file

@@ -10,7 +10,7 @@ from vocable.corpus.block import replace_surrogates
 from vocable.errors import FormatError, shown
 
 FORMATS = ("plain", "kaldi", "jsonl", "tsv", "csv", "parquet", "arrow")
-SAMPLE_LINES = 200  # not blank; what a schema is told from
+SAMPLE_LINES = 200  # the lines, blank ones aside, that a schema is detected from
 
 # In order of preference, as `fold_name` spells them.
 TEXT_NAMES = ("txt", "text", "sentence", "transcript", "transcription", "normalized_text", "wrd", "words", "raw_text")
@@ -55,9 +55,8 @@ def find_name(names: Iterable[str], wanted: Iterable[str]) -> str | None:
     """Return the one of `names` that matches the earliest of `wanted`: exactly if it can, else once folded."""
     names = list(names)
     by_fold = {fold_name(name): name for name in reversed(names)}
-    return next(
-        (want if want in names else by_fold[fold_name(want)] for want in wanted if fold_name(want) in by_fold), None
-    )
+    found = (want if want in names else by_fold[fold_name(want)] for want in wanted if fold_name(want) in by_fold)
+    return next(found, None)
 
 
 def text_field(names: Sequence[str], field: str | None, *, where: str) -> str:
@@ -69,6 +68,11 @@ def text_field(names: Sequence[str], field: str | None, *, where: str) -> str:
     raise FormatError(
         f"{where}: there is no {wanted}; found {listed}. Name the one with the text, with {option('field')}."
     )
+
+
+def advise_column(example: int) -> str:
+    """Return the sentence that tells the user how to choose a column of a file with no header."""
+    return f"Give the number of the column with the text, as in {option(field=example)}."
 
 
 def key_and_duration(columns: Sequence[str], text: str) -> tuple[str | None, str | None, float]:

@@ -25,16 +25,16 @@ def read_table(
     text_at, key_at, duration_at, language_at = (columns.index(name) if name else -1 for name in names)
     width = max(at for at, name in enumerate(columns, 1) if name)
     header = [fold_name(name) for name in columns[:width]]
-    order: list[int] | None = None  # of the cells, after a header that has the columns in another
+    order: list[int] | None = None  # where each column is, after a repeated header with another order
     first_width = 0  # a writer that ends each row with a separator does so from the first
-    lines = _lines(chunks, schema.header_line)
-    for number, cells in (_quoted_rows if schema.format == "csv" else _bare_rows)(lines, schema, block):
+    lines = _read_lines(chunks, schema.header_line)
+    for number, cells in (_read_quoted_rows if schema.format == "csv" else _read_bare_rows)(lines, schema, block):
         joined = "".join(cells)
         if not joined.strip():
             continue
         first_width = first_width or len(cells)
         is_padded = len(cells) == first_width or text_at == width - 1
-        if schema.header_line and width > 1 and (again := _header_order(cells, header)):  # files were joined here
+        if schema.header_line and width > 1 and (again := _match_header(cells, header)):  # files were joined here
             order = None if again == sorted(again) else again
         elif schema.header_line and cells == columns:
             block.reject(
@@ -43,10 +43,8 @@ def read_table(
         elif fault := find_encoding_fault(joined.encode(errors="surrogateescape"), source.encoding):
             block.reject(number, fault)
         elif len(cells) < width or (len(cells) > width and _is_shifted(cells, columns, text_at, width, is_padded)):
-            block.reject(
-                number,
-                f"expected {len(columns)} fields, but found {len(cells)} in {shown(schema.separator.join(cells))}.",
-            )
+            row = shown(schema.separator.join(cells))
+            block.reject(number, f"expected {len(columns)} fields, but found {len(cells)} in {row}.")
         else:
             cells = [*(cells if order is None else map(cells.__getitem__, order)), ""]  # so that -1 finds an empty one
             time, language = parse_seconds(cells[duration_at] or None, unit), cells[language_at].strip() or None
@@ -56,7 +54,7 @@ def read_table(
     yield block.take()
 
 
-def _header_order(cells: list[str], header: list[str]) -> list[int] | None:
+def _match_header(cells: list[str], header: list[str]) -> list[int] | None:
     """Return where each name of `header` is in `cells`, if they are that header again."""
     if fold_name(cells[0]) not in header:
         return None
@@ -72,37 +70,33 @@ def _is_shifted(cells: list[str], columns: list[str], text_at: int, width: int, 
     return bool("".join(extra).strip()) or (bool(extra) and not is_padded)
 
 
-def _lines(chunks: Iterable[Chunk], after: int) -> Iterator[tuple[int, str]]:
+def _read_lines(chunks: Iterable[Chunk], after: int) -> Iterator[tuple[int, str]]:
     for chunk in chunks:
         # A byte order mark is left wherever files were joined with cat.
-        text = (
-            normalize_line_ends(chunk.data)
-            .decode(errors="surrogateescape")
-            .removeprefix("\ufeff")
-            .replace("\n\ufeff", "\n")
-        )
+        text = normalize_line_ends(chunk.data).decode(errors="surrogateescape")
+        text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
         lines = zip(chunk.lines, text.split("\n"), strict=False)
         yield from lines if chunk.lines[0] > after else (line for line in lines if line[0] > after)
 
 
-def _bare_rows(
+def _read_bare_rows(
     lines: Iterable[tuple[int, str]], schema: Schema, block: BlockBuilder
 ) -> Iterator[tuple[int, list[str]]]:
     separator = schema.separator
     for number, line in lines:
         cells = line.split(separator)
         if schema.may_quote and '""' in line:
-            cells = list(map(_unquoted, cells))
+            cells = list(map(_unquote, cells))
         yield number, [cell.removeprefix(" ") for cell in cells] if schema.is_spaced else cells
 
 
-def _unquoted(cell: str) -> str:
+def _unquote(cell: str) -> str:
     inside = cell[1:-1]
     is_quoted = cell[:1] == cell[-1:] == '"' and '""' in inside and '"' not in inside.replace('""', "")
     return inside.replace('""', '"') if is_quoted else cell
 
 
-def _quoted_rows(
+def _read_quoted_rows(
     lines: Iterable[tuple[int, str]], schema: Schema, block: BlockBuilder
 ) -> Iterator[tuple[int, list[str]]]:
     # The limit is global to the process, and its default is less than a long recording's transcript.

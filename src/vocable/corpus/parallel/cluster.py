@@ -9,10 +9,12 @@ import warnings
 import zlib
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from vocable._util import options
 from vocable._util.extras import require
 from vocable.corpus.block import Block
 from vocable.corpus.parallel.ordered_jobs import Outcome, run, yield_in_order
@@ -54,7 +56,7 @@ def map_on_cluster(
 
 @contextmanager
 def cluster_job(client: object, function: Callable[..., Any], shared: Sequence[object]) -> Iterator["_Job"]:
-    """Yield what starts calls of `function` on the cluster. Its failures in the block become FileError."""
+    """Yield an object that starts calls of `function` on the cluster. Its failures in the block become FileError."""
     with connect(client) as opened:
         import distributed
 
@@ -77,7 +79,7 @@ class _Job:
         self._client = client
         self._by_place = True  # until a worker turns out not to see the client's files
         self._threads, self._counted = 0, -_RECOUNT_SECONDS
-        self._work = self._submit(pickle.loads, cloudpickle.dumps(_Work(function, shared)))
+        self._work = self._submit(pickle.loads, cloudpickle.dumps(_Opaque((function, shared, options.flags))))
         if not client.nthreads():
             warnings.warn("the Dask cluster has no workers yet; waiting for one", VocableWarning, stacklevel=2)
         try:
@@ -92,18 +94,17 @@ class _Job:
 
     def call(self, argument: object) -> Callable[[], Any]:
         """Start `function(argument, *shared)`, and return what waits for its result."""
-        return partial(_result, self._submit(_call, self._work, _Argument(argument)))
+        return partial(_wait_for_result, self._submit(_run_task, self._work, _Opaque(argument)))
 
     def start(self, shard: Shard | Block) -> Callable[[], Outcome]:
+        sent, checksum = shard, None
         if self._by_place and isinstance(shard, Shard) and shard.place:
             # Where workers share the file system, the text need not pass through the scheduler.
-            sent = _Parcel(shard.with_data(b""), (len(shard.data), zlib.crc32(shard.data)))
-        else:
-            sent = _Parcel(shard, None)
-        return partial(self._finish, shard, self._submit(_run_shard, self._work, sent))
+            sent, checksum = replace(shard, data=b""), (len(shard.data), zlib.crc32(shard.data))
+        return partial(self._finish, shard, self._submit(_run_task, self._work, _Opaque(sent), True, checksum))
 
     def _finish(self, shard: Shard | Block, future: Any) -> Outcome:
-        outcome: Outcome | None = _result(future)
+        outcome: Outcome | None = _wait_for_result(future)
         if outcome is None:
             self._by_place = False
             return self.start(shard)()
@@ -115,52 +116,41 @@ class _Job:
             return self._client.submit(function, *arguments, pure=False)
 
 
-def _result(future: Any) -> Any:
+def _wait_for_result(future: Any) -> Any:
     result = future.result()
     if isinstance(result, VocableError):
         raise result
     return result
 
 
-# Plain classes, because Dask looks inside tuples and dataclasses for tasks.
+class _Opaque:
+    """Hides a value from Dask, which looks inside tuples and dataclasses for tasks."""
 
-
-class _Work:
-    def __init__(self, function: Callable[..., Any], shared: Sequence[object]) -> None:
-        self.function, self.shared = function, shared
-
-
-class _Parcel:
-    def __init__(self, shard: Shard | Block, missing: tuple[int, int] | None) -> None:
-        self.shard, self.missing = shard, missing  # the size and CRC of the data, if the worker is to read it
-
-
-class _Argument:
-    def __init__(self, value: object) -> None:
+    def __init__(self, value: Any) -> None:
         self.value = value
 
 
-def _call(work: _Work, argument: _Argument) -> Any:
-    """Return the result, or the user's error, which Dask would log as a fault if it were raised."""
+def _run_task(work: _Opaque, argument: _Opaque, is_shard: bool = False, checksum: tuple[int, int] | None = None) -> Any:
+    """Return the result, or the user's error, which Dask would log as a fault if it were raised.
+
+    A shard that comes with a `checksum` is read from its file. The result is None if this worker sees other bytes.
+    """
+    (function, shared, flags), value = work.value, argument.value
+    if checksum and (value := _reread_shard(value, *checksum)) is None:
+        return None
+    token = options.client_flags.set(flags)
     try:
-        return work.function(argument.value, *work.shared)
+        return run(function, value, shared) if is_shard else function(value, *shared)
     except VocableError as error:
         return error
+    finally:
+        options.client_flags.reset(token)
 
 
-def _run_shard(work: _Work, parcel: _Parcel) -> Outcome | VocableError | None:
-    """Return the outcome, or the user's error, or None if this worker does not see the same bytes as the client."""
-    shard = parcel.shard
-    if parcel.missing and isinstance(shard, Shard) and shard.place:
-        try:
-            with open(shard.place[0], "rb") as file:
-                file.seek(shard.place[1])
-                shard = shard.with_data(file.read(parcel.missing[0]))
-        except OSError:
-            return None
-        if (len(shard.data), zlib.crc32(shard.data)) != parcel.missing:
-            return None
-    try:
-        return run(work.function, shard, work.shared)
-    except VocableError as error:
-        return error
+def _reread_shard(shard: Shard, size: int, crc: int) -> Shard | None:
+    assert shard.place
+    with suppress(OSError), open(shard.place[0], "rb") as file:
+        file.seek(shard.place[1])
+        if len(data := file.read(size)) == size and zlib.crc32(data) == crc:
+            return replace(shard, data=data)
+    return None

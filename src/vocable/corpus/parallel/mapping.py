@@ -10,6 +10,7 @@ from vocable.corpus.parallel.ordered_jobs import Outcome, run, thread_pool, yiel
 from vocable.corpus.reading.corpus import BLOCK_BYTES, CorpusLike, as_corpus
 from vocable.corpus.reading.paths import STDIN
 from vocable.corpus.reading.shard import Shard
+from vocable.engine.base import thread_count
 
 T = TypeVar("T")
 
@@ -29,8 +30,6 @@ def map_blocks(
     pickle, and are sent once. The blocks are the same either way, and so is the first error. Only a few are
     in flight for each worker. Raises what reading and `function` raise, and FileError if the cluster fails.
     """
-    from vocable.engine.base import thread_count
-
     corpus, threads = as_corpus(corpus), thread_count(jobs)
     shards = corpus.shards(size)
     if client is not None:

@@ -1,4 +1,4 @@
-"""What a map does the same way on threads and on a cluster."""
+"""Running jobs and yielding their results in order, on threads or on a cluster."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ def run(function: Callable[..., Any], shard: Shard | Block, shared: Sequence[obj
 
 @contextmanager
 def thread_pool(threads: int, *, wait: bool = False) -> Iterator[Callable[..., Callable[[], Any]]]:
-    """Yield a function that starts a call, and returns what waits for its result. Calls not yet begun are dropped."""
+    """Yield a function that starts a call, and returns a function that waits for it. Exiting cancels queued calls."""
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(threads, "vocable")

@@ -10,8 +10,9 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
-from vocable._io.files import StrPath, check_not_shrunk, make_file_error, resolve_codec
+from vocable._io.files import StrPath, check_not_shrunk, resolve_codec
 from vocable._io.line_chunks import HEAD_BYTES, Source
+from vocable._io.sinks import wrap_os_errors
 from vocable._util.messages import format_count
 from vocable._util.options import option
 from vocable.corpus.block import Block, BlockBuilder, Utterance
@@ -24,23 +25,22 @@ from vocable.errors import UsageError, VocableWarning, WrongTypeError, shown
 
 BLOCK_BYTES = 1 << 20
 _SIGNATURES = {"parquet": (b"PAR1\x15",), "arrow": (b"ARROW1\0\0", b"\xff\xff\xff\xff")}  # a file, and a stream
-_MOST_NOTES = 10  # of files with a schema already named
+_MOST_NOTES = 10  # after this many files, only a new format is reported
 
 
 class Monitor:
-    """Hears what happens while a corpus is read. This one only warns of skipped records; override the rest."""
+    """Receives events while a corpus is read. By default it only warns of skipped records; subclass it for more."""
 
     def note(self, message: str) -> None:
-        """Take a fact, such as a file's format."""
+        """Receive a note, such as a file's format."""
 
     def skipped(self, message: str) -> None:
-        """Take the place and fault of one bad record."""
+        """Receive the location and cause of one bad record."""
 
     def skipped_in_all(self, count: int, first: Sequence[str]) -> None:
-        """Take the number of bad records, and the first few, at the end."""
-        warnings.warn(
-            "\n".join([f"skipped {format_count(count, 'bad record')}:", *first]), VocableWarning, stacklevel=2
-        )
+        """Receive the number of bad records, and the first few, at the end."""
+        heading = f"skipped {format_count(count, 'bad record')}:"
+        warnings.warn("\n".join([heading, *first]), VocableWarning, stacklevel=2)
 
     def progress(self, total: int | None) -> AbstractContextManager[Callable[[float], None]]:
         """Return a context for one pass over `total` bytes of files. It gives a function that takes the bytes read."""
@@ -168,7 +168,7 @@ class Corpus:
         return (block for block in self.tally((block.skipped, block) for block in blocks) if len(block))
 
     def tally(self, results: Iterable[tuple[Sequence[str], Any]]) -> Iterator[Any]:
-        """Yield the second of each pair, and report the first as one pass's skipped records."""
+        """Yield the result of each (skipped records, result) pair, and count and report the skipped records."""
         self.skipped = 0
         first: list[str] = []
         for skipped, result in results:
@@ -190,7 +190,7 @@ class Corpus:
             raise UsageError("the corpus is a pipe or an iterator, and was already read. Use a file or a list.")
         self._passes += 1
         if self._texts is not None:
-            yield from _text_blocks(self._texts, size)
+            yield from _group_texts(self._texts, size)
             return
         done = 0
         with self._monitor.progress(self.size) as update:
@@ -198,24 +198,24 @@ class Corpus:
                 with _open(path) as file:
                     length = os.path.getsize(path) if path != STDIN and os.path.isfile(path) else 0
                     source = Source(file, "stdin" if path == STDIN else path, size)
-                    for shard in self._file_shards(source, path, size):
+                    for shard in self._read_shards(source, path, size):
                         update(done + source.position)
                         yield shard
                     if length:
                         check_not_shrunk(file, length, path)
                     done += source.position
 
-    def _file_shards(self, source: Source, path: str, size: int) -> Iterator[Shard | Block]:
+    def _read_shards(self, source: Source, path: str, size: int) -> Iterator[Shard | Block]:
         regular = os.path.abspath(path) if path != STDIN and os.path.isfile(path) else None
         builder = BlockBuilder(source.name, skip_bad=self._skip_bad)
-        if kind := self._columnar_kind(source):
+        if kind := self._detect_columnar(source):
             from vocable.corpus.manifests.parquet import read_parquet
 
-            seekable, note = regular if source.is_verbatim else None, partial(self._name, source)
+            seekable, note = regular if source.is_verbatim else None, partial(self._report_schema, source)
             yield from read_parquet(source, kind, seekable, self._field, builder, size, note)
             return
         chunks = source.chunks(self._encoding)
-        schema = self._schema(source, path)
+        schema = self._detect_schema(source, path)
         if schema.format == "json":
             yield from read_document(source, chunks, schema, builder, size)
             return
@@ -228,8 +228,8 @@ class Corpus:
             place = (regular, offset) if regular and source.is_verbatim else None
             yield Shard(source.name, data, lines, schema, source.encoding, self._skip_bad, place)
 
-    def _files(self) -> Iterator[CorpusFile]:
-        """Start a pass that others will make: yield each file, having read only its start. Raises UsageError."""
+    def _describe_files(self) -> Iterator[CorpusFile]:
+        """Yield a description of each file for workers to read, from its first bytes alone. Raises UsageError."""
         if self._texts is not None or not self.rereadable:
             raise UsageError("parts are made from files, which can be read again, and not from a pipe or from texts")
         self._passes += 1
@@ -237,38 +237,35 @@ class Corpus:
         for path in self.paths:
             with _open(path) as file:
                 status, source, schema = os.fstat(file.fileno()), Source(file, path, HEAD_BYTES), None
-                if kind := self._columnar_kind(source):
-                    self._name(source, kind)
+                if kind := self._detect_columnar(source):
+                    self._report_schema(source, kind)
                 else:
                     source.chunks(self._encoding)
-                    schema = self._schema(source, path)
+                    schema = self._detect_schema(source, path)
             is_divisible = source.is_verbatim and schema is not None and schema.format != "json" and not schema.columns
             place = os.path.abspath(path), status.st_size, status.st_mtime_ns
             yield CorpusFile(path, *place, options, schema, is_divisible, source.text_start)
 
-    def _columnar_kind(self, source: Source) -> str | None:
+    def _detect_columnar(self, source: Source) -> str | None:
         if self._format is not None:
             return self._format if self._format in _SIGNATURES else None
         return next((kind for kind, starts in _SIGNATURES.items() if source.head.startswith(starts)), None)
 
-    def _schema(self, source: Source, path: str) -> Schema:
+    def _detect_schema(self, source: Source, path: str) -> Schema:
         if source.is_typed and self._format is None:
             schema = PLAIN
         else:
             schema = self._schemas.get(path) or detect(source.head, source.name, format=self._format, field=self._field)
             self._schemas[path] = schema
-        self._name(source, schema.label)
+        self._report_schema(source, schema.label)
         return schema
 
-    def _name(self, source: Source, label: str) -> None:
+    def _report_schema(self, source: Source, label: str) -> None:
         """Tell the monitor a file's schema, but not for each of a thousand files that are alike."""
         if self._passes > 1:
             return
-        details = [
-            label,
-            "compressed" * source.is_compressed,
-            None if source.encoding == "utf-8" else source.encoding.upper(),
-        ]
+        encoding = "" if source.encoding == "utf-8" else source.encoding.upper()
+        details = [label, "compressed" * source.is_compressed, encoding]
         self._files_named += 1
         if self._files_named <= _MOST_NOTES or label not in self._labels:
             self._monitor.note(f"{source.name}: {', '.join(filter(None, details))}")
@@ -286,13 +283,11 @@ def as_corpus(corpus: CorpusLike) -> Corpus:
 
 
 def _open(path: str) -> AbstractContextManager[BinaryIO]:
-    try:
+    with wrap_os_errors(path, "read"):
         return nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")
-    except OSError as error:
-        raise make_file_error(error, path, action="read") from None
 
 
-def _text_blocks(texts: Iterable[Any], size: int) -> Iterator[Block]:
+def _group_texts(texts: Iterable[Any], size: int) -> Iterator[Block]:
     held: list[str] = []
     start, held_size = 1, 0
     for text in texts:

@@ -13,7 +13,7 @@ from vocable.corpus.block import Block
 from vocable.corpus.reading.corpus import BLOCK_BYTES, Corpus, CorpusFile
 from vocable.corpus.reading.shard import Shard
 
-_BACK_BYTES = 1 << 16  # read at a time, in search of a line's start
+_BACK_BYTES = 1 << 16  # bytes read at a time when searching backwards for a line's start
 
 
 def ranges_of(file: CorpusFile, size: int) -> list[range]:
@@ -26,13 +26,13 @@ def ranges_of(file: CorpusFile, size: int) -> list[range]:
 
 def whole_lines(opened: BinaryIO, span: range, size: int) -> range:
     """Return the bytes of the lines that `span` holds, in a file of `size` bytes."""
-    stop = size if span.stop == size else _past_last_lf(opened, span)
+    stop = size if span.stop == size else _find_last_line_end(opened, span)
     if stop is None:
         return range(span.start, span.start)
-    return range(_past_last_lf(opened, range(span.start)) or 0, stop)
+    return range(_find_last_line_end(opened, range(span.start)) or 0, stop)
 
 
-def _past_last_lf(opened: BinaryIO, span: range) -> int | None:
+def _find_last_line_end(opened: BinaryIO, span: range) -> int | None:
     for stop in range(span.stop, span.start, -_BACK_BYTES):
         start = opened.seek(max(stop - _BACK_BYTES, span.start))
         if past := opened.read(stop - start).rfind(b"\n") + 1:

@@ -43,10 +43,10 @@ class Languages(Corpus):
         sizes = [source.size for source in self.sources.values()]
         return None if None in sizes else sum(filter(None, sizes))
 
-    def _files(self) -> Iterator[CorpusFile]:
+    def _describe_files(self) -> Iterator[CorpusFile]:
         self._passes += 1
         for source in self.sources.values():
-            yield from source._files()
+            yield from source._describe_files()
 
     def shards(self, size: int = BLOCK_BYTES) -> Generator[Shard | Block, None, None]:
         """Yield the parts of each source in turn, marked with its language."""

@@ -9,6 +9,7 @@ from typing import Any
 from vocable._io import compression
 from vocable._io.compression import bare_name
 from vocable._io.files import make_file_error
+from vocable._io.sinks import wrap_os_errors
 from vocable._util.messages import format_count
 from vocable.corpus.parts_folder import holds_parts
 from vocable.errors import MissingFileError
@@ -57,7 +58,7 @@ def expand(path: str, note: Callable[[str], None]) -> list[str]:
     if path == STDIN or (os.path.exists(path) and not os.path.isdir(path)):
         return [path]
     if os.path.isdir(path):
-        return _files_in(path, note)
+        return _list_corpus_files(path, note)
     if any(mark in path for mark in "*?[") and "\0" not in path:
         import glob
 
@@ -69,7 +70,7 @@ def expand(path: str, note: Callable[[str], None]) -> list[str]:
     raise make_file_error(FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT)), path, action="read")
 
 
-def _files_in(folder: str, note: Callable[[str], None]) -> list[str]:
+def _list_corpus_files(folder: str, note: Callable[[str], None]) -> list[str]:
     files: list[str] = []
     others: list[str] = []
     for path, is_corpus in _walk(folder, set()):
@@ -87,10 +88,8 @@ def _walk(folder: str, seen: set[str]) -> Iterator[tuple[str, bool]]:
     if (real := os.path.realpath(folder)) in seen:  # links can form a loop
         return
     seen.add(real)
-    try:
+    with wrap_os_errors(folder, "read"):
         names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    except OSError as error:
-        raise make_file_error(error, folder, action="read") from None
     # In a Kaldi data folder, the other files hold no transcripts and the subfolders repeat them.
     is_kaldi = "text" in map(bare_name, names) and not _KALDI_FILES.isdisjoint(names)
     # Beside its rows, `datasets` keeps settings, and caches of changed rows.
@@ -101,7 +100,7 @@ def _walk(folder: str, seen: set[str]) -> Iterator[tuple[str, bool]]:
             yield path, bare == "text"
         elif is_dataset:
             yield path, re.fullmatch(r"(?!cache-|indices).*\.arrow", name) is not None
-        elif os.path.isdir(path):  # parts hold ids, and the run that wrote them there must be able to go on
+        elif os.path.isdir(path):  # a folder of parts holds ids; reading it would also break a resumed run
             yield from [(path, False)] if holds_parts(path) else _walk(path, seen)
         else:
             is_about = bare.startswith(("readme", "license", "_success", "dataset_dict.json", "dataset_info"))

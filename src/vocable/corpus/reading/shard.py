@@ -1,7 +1,7 @@
 """Lines that are not yet parsed: the unit of work that goes to a thread or another machine."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from vocable._io.files import normalize_line_ends
 from vocable._io.line_chunks import find_encoding_fault
@@ -15,7 +15,7 @@ from vocable.corpus.manifests.schema import Schema
 
 @dataclass(frozen=True)
 class Shard:
-    """Whole lines of a file that is no table, with all that is needed to parse them. It pickles."""
+    """Whole lines of a file that has one record a line, with all that is needed to parse them. It pickles."""
 
     source: str
     data: bytes = field(repr=False)
@@ -36,11 +36,11 @@ class Shard:
         if is_valid and self.schema.format == "plain":
             return Block(self.source, data, self.lines)
         read = read_natively(data, self.source, self.lines, self.schema) if is_valid else None
-        return self._parse_plainly(data, is_valid=is_valid) if read is None else read
+        return self._parse_in_python(data) if read is None else read
 
-    def _parse_plainly(self, data: bytes, *, is_valid: bool) -> Block:
+    def _parse_in_python(self, data: bytes) -> Block:
         block = BlockBuilder(self.source, skip_bad=self.skip_bad)
-        lines = zip(self.lines, data.decode().split("\n"), strict=False) if is_valid else self._valid(data, block)
+        lines = self._decode_lines(data, block)
         if self.schema.format == "jsonl":
             parse_jsonl(lines, self.schema, block)
         elif self.schema.format == "kaldi":
@@ -52,11 +52,10 @@ class Shard:
                 block.add(line, number)
         return block.take()
 
-    def with_data(self, data: bytes) -> "Shard":
-        """Return this shard with other bytes: none while it travels, and its own again on arrival."""
-        return replace(self, data=data)
-
-    def _valid(self, data: bytes, block: BlockBuilder) -> Iterator[tuple[int, str]]:
+    def _decode_lines(self, data: bytes, block: BlockBuilder) -> Iterator[tuple[int, str]]:
+        if find_encoding_fault(data, self.encoding) is None:
+            yield from zip(self.lines, data.decode().split("\n"), strict=False)
+            return
         for number, line in zip(self.lines, data.split(b"\n"), strict=False):
             if fault := find_encoding_fault(line, self.encoding):
                 block.reject(number, fault)

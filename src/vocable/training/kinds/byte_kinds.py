@@ -15,8 +15,8 @@ from vocable.training.reserved_ids import Entry, ReservedIds
 from vocable.vocabulary import Kind
 
 _BYTES = [bytes([byte]) for byte in range(256)]
-# The usual tokens of each role, the most telling first.
-_ROLES = {
+# The usual names of each special token, in order of preference.
+_SPECIAL_NAMES = {
     "bos": ("<|begin_of_text|>", "<|startoftext|>", "<|bos|>", "<bos>", "<s>", "[BOS]"),
     "eos": ("<|endoftext|>", "<|end_of_text|>", "<|eos|>", "<eos>", "</s>", "[EOS]", "<|im_end|>"),
     "pad": ("<|pad|>", "<|padding|>", "<pad>", "[PAD]"),
@@ -48,8 +48,8 @@ def _learn_byte_level(job: Job, options: Options) -> Spec:
     steps += (Split(options.pattern or patterns.GPT2),)
 
     # Special tokens that the corpus spells out, such as a mark between documents, teach nothing.
-    protect = (Protect(tuple(ProtectedToken(token, 0) for token in fixed.symbols)),) if fixed.symbols else ()
-    words = job.count_words(protect + steps, Cuts(digits=options.split_digits)).words.take_words(_BYTES, True)
+    matching = (Protect(tuple(ProtectedToken(token, 0) for token in fixed.symbols)),) if fixed.symbols else ()
+    words = job.count_words(matching + steps, Cuts(digits=options.split_digits)).words.take_words(_BYTES, True)
     longest, reserved = options.max_piece_length or limits.TOKEN_BYTES, [token.encode() for token in fixed.symbols]
     merges = learn_merges(job, words, [1] * len(_BYTES), room, longest, reserved)
 
@@ -59,12 +59,11 @@ def _learn_byte_level(job: Job, options: Options) -> Spec:
     triples = ((ids[left], ids[right], ids[joined]) for joined, (left, right) in enumerate(merges, len(_BYTES)))
     tokens = [entry.data if entry.kind == Kind.NORMAL else None for entry in entries]
     spec = byte_level.build("byte-level BPE", tokens, steps, Bpe("merges", byte_level.pack_merges(triples)), added)
-    roles = {role: name for role, names in _ROLES.items() for name in reversed(names) if name in added}
+    roles = {role: name for role, names in _SPECIAL_NAMES.items() for name in reversed(names) if name in added}
     spec = replace(spec, roles=tuple((role, added[name]) for role, name in (roles | dict(options.roles or {})).items()))
     if not options.user_defined_symbols:
         return spec
-    matched = [
-        ProtectedToken(token, i, special=token not in options.user_defined_symbols) for token, i in added.items()
-    ]
+    symbols = options.user_defined_symbols
+    matched = [ProtectedToken(token, i, special=token not in symbols) for token, i in added.items()]
     special = tuple(token.id for token in matched if token.special)
     return replace(spec, steps=(Protect(tuple(matched)), *steps), special=special)

@@ -47,19 +47,17 @@ def _build(tokens: list[str], fixed: ReservedIds, options: Options) -> Spec:
     units, steps = Table.of(tokens), normalization.steps(options.normalization)
     if options.case == "upper" or options.case == "lower":
         steps += (Case(options.case),)
+    special = units.special(fixed.special)
     if options.preset == "wenet":
         if options.byte_fallback:
             raise UsageError("WeNet's char tokenizer has no byte fallback. Leave out the preset.")
         spec = wenet.char(units, non_language_symbols(options), unk=options.unk_token or "")
-        return replace(spec, steps=steps + spec.steps, special=units.special(fixed.special))
+        return replace(spec, steps=steps + spec.steps, special=special)
     for symbol in options.user_defined_symbols:
         if (matched := compiler.normalize(steps, symbol)) != symbol:
             raise UsageError(f"{shown(symbol)} would never match, since text is normalized to {shown(matched)} first")
-    spec = standalone.characters(
-        units, unk=options.unk_token, steps=steps, space="" if options.preset == "icefall" else None
-    )
+    space = "" if options.preset == "icefall" else None
+    spec = standalone.characters(units, unk=options.unk_token, steps=steps, space=space)
     kinds = {token: kind for token, kind in fixed.kinds.items() if kind in (Kind.USER_DEFINED, Kind.BYTE)}
     unknown = spec.unknown if options.unk_token else replace(spec.unknown, id=NO_ID)
-    return replace(
-        spec, vocabulary=units.vocabulary(kinds=kinds), unknown=unknown, special=units.special(fixed.special)
-    )
+    return replace(spec, vocabulary=units.vocabulary(kinds=kinds), unknown=unknown, special=special)

@@ -14,6 +14,7 @@ from vocable.formats.tables.symbols import Table
 from vocable.formats.toolkits import wenet
 from vocable.spec import PieceNormalize, Ranges, SpaceAround, Spec, Step
 from vocable.training import normalization
+from vocable.training.kinds.char_kind import non_language_symbols
 from vocable.training.options import Options
 from vocable.training.reserved_ids import Entry, ReservedIds, choose_alphabet
 from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
@@ -33,7 +34,7 @@ def learn(job: Job, options: Options) -> Spec:
     """Return the Spec that `train` gives for one of these kinds."""
     if options.kind in ("sp-char", "sp-word"):
         return _learn_whole(job, options)
-    fixed, normalizer, on_bytes = ReservedIds(options), _normalizer(options), options.kind == "bbpe"
+    fixed, normalizer, on_bytes = ReservedIds(options), _make_normalizer(options), options.kind == "bbpe"
     build = _build_for_wenet if options.preset == "wenet" else _build
 
     decides_korean = options.keep_korean_spaces is None
@@ -45,7 +46,7 @@ def learn(job: Job, options: Options) -> Spec:
         if on_bytes:
             alphabet[:] = [byte for byte in UTF8_BYTES if byte.decode("latin-1") not in fixed.kinds or byte > b"\x7f"]
         else:
-            alphabet[:] = [character.encode() for character in _characters(counts, options, fixed)]
+            alphabet[:] = [character.encode() for character in _choose_characters(counts, options, fixed)]
         advice = f"Or leave rare characters out, with {option('character_coverage')}."
         fixed.room(len(alphabet), advice="" if on_bytes else advice)
 
@@ -59,7 +60,7 @@ def learn(job: Job, options: Options) -> Spec:
         byte_letters=on_bytes,
         symbols=fixed.symbols,
     )
-    counts = job.count_words(build(_reserved(fixed), options, normalizer).steps, cuts, check=set_alphabet)
+    counts = job.count_words(build(_list_reserved(fixed), options, normalizer).steps, cuts, check=set_alphabet)
     if decides_korean and not any("가" <= character <= "힣" for character in counts.characters):
         options = options._replace(keep_korean_spaces=False)  # icefall's own steps, which a .model stands for
     room, longest = fixed.room(len(alphabet)), options.max_piece_length or LONGEST_PIECE
@@ -77,15 +78,15 @@ def learn(job: Job, options: Options) -> Spec:
 def _learn_whole(job: Job, options: Options) -> Spec:
     """Return a model whose pieces are the most frequent characters or words."""
     is_char = options.kind == "sp-char"
-    if not is_char:  # a word comes with its mark
+    if not is_char:  # a word comes with its metaspace
         marked = (SPACE_MARK + s.removeprefix(SPACE_MARK) for s in options.user_defined_symbols)
         both = (symbol for pair in zip(options.user_defined_symbols, marked, strict=True) for symbol in pair)
         options = options._replace(user_defined_symbols=tuple(dict.fromkeys(both)))
     fixed = ReservedIds(options._replace(exact_size=options.exact_size and not is_char))
-    normalizer = _normalizer(options)
-    steps = _build(_reserved(fixed), options, normalizer).steps
+    normalizer = _make_normalizer(options)
+    steps = _build(_list_reserved(fixed), options, normalizer).steps
     counts: Counts = job.count_words(steps, Cuts(characters=is_char, symbols=fixed.symbols if is_char else ()))
-    alphabet = _characters(counts, options, fixed)
+    alphabet = _choose_characters(counts, options, fixed)
     if is_char:
         shares = counts.languages.values()
         found = [(c.encode(), math.ceil(sum(rate * own.get(c, 0) for rate, own in shares)) or 1) for c in alphabet]
@@ -93,7 +94,7 @@ def _learn_whole(job: Job, options: Options) -> Spec:
         known = set(alphabet)
         found = [
             (word, count)
-            for word, count in counts.listed()
+            for word, count in counts.list_words()
             if count >= options.min_count and len(word) <= limits.TOKEN_BYTES
             if (text := word.decode(errors="replace")) not in fixed.kinds and known.issuperset(text)
         ]
@@ -105,16 +106,16 @@ def _learn_whole(job: Job, options: Options) -> Spec:
     return _build(fixed.arrange(entries), options, normalizer)
 
 
-def _characters(counts: Counts, options: Options, fixed: ReservedIds) -> list[str]:
+def _choose_characters(counts: Counts, options: Options, fixed: ReservedIds) -> list[str]:
     # SentencePiece cannot load a piece that holds NUL, and a space never reaches its model.
     return choose_alphabet(counts.languages, options, {"\0", " ", *fixed.kinds})
 
 
-def _reserved(fixed: ReservedIds) -> list[Entry]:
+def _list_reserved(fixed: ReservedIds) -> list[Entry]:
     return [Entry(token.encode(), kind) for token, kind in fixed.kinds.items()]
 
 
-def _normalizer(options: Options) -> PieceNormalize:
+def _make_normalizer(options: Options) -> PieceNormalize:
     if options.preset == "wenet" and (options.kind == "bbpe" or options.case in ("lower", "keep")):
         raise UsageError("WeNet's BPE is a unigram or bpe model that always upper-cases. Leave out the preset.")
     # The case goes into the character map, so that a .model carries it. Byte BPE and WeNet have steps for it.
@@ -144,8 +145,6 @@ def _build(entries: list[Entry], options: Options, normalizer: PieceNormalize) -
 
 def _build_for_wenet(entries: list[Entry], options: Options, normalizer: PieceNormalize) -> Spec:
     """Return WeNet's pair: `entries` as the table, over a model with SentencePiece's usual first pieces."""
-    from vocable.training.kinds.char_kind import non_language_symbols
-
     usual = [Entry(b"<unk>", Kind.UNKNOWN), Entry(b"<s>", Kind.CONTROL), Entry(b"</s>", Kind.CONTROL)]
     own = [entry for entry in entries if entry.kind in (Kind.NORMAL, Kind.BYTE)]
     own.sort(key=lambda entry: -entry.score)

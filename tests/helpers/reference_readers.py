@@ -1,4 +1,4 @@
-"""The core's readers beside the plain ones. Each check returns whether the core took the lines."""
+"""The core's readers beside their reference implementations. Each check returns whether the core took the lines."""
 
 import dataclasses
 import pickle
@@ -35,7 +35,7 @@ def check_manifest(data, schema):
     lines, is_valid = range(1, 1 + lined.count(b"\n")), _core.valid_prefix(lined) == len(lined)
     for skip_bad in (False, True):
         shard = Shard("f", data, lines, schema, "utf-8", skip_bad, None)
-        plain = outcome(lambda shard=shard: columns(shard._parse_plainly(lined, is_valid=is_valid)))
+        plain = outcome(lambda shard=shard: columns(shard._parse_in_python(lined)))
         assert outcome(lambda shard=shard: columns(pickle.loads(pickle.dumps(shard.parse())))) == plain, data
     return is_valid and read_natively(lined, "f", lines, schema) is not None
 
