@@ -18,8 +18,10 @@ from vocable.formats import hub
 from vocable.formats.toolkits import whisper
 
 LOAD = """
-import sys, vocable, vocable.limits
-vocable.limits.HUB_SECONDS, vocable.limits.HUB_FILE_SECONDS = eval(sys.argv[3])
+import sys, time, vocable, vocable.limits
+from huggingface_hub import constants
+time.sleep = lambda seconds: None  # the client's pauses between tries
+vocable.limits.HUB_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT = eval(sys.argv[3])
 try:
     print(vocable.load(sys.argv[1], **eval(sys.argv[2])).encode("a"))
 except vocable.VocableError as error:
@@ -111,7 +113,7 @@ def mock(tmp_path):
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
     env = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "HUGGING")) and "proxy" not in k.lower()}
     env |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path / "home")}
-    env |= {"HF_HUB_ETAG_TIMEOUT": "9999", "HF_HUB_DOWNLOAD_TIMEOUT": "9999", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    env |= {"HF_HUB_DISABLE_TELEMETRY": "1"}
 
     def load(name, offline=False, seconds=(20, 20), **options):
         command = [sys.executable, "-c", LOAD, name, repr(options), repr(seconds)]
@@ -152,10 +154,20 @@ def test_a_mirror_with_no_list_and_a_plain_404(mock):
 
 
 def test_a_busy_server_is_asked_again_and_its_status_is_passed_on(mock):
-    mock.faults = {"list": [429, 503], "vocab.txt": [429]}
+    mock.faults = {"list": [429, 500, 408, 503], "vocab.txt": [429]}
     assert mock.load("org/old") == "[4]"
-    mock.faults = {"list": [503] * 5}
-    assert mock.load("org/new").endswith("HTTP 503, after 5 tries")
+    mock.faults = {"list": [503] * 6}
+    assert mock.load("org/new").endswith("HTTP 503")
+    assert mock.faults == {"list": []}
+
+
+def test_a_cached_commit_needs_no_request_and_only_the_client_writes_its_cache(mock):
+    commit = next(commit for commit, key in COMMITS.items() if key == ("org/new", "main"))
+    assert mock.load("org/new") == "[1]"
+    mock.faults = {"list": [503]}
+    assert mock.load("org/new", revision=commit) == "[1]"
+    assert mock.faults == {"list": [503]}
+    assert not list(mock.cache.rglob("*vocable*"))
 
 
 def test_half_a_cache_is_never_loaded(mock):
@@ -199,7 +211,7 @@ def test_a_hub_that_stalls_does_not_hang(mock):
     assert mock.load("org/new", seconds=(0.5, 20)) == "[1]"
     assert mock.load("org/old", seconds=(0.5, 20)).endswith("the Hub cannot be reached: no answer in time")
     mock.stalled = ("GET",)
-    assert mock.load("org/old", seconds=(20, 0.5)).endswith("the Hub cannot be reached: no answer in time")
+    assert mock.load("org/old", seconds=(20, 0.1)).endswith("the Hub cannot be reached: no answer in time")
 
 
 def test_whisper_comes_from_an_installed_package_before_the_hub(tmp_path, monkeypatch):
