@@ -1,4 +1,4 @@
-// The loop over the pieces that open a SentencePiece model file. vocable.formats.model_scan reads the rest.
+// The loop over the pieces that open a SentencePiece model file. model_scan.py reads the rest.
 #pragma once
 
 #include <optional>

@@ -2,11 +2,12 @@ import io
 import math
 import random
 
+import model_reference
 import pytest
 from model_samples import edited, piece_model
 
 import vocable
-from vocable.formats.sentencepiece import model_file, model_proto, model_scan
+from vocable.formats.sentencepiece import model_file, model_scan
 from vocable.vocabulary import Kind, spell
 
 
@@ -48,39 +49,69 @@ def test_a_piece_with_no_score_keeps_the_others_in_place():
     assert vocable.load(model).spec.vocabulary.score_list() == [*scores[:7], 0, *scores[8:]]
 
 
-def plain(parsed):
-    settings = parsed.trainer, parsed.normalizer, parsed.denormalizer
-    names = [
-        [field for _, field, _, _ in model_proto.MESSAGES[name]] for name in ("Trainer", "Normalizer", "Normalizer")
-    ]
-    values = [[getattr(part, name) for name in fields] for part, fields in zip(settings, names, strict=True)]
-    return parsed.vocabulary, values
+# The reference leaves these at zero or empty where the file has no value, and the schema has SentencePiece's defaults.
+DEFAULTS = {"vocab_size": 8000, "bos_id": 1, "eos_id": 2, "pad_id": -1}
+DEFAULTS |= {"unk_piece": b"<unk>", "bos_piece": b"<s>", "eos_piece": b"</s>", "pad_piece": b"<pad>"}
 
 
-def test_the_fast_path_agrees_with_protobuf_or_steps_aside():
+def agrees_with_protobuf(data):
+    """Assert that the reader gives what protobuf gives, or refuses as it does. Return whether `data` is valid."""
+    if (expected := model_reference.parse(data)) is None:
+        with pytest.raises(ValueError, match="byte"):
+            model_scan.scan(data)
+        return False
+    vocabulary, settings, _ = model_scan.scan(data)
+    assert vocabulary == expected.vocabulary, data
+    for found, wanted in zip(settings, (expected.trainer, expected.normalizer, expected.denormalizer), strict=True):
+        assert (found is None) == (wanted is None)
+        for name in wanted.DESCRIPTOR.fields_by_name if found else ():
+            value = getattr(wanted, name)
+            assert getattr(found, name) == (value if wanted.HasField(name) else DEFAULTS.get(name, value)), data
+    return True
+
+
+def test_the_reader_agrees_with_protobuf_on_damaged_files():
     model = piece_model(normalization_rule_name="identity", user_defined_symbols="<a>", add_dummy_prefix=False)
-    assert plain(model_scan.scan(model)) == plain(model_proto.parse(model))
-    draw, scanned = random.Random(0), 0
+    assert agrees_with_protobuf(model)
+    draw, valid = random.Random(0), 0
     for _ in range(2000):
         at = draw.choice([draw.randrange(60), len(model) - draw.randrange(150)])
         bad = model[:at] + bytes(draw.choices(b"\0\1\n\x15\x18\x12\x1a\x80a", k=draw.randrange(3)))
-        bad += model[at + draw.randrange(3) :]
-        if fast := model_scan.scan(bad):
-            scanned += 1
-            assert plain(fast) == plain(model_file._parse(bad, "")), bad
-    assert 100 < scanned < 1900
+        valid += agrees_with_protobuf(bad + model[at + draw.randrange(3) :])
+    assert 100 < valid < 1900
+
+
+def test_the_reader_agrees_with_protobuf_on_shuffled_repeated_and_unknown_fields():
+    model, draw = piece_model(normalization_rule_name="identity"), random.Random(0)
+    # A group that hides a field, a wrong wire type, a long tag, a 64-bit field, and another value for field 3.
+    extras = [b"\x4b\x18\x05\x4c", b"\x08\x01", b"\xf8\xff\xff\xff\x0f\x01", b"\x49" + bytes(8), b"\x18\x82\x00"]
+
+    def shuffle(start, stop, is_top):
+        fields = draw.choices(extras, k=2)
+        for number, wire_type, begin, end in model_scan._read_fields(model, start, stop):
+            field, start = model[start:end], end
+            if is_top:
+                body = shuffle(begin, end, False)
+                field = bytes([number * 8 + wire_type, len(body) & 0x7F | 0x80, len(body) >> 7]) + body
+            fields += [field] * draw.choice([1, 1, 2])
+        draw.shuffle(fields)
+        return b"".join(fields)
+
+    for _ in range(30):
+        assert agrees_with_protobuf(shuffle(0, len(model), True))
+        assert agrees_with_protobuf(model + shuffle(0, len(model), True))
 
 
 @pytest.mark.parametrize("piece", ["\0a", "x" * 121, "x" * 300])
-def test_pieces_that_only_protobuf_reads(piece):
+def test_pieces_that_the_core_leaves_to_python(piece):
     model = edited(piece_model(), change(1, piece=piece.encode()))
-    assert model_scan.scan(model) is None
+    assert agrees_with_protobuf(model)
     assert vocable.load(model).ids2tokens([1, 2]) == [piece, "</s>"]
 
 
 def test_a_piece_that_holds_the_tag_of_a_score():
     model = edited(piece_model(), change(1, piece=b"a\x15bcde"))
-    assert plain(model_scan.scan(model)) == plain(model_proto.parse(model))
+    assert agrees_with_protobuf(model)
     assert vocable.load(model).ids2tokens([1, 2]) == ["a\x15bcde", "</s>"]
 
 

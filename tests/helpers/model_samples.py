@@ -8,11 +8,11 @@ from collections import Counter
 from functools import cache
 from itertools import pairwise
 
+import model_reference
 import sentencepiece
 
 import vocable
 from vocable import patterns
-from vocable.formats.sentencepiece import model_proto
 from vocable.formats.tables.symbols import BYTE_TOKENS
 from vocable.formats.toolkits import dlib, wenet
 from vocable.vocabulary import byte_letters, spell
@@ -59,7 +59,7 @@ def piece_model(letters=False, **options):
 
 def edited(model, change):
     """Return a model file after `change` has been called with its message."""
-    message = model_proto.message("Model", model)
+    message = model_reference.message("Model", model)
     change(message)
     return message.SerializeToString()
 
@@ -151,13 +151,13 @@ def over_bytes(*splits, added=("<|end|>",), model=None, **parts):
 
 
 def unigram(byte_fallback=False):
-    pieces = model_proto.message("Model", piece_model(byte_fallback=byte_fallback)).pieces
+    pieces = model_reference.message("Model", piece_model(byte_fallback=byte_fallback)).pieces
     vocab = [[piece.piece.decode(), piece.score] for piece in pieces]
     return part("Unigram", unk_id=0, vocab=vocab, byte_fallback=byte_fallback)
 
 
 def precompiled():
-    charsmap = model_proto.message("Model", piece_model()).normalizer.precompiled_charsmap
+    charsmap = model_reference.message("Model", piece_model()).normalizer.precompiled_charsmap
     return part("Precompiled", precompiled_charsmap=base64.b64encode(charsmap).decode())
 
 

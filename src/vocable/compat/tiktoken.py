@@ -36,7 +36,9 @@ class Encoding(tiktoken_encoding.Encoding):
         self._pat_str, self._mergeable_ranks = pat_str, mergeable_ranks
         where = f"the encoding {shown(name)}"
         pattern = f"(?:{pat_str})" if pat_str.isidentifier() else pat_str  # a regex, and never a pattern's name
-        spec = tiktoken.build(_by_id(mergeable_ranks, where), pattern, special_tokens, family="tiktoken", where=where)
+        spec = tiktoken.build(
+            _order_by_id(mergeable_ranks, where), pattern, special_tokens, family="tiktoken", where=where
+        )
         if any(bytes([byte]) not in mergeable_ranks for byte in range(256)):  # tiktoken fails on such a byte
             spec = replace(spec, unknown=replace(spec.unknown, refuse=True))
         super().__init__(name, Tokenizer(spec), special_tokens)
@@ -54,7 +56,7 @@ class Encoding(tiktoken_encoding.Encoding):
         Encoding.__init__(self, **state)
 
 
-def _by_id(ranks: Mapping[bytes, int], where: str) -> list[bytes | None]:
+def _order_by_id(ranks: Mapping[bytes, int], where: str) -> list[bytes | None]:
     tokens = {rank: token for token, rank in ranks.items()}
     if not ranks or len(tokens) < len(ranks) or min(tokens) < 0:
         raise UsageError(f"{where}: mergeable_ranks must hold tokens, each with a rank of its own from 0 up")

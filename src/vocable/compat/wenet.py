@@ -72,7 +72,7 @@ class BaseTokenizer(ABC):
 
 
 class _Shell(BaseTokenizer):
-    """The eight members, passed on to a Tokenizer."""
+    """Implements WeNet's interface by passing each call on to a Tokenizer."""
 
     unwrapped: Tokenizer
     # Whether a pair of steps may run as one native call: only if no subclass has put its own in their place.
@@ -127,9 +127,11 @@ class CharTokenizer(_Shell):
         is_path = isinstance(non_lang_syms, str | os.PathLike)
         self.non_lang_syms: list[str] = wenet.read_symbols(non_lang_syms) if is_path else list(non_lang_syms or ())  # type: ignore[arg-type]
         self.split_with_space, self.connect_symbol, self.unk = split_with_space, connect_symbol, unk
-        self.unwrapped = Tokenizer(self._spec(symbol_table, None if non_lang_syms is None else self.non_lang_syms))
+        self.unwrapped = Tokenizer(
+            self._build_spec(symbol_table, None if non_lang_syms is None else self.non_lang_syms)
+        )
 
-    def _spec(self, table: TableSource, symbols: list[str] | None) -> Spec:
+    def _build_spec(self, table: TableSource, symbols: list[str] | None) -> Spec:
         return wenet.char(table, symbols, self.split_with_space, self.connect_symbol, self.unk)
 
     @cached_property
@@ -157,7 +159,7 @@ class BpeTokenizer(CharTokenizer):
         self._model = bpe_model
         super().__init__(symbol_table, non_lang_syms, split_with_space, connect_symbol, unk)
 
-    def _spec(self, table: TableSource, symbols: list[str] | None) -> Spec:
+    def _build_spec(self, table: TableSource, symbols: list[str] | None) -> Spec:
         return wenet.bpe(self._model, table, symbols, self.connect_symbol, self.unk)
 
 
@@ -178,7 +180,7 @@ class ParaformerTokenizer(CharTokenizer):
         self._seg_dict = seg_dict
         super().__init__(symbol_table, None, split_with_space, connect_symbol, unk)
 
-    def _spec(self, table: TableSource, symbols: list[str] | None) -> Spec:
+    def _build_spec(self, table: TableSource, symbols: list[str] | None) -> Spec:
         return wenet.paraformer(table, self._seg_dict, self.unk)
 
 

@@ -131,11 +131,11 @@ def get_encoding(name: str = "gpt2", num_languages: int = 99, *, vocab: StrPath 
     """Return the vocabulary "gpt2" or "multilingual". `get_tokenizer` says where it is found."""
     if name not in ("gpt2", "multilingual"):
         raise UsageError(f"name must be 'gpt2' or 'multilingual', not {shown(name)}")
-    return _encoding(name, num_languages, None if vocab is None else os.path.abspath(vocab))
+    return _load_encoding(name, num_languages, None if vocab is None else os.path.abspath(vocab))
 
 
 @lru_cache(maxsize=8)
-def _encoding(name: str, num_languages: int, vocab: str | None) -> Encoding:
+def _load_encoding(name: str, num_languages: int, vocab: str | None) -> Encoding:
     spec = whisper.read(name == "multilingual", num_languages=num_languages, vocab=vocab)
     return Encoding(f"{name}.tiktoken", tokenizer.Tokenizer(spec))
 

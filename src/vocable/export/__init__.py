@@ -1,4 +1,4 @@
-"""Writing a tokenizer for another tool, with proof that its ids hold."""
+"""Writing a tokenizer for another tool, with a round-trip check of its ids."""
 
 import os
 import warnings
@@ -41,11 +41,11 @@ _DRAFTS = {
 
 
 class Export(NamedTuple):
-    """What an export proved, and what it leaves to whoever uses the file."""
+    """What an export's round-trip check covered, and what it leaves to whoever uses the file."""
 
-    probes: int  # built-in texts that gave the same ids; 0 where the proof is the same piece at each id
+    probes: int  # built-in texts that gave the same ids; 0 if only the token at each id was compared
     verified: int  # the caller's texts that did
-    left_to_caller: tuple[str, ...]  # steps that the format does not hold; the proof included them
+    left_to_caller: tuple[str, ...]  # steps that the format does not hold; the round-trip check included them
 
 
 def export(tok: BaseTokenizer, target: StrPath | BinaryIO, format: str, *, verify: Iterable[str] = ()) -> Export:

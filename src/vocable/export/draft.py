@@ -1,4 +1,4 @@
-"""An export before it is proved and written."""
+"""An export before its round-trip check, and before it is written."""
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -36,7 +36,7 @@ def blame_export() -> Iterator[None]:
 
 @contextmanager
 def write_scratch_folder(files: Mapping[str, bytes]) -> Iterator[str]:
-    """Yield a temporary folder that holds `files`, for `blame_export`."""
+    """Yield a temporary folder that holds `files`. A FormatError inside the block becomes an UnsupportedError."""
     with tempfile.TemporaryDirectory() as folder, blame_export():
         for name, data in files.items():
             with wrap_os_errors(folder):

@@ -25,25 +25,27 @@ def to_espnet(spec: Spec) -> Draft:
     """Return the draft of a folder with the token list, any model or symbols, and the tokenizer's keys of a config."""
     import yaml
 
-    tokens = _tokens(spec)
+    tokens = _list_tokens(spec)
     if spec.unknown.id == NO_ID:
         raise UnsupportedError("ESPnet needs an unknown token")
     blank = dict(spec.roles).get("blank", 0)
     if 0 not in spec.special or spec.unknown.id == 0 or blank not in (0, len(tokens)):
-        raise UnsupportedError(f"ESPnet's blank is id 0, which here is {shown(tokens[0])}. {_renumber('<blank>')}")
+        raise UnsupportedError(
+            f"ESPnet's blank is id 0, which here is {shown(tokens[0])}. {_advise_renumbering('<blank>')}"
+        )
     conf: dict[str, Any] = {"unk_symbol": tokens[spec.unknown.id]}
     config: dict[str, Any] = {"token_list": "tokens.txt", "preprocessor_conf": conf}
     files, left = {}, ["ESPnet opens the paths in tokenizer.yaml from its working folder: put this folder's in front."]
     if spec.segmenter == Characters() and not any(isinstance(step, PieceNormalize) for step in spec.steps):
-        if whole := _whole_symbols(spec):
-            files["nlsyms.txt"] = _lines(whole)
-        conf["space_symbol"] = _space_symbol(spec)
+        if whole := _list_whole_symbols(spec):
+            files["nlsyms.txt"] = _write_lines(whole)
+        conf["space_symbol"] = _find_space_symbol(spec)
         config |= {"token_type": "char", "non_linguistic_symbols": "nlsyms.txt" if whole else None}
     else:
-        files["bpe.model"] = _model(spec)
+        files["bpe.model"] = _write_model(spec)
         config |= {"token_type": "bpe", "bpemodel": "bpe.model"}
     # Without this symbol ESPnet starts and ends each sequence with the last token, which would be a real one.
-    files["tokens.txt"] = _lines(tokens if _SOS_EOS in tokens else [*tokens, _SOS_EOS])
+    files["tokens.txt"] = _write_lines(tokens if _SOS_EOS in tokens else [*tokens, _SOS_EOS])
     files["tokenizer.yaml"] = yaml.safe_dump(config, allow_unicode=True).encode()
     copy = _read_back(files, "tokenizer.yaml", espnet.read_file)
     check_pieces(spec.vocabulary, copy.vocabulary.spelled()[: len(tokens)])
@@ -59,11 +61,11 @@ def to_nemo(spec: Spec) -> Draft:
     """Return the draft of the folder that a NeMo config names as `tokenizer.dir`."""
     if spec.pieces is not None:
         raise UnsupportedError("its ids come from a separate symbol table, and NeMo takes them from the model")
-    tokens = [token for token in _tokens(spec) if token not in ("<s>", "</s>", "<pad>", "<unk>")]
+    tokens = [token for token in _list_tokens(spec) if token not in ("<s>", "</s>", "<pad>", "<unk>")]
     files = {
-        "tokenizer.model": _model(spec),
+        "tokenizer.model": _write_model(spec),
         "tokenizer.vocab": write_table(spec.vocabulary, scores=True),
-        "vocab.txt": _lines([token[1:] or token if token[0] == SPACE_MARK else f"##{token}" for token in tokens]),
+        "vocab.txt": _write_lines([token[1:] or token if token[0] == SPACE_MARK else f"##{token}" for token in tokens]),
     }
     copy = check_steps(spec, _read_back(files, "tokenizer.model", nemo.read_file))
     left = (
@@ -75,17 +77,19 @@ def to_nemo(spec: Spec) -> Draft:
 
 def to_fairseq(spec: Spec) -> Draft:
     """Return the draft of a folder with a dictionary, whose counts are all 1, and any SentencePiece model."""
-    tokens = _tokens(spec)
+    tokens = _list_tokens(spec)
     if tuple(tokens[:4]) != fairseq.FIRST:
         first = " ".join(fairseq.FIRST)
-        raise UnsupportedError(f"fairseq's ids 0 to 3 are {first}, not {shown(tokens[:4])}. {_renumber(first)}")
+        raise UnsupportedError(
+            f"fairseq's ids 0 to 3 are {first}, not {shown(tokens[:4])}. {_advise_renumbering(first)}"
+        )
     if spaced := [token for token in tokens if token.split() != [token]]:
         raise UnsupportedError(f"it has the token {shown(spaced[0])}, and fairseq cuts a line at whitespace")
     is_letters = spec.segmenter == Characters() and "|" in tokens
     name = "dict.ltr.txt" if is_letters else "dict.txt"
-    files = {name: _lines([f"{token} 1" for token in tokens[4:]])}
+    files = {name: _write_lines([f"{token} 1" for token in tokens[4:]])}
     if not is_letters:
-        files["sentencepiece.bpe.model"] = _model(spec)
+        files["sentencepiece.bpe.model"] = _write_model(spec)
     copy = _read_back(files, name, fairseq.read_file)
     check_pieces(spec.vocabulary, copy.vocabulary.spelled())
     if is_letters:
@@ -99,11 +103,11 @@ def to_fairseq(spec: Spec) -> Draft:
     return Draft(files, replace(copy, steps=spec.steps))
 
 
-def _renumber(first: str) -> str:
+def _advise_renumbering(first: str) -> str:
     return f"To move the ids, load it with {option('table')} a list of its tokens that starts with {first}."
 
 
-def _tokens(spec: Spec) -> list[str]:
+def _list_tokens(spec: Spec) -> list[str]:
     """Return the tokens by id. Raises UnsupportedError for a kind of tokenizer or a token that none of these takes."""
     if isinstance(spec.segmenter, DecodeOnly):
         raise UnsupportedError(spec.segmenter.reason)
@@ -112,7 +116,7 @@ def _tokens(spec: Spec) -> list[str]:
     if Kind.GAP in spec.vocabulary.kinds:
         raise UnsupportedError(f"ids go by line, but no token has the id {spec.vocabulary.kinds.index(Kind.GAP)}")
     if spec.segmenter != Characters():
-        _normalizer(spec)  # no order of the ids would help, so this is said first
+        _require_normalizer(spec)  # This error comes first, since renumbering would not help.
     tokens = spec.vocabulary.spelled()
     for token_id, token in enumerate(tokens):
         if not token or re.search("[\r\n]", token):
@@ -120,31 +124,31 @@ def _tokens(spec: Spec) -> list[str]:
     return tokens
 
 
-def _lines(items: list[str]) -> bytes:
+def _write_lines(items: list[str]) -> bytes:
     return "".join(f"{item}\n" for item in items).encode()
 
 
-def _normalizer(spec: Spec) -> PieceNormalize:
+def _require_normalizer(spec: Spec) -> PieceNormalize:
     normalizer = next((step for step in spec.steps if isinstance(step, PieceNormalize)), None)
     if normalizer is None:
         raise UnsupportedError(f"the toolkit needs a SentencePiece model, not {describe(spec.segmenter)}")
     return normalizer
 
 
-def _model(spec: Spec) -> bytes:
+def _write_model(spec: Spec) -> bytes:
     """Return the SentencePiece model that cuts the text, whichever table numbers its pieces."""
     if spec.pieces is not None:
-        spec = replace(pieces.build(spec.pieces, normalizer=_normalizer(spec)), segmenter=spec.segmenter)
+        spec = replace(pieces.build(spec.pieces, normalizer=_require_normalizer(spec)), segmenter=spec.segmenter)
     return model_file.write(spec)
 
 
-def _whole_symbols(spec: Spec) -> list[str]:
+def _list_whole_symbols(spec: Spec) -> list[str]:
     listed = [t.text for step in spec.steps if isinstance(step, Protect) for t in step.tokens if not t.special]
     listed += map(spec.vocabulary.token, spec.vocabulary.ids_of_kind(Kind.USER_DEFINED))
     return [text for text in dict.fromkeys(listed) if len(text) > 1]
 
 
-def _space_symbol(spec: Spec) -> str:
+def _find_space_symbol(spec: Spec) -> str:
     for step in spec.steps:
         if isinstance(step, Replace) and step.pattern == " ":
             return step.text

@@ -77,7 +77,7 @@ def write_tokenizer_folder(folder: StrPath, contents: Mapping[str, bytes], spec:
 
 def find_stale_files(folder: str, names: list[str], spec: Spec) -> list[str]:
     """Return those of `names` that vocable's folders use, and that hold another tokenizer than `spec`."""
-    return [name for name in names if name in _MODELS and not _agrees(os.path.join(folder, name), spec)]
+    return [name for name in names if name in _MODELS and not _holds_same_tokenizer(os.path.join(folder, name), spec)]
 
 
 def find_stale_beside(path: str, spec: Spec) -> list[str]:
@@ -88,13 +88,16 @@ def find_stale_beside(path: str, spec: Spec) -> list[str]:
 
 
 def _refuse_rivals(folder: str, names: list[str], contents: Mapping[str, bytes], spec: Spec) -> None:
-    with write_scratch_folder(
-        contents
-    ) as draft:  # a format may look at the files beside the one that it is asked about
+    # The files are written out because a format may look at those beside the one that it is asked about.
+    with write_scratch_folder(contents) as draft:
         ours = min(_rank(File(os.path.join(draft, name), siblings=list(contents))) for name in contents)
     for name in names:
         path = os.path.join(folder, name)
-        if not name.startswith(".") and _rank(File(path, siblings=names)) <= ours and not _agrees(path, spec):
+        if (
+            not name.startswith(".")
+            and _rank(File(path, siblings=names)) <= ours
+            and not _holds_same_tokenizer(path, spec)
+        ):
             raise UsageError(
                 f"{path} holds another tokenizer, and loading the folder would find it before the new one. "
                 "Move it away, or write to another folder."
@@ -113,7 +116,7 @@ def _rank(file: File) -> int:
     return len(registry.TABLE)
 
 
-def _agrees(path: str, spec: Spec) -> bool:
+def _holds_same_tokenizer(path: str, spec: Spec) -> bool:
     """Return whether the file holds `spec`, as far as its format can say."""
     try:
         with inputs.protect(), warnings.catch_warnings():

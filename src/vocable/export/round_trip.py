@@ -61,7 +61,7 @@ def compare_ids(source: BaseTokenizer, copy: BaseTokenizer, corpus: Iterable[str
         if copy.spec != source.spec:
             raise UnsupportedError("it is a table of subwords without its model, so nothing can prove its ids")
         return 0, 0
-    source, copy = _lenient(source), _lenient(copy)
+    source, copy = _allow_unknown(source), _allow_unknown(copy)
     # Where the source has no special tokens to find in text, the copy's are no part of the comparison.
     has_special = any(t.special for step in source.spec.steps if isinstance(step, Protect) for t in step.tokens)
     modes = (False, True) if has_special and not loses_only_controls(source.spec, copy.spec) else (False,)
@@ -70,7 +70,7 @@ def compare_ids(source: BaseTokenizer, copy: BaseTokenizer, corpus: Iterable[str
     return count, _compare(source, copy, corpus, "line", modes)
 
 
-def _lenient(tok: BaseTokenizer) -> BaseTokenizer:
+def _allow_unknown(tok: BaseTokenizer) -> BaseTokenizer:
     """Return `tok`, but with no error for unknown text, which many probes have."""
     unknown = tok.spec.unknown
     return BaseTokenizer(replace(tok.spec, unknown=replace(unknown, refuse=False))) if unknown.refuse else tok
@@ -86,7 +86,8 @@ def _compare(
             if ours != theirs:
                 differing = [i for i in range(len(batch)) if ours[i] != theirs[i]]
                 lines = [
-                    _difference(f"{noun} {count + i + 1}", batch[i], ours[i], theirs[i]) for i in differing[:_SHOWN]
+                    _describe_difference(f"{noun} {count + i + 1}", batch[i], ours[i], theirs[i])
+                    for i in differing[:_SHOWN]
                 ]
                 summary = f"the ids differ on {len(differing):,} of the first {count + len(batch):,} {noun}s"
                 raise UnsupportedError("\n".join([f"{summary}, so nothing was written", *lines]))
@@ -94,7 +95,7 @@ def _compare(
     return count
 
 
-def _difference(name: str, text: str, ours: list[int], theirs: list[int]) -> str:
+def _describe_difference(name: str, text: str, ours: list[int], theirs: list[int]) -> str:
     at = next((i for i, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b), min(len(ours), len(theirs)))
     return f"  {name}: {shown(text, 100)}\n    from token {at}: {ours[at : at + 6]} became {theirs[at : at + 6]}"
 

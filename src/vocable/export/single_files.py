@@ -103,8 +103,8 @@ def to_tiktoken(spec: Spec) -> Draft:
     if joined != sorted(joined) or segmenter.prefix or segmenter.suffix:
         raise UnsupportedError("tiktoken merges in the order of the ids, with no prefix or suffix, and this does not")
     protect = [step for step in spec.steps[:2] if isinstance(step, Protect) and not step.whole]
-    pattern = _one_pattern(spec.steps[len(protect) :])
-    # A token that is both protected and an ordinary token of the model stays a rank as well.
+    pattern = _find_single_pattern(spec.steps[len(protect) :])
+    # A token that is both an added token and an ordinary token of the model stays a rank as well.
     made = set(joined) if segmenter.rank == "merges" else set(range(len(vocabulary)))
     special = {token.text: token.id for step in protect for token in step.tokens}
     data = tiktoken.write(
@@ -119,11 +119,13 @@ def to_tiktoken(spec: Spec) -> Draft:
     copy = replace(copy, steps=copy.steps[bool(extra) :])
     name = next((f" (that is, {name})" for name, known in patterns.NAMED.items() if known == pattern), "")
     return Draft(
-        data, copy, (f"Split the text with this pattern{name}: {pattern}", *_special_steps(protect, len(tokens)))
+        data,
+        copy,
+        (f"Split the text with this pattern{name}: {pattern}", *_advise_on_special_tokens(protect, len(tokens))),
     )
 
 
-def _one_pattern(steps: tuple[Step, ...]) -> str:
+def _find_single_pattern(steps: tuple[Step, ...]) -> str:
     if not steps:
         return r"[\s\S]+"
     step = steps[0]
@@ -138,7 +140,7 @@ def _one_pattern(steps: tuple[Step, ...]) -> str:
     return step.pattern
 
 
-def _special_steps(protect: list[Protect], base_tokens: int) -> list[str]:
+def _advise_on_special_tokens(protect: list[Protect], base_tokens: int) -> list[str]:
     tokens = [token for step in protect for token in step.tokens]
     special = {token.text: token.id for token in tokens}
     for count in (99, 100):

@@ -31,7 +31,7 @@ def to_transformers(spec: Spec) -> Draft:
     is_plain = all(isinstance(step, Strip | Case | UnicodeForm | Replace | Protect) for step in spec.steps)
     is_table = spec.segmenter == Characters() and spec.pieces is None and not spec.vocabulary.on_bytes
     if is_table and is_plain and roles.keys() >= {"blank", "unk"} and not spec.unknown.byte_fallback:
-        return _wav2vec2(spec, roles | {"pad": roles["blank"]})
+        return _draft_wav2vec2(spec, roles | {"pad": roles["blank"]})
     control = whisper_order.control_tokens(spec)
     # Whisper's class adds its prompt whatever the file says, so the file says the same.
     gains_prompt = bool(control) and not spec.template_ids
@@ -52,9 +52,9 @@ def to_transformers(spec: Spec) -> Draft:
     )
     if control:  # generation and the pipeline call methods of Whisper's own class
         named = dict.fromkeys(("bos", "eos", "unk", "pad"), control["<|endoftext|>"]) | named
-        settings = _settings(spec, "WhisperTokenizer", named, listed, additional_special_tokens=list(control))
+        settings = _write_settings(spec, "WhisperTokenizer", named, listed, additional_special_tokens=list(control))
     else:
-        settings = _settings(spec, "PreTrainedTokenizerFast", named, listed)
+        settings = _write_settings(spec, "PreTrainedTokenizerFast", named, listed)
     files = {"tokenizer.json": draft.content, **settings}
     copy = _read_back(files, spec.vocabulary)
     if gains_prompt:
@@ -63,7 +63,7 @@ def to_transformers(spec: Spec) -> Draft:
     return replace(draft, content=files, copy=copy, left_to_caller=left)
 
 
-def _wav2vec2(spec: Spec, roles: Mapping[str, int]) -> Draft:
+def _draft_wav2vec2(spec: Spec, roles: Mapping[str, int]) -> Draft:
     protect = [step for step in spec.steps if isinstance(step, Protect)]
     steps: list[Step] = [step for step in spec.steps if not isinstance(step, Protect)]
     tokens, kinds = spec.vocabulary.spelled(), spec.vocabulary.kinds
@@ -73,7 +73,7 @@ def _wav2vec2(spec: Spec, roles: Mapping[str, int]) -> Draft:
     # transformers 5 ignores any other word delimiter than the bar, so the space's token takes that name.
     has_space = space in tokens and (space == _BAR or _BAR not in tokens)
     steps = steps[:-1] if has_space and mark else steps
-    left = [f"Before transformers sees the text: {', '.join(map(_by_hand, steps))}."] if steps else []
+    left = [f"Before transformers sees the text: {', '.join(map(_describe_for_user, steps))}."] if steps else []
     if has_space and space != _BAR:
         tokens[tokens.index(space)] = _BAR
         steps += [Replace(_BAR, _NO_CHARACTER), Replace(space, _BAR)]
@@ -88,8 +88,10 @@ def _wav2vec2(spec: Spec, roles: Mapping[str, int]) -> Draft:
         for token in step.tokens
     }
     files = {
-        "vocab.json": _json({token: i for i, token in enumerate(tokens) if kinds[i] not in (Kind.GAP, Kind.ADDED)}),
-        **_settings(spec, "Wav2Vec2CTCTokenizer", roles, listed, word_delimiter_token=_BAR * (_BAR in tokens)),
+        "vocab.json": _write_json(
+            {token: i for i, token in enumerate(tokens) if kinds[i] not in (Kind.GAP, Kind.ADDED)}
+        ),
+        **_write_settings(spec, "Wav2Vec2CTCTokenizer", roles, listed, word_delimiter_token=_BAR * (_BAR in tokens)),
     }
     copy = _read_back(files, Vocabulary.of([token.encode() for token in tokens]))
     own = [step for step in copy.steps if protect or not isinstance(step, Protect)]
@@ -97,7 +99,7 @@ def _wav2vec2(spec: Spec, roles: Mapping[str, int]) -> Draft:
     return Draft(files, replace(copy, steps=(*own[:found], *steps, *own[found:])), tuple(left))
 
 
-def _by_hand(step: Step) -> str:
+def _describe_for_user(step: Step) -> str:
     if isinstance(step, Replace):
         old = "whitespace" if step.pattern == patterns.PYTHON_WHITESPACE else shown(step.pattern)
         return f"replace {old} with {shown(step.text)}" if step.text else f"remove {old}"
@@ -106,7 +108,7 @@ def _by_hand(step: Step) -> str:
     return f"normalize it to {step.form}" if isinstance(step, UnicodeForm) else "strip it"
 
 
-def _settings(
+def _write_settings(
     spec: Spec, class_name: str, roles: Mapping[str, int], listed: Mapping[int, Any], **options: object
 ) -> dict[str, bytes]:
     # A role with no token is written as null, or else the class would add a token of its own.
@@ -131,8 +133,8 @@ def _settings(
     }
     return {
         **{name: text.encode() for name, text in spec.sidecars if _is_sidecar(name)},
-        CONFIG: _json(config | {"added_tokens_decoder": listed}),
-        "special_tokens_map.json": _json({key: token for key, token in special.items() if token is not None}),
+        CONFIG: _write_json(config | {"added_tokens_decoder": listed}),
+        "special_tokens_map.json": _write_json({key: token for key, token in special.items() if token is not None}),
     }
 
 
@@ -149,7 +151,7 @@ def _read_back(files: Mapping[str, bytes], vocabulary: Vocabulary) -> Spec:
     return copy
 
 
-def _json(value: object) -> bytes:
+def _write_json(value: object) -> bytes:
     return (json.dumps(value, ensure_ascii=False, indent=2) + "\n").encode()
 
 
@@ -158,4 +160,4 @@ def merge_config(old: bytes, new: bytes, spec: Spec, *, where: str) -> bytes:
     if not isinstance(kept := File(where, old).json, dict):
         raise FormatError(f"{where}: this is no tokenizer's config, so it is not replaced. Use another folder.")
     keys = sidecars.MODEL_KEYS - sidecars.config_of(spec).keys()
-    return _json(json.loads(new) | {key: value for key, value in kept.items() if key in keys})
+    return _write_json(json.loads(new) | {key: value for key, value in kept.items() if key in keys})

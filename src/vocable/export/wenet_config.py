@@ -23,12 +23,12 @@ def merge_config(config: bytes, block: bytes, *, where: str) -> bytes:
     line_end = "\r\n" if "\r\n" in text else "\n"
     text += line_end if text and not text.endswith("\n") else ""
     try:
-        old = _entries(text)
-        spans = [(key.start_mark.index, _end(value, text)) for key, value in old if key.value in _KEYS]
+        old = _parse_entries(text)
+        spans = [(key.start_mark.index, _find_end(value, text)) for key, value in old if key.value in _KEYS]
         spans = spans or [(len(text), len(text))]
         for start, end in reversed(spans):
             text = text[:start] + (block.decode().replace("\n", line_end) if start == spans[0][0] else "") + text[end:]
-        if _others(_entries(text)) != _others(old):
+        if _serialize_others(_parse_entries(text)) != _serialize_others(old):
             raise yaml.YAMLError("other keys would change")
     except (yaml.YAMLError, RecursionError) as error:
         cause = getattr(error, "problem", error)
@@ -36,18 +36,18 @@ def merge_config(config: bytes, block: bytes, *, where: str) -> bytes:
     return text.encode()
 
 
-def _entries(text: str) -> list[tuple[yaml.Node, yaml.Node]]:
+def _parse_entries(text: str) -> list[tuple[yaml.Node, yaml.Node]]:
     root = yaml.compose(text, yaml.SafeLoader)  # builds no objects, so any tag may stand there
     if root is not None and (not isinstance(root, yaml.MappingNode) or root.flow_style):
         raise yaml.YAMLError("it has no key on each line")
     return [] if root is None else list(root.value)
 
 
-def _others(entries: list[tuple[yaml.Node, yaml.Node]]) -> list[tuple[object, str]]:
+def _serialize_others(entries: list[tuple[yaml.Node, yaml.Node]]) -> list[tuple[object, str]]:
     return [(key.value, yaml.serialize(value)) for key, value in entries if key.value not in _KEYS]
 
 
-def _end(node: yaml.Node, text: str) -> int:
+def _find_end(node: yaml.Node, text: str) -> int:
     """Return where the last line of `node` ends. A block's own end mark lies past the next key's comments."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         last = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]

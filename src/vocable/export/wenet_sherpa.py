@@ -31,7 +31,7 @@ _WHISPER_KEYS = {
 }
 
 
-def _whisper_base(spec: Spec) -> tuple[str, list[bytes]] | None:
+def _find_whisper_base(spec: Spec) -> tuple[str, list[bytes]] | None:
     """Return the name and the base tokens of the Whisper vocabulary that `spec` starts with, if it does."""
     tokens = list(spec.vocabulary.tokens) if spec.vocabulary.spelling == "gpt2" else []
     bases = ((name, tokens[:size]) for name, size in whisper_tokens.BASE_TOKENS.items())
@@ -43,11 +43,11 @@ def to_wenet(spec: Spec) -> Draft:
     import yaml
 
     if spec.vocabulary.on_bytes:
-        return _wenet_whisper(spec)
+        return _draft_wenet_whisper(spec)
     if isinstance(spec.segmenter, DecodeOnly):
         raise UnsupportedError(spec.segmenter.reason)
     files = {"units.txt": write_table(spec.vocabulary)}
-    kind, conf = _wenet_files(spec, files)
+    kind, conf = _add_wenet_files(spec, files)
     if kind != "sentencepiece":  # the only one that does not read units.txt, which WeNet cuts at any whitespace
         for token_id, token in enumerate(spec.vocabulary.spelled()):
             if token and token.split() != [token]:
@@ -76,7 +76,7 @@ def to_wenet(spec: Spec) -> Draft:
     return Draft(files, check_steps(spec, copy), tuple(left))
 
 
-def _wenet_files(spec: Spec, files: dict[str, bytes]) -> tuple[str, dict[str, Any]]:
+def _add_wenet_files(spec: Spec, files: dict[str, bytes]) -> tuple[str, dict[str, Any]]:
     """Add what WeNet needs to `files`. Return the name of its tokenizer and the keys of `tokenizer_conf`."""
     segmenter = spec.segmenter
     conf: dict[str, Any] = {"symbol_table_path": "units.txt"}
@@ -87,7 +87,7 @@ def _wenet_files(spec: Spec, files: dict[str, bytes]) -> tuple[str, dict[str, An
         return "paraformer", conf | {"seg_dict_path": "seg_dict"}
     normalizer = next((step for step in spec.steps if isinstance(step, PieceNormalize)), None)
     if normalizer is not None and ProtectCharacters(patterns.HAN) not in spec.steps:
-        files["bpe.model"] = _content(to_sentencepiece(spec))
+        files["bpe.model"] = _get_content(to_sentencepiece(spec))
         return "sentencepiece", conf | {"model_path": "bpe.model"}
     listed = next((step for step in spec.steps if isinstance(step, Protect) and step.whole), None)
     if listed is not None:
@@ -96,7 +96,7 @@ def _wenet_files(spec: Spec, files: dict[str, bytes]) -> tuple[str, dict[str, An
     if normalizer is not None:
         model = pieces.build(spec.own_pieces, normalizer=normalizer)
         steps = spec.steps[spec.steps.index(normalizer) :]
-        files["bpe.model"] = _content(to_sentencepiece(replace(model, steps=steps, segmenter=segmenter)))
+        files["bpe.model"] = _get_content(to_sentencepiece(replace(model, steps=steps, segmenter=segmenter)))
         return "bpe", conf | {"bpe_path": "bpe.model"}
     if segmenter not in (Characters(), Words()):
         raise UnsupportedError(f"WeNet has no tokenizer like {describe(segmenter)}")
@@ -106,13 +106,13 @@ def _wenet_files(spec: Spec, files: dict[str, bytes]) -> tuple[str, dict[str, An
     return "char", conf | {"connect_symbol": spec.decoder.separator}
 
 
-def _content(draft: Draft) -> bytes:
+def _get_content(draft: Draft) -> bytes:
     assert isinstance(draft.content, bytes)
     return draft.content
 
 
-def _wenet_whisper(spec: Spec) -> Draft:
-    if (base := _whisper_base(spec)) is None:
+def _draft_wenet_whisper(spec: Spec) -> Draft:
+    if (base := _find_whisper_base(spec)) is None:
         raise UnsupportedError("WeNet has no tokenizer over bytes, other than Whisper's")
     name, tokens = base
     count = 100 if b"<|yue|>" in spec.vocabulary.tokens.blob else 99
@@ -130,15 +130,15 @@ def _wenet_whisper(spec: Spec) -> Draft:
     return Draft({_CONFIG: config.encode()}, copy, left)
 
 
-def _sherpa_whisper(spec: Spec) -> Draft:
-    if (base := _whisper_base(spec)) is None:
+def _draft_sherpa_whisper(spec: Spec) -> Draft:
+    if (base := _find_whisper_base(spec)) is None:
         raise UnsupportedError("sherpa-onnx reads no table of raw bytes, other than Whisper's")
     vocabulary, special = spec.vocabulary, set(spec.special)
     end = min((i for i in special if i >= len(base[1])), default=len(vocabulary))
     if late := [text for i, text in whisper_order.tokens_from(spec, end).items() if i not in special]:
         raise UnsupportedError(
             f"Whisper's table ends at the first special token, and {shown(late[-1])} comes later. "
-            + whisper_order.ADVICE
+            + whisper_order.advise()
         )
     texts = list(vocabulary.tokens)[:end]
     ranks = tiktoken.write(Vocabulary.of(texts))  # added tokens too, since the table only decodes
@@ -152,7 +152,7 @@ def to_sherpa_onnx(spec: Spec) -> Draft:
     """Return the draft of a folder with tokens.txt and, for subwords, the bpe.vocab that hotwords need."""
     vocabulary = spec.vocabulary
     if vocabulary.spelling == "gpt2":
-        return _sherpa_whisper(spec)
+        return _draft_sherpa_whisper(spec)
     if spec.decoder.continuation is not None or spec.decoder.word_end:
         raise UnsupportedError("sherpa-onnx does not join tokens by a prefix or a suffix")
     # sherpa-onnx tells byte BPE by this alone.

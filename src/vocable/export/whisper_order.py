@@ -7,7 +7,11 @@ from vocable.errors import UnsupportedError, shown
 from vocable.spec import Spec
 
 _TIMESTAMP = re.compile(r"<\|[0-9]+\.[0-9]{2}\|>")
-ADVICE = f"Extend with {option(before_special=True)}."
+
+
+def advise() -> str:
+    """Return the sentence that says how to add tokens without breaking the order."""
+    return f"Extend with {option(before_special=True)}."
 
 
 def control_tokens(spec: Spec) -> dict[str, int]:
@@ -29,5 +33,5 @@ def check_order(spec: Spec) -> None:
     if special and (late := tokens_from(spec, special["<|notimestamps|>"] + 1)):
         raise UnsupportedError(
             "transformers and openai-whisper take every id after <|notimestamps|> for a timestamp, so they would drop "
-            f"the text of {len(late):,} of these tokens, such as {shown(late[max(late)])}. {ADVICE}"
+            f"the text of {len(late):,} of these tokens, such as {shown(late[max(late)])}. {advise()}"
         )

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 
 from vocable import limits
 from vocable.errors import FormatError, shown
@@ -23,6 +23,16 @@ def unpack_merges(merges: bytes) -> list[tuple[int, int, int]]:
     """
     ids = array("I", merges)
     return list(zip(ids[::3], ids[1::3], ids[2::3], strict=True))
+
+
+def merge_by_rank(parts: list[bytes], ranks: Mapping[bytes, float], *, down_to: int = 1) -> list[bytes]:
+    """Join neighbours in `parts`, lowest rank first, until no pair has a rank or only `down_to` parts are left."""
+    while len(parts) > down_to:
+        if not (pairs := [(ranks[a + b], at) for at, (a, b) in enumerate(pairwise(parts)) if a + b in ranks]):
+            break
+        at = min(pairs)[1]
+        parts[at : at + 2] = [parts[at] + parts[at + 1]]
+    return parts
 
 
 def build(

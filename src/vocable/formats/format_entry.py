@@ -1,4 +1,4 @@
-"""What a format declares, and what its reader is given. `_registry.py` lists the formats."""
+"""What a format declares, and what its reader is given. `sources/registry.py` lists the formats."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -42,12 +42,12 @@ class Format:
     read: Callable[[File, LoadOptions], Spec]  # raises FormatError if the file turns out not to be of this format
     recognise: Callable[[File], Match] = lambda file: Match.NO  # from the name and head, unless the file is small
     files: tuple[str, ...] = ()  # a folder's files that are its tokenizer, whatever they hold
-    maybe_files: tuple[str, ...] = ()  # failing those, files that are if `recognise` is certain of them
+    maybe_files: tuple[str, ...] = ()  # failing those, files that count if `recognise` is certain of them
     needs: tuple[str, ...] = ()  # other files that `read` opens beside the main one
     id_tables: tuple[str, ...] = ()  # in a folder, the first of these symbol tables gives the ids
     also: tuple[str, ...] = ()  # other values of `format=` under which it may read a file
     options: tuple[str, ...] = ()  # fields of LoadOptions that are refused for any format that does not list them
 
     def answers_to(self, format: str | None) -> bool:
-        """Return whether this `format=` leaves the entry in play."""
+        """Return whether the entry may read a file when `load` is given this `format`."""
         return format is None or format in (self.name, *self.also)

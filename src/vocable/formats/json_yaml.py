@@ -1,4 +1,4 @@
-"""JSON and YAML from strangers: parsed within limits, and read field by field with their types checked."""
+"""Untrusted JSON and YAML: parsed within limits, and read field by field with their types checked."""
 
 import json
 import re
@@ -32,7 +32,7 @@ def parse_json(data: bytes, *, where: str, parse_float: Callable[[str], float] |
     text = decode_text(data, where=where)
     if b"\0" in data:  # UTF-16
         data = text.encode()
-    limits.check(_json_depth(data), limits.NESTING, what="the depth of nesting", where=where)
+    limits.check(_measure_json_depth(data), limits.NESTING, what="the depth of nesting", where=where)
     try:
         value = json.loads(text, parse_float=parse_float)
         if re.search(rb"\\u[dD][89a-fA-F]", data):
@@ -47,7 +47,7 @@ def parse_json(data: bytes, *, where: str, parse_float: Callable[[str], float] |
     return value
 
 
-def _json_depth(data: bytes) -> int:
+def _measure_json_depth(data: bytes) -> int:
     # Bulk operations only: a vocabulary has a million brackets and quotes.
     if b"\\" in data:
         data = re.sub(rb'\\[\\"]', b"", data)

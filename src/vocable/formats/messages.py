@@ -13,13 +13,14 @@ _BPE = {"merges": "a list of merges", "ids": "the order of its ids", "scores": "
 
 
 def describe(part: Step | Segmenter) -> str:
-    """Return a step or a segmenter as a phrase that can end a sentence.
+    """Return a step or a model as a phrase that can end a sentence.
 
     >>> describe(Bpe("ids"))
     'BPE by the order of its ids'
     """
     if isinstance(part, Case):
-        return f"the step to {part.to.removesuffix('_each')} case. Load it with {option(case='keep')}, and change case yourself"
+        case = part.to.removesuffix("_each")
+        return f"the step to {case} case. Load it with {option(case='keep')}, and change case yourself"
     if isinstance(part, Protect) and part.tokens:
         return f"tokens that are matched whole, such as {shown(part.tokens[0].text)}"
     if isinstance(part, Bpe):

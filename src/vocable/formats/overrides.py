@@ -12,7 +12,7 @@ from vocable.vocabulary import Kind
 
 
 def with_case(spec: Spec, case: Literal["upper", "lower", "keep"]) -> Spec:
-    """Return `spec` with this case step in place of its own. A new one goes after the tokens protected first."""
+    """Return `spec` with this case step in place of its own. A new one goes after added-token matching."""
     steps: list[Step] = [step for step in spec.steps if not isinstance(step, Case)]
     if case != "keep":
         own = [i for i, step in enumerate(spec.steps) if isinstance(step, Case)]

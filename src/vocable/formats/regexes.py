@@ -47,7 +47,7 @@ def translate(pattern: str, syntax: Syntax, *, where: str) -> str:
     for part in _PART.findall(pattern):
         rewritten = (_INSIDE if depth else _OUTSIDE)[syntax].get(part)
         if rewritten is None:
-            rewritten = _shared(part, depth, syntax)
+            rewritten = _translate_part(part, depth, syntax)
         if rewritten is None:
             raise UnsupportedError(
                 f"{where}: the regex {shown(pattern)} has {shown(part)}, which vocable cannot reproduce"
@@ -59,7 +59,7 @@ def translate(pattern: str, syntax: Syntax, *, where: str) -> str:
     return "".join(parts)
 
 
-def _shared(part: str, depth: int, syntax: Syntax) -> str | None:
+def _translate_part(part: str, depth: int, syntax: Syntax) -> str | None:
     """Return a part in the shared dialect, or None if it has no form there. `depth` counts the open classes."""
     if code := re.fullmatch(r"\\x\{0*([0-9A-Fa-f]{1,5}|10[0-9A-Fa-f]{4})\}", part):
         value = int(code[1], 16)

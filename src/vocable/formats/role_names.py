@@ -1,4 +1,4 @@
-"""The roles that speech toolkits give to tokens by their names."""
+"""The special-token ids that speech toolkits infer from the names of tokens."""
 
 from collections.abc import Mapping
 

@@ -12,7 +12,7 @@ from vocable._io.atomic import atomic_write
 from vocable._io.sinks import wrap_os_errors
 from vocable.compat import sentencepiece as spm
 from vocable.compat.sentencepiece.training import flags
-from vocable.compat.sentencepiece.training.trainer import vocabulary_listing
+from vocable.compat.sentencepiece.training.trainer import write_vocab
 from vocable.errors import FormatError, UsageError, VocableError, shown
 
 _COMMON: dict[str, Any] = {"help": False, "version": False, "minloglevel": 0}
@@ -34,7 +34,7 @@ def main(command: str, arguments: Sequence[str]) -> int:
     defaults = _COMMON | _FLAGS[command]
     try:
         given, files = _read_arguments(arguments, defaults)
-        values = defaults | {name: flags.typed(name, value, defaults[name]) for name, value in given.items()}
+        values = defaults | {name: flags.convert(name, value, defaults[name]) for name, value in given.items()}
         if values["help"]:
             listed = "".join(f"\n   --{name}  default: {value!r}" for name, value in defaults.items())
             print(f"Usage: {command} [options] files\n{listed}")
@@ -78,14 +78,14 @@ def _convert(command: str, values: dict[str, Any], files: list[str]) -> None:
 
 
 def _encode(sp: spm.SentencePieceProcessor, values: dict[str, Any], files: list[str]) -> Iterator[str]:
-    way, _, form = _choice(values, "output_format", _ENCODED_FORMATS).rpartition("_")
+    way, _, form = _read_choice(values, "output_format", _ENCODED_FORMATS).rpartition("_")
     sp.set_encode_extra_options(values["extra_options"])
     if values["vocabulary"]:
         sp.load_vocabulary(values["vocabulary"], values["vocabulary_threshold"])
     if values["random_seed"] not in _NO_SEED:
         spm.set_random_generator_seed(values["random_seed"])
     if values["generate_vocabulary"]:
-        counts = Counter(i for block in _blocks(files, sp.encode) for ids in block for i in ids)
+        counts = Counter(i for block in _convert_blocks(files, sp.encode) for ids in block for i in ids)
         kept = [
             (-count, sp.id_to_piece(i)) for i, count in counts.items() if not (sp.is_unknown(i) or sp.is_control(i))
         ]
@@ -103,13 +103,13 @@ def _encode(sp: spm.SentencePieceProcessor, values: dict[str, Any], files: list[
             rows = [sp.encode(line, out_type, **options)]
         return "".join([" ".join(row if out_type is str else map(str, row)) + "\n" for row in rows])
 
-    for block in _blocks(files, encode):
+    for block in _convert_blocks(files, encode):
         yield "" if form == "proto" else "".join(block)  # SentencePiece prints nothing for it either
 
 
 def _decode(sp: spm.SentencePieceProcessor, values: dict[str, Any], files: list[str]) -> Iterator[str]:
-    of_ids = _choice(values, "input_format", ("piece", "id")) == "id"
-    prints = _choice(values, "output_format", ("string", "proto")) == "string"
+    of_ids = _read_choice(values, "input_format", ("piece", "id")) == "id"
+    prints = _read_choice(values, "output_format", ("string", "proto")) == "string"
     sp.set_decode_extra_options(values["extra_options"])
 
     def decode(line: str) -> Any:
@@ -119,29 +119,29 @@ def _decode(sp: spm.SentencePieceProcessor, values: dict[str, Any], files: list[
             raise FormatError(f"expected ids, but found {shown(bad[0])}")
         return sp.decode(list(map(int, line.split())))
 
-    for block in _blocks(files, decode):
+    for block in _convert_blocks(files, decode):
         yield "".join(f"{text}\n" for text in block if prints)
 
 
 def _export(sp: spm.SentencePieceProcessor, values: dict[str, Any], files: list[str]) -> Iterator[str]:
-    if _choice(values, "output_format", ("vocab", "syms")) == "vocab":
-        yield vocabulary_listing(sp.unwrapped, scores=True).decode()
+    if _read_choice(values, "output_format", ("vocab", "syms")) == "vocab":
+        yield write_vocab(sp.unwrapped, scores=True).decode()
     else:
         yield "".join(f"{sp.id_to_piece(token_id)}\t{token_id}\n" for token_id in range(len(sp)))
 
 
-def _choice(values: dict[str, Any], name: str, choices: Sequence[str]) -> str:
+def _read_choice(values: dict[str, Any], name: str, choices: Sequence[str]) -> str:
     if values[name] not in choices:
         raise UsageError(f"--{name} must be one of {', '.join(choices)}, not {shown(values[name])}")
     return str(values[name])
 
 
-def _blocks(files: list[str], convert: Callable[[str], Any]) -> Iterator[list[Any]]:
+def _convert_blocks(files: list[str], convert: Callable[[str], Any]) -> Iterator[list[Any]]:
     """Yield `convert` of the lines that have come so far. Only LF ends one, as in SentencePiece; "" is stdin."""
     for path in files:
         where, number = path or "stdin", 0
         with wrap_os_errors(where, "read"), open(path or sys.stdin.fileno(), "rb", 0, closefd=bool(path)) as file:
-            for lines in _whole_lines(file.read):
+            for lines in _read_whole_lines(file.read):
                 block = []
                 for line in lines:
                     number += 1
@@ -153,7 +153,7 @@ def _blocks(files: list[str], convert: Callable[[str], Any]) -> Iterator[list[An
                 yield block
 
 
-def _whole_lines(read: Callable[[int], bytes]) -> Iterator[list[bytearray]]:
+def _read_whole_lines(read: Callable[[int], bytes]) -> Iterator[list[bytearray]]:
     rest = bytearray()
     while data := read(1 << 18):
         rest += data

@@ -6,10 +6,10 @@ from typing import Any
 
 from vocable._io.files import StrPath, read_bytes
 from vocable.compat.sentencepiece.errors import as_runtime_errors
-from vocable.compat.sentencepiece.messages import message
 from vocable.compat.sentencepiece.piece_offsets import Aligner
 from vocable.compat.sentencepiece.pieces import as_text
 from vocable.errors import FormatError, UsageError, shown
+from vocable.formats.sentencepiece.model_proto import message
 from vocable.spec import PieceNormalize
 
 SPACE_OPTIONS = ("add_dummy_prefix", "escape_whitespaces", "remove_extra_whitespaces")
@@ -37,13 +37,13 @@ class SentencePieceNormalizer:
 
         with as_runtime_errors():
             if model_file:
-                spec = _parsed("ModelProto", read_bytes(model_file), os.fspath(model_file)).normalizer_spec
+                spec = _parse("ModelProto", read_bytes(model_file), os.fspath(model_file)).normalizer_spec
             elif model_proto:
-                spec = _parsed("ModelProto", model_proto, "model_proto").normalizer_spec
+                spec = _parse("ModelProto", model_proto, "model_proto").normalizer_spec
             elif normalizer_spec:
-                spec = _parsed("NormalizerSpec", normalizer_spec, "normalizer_spec")
+                spec = _parse("NormalizerSpec", normalizer_spec, "normalizer_spec")
             elif rule_tsv or rule_name or norm_map:
-                rule = normalization.read_rules(rule_tsv) if rule_tsv else rule_name or _rules(norm_map or ())
+                rule = normalization.read_rules(rule_tsv) if rule_tsv else rule_name or _collect_rules(norm_map or ())
                 made = normalization.piece_normalizer(rule)
                 spec = message("NormalizerSpec", name=made.name, precompiled_charsmap=made.charsmap)
             else:
@@ -87,7 +87,7 @@ def step_of(spec: Any, **more: Any) -> PieceNormalize:
     return PieceNormalize(spec.precompiled_charsmap, spec.name, **options, **more)
 
 
-def _parsed(name: str, data: Any, where: str) -> Any:
+def _parse(name: str, data: Any, where: str) -> Any:
     from google.protobuf.message import DecodeError
 
     try:
@@ -96,7 +96,7 @@ def _parsed(name: str, data: Any, where: str) -> Any:
         raise FormatError(f"{where}: this is no {name} of SentencePiece, or a damaged one") from None
 
 
-def _rules(pairs: Iterable[tuple[str | bytes, str | bytes]]) -> dict[str, str]:
+def _collect_rules(pairs: Iterable[tuple[str | bytes, str | bytes]]) -> dict[str, str]:
     rules: dict[str, str] = {}
     for pair in pairs:
         key, text = map(as_text, pair)

@@ -1,4 +1,4 @@
-"""Where pieces lie in a text, by SentencePiece's rules, and its three ways to return that."""
+"""Where pieces lie in a text, by SentencePiece's rules, as a message, its bytes or an offset mapping."""
 
 import re
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from vocable._native import _core
-from vocable.compat.sentencepiece.messages import message
 from vocable.compat.sentencepiece.pieces import as_text
 from vocable.engine import compiler
+from vocable.formats.sentencepiece.model_proto import message
 from vocable.spec import PieceNormalize, Spec
 from vocable.vocabulary import SPACE_MARK, Kind
 
@@ -42,7 +42,7 @@ class Aligner:
         return "".join(self._pipeline.spans(text, False))
 
     def starts(self, text: str) -> tuple[str, list[int]]:
-        """Return that, and the place in `text` of each of its characters and of its end."""
+        """Return `text` normalized, and the offset in `text` of each normalized character and of the end."""
         if not (normalized := self.text(text)):
             return "", []
         # The end is at the first space that was stripped, so a last character keeps those from being stripped.
@@ -65,7 +65,7 @@ class Aligner:
         normalized, starts = self.starts(text)
         if not isinstance(given, bytes):
             return normalized, starts or [0]
-        places, sizes = _byte_places(text), [*map(len, map(str.encode, normalized)), 1]
+        places, sizes = _list_byte_offsets(text), [*map(len, map(str.encode, normalized)), 1]
         return normalized.encode(), [places[at] for at, size in zip(starts, sizes, strict=False) for _ in range(size)]
 
 
@@ -80,7 +80,7 @@ class Located(NamedTuple):
 
     def proto(self) -> Any:
         """Return a SentencePieceText, whose offsets count bytes."""
-        made, places = message("SentencePieceText", text=self.text), _byte_places(self.text)
+        made, places = message("SentencePieceText", text=self.text), _list_byte_offsets(self.text)
         for at, (piece, token_id, (begin, end)) in enumerate(zip(self.pieces, self.ids, self.offsets, strict=True)):
             surface = None if at in self.bare else self.text[begin:end]
             made.pieces.add(piece=piece, id=token_id, surface=surface, begin=places[begin], end=places[end])
@@ -90,7 +90,7 @@ class Located(NamedTuple):
         """Return the result for "offset_mapping", with the text."""
         if not in_bytes:
             return {"text": self.text, "ids": self.ids, "pieces": self.pieces, "offsets": self.offsets}
-        places = _byte_places(self.text)
+        places = _list_byte_offsets(self.text)
         return {
             "text": self.text.encode(),
             "ids": self.ids,
@@ -99,7 +99,7 @@ class Located(NamedTuple):
         }
 
 
-def encoded(spec: Spec, text: str, starts: Sequence[int], pieces: list[str], ids: list[int]) -> Located:
+def locate_in_input(spec: Spec, text: str, starts: Sequence[int], pieces: list[str], ids: list[int]) -> Located:
     """Return the pieces that `text` was cut into, each reaching to the next. `starts` is from `Aligner.starts`."""
     offsets, bare, at, pending = list[tuple[int, int]](), set(), 0, b""
     for piece, token_id in zip(pieces, ids, strict=True):
@@ -115,7 +115,7 @@ def encoded(spec: Spec, text: str, starts: Sequence[int], pieces: list[str], ids
     return Located(text, pieces, ids, offsets, frozenset(bare))
 
 
-def decoded(spec: Spec, pieces: list[str], ids: list[int]) -> Located:
+def locate_in_output(spec: Spec, pieces: list[str], ids: list[int]) -> Located:
     """Return the text of `pieces`, before any denormalizer, and the part of it that each gave."""
     kinds, surfaces, lead = spec.vocabulary.kinds, list[str](), spec.decoder.lead
     while (at := len(surfaces)) < len(ids):
@@ -138,7 +138,7 @@ def decoded(spec: Spec, pieces: list[str], ids: list[int]) -> Located:
     return Located("".join(surfaces), pieces, ids, list(pairwise(ends)))
 
 
-def _byte_places(text: str) -> Sequence[int]:
+def _list_byte_offsets(text: str) -> Sequence[int]:
     if text.isascii():
         return range(len(text) + 1)
     return list(accumulate((len(character.encode(errors="surrogatepass")) for character in text), initial=0))

@@ -1,19 +1,20 @@
-"""The half of SentencePieceProcessor that loads a model and looks up its pieces."""
+"""The half of SentencePieceProcessor that loads a model, looks up its pieces and limits which are used."""
 
 import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from vocable._io.files import StrPath, read_bytes
+from vocable._io.files import StrPath, read_bytes, read_lines
 from vocable._native import _core
 from vocable.compat.sentencepiece.errors import SentencePieceError, as_runtime_errors
-from vocable.errors import IdError, UnsupportedError, UsageError, WrongTypeError, shown
+from vocable.errors import FormatError, IdError, UnsupportedError, UsageError, WrongTypeError, shown
 from vocable.formats.sentencepiece.model_file import read as read_model
+from vocable.formats.sentencepiece.model_proto import message
 from vocable.formats.sentencepiece.pieces import own_roles
 from vocable.formats.source_file import content
-from vocable.spec import NO_ID
+from vocable.spec import NO_ID, Bpe, Unigram
 from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Kind
 
@@ -114,7 +115,7 @@ class Pieces:
 
     def get_score(self, id: Any) -> Any:
         """Return a piece's score: its log probability, in a unigram model."""
-        return self._each(id, lambda token_id: self._scores[token_id])
+        return self._look_up_each(id, lambda token_id: self._scores[token_id])
 
     def is_unknown(self, id: Any) -> Any:
         """Return whether this is the unknown piece."""
@@ -138,29 +139,60 @@ class Pieces:
 
     def bos_id(self) -> int:
         """Return the id that starts a sentence, or -1."""
-        return self._role("bos")
+        return self._get_special_id("bos")
 
     def eos_id(self) -> int:
         """Return the id that ends a sentence, or -1."""
-        return self._role("eos")
+        return self._get_special_id("eos")
 
     def pad_id(self) -> int:
         """Return the id for padding, or -1."""
-        return self._role("pad")
+        return self._get_special_id("pad")
 
-    def _role(self, role: str) -> int:
+    def _get_special_id(self, role: str) -> int:
         return own_roles(self.unwrapped.spec).get(role, NO_ID)
 
     def _is(self, ids: Any, kind: int) -> Any:
-        return self._each(ids, lambda token_id: self.unwrapped.spec.vocabulary.kinds[token_id] == kind)
+        return self._look_up_each(ids, lambda token_id: self.unwrapped.spec.vocabulary.kinds[token_id] == kind)
 
-    def _each(self, ids: Any, look_up: Callable[[int], object]) -> Any:
+    def _look_up_each(self, ids: Any, look_up: Callable[[int], object]) -> Any:
         if is_sequence(ids):
-            return [self._each(token_id, look_up) for token_id in ids]
+            return [self._look_up_each(token_id, look_up) for token_id in ids]
         if not 0 <= operator.index(ids) < self.unwrapped.id_limit():
             raise IdError(f"the id {ids} is outside the vocabulary of {self.unwrapped.id_limit()} pieces")
         return look_up(ids)
 
+    def set_vocabulary(self, valid_vocab: Iterable[str]) -> bool:
+        """Encode with only these pieces, single characters and reserved pieces. It is for unigram and BPE."""
+        if not isinstance(self.unwrapped.spec.segmenter, Unigram | Bpe):
+            raise SentencePieceError("only a unigram or BPE model can be limited to a vocabulary")
+        valid = set(map(as_text, valid_vocab))
+        return self._use(lambda piece: len(piece) == 1 or piece in valid)
+
+    def reset_vocabulary(self) -> bool:
+        """Encode with every piece again."""
+        return self._use(lambda piece: True)
+
+    def load_vocabulary(self, filename: StrPath, threshold: int) -> bool:
+        """Do as `set_vocabulary`, with the lines "piece<TAB>count" whose count is at least `threshold`."""
+        valid = []
+        with as_runtime_errors():
+            for number, line in enumerate(read_lines(filename), 1):
+                piece, count, *_ = *line.split("\t"), "1"
+                if not count.strip().removeprefix("-").isdecimal():
+                    where = f"{os.fspath(filename)}:{number}"
+                    raise FormatError(f"{where}: expected a piece, a tab and a count, but found {shown(line)}")
+                valid += [piece] * (int(count) >= threshold)
+        return self.set_vocabulary(valid)
+
+    def _use(self, is_used: Callable[[str], bool]) -> bool:
+        model = message("ModelProto").FromString(self._proto)
+        for piece in model.pieces:
+            if piece.type in (Kind.NORMAL, Kind.UNUSED):
+                piece.type = Kind.NORMAL if is_used(piece.piece) else Kind.UNUSED
+        return self.load_from_serialized_proto(model)
+
+    SetVocabulary, ResetVocabulary, LoadVocabulary = set_vocabulary, reset_vocabulary, load_vocabulary
     piece_size = vocab_size = __len__ = GetPieceSize = get_piece_size
     __getitem__ = PieceToId = piece_to_id
     Load, LoadFromFile, LoadFromSerializedProto = load, load_from_file, load_from_serialized_proto

@@ -1,5 +1,5 @@
 """SentencePiece's module of this name: SentencePieceText and NBestSentencePieceText."""
 
-from vocable.compat.sentencepiece.messages import members as _members
+from vocable.formats.sentencepiece.model_proto import members as _members
 
 globals().update(_members("sentencepiece"))

@@ -20,7 +20,7 @@ class AutoTokenizer:
     @staticmethod
     def from_pretrained(pretrained_model_name_or_path: Any, *inputs: Any, **options: Any) -> Any:
         """Return `accelerate` of what transformers loads with these arguments. Raises MissingExtraError."""
-        load = _transformers().AutoTokenizer.from_pretrained
+        load = _import_transformers().AutoTokenizer.from_pretrained
         return accelerate(load(pretrained_model_name_or_path, *inputs, **options))
 
 
@@ -30,11 +30,11 @@ def accelerate(tokenizer: _Tokenizer) -> _Tokenizer:
     It stays an instance of its class, with the same results: what vocable cannot reproduce runs on transformers' own
     code, with a VocableWarning if that is the whole tokenizer. Raises WrongTypeError for anything else.
     """
-    if not isinstance(tokenizer, _transformers().PreTrainedTokenizerBase):
+    if not isinstance(tokenizer, _import_transformers().PreTrainedTokenizerBase):
         hint = " For a processor, pass its .tokenizer." if hasattr(tokenizer, "tokenizer") else ""
         raise WrongTypeError(f"expected one of transformers' tokenizers, not {shown(tokenizer)}.{hint}")
     if not isinstance(tokenizer, Accelerated):
-        if (subclass := _subclass(type(tokenizer))) is None:  # type: ignore[arg-type]
+        if (subclass := _make_subclass(type(tokenizer))) is None:  # type: ignore[arg-type]
             name = type(tokenizer).__name__
             warnings.warn(f"{name} stays on transformers' own code: it is written in Python", VocableWarning, 2)
             return tokenizer
@@ -45,13 +45,13 @@ def accelerate(tokenizer: _Tokenizer) -> _Tokenizer:
     return tokenizer
 
 
-def _transformers() -> ModuleType:
+def _import_transformers() -> ModuleType:
     return require("transformers", extra="transformers", purpose="vocable.compat.transformers")
 
 
 @cache
-def _subclass(original: type) -> type | None:
-    transformers = _transformers()
+def _make_subclass(original: type) -> type | None:
+    transformers = _import_transformers()
     mixin: type
     if issubclass(original, base := transformers.PreTrainedTokenizerFast):
         mixin = FastTokenizer
@@ -78,5 +78,5 @@ def _reduce(tokenizer: Any, protocol: int) -> tuple[object, ...]:
 
 
 def _unpickle(original: type) -> object:
-    subclass: Any = _subclass(original)
+    subclass: Any = _make_subclass(original)
     return object.__new__(subclass)

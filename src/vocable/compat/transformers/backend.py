@@ -21,7 +21,7 @@ _PROBES = ("", " Hello,  wörld! It's 12345 .\n", "\t你好 ｶﾞ 🙂 İß e\u
 _MARKS = (2**31 - 2, 2**31 - 1)  # ids that stand for the two texts when a template is read
 
 
-def _state(component: Any) -> object:
+def _read_state(component: Any) -> object:
     try:
         return None if component is None else component.__getstate__()
     except Exception:  # tokenizers raises this bare class, for a component that is written in Python
@@ -32,7 +32,7 @@ def _fingerprint(backend: Any) -> tuple[object, ...]:
     """Return a value that changes with the backend, but for its post-processor. Saving it whole would be too slow."""
     model, size = backend.model, backend.get_vocab_size(False)
     return (
-        *map(_state, (backend.normalizer, backend.pre_tokenizer, backend.decoder)),
+        *map(_read_state, (backend.normalizer, backend.pre_tokenizer, backend.decoder)),
         backend.get_added_tokens_decoder(),
         (type(model), size, *(getattr(model, name, None) for name in _MODEL_OPTIONS)),
         [model.id_to_token(i) for i in range(0, size, size // 64 + 1)],
@@ -50,7 +50,7 @@ class BackendEngine(Engine):
         self.backend = backend  # None once it has changed
         self.fetched = True
         self.readers = 0  # calls under way that fetch the backend and are known not to change it
-        self._fingerprint, self._processor_state = _fingerprint(backend), _state(backend.post_processor)
+        self._fingerprint, self._processor_state = _fingerprint(backend), _read_state(backend.post_processor)
         self._encodes = encodes
         super().__init__(name, self._build)
 
@@ -64,7 +64,7 @@ class BackendEngine(Engine):
         if (self.fetched or is_held) and (backend := self.backend) is not None:
             if _fingerprint(backend) != self._fingerprint:
                 self.backend = None
-            elif (state := _state(backend.post_processor)) != self._processor_state:
+            elif (state := _read_state(backend.post_processor)) != self._processor_state:
                 self._processor_state, self.plans = state, {}
             self.fetched = is_held
         return self.backend is not None

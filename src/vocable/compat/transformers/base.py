@@ -22,20 +22,20 @@ else:
 torch: Any = LateModule("torch")
 _transformers: Any = LateModule("transformers")
 
-# Options that vocable leaves to transformers unless they are off, and then those that it reads.
+# A call that turns on an option in _LEFT goes to transformers. vocable handles the options in _READ itself.
 _LEFT = {"stride", "is_split_into_words", "return_overflowing_tokens", "return_offsets_mapping", "return_length"}
 _READ = {"add_special_tokens", "padding_strategy", "truncation_strategy", "max_length", "pad_to_multiple_of"}
 _READ |= {"padding_side", "return_tensors", "return_token_type_ids", "return_attention_mask", "verbose"}
 _READ |= {"return_special_tokens_mask", "split_special_tokens"}
 _MOST_PLANS = 256
 _first = itemgetter(0)
-_THREADED_FROM = 64  # texts; below this, asking for the number of cores is a cost that shows
+_THREADED_FROM = 64  # texts; with fewer, asking for the number of cores costs more than threads save
 _LOCKS: dict[tuple[int, int], "threading.RLock"] = {}
 
 
 @dataclass(frozen=True)
 class Plan:
-    """One call's options, worked out."""
+    """The padding, truncation and output columns that one call's options resolve to."""
 
     layout: _core.Layout
     settings: dict[str, Any]  # what `layout` was made from
@@ -78,7 +78,7 @@ class Engine:
     def rows(self, texts: list[str], plan: Plan) -> _core.Rows | None:
         """Return the ids of `texts`, or None to leave them to transformers."""
         assert self.tok
-        return self.tok._encoder.encode_batch(texts, _threads_for(texts), plan.allow_special, False, False)[0]
+        return self.tok._encoder.encode_batch(texts, _count_threads(texts), plan.allow_special, False, False)[0]
 
 
 class Accelerated(Mixin):  # type: ignore[misc]
@@ -110,7 +110,7 @@ class Accelerated(Mixin):  # type: ignore[misc]
         return super().__call__(text, text_pair, *more, **options)
 
     def _encode_plus(self, text: Any, text_pair: Any = None, *more: Any, **options: Any) -> Any:
-        # In transformers 4 a list is one input here, and the way on leads through a method that a model may change.
+        # In transformers 4 a list is one input here, and the call goes on through a method that a model may override.
         is_mine = not hasattr(super(), "_batch_encode_plus") or (type(text) is str and self._vocable_is_direct)
         if is_mine and not more and (result := self._vocable_encode(text, text_pair, options, False)) is not None:
             return result
@@ -178,7 +178,7 @@ class Accelerated(Mixin):  # type: ignore[misc]
                 return None
             values: Any
             values, widest = plan.layout.arrange(
-                rows, pair_rows, plan.columns, plan.tensors is not None, _threads_for(first)
+                rows, pair_rows, plan.columns, plan.tensors is not None, _count_threads(first)
             )
         except VocableError:
             return None
@@ -261,14 +261,14 @@ def lock_of(backend: object) -> "threading.RLock":
     return _LOCKS.get(key) or _LOCKS.setdefault(key, threading.RLock())
 
 
-# The way from `__call__` to the ids. A model's class that changes one of these must be called the long way.
+# The methods between `__call__` and the ids. If a model's class overrides one, none of them may be skipped.
 _ROUTE = {"_call_one", "encode_plus", "batch_encode_plus", "_encode_plus", "_batch_encode_plus"}
 _ROUTE |= {"_switch_to_input_mode", "_get_padding_truncation_strategies"}
 # In transformers 4 these change the route only to check is_split_into_words, which vocable does not take.
 _ONLY_CHECK = {f"{name}TokenizerFast" for name in ("GPT2", "Whisper", "Roberta", "Bart", "Deberta", "Bloom", "CodeGen")}
 
 
-def _threads_for(texts: list[str]) -> int:
+def _count_threads(texts: list[str]) -> int:
     return 1 if len(texts) < _THREADED_FROM else thread_count(None)
 
 

@@ -12,7 +12,7 @@ from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Vocabulary
 
 
-def _state(tokenizer: Any) -> tuple[Any, ...]:
+def _read_state(tokenizer: Any) -> tuple[Any, ...]:
     """All that the results depend on. The tables are the tokenizer's own, not copies."""
     roles = tokenizer._special_tokens_map
     return (
@@ -28,7 +28,7 @@ def _state(tokenizer: Any) -> tuple[Any, ...]:
 
 class _CtcEngine(Engine):
     def __init__(self, tokenizer: Any) -> None:
-        self.state = tuple(dict(part) if isinstance(part, dict) else part for part in _state(tokenizer))
+        self.state = tuple(dict(part) if isinstance(part, dict) else part for part in _read_state(tokenizer))
         self._upper = tokenizer.do_lower_case
         # Which spaces an added token swallows differs between versions, so texts with one go to transformers.
         whole = {*tokenizer._added_tokens_encoder, *tokenizer.all_special_tokens}
@@ -74,7 +74,7 @@ class CtcTokenizer(Accelerated):
 
     def _vocable_engine(self) -> _CtcEngine:
         engine: _CtcEngine | None = self.__dict__.get("_vocable")
-        if engine is None or engine.state != _state(self):
+        if engine is None or engine.state != _read_state(self):
             engine = self.__dict__["_vocable"] = _CtcEngine(self)
         return engine
 

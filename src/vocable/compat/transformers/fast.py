@@ -27,7 +27,7 @@ def _read_only(name: str) -> Any:
 
 
 class FastTokenizer(Accelerated):
-    """The backend stays the truth: it is what is saved, pickled and changed, and vocable follows it."""
+    """Only the backend is saved, pickled and changed. vocable rebuilds its own copy when the backend changes."""
 
     @property
     def _tokenizer(self) -> Any:
@@ -129,5 +129,5 @@ class _Decoding:
             try:
                 return tok.decode(ids, skip_special=skip_special_tokens)
             except VocableError:
-                pass  # the backend skips an id that it does not have, and words the other errors
+                pass  # the backend skips an id that it does not have, and raises its own errors for the rest
         return self._engine.backend.decode(ids, skip_special_tokens=skip_special_tokens)

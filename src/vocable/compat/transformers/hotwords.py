@@ -24,14 +24,14 @@ class HotwordLogitsProcessor:
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
         """Return `scores`, a tensor (hypotheses, ids), plus what each id would earn after each row of `input_ids`."""
-        states = [self._state_after(row) for row in input_ids.tolist()]
+        states = [self._find_state_after(row) for row in input_ids.tolist()]
         table = self.graph.bonuses(states)[:, : scores.shape[1]]
         bonuses = scores.new_zeros(scores.shape)  # a model may have more rows than the tokenizer has ids
         bonuses[:, : table.shape[1]] = scores.new_tensor(table)
         bonuses[:, self._ends] = scores.new_tensor([[self.graph.finish(state)] for state in states])
         return scores + bonuses
 
-    def _state_after(self, ids: list[int]) -> int:
+    def _find_state_after(self, ids: list[int]) -> int:
         state, limit = self.graph.start, self.graph.tokenizer.id_limit()
         for token_id in ids:
             if 0 <= token_id < limit:

@@ -15,20 +15,17 @@ _ENDS = (
     "<end_of_utterance>", "<eos>", "<turn|>", "<|tool_response>",
     "<\uff5cend▁of▁sentence\uff5c>", "[e~[", "<|ifm|im_end|>",
 )  # fmt: skip
-# And one of each of these, unless the file has one of the keys.
+# It does the same for the first token of each list that the file has, unless one of the keys gives the id.
 _FILL_IN = {
-    (
-        "fim_pre",
-        "prefix",
-    ): "<|fim_prefix|> <fim-prefix> <fim_prefix> <\uff5cfim▁begin\uff5c> <PRE> ▁<PRE> <|code_prefix|> <|prefix|>",
-    (
-        "fim_suf",
-        "suffix",
-    ): "<|fim_suffix|> <fim-suffix> <fim_suffix> <\uff5cfim▁hole\uff5c> <SUF> ▁<SUF> <|code_suffix|> <|suffix|>",
-    (
-        "fim_mid",
-        "middle",
-    ): "<|fim_middle|> <fim-middle> <fim_middle> <\uff5cfim▁end\uff5c> <MID> ▁<MID> <|code_middle|> <|middle|>",
+    ("fim_pre", "prefix"): (
+        "<|fim_prefix|> <fim-prefix> <fim_prefix> <\uff5cfim▁begin\uff5c> <PRE> ▁<PRE> <|code_prefix|> <|prefix|>"
+    ),
+    ("fim_suf", "suffix"): (
+        "<|fim_suffix|> <fim-suffix> <fim_suffix> <\uff5cfim▁hole\uff5c> <SUF> ▁<SUF> <|code_suffix|> <|suffix|>"
+    ),
+    ("fim_mid", "middle"): (
+        "<|fim_middle|> <fim-middle> <fim_middle> <\uff5cfim▁end\uff5c> <MID> ▁<MID> <|code_middle|> <|middle|>"
+    ),
     ("fim_pad",): "<|fim_pad|> <fim-pad> <fim_pad> <PAD> [PAD]",
     ("fim_rep",): "<|fim_repo|> <|repo_name|> <fim-repo> <REPO> <reponame>",
     ("fim_sep",): "<|file_sep|>",
@@ -44,7 +41,7 @@ def list_tokens(table: Table, types: Sequence[int], keys: Fields, general: Field
         for text, token_id in table.ids.items()
         if Kind.UNKNOWN <= types[token_id] <= Kind.USER_DEFINED
     }
-    is_special |= _by_name(table.ids, keys)
+    is_special |= _classify_by_name(table.ids, keys)
     name, pre = general.get("name", "").lower(), keys.get("pre", "")
     is_phi = "phi-3" in name or "phi3" in name
     has_mask = pre.startswith("jina-v2") or general.get("architecture", "") in ("nomic-bert-moe", "jina-bert-v3")
@@ -57,7 +54,7 @@ def list_tokens(table: Table, types: Sequence[int], keys: Fields, general: Field
     ]
 
 
-def _by_name(ids: Mapping[str, int], keys: Fields) -> dict[str, bool]:
+def _classify_by_name(ids: Mapping[str, int], keys: Fields) -> dict[str, bool]:
     found = {text: True for text in _ENDS if text in ids}
     for roles, texts in _FILL_IN.items():
         if not any(keys.has(f"{role}_token_id") for role in roles):

@@ -47,7 +47,7 @@ _NEVER_IN_UTF8 = "ÀÁõö÷øùúûüýþÿ"  # the byte letters of 0xC0, 0xC1 
 
 
 def recognise(file: File) -> Match:
-    """Know a file by its magic number. A folder's later shards and projectors hold no tokenizer."""
+    """Identify a file by its magic number. A folder's later shards and projectors hold no tokenizer."""
     is_extra = file.siblings and re.search(r"mmproj|-(?!00001)[0-9]{5}-of-", file.name)
     is_gguf = file.head.startswith(metadata.MAGIC) and b"\0" in file.head[:8]
     is_pointer = file.siblings and file.head.startswith(b"version https")  # to be reported, not passed over
@@ -68,24 +68,24 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         raise FormatError(f"{file.where}: this GGUF holds no tokenizer. Of a split model, load the first file.")
     if (model := keys.need("model", str)) not in _USUAL_IDS:
         raise UnsupportedError(f"{keys.where}: vocable cannot reproduce the model {shown(model)}")
-    table = _table(keys)
-    types = _column(keys, "token_type", int, len(table.tokens)) or [Kind.NORMAL] * len(table.tokens)
+    table = _read_table(keys)
+    types = _read_column(keys, "token_type", int, len(table.tokens)) or [Kind.NORMAL] * len(table.tokens)
     ids = {}
     for role in ("unknown", "bos", "eos", "seperator", "padding"):
         for token_id in (_USUAL_IDS[model].get(role, -1), keys.get(f"{role}_token_id", -1)):
             if 0 <= token_id < len(types):
                 ids[role] = token_id
     if model == "gpt2":
-        spec = _byte_level(table, keys, options)
+        spec = _build_byte_level(table, keys, options)
     else:
-        spec = _pieces(table, keys) if model == "llama" else _word_pieces(table, keys, ids)
+        spec = _build_pieces(table, keys) if model == "llama" else _build_word_pieces(table, keys, ids)
     matched = added_tokens.list_tokens(table, types, keys, general)
     adds_bos = model == "bert" or keys.get("add_bos_token", model == "llama" or keys.get("pre", "") in ADDS_BOS)
     last = "seperator" if model == "bert" else "eos" if keys.get("add_eos_token", False) else ""
     named = {"bos": "bos", "eos": "eos", "pad": "padding"}
     return replace(
         spec,
-        vocabulary=_typed(spec.vocabulary, table, types),
+        vocabulary=_apply_token_types(spec.vocabulary, table, types),
         steps=(*added_tokens.make_steps(matched), *spec.steps),
         special=tuple(sorted(token.id for token in matched if token.special)),
         before=(ids["bos"],) if adds_bos and "bos" in ids else (),
@@ -95,7 +95,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     )
 
 
-def _column(keys: Fields, key: str, kind: type | tuple[type, ...], size: int) -> list[Any]:
+def _read_column(keys: Fields, key: str, kind: type | tuple[type, ...], size: int) -> list[Any]:
     """Return an array with a value for each token, or an empty one if the key is absent."""
     values = keys.get(key, list[Any]())
     if keys.has(key) and (len(values) < size or not all(isinstance(value, kind) for value in values[:1])):
@@ -103,18 +103,18 @@ def _column(keys: Fields, key: str, kind: type | tuple[type, ...], size: int) ->
     return values[:size]
 
 
-def _table(keys: Fields) -> Table:
-    listed = _column(keys, "tokens", str, len(keys.need("tokens", list)) or 1)
+def _read_table(keys: Fields) -> Table:
+    listed = _read_column(keys, "tokens", str, len(keys.need("tokens", list)) or 1)
     limits.check(len(listed), limits.ID_LIMIT, what="the number of tokens", where=keys.where)
     limits.check(max(map(len, listed)), limits.TOKEN_BYTES, what="the length of a token", where=keys.where)
     tokens = [token or f"[EMPTY_{token_id}]" for token_id, token in enumerate(listed)]
     table = Table.of(tokens)
-    return table if len(table.ids) == len(tokens) else symbols.from_list(tokens, where=keys.where)  # which raises
+    return table if len(table.ids) == len(tokens) else symbols.from_list(tokens, where=keys.where)  # raises: a repeat
 
 
-def _pieces(table: Table, keys: Fields) -> Spec:
+def _build_pieces(table: Table, keys: Fields) -> Spec:
     size = len(table.tokens)
-    scores = _column(keys, "scores", (float, int), size) if keys.has("scores") else [0.0] * size
+    scores = _read_column(keys, "scores", (float, int), size) if keys.has("scores") else [0.0] * size
     if not all(map(math.isfinite, scores)):
         raise FormatError(f"{keys.where}: scores: one is not a finite number")
     prefix = keys.get("add_space_prefix", True)
@@ -129,7 +129,7 @@ def _pieces(table: Table, keys: Fields) -> Spec:
     )
 
 
-def _word_pieces(table: Table, keys: Fields, ids: dict[str, int]) -> Spec:
+def _build_word_pieces(table: Table, keys: Fields, ids: dict[str, int]) -> Spec:
     if "unknown" not in ids:
         raise FormatError(f"{keys.where}: there is no unknown_token_id")
     lower = keys.get("normalizer.lowercase", True)
@@ -149,14 +149,14 @@ def _word_pieces(table: Table, keys: Fields, ids: dict[str, int]) -> Spec:
     )
 
 
-def _byte_level(table: Table, keys: Fields, options: LoadOptions) -> Spec:
+def _build_byte_level(table: Table, keys: Fields, options: LoadOptions) -> Spec:
     if not (pre := keys.get("pre", "")):
         common.refuse("a split that the file does not name: it has no 'pre'", options, where=keys.where)
     elif pre not in SPLITS:
         common.refuse(f"the pre-tokenizer {shown(pre)}", options, where=keys.where)
     if keys.get("metaspace.prepend_scheme", "never") != "never":
         common.refuse("a prepend_scheme", options, where=keys.where)
-    merges = list(dict.fromkeys(_column(keys, "merges", str, len(keys.need("merges", list)))))  # the first counts
+    merges = list(dict.fromkeys(_read_column(keys, "merges", str, len(keys.need("merges", list)))))  # keeps the first
     fields = {"type": "BPE", "vocab": table.ids, "merges": merges, "ignore_merges": pre in WHOLE_SPANS}
     return Spec(
         "GGUF byte-level BPE",
@@ -166,10 +166,10 @@ def _byte_level(table: Table, keys: Fields, options: LoadOptions) -> Spec:
     )
 
 
-def _typed(vocabulary: Vocabulary, table: Table, types: Sequence[int]) -> Vocabulary:
+def _apply_token_types(vocabulary: Vocabulary, table: Table, types: Sequence[int]) -> Vocabulary:
     """Return `vocabulary` with the control, unused and user-defined tokens outside the model.
 
-    llama.cpp's models go by spelling alone, so one that they could produce stays inside.
+    llama.cpp looks tokens up by their strings alone, so a token that merging could produce stays in the model.
     """
     kinds, respelled = bytearray(vocabulary.kinds), {}
     for token_id in compress(count(), map(_OUTSIDE.__contains__, types)):

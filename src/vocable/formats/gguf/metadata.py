@@ -34,12 +34,12 @@ def read(file: File) -> dict[str, Any]:
             kind, size = cursor.unpack("<IQ") if is_array else (kind, 1)
             items += size
             limits.check(items, 3 * limits.ID_LIMIT + limits.MERGES, what="the number of values so far", where=where)
-            found = _values(cursor, kind, size, where, is_strict=key.startswith("tokenizer.ggml."))
+            found = _read_values(cursor, kind, size, where, is_strict=key.startswith("tokenizer.ggml."))
             values[key] = found if is_array else found[0]
         return values
 
 
-def _values(cursor: Cursor, kind: int, count: int, where: str, *, is_strict: bool) -> list[Any]:
+def _read_values(cursor: Cursor, kind: int, count: int, where: str, *, is_strict: bool) -> list[Any]:
     if kind == _STRING:
         strings = cursor.strings(count, "<Q")
         try:

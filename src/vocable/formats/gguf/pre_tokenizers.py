@@ -1,7 +1,7 @@
 """What the names in a GGUF file's `tokenizer.ggml.pre` stand for, as in llama.cpp of llama-cpp-python 0.3.38.
 
-Each pattern cuts all that the one before it left, matched or not. They say what llama.cpp does, which for rare text is
-not what the model's tokenizer.json does.
+Each pattern splits every pre-token from the pattern before it, whether that one matched it or not. They follow
+llama.cpp, which on rare text differs from the model's tokenizer.json.
 """
 
 from vocable import patterns
@@ -28,11 +28,11 @@ _CASED = (  # the letters that had a case when DeepSeek listed them
 )
 
 
-def _like_llama(digits: str, letters: str = r"\p{L}+", signs: str = _SIGNS) -> str:
+def _make_llama_regex(digits: str, letters: str = r"\p{L}+", signs: str = _SIGNS) -> str:
     return "|".join((_ENDINGS, _LEAD + letters, digits, signs, _SPACES))
 
 
-def _by_case(digits: str, ending: str = "") -> str:
+def _make_cased_regex(digits: str, ending: str = "") -> str:
     # llama.cpp tells case in ASCII only: any other letter is both upper and lower.
     upper, lower = r"(?:[^\P{L}a-z]|\p{M})", r"(?:[^\P{L}A-Z]|\p{M})"
     words = (f"{_LEAD}{upper}*{lower}+{ending}", f"{_LEAD}{upper}+{lower}*{ending}")
@@ -46,18 +46,20 @@ _GROUPS = {
     "default": (r"[\p{P}$+<=>^~|]+", patterns.GPT2, r"\p{N}+", "[0-9][0-9][0-9]"),
     "falcon": (r"[\p{P}$+<=>^~|`]+", patterns.GPT2, "[0-9][0-9][0-9]"),
     "llama3 llama-v3 llama-bpe falcon3 falcon-h1 midm-2.0 jina-v5-nano lfm2 dbrx smaug-bpe chatglm-bpe glm4 glm5": (
-        _like_llama(_THREE),
+        _make_llama_regex(_THREE),
     ),
     "qwen2 deepseek-r1-qwen kormo f2llmv2 domyn-edge megrez stablelm2 hunyuan solar-open grok-2 bailingmoe "
-    "bailingmoe2 llada-moe": (_like_llama(_ONE),),
-    "qwen35": (_like_llama(_ONE, r"[\p{L}\p{M}]+", r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*"),),
-    "seed-coder": (_like_llama(_ONE, signs=r" ?[^\s\p{L}\p{N}]+"),),
-    "k2-horizon": (_like_llama(_THREE, "[\\p{L}\\p{M}\u200c\u200d]+"),),
-    "minicpm5": (_THREE, _like_llama(r"\p{N}+")),
-    "laguna": (r"\n+", _like_llama(_ONE)),
-    "ufakzeka": (_like_llama(_ONE).removeprefix(f"{_ENDINGS}|"),),
-    "tekken pixtral": (_by_case(_ONE),),
-    "gpt-4o llama4 kanana2 talkie inkling2 minimax-m2 granite-embed-multi-97m": (_by_case(_THREE, f"{_ENDINGS}?"),),
+    "bailingmoe2 llada-moe": (_make_llama_regex(_ONE),),
+    "qwen35": (_make_llama_regex(_ONE, r"[\p{L}\p{M}]+", r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*"),),
+    "seed-coder": (_make_llama_regex(_ONE, signs=r" ?[^\s\p{L}\p{N}]+"),),
+    "k2-horizon": (_make_llama_regex(_THREE, "[\\p{L}\\p{M}\u200c\u200d]+"),),
+    "minicpm5": (_THREE, _make_llama_regex(r"\p{N}+")),
+    "laguna": (r"\n+", _make_llama_regex(_ONE)),
+    "ufakzeka": (_make_llama_regex(_ONE).removeprefix(f"{_ENDINGS}|"),),
+    "tekken pixtral": (_make_cased_regex(_ONE),),
+    "gpt-4o llama4 kanana2 talkie inkling2 minimax-m2 granite-embed-multi-97m": (
+        _make_cased_regex(_THREE, f"{_ENDINGS}?"),
+    ),
     "deepseek-coder": (r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _WIDE, _ONE),
     "deepseek-llm": (
         r"[\r\n]",
@@ -75,5 +77,5 @@ SPLITS: dict[str, tuple[str, ...]] = {name: split for names, split in _GROUPS.it
 ADDS_BOS = {
     "llama3", "llama-v3", "llama-bpe", "falcon3", "falcon-h1", "midm-2.0", "jina-v5-nano", "lfm2", "tekken", "pixtral",
 }  # fmt: skip
-# A span that is itself a token skips the merges.
+# With these, a pre-token that is in the vocabulary is taken whole, without merging.
 WHOLE_SPANS = ADDS_BOS | {"minicpm5", "glm4", "glm5", "inkling2", "granite-embed-multi-97m"}

@@ -68,7 +68,7 @@ def attach(
     normalized: dict[str, ProtectedToken] = {}
     respell = list(spec.decoder.respell)
     later = sorted((entry.token for entry in added if entry.normalized), key=lambda token: token.id)
-    texts = prefix_errors(where, lambda: _normalized([token.text for token in later], normalizers))
+    texts = prefix_errors(where, lambda: _normalize([token.text for token in later], normalizers))
     for token, text in zip(later, texts, strict=True):
         normalized.setdefault(text, token if text == token.text else replace(token, text=text))
         # tokenizers decodes the form that it matches, except for the model's own tokens over bytes.
@@ -78,7 +78,7 @@ def attach(
     first, second = ([Protect(tokens)] if tokens else [] for tokens in (raw, tuple(normalized.values())))
     return replace(
         spec,
-        vocabulary=_with_tokens(spec.vocabulary, new, where),
+        vocabulary=_add_tokens(spec.vocabulary, new, where),
         steps=(*first, *normalizers, *second, *spec.steps),
         decoder=replace(spec.decoder, respell=tuple(respell)),
         special=tuple(sorted({*spec.special, *(entry.token.id for entry in added if entry.token.special)})),
@@ -90,13 +90,13 @@ def append_special(spec: Spec, tokens: tuple[ProtectedToken, ...], *, where: str
     first = spec.steps[0] if spec.steps and isinstance(spec.steps[0], Protect) else None
     return replace(
         spec,
-        vocabulary=_with_tokens(spec.vocabulary, {token.id: token.text for token in tokens}, where),
+        vocabulary=_add_tokens(spec.vocabulary, {token.id: token.text for token in tokens}, where),
         steps=(Protect((*first.tokens, *tokens)), *spec.steps[1:]) if first else (Protect(tokens), *spec.steps),
         special=tuple(sorted({*spec.special, *(token.id for token in tokens)})),
     )
 
 
-def _normalized(texts: list[str], normalizers: Sequence[Step]) -> list[str]:
+def _normalize(texts: list[str], normalizers: Sequence[Step]) -> list[str]:
     if not texts or not normalizers:
         return texts
     pipeline, results = compiler.compile_steps(normalizers), []
@@ -106,7 +106,7 @@ def _normalized(texts: list[str], normalizers: Sequence[Step]) -> list[str]:
     return results
 
 
-def _with_tokens(vocabulary: Vocabulary, new: Mapping[int, str], where: str) -> Vocabulary:
+def _add_tokens(vocabulary: Vocabulary, new: Mapping[int, str], where: str) -> Vocabulary:
     if not new:
         return vocabulary
     size = max(len(vocabulary), max(new) + 1)

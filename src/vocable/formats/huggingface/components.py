@@ -108,10 +108,12 @@ def read_pattern(component: Fields) -> tuple[str, bool]:
 
 def normalizer_steps(top: Fields) -> list[Step]:
     """Return the steps of a file's normalizer. Raises FormatError or UnsupportedError."""
-    return [step for component in list_members(top, "normalizer", "normalizers") for step in _normalizer(component)]
+    return [
+        step for component in list_members(top, "normalizer", "normalizers") for step in _read_normalizer(component)
+    ]
 
 
-def _normalizer(component: Fields) -> Iterator[Step]:
+def _read_normalizer(component: Fields) -> Iterator[Step]:
     kind = component.need("type", str)
     if kind in PLAIN_NORMALIZERS:
         yield PLAIN_NORMALIZERS[kind]
@@ -144,16 +146,16 @@ def pre_tokenizer_steps(top: Fields) -> tuple[list[Step], bool]:
     on_bytes = False
     for component in list_members(top, "pre_tokenizer", "pretokenizers"):
         if on_bytes:
-            steps.append(_after_byte_level(component, top.child("model")))
+            steps.append(_read_after_byte_level(component, top.child("model")))
         else:
-            steps += _pre_tokenizer(component)
+            steps += _read_pre_tokenizer(component)
             on_bytes = component.need("type", str) == "ByteLevel"
     if top.has("piece_normalizer"):  # where files of version 2.0 keep Metaspace and ByteLevel's space
-        steps[:0] = _piece_normalizer(top.child("piece_normalizer"), steps)
+        steps[:0] = _read_piece_normalizer(top.child("piece_normalizer"), steps)
     return steps, on_bytes or top.child("model").get("byte_level", False)
 
 
-def _pre_tokenizer(component: Fields) -> Iterator[Step]:
+def _read_pre_tokenizer(component: Fields) -> Iterator[Step]:
     kind = component.need("type", str)
     if kind in PLAIN_PRE_TOKENIZERS:
         yield PLAIN_PRE_TOKENIZERS[kind]
@@ -169,9 +171,9 @@ def _pre_tokenizer(component: Fields) -> Iterator[Step]:
             yield Split(marker, "merged_with_next", is_regex=False)
     elif kind == "Split":
         text, is_regex = read_pattern(component)
-        yield Split(text, _behavior(component), component.get("invert", False), is_regex)
+        yield Split(text, _read_behavior(component), component.get("invert", False), is_regex)
     elif kind == "Punctuation":
-        yield Split(patterns.PUNCTUATION, _behavior(component))
+        yield Split(patterns.PUNCTUATION, _read_behavior(component))
     elif kind == "Digits":
         yield Split(patterns.DIGIT, "isolated" if component.get("individual_digits", False) else "contiguous")
     elif kind == "CharDelimiterSplit":
@@ -182,14 +184,14 @@ def _pre_tokenizer(component: Fields) -> Iterator[Step]:
         raise make_unsupported_error(component)
 
 
-def _behavior(component: Fields) -> Any:
+def _read_behavior(component: Fields) -> Any:
     return BEHAVIORS[read_choice(component, "behavior", "Isolated", BEHAVIORS)]
 
 
-def _after_byte_level(component: Fields, model: Fields) -> Step:
+def _read_after_byte_level(component: Fields, model: Fields) -> Step:
     """Return a step that cuts the text where `component` would cut its byte letters, as in Falcon's file."""
     if component.need("type", str) in ("Split", "Digits"):
-        step = next(_pre_tokenizer(component))
+        step = next(_read_pre_tokenizer(component))
         assert isinstance(step, Split)
         if step.is_regex and re.fullmatch(r"(\[0-9\])+", step.pattern):
             return step
@@ -203,7 +205,7 @@ def _after_byte_level(component: Fields, model: Fields) -> Step:
     raise make_unsupported_error(component, "after ByteLevel")
 
 
-def _piece_normalizer(component: Fields, later: list[Step]) -> list[Step]:
+def _read_piece_normalizer(component: Fields, later: list[Step]) -> list[Step]:
     kind = component.need("type", str)
     if kind == "PrefixSpace":
         return [MarkSpaces(" ")]

@@ -49,13 +49,13 @@ def read_decoder(top: Fields, tokens: Iterable[str]) -> Decoder:
             elif how[1:] != (0, 0):
                 raise make_unsupported_error(component, "except for one leading space, after Fuse")
         elif may_rewrite and result == _PLAIN:
-            result = _opening(component, tokens)
+            result = _read_first_decoder(component, tokens)
         else:
             raise make_unsupported_error(component, "at this place in a decoder")
     return result
 
 
-def _opening(component: Fields, tokens: Iterable[str]) -> Decoder:
+def _read_first_decoder(component: Fields, tokens: Iterable[str]) -> Decoder:
     kind = component.need("type", str)
     if kind == "Metaspace":
         spaced = replace(_PLAIN, replace=((read_character(component, "replacement"), " "),))

@@ -1,9 +1,8 @@
 """Other families' parts, rewritten in terms of those that tokenizer.json has."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 from vocable import patterns
 from vocable.errors import UnsupportedError
@@ -47,7 +46,7 @@ def lower(spec: Spec) -> Spec:
     for obstacle, present in obstacles.items():
         if present:
             raise UnsupportedError(f"tokenizer.json has nothing like {obstacle}")
-    steps = [new for step in spec.steps for new in _steps(step)]
+    steps = [new for step in spec.steps for new in _lower_step(step)]
     user_defined = vocabulary.ids_of_kind(Kind.USER_DEFINED)
     if isinstance(segmenter, Unigram) and segmenter.arithmetic != "tokenizers":
         scores = vocabulary.score_list()
@@ -56,12 +55,12 @@ def lower(spec: Spec) -> Spec:
         vocabulary = Vocabulary.of(list(vocabulary.tokens), vocabulary.kinds, scores, spelling=vocabulary.spelling)
         segmenter = Unigram("tokenizers")
     elif isinstance(segmenter, Characters) or (isinstance(segmenter, Bpe) and segmenter.rank != "merges"):
-        merges = _merges(vocabulary, segmenter.rank) if isinstance(segmenter, Bpe) else b""
+        merges = _derive_merges(vocabulary, segmenter.rank) if isinstance(segmenter, Bpe) else b""
         segmenter = Bpe("merges", merges, bool(user_defined) or (isinstance(segmenter, Bpe) and segmenter.whole_spans))
-        if user_defined:  # each becomes a span, which is then taken whole
+        if user_defined:  # Each becomes a pre-token, which the model then takes whole.
             texts = sorted(map(vocabulary.token, user_defined), key=len, reverse=True)
             choices = [re.sub(r"([\\.^$*+?()\[\]{}|])", r"\\\1", text) for text in texts]
-            # In a table of characters no longer span may be taken whole, as `<unk>` would be.
+            # A table of characters splits the rest into characters, or text like `<unk>` would match whole.
             choices += [r"[\s\S]"] if isinstance(spec.segmenter, Characters) and not spec.unknown.fuse else []
             steps.append(Split("|".join(choices)))
     if reserved := [i for i in spec.special if vocabulary.kinds[i] in (Kind.CONTROL, Kind.UNKNOWN)]:
@@ -83,7 +82,7 @@ def _is_pieces(spec: Spec) -> bool:
     return any(isinstance(step, PieceNormalize) for step in spec.steps)
 
 
-def _steps(step: Step) -> Iterator[Step]:
+def _lower_step(step: Step) -> Iterator[Step]:
     if isinstance(step, PieceNormalize):
         if step.whitespace_as_suffix:
             raise UnsupportedError("tokenizer.json has nothing like treat_whitespace_as_suffix")
@@ -108,7 +107,7 @@ def _steps(step: Step) -> Iterator[Step]:
         yield step
 
 
-def _merges(vocabulary: Vocabulary, rank: str) -> bytes:
+def _derive_merges(vocabulary: Vocabulary, rank: str) -> bytes:
     """Return the merges that give the same tokens as merging by the joined token's id or score.
 
     Nothing outside a token touches its bytes before it forms, so it always forms from the same two parts:
@@ -120,17 +119,7 @@ def _merges(vocabulary: Vocabulary, rank: str) -> bytes:
     merges = []
     for token in sorted(ids, key=ranks.__getitem__):
         letters = [bytes([b]) for b in token] if vocabulary.on_bytes else [c.encode() for c in token.decode()]
-        parts = _last_two(letters, ranks)
+        parts = byte_level.merge_by_rank(letters, ranks, down_to=2)
         if len(parts) == 2 and parts[0] in ids and parts[1] in ids:
             merges.append((ids[parts[0]], ids[parts[1]], ids[token]))
     return byte_level.pack_merges(merges)
-
-
-def _last_two(parts: list[bytes], ranks: Mapping[bytes, float]) -> list[bytes]:
-    while len(parts) > 2:
-        pairs = [(ranks[a + b], i) for i, (a, b) in enumerate(pairwise(parts)) if a + b in ranks]
-        if not pairs:
-            break
-        at = min(pairs)[1]
-        parts[at : at + 2] = [parts[at] + parts[at + 1]]
-    return parts

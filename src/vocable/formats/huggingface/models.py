@@ -1,4 +1,4 @@
-"""The `model` of a tokenizer.json: its vocabulary and its segmenter."""
+"""The `model` of a tokenizer.json: its vocabulary and its algorithm."""
 
 import codecs
 import math
@@ -37,24 +37,24 @@ def read(model: Fields, *, on_bytes: bool, merges_file: str | None = None) -> Mo
 
     Raises FormatError with the place, UnsupportedError or LimitError.
     """
-    name = model.get("type", "") or _unnamed_type(model)
+    name = model.get("type", "") or _infer_type(model)
     if name not in ("BPE", "Unigram", "WordPiece", "WordLevel"):
         raise make_unsupported_error(model)
     if on_bytes and name != "BPE":
         raise make_unsupported_error(Fields({"type": name}, model.where), "after ByteLevel")
     if name == "Unigram":
-        return _unigram(model)
-    table = _numbered(model.need("vocab", dict), f"{model.where}: vocab")
+        return _read_unigram(model)
+    table = _read_vocab(model.need("vocab", dict), f"{model.where}: vocab")
     if name == "BPE":
-        return _bpe(model, table, on_bytes, merges_file)
+        return _read_bpe(model, table, on_bytes, merges_file)
     segmenter: Segmenter = Words()
     if name == "WordPiece":
         longest = min(model.get("max_input_chars_per_word", NO_LIMIT), NO_LIMIT)
         segmenter = WordPiece(model.get("continuing_subword_prefix", "##"), max(longest, 0))
-    return Model(name, table, segmenter, Unknown(_unknown_id(model, table)))
+    return Model(name, table, segmenter, Unknown(_find_unknown_id(model, table)))
 
 
-def _unnamed_type(model: Fields) -> str:
+def _infer_type(model: Fields) -> str:
     if "merges" in model.values:
         return "BPE"
     if "continuing_subword_prefix" in model.values:
@@ -62,26 +62,26 @@ def _unnamed_type(model: Fields) -> str:
     return "Unigram" if isinstance(model.values.get("vocab"), list) else "WordLevel"
 
 
-def _numbered(vocab: dict[str, Any], where: str) -> Table:
+def _read_vocab(vocab: dict[str, Any], where: str) -> Table:
     ids = list(vocab.values())
     if ids == list(range(len(ids))) and set(map(type, ids)) == {int}:
         return Table(list(vocab), vocab)
     return symbols.from_mapping(vocab, where=where)
 
 
-def _unknown_id(model: Fields, table: Table) -> int:
+def _find_unknown_id(model: Fields, table: Table) -> int:
     if (token := model.need("unk_token", str)) not in table.ids:
         raise FormatError(f"{model.where}: the unk_token {shown(token)} is not in the vocabulary")
     return table.ids[token]
 
 
-def _unigram(model: Fields) -> Model:
+def _read_unigram(model: Fields) -> Model:
     rows = model.need("vocab", list)
     limits.check(len(rows), limits.ID_LIMIT, what="the number of tokens", where=model.where)
     if not rows:
         raise FormatError(f"{model.where}: vocab is empty")
-    if (columns := _scored_columns(rows)) is None:
-        at = next((i for i, row in enumerate(rows) if _scored_columns([row]) is None), 0)
+    if (columns := _split_scored_columns(rows)) is None:
+        at = next((i for i, row in enumerate(rows) if _split_scored_columns([row]) is None), 0)
         raise FormatError(f"{model.where}: vocab[{at}]: expected a token and its score, but found {shown(rows[at])}")
     unknown = model.get("unk_id", NO_ID)
     if not NO_ID <= unknown < len(rows):
@@ -90,7 +90,7 @@ def _unigram(model: Fields) -> Model:
     return Model("Unigram", Table.of(*columns), Unigram("tokenizers"), Unknown(unknown, True, fallback))
 
 
-def _scored_columns(rows: list[Any]) -> tuple[list[str], Sequence[float]] | None:
+def _split_scored_columns(rows: list[Any]) -> tuple[list[str], Sequence[float]] | None:
     try:
         tokens, scores = list(map(itemgetter(0), rows)), array("d", map(itemgetter(1), rows))
     except (TypeError, LookupError, OverflowError):
@@ -99,7 +99,7 @@ def _scored_columns(rows: list[Any]) -> tuple[list[str], Sequence[float]] | None
     return (tokens, scores) if is_valid else None
 
 
-def _bpe(model: Fields, table: Table, on_bytes: bool, merges_file: str | None) -> Model:
+def _read_bpe(model: Fields, table: Table, on_bytes: bool, merges_file: str | None) -> Model:
     if model.values.get("dropout"):
         raise make_unsupported_error(Fields({"type": "BPE"}, model.where), "with dropout. Remove it, and use `sample`")
     prefix, suffix = model.get("continuing_subword_prefix", ""), model.get("end_of_word_suffix", "")
@@ -109,7 +109,7 @@ def _bpe(model: Fields, table: Table, on_bytes: bool, merges_file: str | None) -
         )
     listed = model.need("merges", list)
     limits.check(len(listed), limits.MERGES, what="the number of merges", where=model.where)
-    merges = _merges(
+    merges = _read_merges(
         listed, table.ids, prefix, lambda i: f"{merges_file}:{i + 1}" if merges_file else f"{model.where}: merges[{i}]"
     )
     # With a token for every byte nothing is unknown, and many files name an unk_token that they lack.
@@ -124,12 +124,12 @@ def _bpe(model: Fields, table: Table, on_bytes: bool, merges_file: str | None) -
         "byte-level BPE" if on_bytes else "BPE",
         table,
         Bpe("merges", merges, model.get("ignore_merges", False), prefix, suffix),
-        Unknown(_unknown_id(model, table) if has_unknown else NO_ID, model.get("fuse_unk", False), fallback),
+        Unknown(_find_unknown_id(model, table) if has_unknown else NO_ID, model.get("fuse_unk", False), fallback),
     )
 
 
-def _merges(listed: list[Any], ids: Mapping[str, int], prefix: str, place: Callable[[int], str]) -> bytes:
-    if not prefix and (packed := _plain_merges(listed[sum(map(_is_no_merge, listed[:1])) :], ids)) is not None:
+def _read_merges(listed: list[Any], ids: Mapping[str, int], prefix: str, place: Callable[[int], str]) -> bytes:
+    if not prefix and (packed := _read_plain_merges(listed[sum(map(_is_no_merge, listed[:1])) :], ids)) is not None:
         return packed
     merges: dict[tuple[int, int], int] = {}
     for i, merge in enumerate(listed):
@@ -154,8 +154,8 @@ def _is_no_merge(line: object) -> bool:
     return isinstance(line, str) and (not line or line.startswith("#version"))
 
 
-def _plain_merges(listed: list[Any], ids: Mapping[str, int]) -> bytes | None:
-    """Return valid, distinct merges of one spelling, by bulk operations. For any others, return None."""
+def _read_plain_merges(listed: list[Any], ids: Mapping[str, int]) -> bytes | None:
+    """Pack the merges in bulk. Return None unless they are valid, distinct, and all strings or all pairs."""
     kinds = set(map(type, listed))
     if kinds == {str} and set(map(str.count, listed, repeat(" "))) == {1}:
         parts = " ".join(listed).split(" ")

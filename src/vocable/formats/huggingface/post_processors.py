@@ -26,12 +26,12 @@ def attach(spec: Spec, top: Fields) -> Spec:
         if kind in ("BertProcessing", "RobertaProcessing"):
             types = [0, 0, 0]
             marks = ((component.need(key, list)[1:2] or [None])[0] for key in ("cls", "sep"))
-            first, last = (_checked(mark, spec, component) for mark in marks)
+            first, last = (_check_id(mark, spec, component) for mark in marks)
             before, after, pair = [first], [last], usual_pair([first], [last], doubled=kind == "RobertaProcessing")
         elif kind == "TemplateProcessing":
-            if len(sides := _sides(single := _entries(component, "single", spec))) != 2:
+            if len(sides := _split_at_texts(single := _read_entries(component, "single", spec))) != 2:
                 raise make_unsupported_error(component, "unless its template holds the text once")
-            before, after, pair = sides[0], sides[1], _pair(component, spec)
+            before, after, pair = sides[0], sides[1], _read_pair(component, spec)
             types = [entry.type_id for entry in single]
         elif kind == "ByteLevel":
             continue
@@ -52,14 +52,14 @@ def usual_pair(before: Sequence[int], after: Sequence[int], *, doubled: bool = F
     return PairTemplate(tuple(before), between, tuple(after), type_ids) if before or after else None
 
 
-def _checked(value: object, spec: Spec, component: Fields) -> int:
+def _check_id(value: object, spec: Spec, component: Fields) -> int:
     size, where = len(spec.vocabulary), component.where
     if not 0 <= (token_id := expect(value, int, where=where)) < size:
         raise FormatError(f"{where}: the template adds the id {shown(token_id)}, but there are {size:,} tokens")
     return token_id
 
 
-def _entries(component: Fields, key: str, spec: Spec) -> list[_Entry]:
+def _read_entries(component: Fields, key: str, spec: Spec) -> list[_Entry]:
     entries = []
     for piece in component.children(key):
         inner = next((piece.child(name) for name in ("Sequence", "SpecialToken") if piece.has(name)), piece)
@@ -70,12 +70,12 @@ def _entries(component: Fields, key: str, spec: Spec) -> list[_Entry]:
             entries.append(_Entry(str(inner.values.get("id", inner.values.get("seq"))), type_id))
         else:
             named = piece if piece.has("ids") else component.child("special_tokens").child(inner.need("id", str))
-            entries += [_Entry(_checked(value, spec, component), type_id) for value in named.need("ids", list)]
+            entries += [_Entry(_check_id(value, spec, component), type_id) for value in named.need("ids", list)]
         limits.check(len(entries), limits.TEMPLATE_IDS, what="the number of ids it adds", where=component.where)
     return entries
 
 
-def _sides(entries: list[_Entry]) -> list[list[int]]:
+def _split_at_texts(entries: list[_Entry]) -> list[list[int]]:
     sides: list[list[int]] = [[]]
     for entry in entries:
         if isinstance(entry.value, str):
@@ -85,11 +85,11 @@ def _sides(entries: list[_Entry]) -> list[list[int]]:
     return sides
 
 
-def _pair(component: Fields, spec: Spec) -> PairTemplate | None:
-    entries = _entries(component, "pair", spec) if component.has("pair") else []
+def _read_pair(component: Fields, spec: Spec) -> PairTemplate | None:
+    entries = _read_entries(component, "pair", spec) if component.has("pair") else []
     if sorted(texts := [entry.value for entry in entries if isinstance(entry.value, str)]) != ["A", "B"]:
         return None
-    before, between, after = map(tuple, _sides(entries))
+    before, between, after = map(tuple, _split_at_texts(entries))
     return PairTemplate(before, between, after, tuple(entry.type_id for entry in entries), texts[0] == "B")
 
 

@@ -26,7 +26,7 @@ _KNOWN_KEYS |= {"normalizer", "piece_normalizer", "pre_tokenizer", "post_process
 
 
 def recognise(file: File) -> Match:
-    """Know a tokenizer.json by its "model"."""
+    """Identify a tokenizer.json by its "model"."""
     return Match.CERTAIN if isinstance(file.keys.get("model"), dict) else Match.NO
 
 

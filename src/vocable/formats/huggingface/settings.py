@@ -43,11 +43,11 @@ class Settings:
         name = self.class_name.lower().removesuffix("fast").removesuffix("tokenizer")
         self.family = name.replace("-", "").replace("_", "")
 
-    def _entry(self, key: str) -> object:
+    def _get_entry(self, key: str) -> object:
         files = (self.options, self._special) if self._is_newer else (self._special, self.options)
         return next((file.values[key] for file in files if key in file.values), ...)
 
-    def _token(self, value: object) -> dict[str, Any]:
+    def _read_token(self, value: object) -> dict[str, Any]:
         if isinstance(value, str):
             return {"content": value}
         fields = Fields(value, f"{self.folder}: a special token")
@@ -55,17 +55,17 @@ class Settings:
 
     def role(self, role: str, defaults: Mapping[str, str]) -> str | None:
         """Return the token that has a role such as "unk", or the class's own in `defaults`."""
-        value = self._entry(f"{role}_token")
-        return defaults.get(role) if value is ... else None if value is None else self._token(value)["content"]
+        value = self._get_entry(f"{role}_token")
+        return defaults.get(role) if value is ... else None if value is None else self._read_token(value)["content"]
 
     def named_tokens(self, defaults: Mapping[str, str]) -> dict[str, Any]:
         """Return the keys of a config that name special tokens, such as "mask_token", with each token as its text."""
         named: dict[str, Any] = {f"{role}_token": self.role(role, defaults) for role in ("unk", "sep", "cls", "mask")}
         for key in ("additional_special_tokens", "extra_special_tokens"):
-            if isinstance(tokens := self._entry(key), dict):
-                named[key] = {name: self._token(token)["content"] for name, token in tokens.items() if token}
+            if isinstance(tokens := self._get_entry(key), dict):
+                named[key] = {name: self._read_token(token)["content"] for name, token in tokens.items() if token}
             elif isinstance(tokens, list):
-                named[key] = [self._token(token)["content"] for token in tokens if token]
+                named[key] = [self._read_token(token)["content"] for token in tokens if token]
         # transformers 5 writes a model's own names, such as "image_token", beside the usual ones.
         own = {
             key: value for key, value in self.options.values.items() if key.endswith("_token") and type(value) is str
@@ -91,19 +91,19 @@ class Settings:
         for key, value in self.options.get("added_tokens_decoder", dict[str, Any]()).items():
             if not (key.isascii() and key.isdigit() and len(key) < 20):
                 raise FormatError(f"{self.options.where}: added_tokens_decoder: expected an id, not {shown(key)}")
-            token = {**self._token(value), "id": int(key)}
+            token = {**self._read_token(value), "id": int(key)}
             tokens[token["content"]] = (listed or {}).get(token["content"], {}) | token
             numbered.add(token["content"])
-        special = [self._entry(f"{role}_token") for role in _ROLES]
+        special = [self._get_entry(f"{role}_token") for role in _ROLES]
         for i, role in enumerate(_ROLES):
             if special[i] is ...:
                 special[i] = name if (name := defaults.get(role)) in ids or name in tokens else None
-        if (more := self._entry("additional_special_tokens")) not in (..., None):
+        if (more := self._get_entry("additional_special_tokens")) not in (..., None):
             special += expect(more, list, where=f"{self.folder}: additional_special_tokens")
-        if isinstance(more := self._entry("extra_special_tokens"), list | dict):
+        if isinstance(more := self._get_entry("extra_special_tokens"), list | dict):
             special += more.values() if isinstance(more, dict) else more
         next_id = 1 + max([max(ids.values(), default=-1), *(token["id"] for token in tokens.values())])
-        for token in (self._token(value) for value in special if value):
+        for token in (self._read_token(value) for value in special if value):
             text = token["content"]
             if text not in numbered:
                 token_id = tokens[text]["id"] if text in tokens else ids.get(text, next_id)

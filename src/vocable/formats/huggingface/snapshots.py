@@ -37,8 +37,8 @@ VOCABULARIES = ("vocab.json", "merges.txt", "vocab.txt", *PIECE_MODELS)
 
 
 def recognise(file: File) -> Match:
-    """Know the main file of a snapshot, when its folder is loaded."""
-    is_main = file.name in VOCABULARIES and file.name == _main_file(file.folder, file.siblings)
+    """Identify the main file of a snapshot, when its folder is loaded."""
+    is_main = file.name in VOCABULARIES and file.name == _find_main_file(file.folder, file.siblings)
     return Match.CERTAIN if is_main else Match.NO
 
 
@@ -50,26 +50,26 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     settings = Settings(file.folder)
     if file.name == "vocab.json":
         is_merged = "merges.txt" in file.siblings and not (settings.family and settings.family in SPELLED)
-        return _merged(settings) if is_merged else _spelled(settings)
-    return _listed(settings) if file.name == "vocab.txt" else _pieces(settings, file)
+        return _read_bpe(settings) if is_merged else _read_wav2vec2(settings)
+    return _read_wordpiece(settings) if file.name == "vocab.txt" else _read_sentencepiece(settings, file)
 
 
-def _main_file(folder: str, names: Sequence[str]) -> str | None:
+def _find_main_file(folder: str, names: Sequence[str]) -> str | None:
     has_settings = "tokenizer_config.json" in names or "config.json" in names
     if "vocab.json" in names and "merges.txt" in names:
         return "vocab.json"
     if has_settings and (model := next((name for name in PIECE_MODELS if name in names), None)):
         return model
-    if "vocab.txt" in names and (has_settings or "[UNK]" in _lines(os.path.join(folder, "vocab.txt"))):
+    if "vocab.txt" in names and (has_settings or "[UNK]" in _read_lines(os.path.join(folder, "vocab.txt"))):
         return "vocab.txt"
     return "vocab.json" if "vocab.json" in names else None
 
 
-def _lines(path: str) -> list[str]:
+def _read_lines(path: str) -> list[str]:
     return symbols.table_lines(File(path).data, where=path)
 
 
-def _defaults(settings: Settings, families: Mapping[str, Mapping[str, str]], files: str) -> Mapping[str, str]:
+def _get_defaults(settings: Settings, families: Mapping[str, Mapping[str, str]], files: str) -> Mapping[str, str]:
     if settings.family not in families:
         raise UnsupportedError(
             f"{settings.folder}: vocable cannot reproduce {shown(settings.class_name)} from {files}. "
@@ -78,17 +78,19 @@ def _defaults(settings: Settings, families: Mapping[str, Mapping[str, str]], fil
     return families[settings.family]
 
 
-def _added_tokens(settings: Settings, ids: Mapping[str, int], defaults: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+def _read_added_tokens(
+    settings: Settings, ids: Mapping[str, int], defaults: Mapping[str, str]
+) -> dict[str, dict[str, Any]]:
     tokens = settings.added_tokens(ids, defaults)
     if defaults.get("mask") == "<mask>" and (mask := settings.role("mask", defaults)) in tokens:
         tokens[mask].setdefault("lstrip", True)  # it stands for a word, with the space before it
     return tokens
 
 
-def _finished(
+def _add_template(
     spec: Spec, settings: Settings, defaults: Mapping[str, str], before: Sequence[str], after: Sequence[str]
 ) -> Spec:
-    """Return `spec` with its roles and its template, whose entries are roles or tokens."""
+    """Return `spec` with its special-token ids and template. An entry is a token, or a name such as `bos`."""
     ids = {spec.vocabulary.token(token_id): token_id for token_id in spec.special}
 
     def id_of(entry: str) -> int:
@@ -107,25 +109,25 @@ def _finished(
     return sidecars.attach(replace(spec, before=first, after=last, pair=pair, roles=roles), settings, defaults)
 
 
-def _bos_and_eos(settings: Settings, *, bos: bool) -> tuple[list[str], list[str]]:
+def _read_bos_and_eos(settings: Settings, *, bos: bool) -> tuple[list[str], list[str]]:
     return ["bos"] * settings.options.get("add_bos_token", bos), ["eos"] * settings.options.get("add_eos_token", False)
 
 
-def _merged(settings: Settings) -> Spec:
-    defaults = _defaults(settings, MERGED, "vocab.json and merges.txt")
+def _read_bpe(settings: Settings) -> Spec:
+    defaults = _get_defaults(settings, MERGED, "vocab.json and merges.txt")
     vocab = read_json(settings.folder, "vocab.json")
     ids = symbols.from_mapping(vocab.values, where=vocab.where).ids
     if any(token.endswith("</w>") for token in ids) and "Ġ" not in ids:
         raise UnsupportedError(f"{vocab.where}: its words end in </w>, and nothing says how text is split into them")
     merges_file = os.path.join(settings.folder, "merges.txt")
-    merges = [line.strip(" \t") for line in _lines(merges_file)]
+    merges = [line.strip(" \t") for line in _read_lines(merges_file)]
     byte_level = {"type": "ByteLevel", "add_prefix_space": settings.options.get("add_prefix_space", False)}
     document: dict[str, Any] = {
-        "added_tokens": list(_added_tokens(settings, ids, defaults).values()),
+        "added_tokens": list(_read_added_tokens(settings, ids, defaults).values()),
         "pre_tokenizer": byte_level,
         "model": {"type": "BPE", "vocab": vocab.values, "merges": merges},
     }
-    before, after = (["cls"], ["sep"]) if defaults is ROBERTA else _bos_and_eos(settings, bos=False)
+    before, after = (["cls"], ["sep"]) if defaults is ROBERTA else _read_bos_and_eos(settings, bos=False)
     if defaults is ROBERTA:
         document["post_processor"] = byte_level | {"trim_offsets": settings.options.get("trim_offsets", True)}
     if settings.family == "qwen2":
@@ -138,19 +140,21 @@ def _merged(settings: Settings) -> Spec:
                 raise UnsupportedError(f"{settings.options.where}: vocable builds no template from {option!r}")
         before, after = ["<|startoftranscript|>", "<|notimestamps|>"], ["eos"]
     spec = reader.from_json(document, where=settings.folder, ids_as_declared=True, merges_file=merges_file)
-    return tokenizer_classes.with_timestamps(_finished(spec, settings, defaults, before, after), where=settings.folder)
+    return tokenizer_classes.with_timestamps(
+        _add_template(spec, settings, defaults, before, after), where=settings.folder
+    )
 
 
-def _listed(settings: Settings) -> Spec:
-    defaults, options = _defaults(settings, LISTED, "vocab.txt"), settings.options
+def _read_wordpiece(settings: Settings) -> Spec:
+    defaults, options = _get_defaults(settings, LISTED, "vocab.txt"), settings.options
     if options.values.get("never_split") or not options.get("do_basic_tokenize", True):
         raise UnsupportedError(
             f"{options.where}: vocable cannot reproduce never_split, or do_basic_tokenize turned off"
         )
     path = os.path.join(settings.folder, "vocab.txt")
-    ids = {token: token_id for token_id, token in enumerate(_lines(path))}
+    ids = {token: token_id for token_id, token in enumerate(_read_lines(path))}
     document = {
-        "added_tokens": list(_added_tokens(settings, ids, defaults).values()),
+        "added_tokens": list(_read_added_tokens(settings, ids, defaults).values()),
         "normalizer": {
             "type": "BertNormalizer",
             "handle_chinese_chars": options.get("tokenize_chinese_chars", True),
@@ -166,22 +170,24 @@ def _listed(settings: Settings) -> Spec:
             "max_input_chars_per_word": 100,
         },
     }
-    return _finished(reader.from_json(document, where=path, ids_as_declared=True), settings, defaults, ["cls"], ["sep"])
+    return _add_template(
+        reader.from_json(document, where=path, ids_as_declared=True), settings, defaults, ["cls"], ["sep"]
+    )
 
 
-def _attached(spec: Spec, tokens: Mapping[str, Any], ids: Mapping[str, int], where: str) -> Spec:
+def _attach_added_tokens(spec: Spec, tokens: Mapping[str, Any], ids: Mapping[str, int], where: str) -> Spec:
     entries = [Fields(token | {"normalized": False}, f"{where}: an added token") for token in tokens.values()]
     return added.attach(spec, added.read(entries, ids, as_declared=True), (), ids, where=where)
 
 
-def _spelled(settings: Settings) -> Spec:
+def _read_wav2vec2(settings: Settings) -> Spec:
     """Return wav2vec2's tokenizer. Its ids are labels, so decoding keeps repeats, as `group_tokens=False` does."""
-    defaults, options = _defaults(settings, SPELLED, "vocab.json alone"), settings.options
+    defaults, options = _get_defaults(settings, SPELLED, "vocab.json alone"), settings.options
     vocab = read_json(settings.folder, "vocab.json")
     if options.has("target_lang"):
         vocab = vocab.child(options.need("target_lang", str))
     table = symbols.from_mapping(vocab.values, where=vocab.where)
-    tokens = _added_tokens(settings, table.ids, defaults)
+    tokens = _read_added_tokens(settings, table.ids, defaults)
     if not settings.family and 2 * sum(len(token) > 1 and token not in tokens for token in table.ids) > len(table.ids):
         raise FormatError(f"{settings.folder}: vocab.json holds subwords, so it needs merges.txt beside it")
     for token, token_id in table.ids.items():
@@ -207,16 +213,16 @@ def _spelled(settings: Settings) -> Spec:
     )
     if delimiter in ids and delimiter not in table.ids:  # it is only an added token, so it is found once it is written
         spec = replace(spec, steps=(*steps, Protect((ProtectedToken(delimiter, ids[delimiter]),))))
-    spec = _finished(_attached(spec, tokens, table.ids, settings.folder), settings, defaults, [], [])
+    spec = _add_template(_attach_added_tokens(spec, tokens, table.ids, settings.folder), settings, defaults, [], [])
     return replace(spec, roles=(*spec.roles, *(("blank", i) for role, i in spec.roles if role == "pad")))
 
 
-def _pieces(settings: Settings, file: File) -> Spec:
-    defaults = _defaults(settings, PIECES, "a SentencePiece model")
+def _read_sentencepiece(settings: Settings, file: File) -> Spec:
+    defaults = _get_defaults(settings, PIECES, "a SentencePiece model")
     family, options = settings.family, settings.options
     spec = model_file.read(file.data, where=file.where, byte_bpe=False)
     if family == "xlmroberta":
-        spec = _with_fairseq_ids(spec, file.where)
+        spec = _renumber_as_fairseq(spec, file.where)
     ids = {token: token_id for token_id, token in enumerate(spec.vocabulary.spelled())}
     implied = ["<mask>"] if family == "xlmroberta" else []
     if family in ("t5", "mt5"):
@@ -224,7 +230,7 @@ def _pieces(settings: Settings, file: File) -> Spec:
         implied = [f"<extra_id_{i}>" for i in reversed(range(count))]
     beyond = {text: token_id for token_id, text in enumerate((t for t in implied if t not in ids), len(ids))}
     tokens = {text: {"content": text, "id": (beyond.get(text) or ids[text]), "special": True} for text in implied}
-    tokens |= _added_tokens(settings, ids | beyond, defaults)
+    tokens |= _read_added_tokens(settings, ids | beyond, defaults)
     # transformers shows these tokens when it decodes, where SentencePiece hides them.
     kinds = bytearray(spec.vocabulary.kinds)
     for token_id in (ids[text] for text in tokens if text in ids):
@@ -233,29 +239,29 @@ def _pieces(settings: Settings, file: File) -> Spec:
         spec,
         family=f"Hugging Face {spec.family}",
         vocabulary=replace(spec.vocabulary, kinds=bytes(kinds)),
-        steps=_prefixed(spec, settings),
+        steps=_apply_legacy_option(spec, settings),
         decoder=replace(spec.decoder, unknown_text=None),
     )
-    before, after = _bos_and_eos(settings, bos=family in ("llama", "mistral", "gemma"))
+    before, after = _read_bos_and_eos(settings, bos=family in ("llama", "mistral", "gemma"))
     if family in ("t5", "mt5", "xlmroberta"):
         before, after = ["cls"] * (family == "xlmroberta"), ["eos"]
-    return _finished(_attached(spec, tokens, ids, settings.folder), settings, defaults, before, after)
+    return _add_template(_attach_added_tokens(spec, tokens, ids, settings.folder), settings, defaults, before, after)
 
 
-def _prefixed(spec: Spec, settings: Settings) -> tuple[Step, ...]:
-    """Return the steps of `spec`. With `legacy` off, text that follows an added token gets no marker in front."""
+def _apply_legacy_option(spec: Spec, settings: Settings) -> tuple[Step, ...]:
+    """Return the steps of `spec`. With `legacy` off, text after an added token gets no metaspace in front."""
     normalizer, options = spec.steps[0], settings.options
     assert isinstance(normalizer, PieceNormalize)
     if options.get("legacy", True) or not normalizer.add_dummy_prefix:
         return spec.steps
     if normalizer.remove_extra_whitespaces:
         raise UnsupportedError(f"{options.where}: vocable cannot reproduce legacy=false for this model")
-    # The normalizer leaves no spaces, so the text gets its marker even if it starts with one.
+    # The normalizer leaves no spaces, so the text gets its metaspace even if it starts with one.
     mark = (MarkSpaces(" ", "first"), Replace(" ", SPACE_MARK)) if options.get("add_prefix_space", True) else ()
     return (replace(normalizer, add_dummy_prefix=False), *mark, *spec.steps[1:])
 
 
-def _with_fairseq_ids(spec: Spec, where: str) -> Spec:
+def _renumber_as_fairseq(spec: Spec, where: str) -> Spec:
     """Return XLM-R's numbering: <s>, <pad>, </s>, <unk>, and then every piece one id later than in the model."""
     old, normalizer = spec.vocabulary, spec.steps[0]
     assert isinstance(normalizer, PieceNormalize)

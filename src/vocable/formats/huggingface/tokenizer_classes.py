@@ -33,7 +33,7 @@ _BERT_OPTIONS = {
 
 
 def defaults(settings: Settings) -> Mapping[str, str]:
-    """Return {role: token} for the roles that the class fills where its files do not."""
+    """Return {role: token} for the special tokens that the class uses where its files name none."""
     known = MERGED | LISTED | PIECES | {"clip": _CLIP, "qwen2": {"eos": "<|endoftext|>", "pad": "<|endoftext|>"}}
     return known.get(settings.family, {}) if settings.family else {}
 
@@ -43,15 +43,15 @@ def with_options(document: dict[str, Any], settings: Settings) -> dict[str, Any]
     options, changes = settings.options, {}
     if settings.family and settings.family in MERGED and options.has("add_prefix_space"):
         for key in ("pre_tokenizer", "post_processor"):
-            if _type(document.get(key)) in ("ByteLevel", "RobertaProcessing"):
+            if _get_type(document.get(key)) in ("ByteLevel", "RobertaProcessing"):
                 changes[key] = document[key] | {"add_prefix_space": options.need("add_prefix_space", bool)}
-    if settings.family and settings.family in LISTED and _type(document.get("normalizer")) == "BertNormalizer":
+    if settings.family and settings.family in LISTED and _get_type(document.get("normalizer")) == "BertNormalizer":
         given = {key: options.need(name, bool) for name, key in _BERT_OPTIONS.items() if options.has(name)}
         changes["normalizer"] = document["normalizer"] | given
     return document | changes
 
 
-def _type(component: object) -> object:
+def _get_type(component: object) -> object:
     return component.get("type") if isinstance(component, dict) else None
 
 

@@ -37,24 +37,24 @@ def write(spec: Spec) -> bytes:
     spec = lowering.lower(spec)
     steps, tokens = list(spec.steps), spec.vocabulary.spelled()
     on_bytes = spec.vocabulary.spelling == "gpt2"
-    added_tokens = _added_tokens(steps, tokens, normalized=False)
-    normalizers = _normalizers(steps)
-    added_tokens += _added_tokens(steps, tokens, normalized=True)
+    added_tokens = _take_added_tokens(steps, tokens, normalized=False)
+    normalizers = _take_normalizers(steps)
+    added_tokens += _take_added_tokens(steps, tokens, normalized=True)
     document = {
         "version": "1.0",
         "truncation": None,
         "padding": None,
         "added_tokens": sorted(added_tokens, key=lambda token: token["id"]),
-        "normalizer": _sequence("normalizers", normalizers),
-        "pre_tokenizer": _sequence("pretokenizers", _pre_tokenizers(steps, on_bytes)),
-        "post_processor": _sequence("processors", post_processors.write(spec, tokens)),
-        "decoder": _BYTE_LEVEL if on_bytes else _decoder(spec.decoder),
-        "model": _model(spec, tokens, {token["id"] for token in added_tokens}),
+        "normalizer": _write_sequence("normalizers", normalizers),
+        "pre_tokenizer": _write_sequence("pretokenizers", _write_pre_tokenizers(steps, on_bytes)),
+        "post_processor": _write_sequence("processors", post_processors.write(spec, tokens)),
+        "decoder": _BYTE_LEVEL if on_bytes else _write_decoder(spec.decoder),
+        "model": _write_model(spec, tokens, {token["id"] for token in added_tokens}),
     }
     return (json.dumps(document, ensure_ascii=False, indent=1) + "\n").encode()
 
 
-def _sequence(key: str, members: list[Json]) -> Json | None:
+def _write_sequence(key: str, members: list[Json]) -> Json | None:
     return {"type": "Sequence", key: members} if len(members) > 1 else next(iter(members), None)
 
 
@@ -66,7 +66,7 @@ def _take(steps: list[Step], run: Sequence[Step]) -> bool:
     return found
 
 
-def _added_tokens(steps: list[Step], tokens: list[str], *, normalized: bool) -> list[Json]:
+def _take_added_tokens(steps: list[Step], tokens: list[str], *, normalized: bool) -> list[Json]:
     if not steps or not isinstance(step := steps[0], Protect) or step.whole:
         return []
     del steps[0]
@@ -79,11 +79,11 @@ def _added_tokens(steps: list[Step], tokens: list[str], *, normalized: bool) -> 
     ]
 
 
-def _pattern(step: Replace | Split) -> Json:
+def _write_pattern(step: Replace | Split) -> Json:
     return {"Regex" if step.is_regex else "String": step.pattern}
 
 
-def _normalizers(steps: list[Step]) -> list[Json]:
+def _take_normalizers(steps: list[Step]) -> list[Json]:
     plain = {step: name for name, step in components.PLAIN_NORMALIZERS.items()}
     found: list[Json] = []
     while steps:
@@ -100,7 +100,7 @@ def _normalizers(steps: list[Step]) -> list[Json]:
         elif isinstance(step, Prepend):
             found.append({"type": "Prepend", "prepend": step.text})
         elif isinstance(step, Replace):
-            found.append({"type": "Replace", "pattern": _pattern(step), "content": step.text})
+            found.append({"type": "Replace", "pattern": _write_pattern(step), "content": step.text})
         elif isinstance(step, GraphemeMap):
             found.append({"type": "Precompiled", "precompiled_charsmap": base64.b64encode(step.charsmap).decode()})
         else:
@@ -109,7 +109,7 @@ def _normalizers(steps: list[Step]) -> list[Json]:
     return found
 
 
-def _pre_tokenizers(steps: list[Step], on_bytes: bool) -> list[Json]:
+def _write_pre_tokenizers(steps: list[Step], on_bytes: bool) -> list[Json]:
     last = []
     if on_bytes:
         use_regex = steps[-1:] == [Split(patterns.GPT2)]
@@ -126,13 +126,13 @@ def _pre_tokenizers(steps: list[Step], on_bytes: bool) -> list[Json]:
                 {"type": "Metaspace", "replacement": step.marker, "prepend_scheme": step.prepend, "split": split}
             )
         elif isinstance(step, Split) and step.behavior != "fields":
-            found.append(_split(step))
+            found.append(_write_split(step))
         else:
             raise UnsupportedError(f"tokenizer.json has nothing like {describe(step)}")
     return found + last
 
 
-def _split(step: Split) -> Json:
+def _write_split(step: Split) -> Json:
     behavior = next(name for name, ours in components.BEHAVIORS.items() if ours == step.behavior)
     for name, plain in components.PLAIN_PRE_TOKENIZERS.items():
         if step == plain:
@@ -141,10 +141,10 @@ def _split(step: Split) -> Json:
         return {"type": "Digits", "individual_digits": step.behavior == "isolated"}
     if step == Split(patterns.PUNCTUATION, step.behavior):
         return {"type": "Punctuation", "behavior": behavior}
-    return {"type": "Split", "pattern": _pattern(step), "behavior": behavior, "invert": step.invert}
+    return {"type": "Split", "pattern": _write_pattern(step), "behavior": behavior, "invert": step.invert}
 
 
-def _decoder(decoder: Decoder) -> Json | None:
+def _write_decoder(decoder: Decoder) -> Json | None:
     if decoder.separator == " " and not decoder.replace:
         return None
     members: list[Json] = []
@@ -165,17 +165,17 @@ def _decoder(decoder: Decoder) -> Json | None:
         members.append({"type": "ByteFallback"})
     if decoder.lead in ("marks", "one_mark", "one_space"):
         members += [{"type": "Fuse"}, {"type": "Strip", "content": " ", "start": 1, "stop": 0}]
-    return _sequence("decoders", members or [{"type": "Fuse"}])
+    return _write_sequence("decoders", members or [{"type": "Fuse"}])
 
 
-def _merges(segmenter: Bpe, tokens: list[str]) -> list[str] | list[tuple[str, str]]:
+def _write_merges(segmenter: Bpe, tokens: list[str]) -> list[str] | list[tuple[str, str]]:
     """Return the merges as strings, which alone tokenizers before 0.20 reads, unless one cannot be written so."""
     pairs = [(tokens[left], tokens[right]) for left, right, _ in byte_level.unpack_merges(segmenter.merges)]
     lines = list(map(" ".join, pairs))
     return lines if all(line.count(" ") == 1 and not line.startswith("#version") for line in lines) else pairs
 
 
-def _model(spec: Spec, tokens: list[str], added_ids: set[int]) -> Json:
+def _write_model(spec: Spec, tokens: list[str], added_ids: set[int]) -> Json:
     kinds, segmenter, unknown = spec.vocabulary.kinds, spec.segmenter, spec.unknown
     # tokenizers numbers added tokens on from the size of the model, so only a run at the very end can stay outside.
     size = len(kinds)
@@ -203,7 +203,7 @@ def _model(spec: Spec, tokens: list[str], added_ids: set[int]) -> Json:
             "byte_fallback": unknown.byte_fallback,
             "ignore_merges": segmenter.whole_spans,
             "vocab": vocab,
-            "merges": _merges(segmenter, tokens),
+            "merges": _write_merges(segmenter, tokens),
         }
     if unk_token is None:
         raise UnsupportedError("a WordPiece or WordLevel model needs an unknown token")

@@ -17,11 +17,11 @@ def write(spec: Spec) -> bytes:
         if isinstance(step, Split | Replace) and step.is_regex and not _core.runs_regex(step.pattern):
             raise UnsupportedError(f"the C library cannot run the regex {shown(step.pattern, 200)}")
     packed = packing.pack_spec(spec)
-    return packed + _checksum(packed)
+    return packed + _compute_checksum(packed)
 
 
 def recognise(file: File) -> Match:
-    """Know the file by its magic number."""
+    """Identify the file by its magic number."""
     return Match.CERTAIN if file.head.startswith(packing.MAGIC) else Match.NO
 
 
@@ -34,10 +34,10 @@ def read(data: bytes, *, where: str) -> Spec:
     """Return the Spec in a file. Raises FormatError for a damaged one, and UnsupportedError for a newer version."""
     if not data.startswith(packing.MAGIC):
         raise FormatError(f"{where}: this is no .vocable file")
-    if _checksum(packed := data[:-4]) != data[-4:]:
+    if _compute_checksum(packed := data[:-4]) != data[-4:]:
         raise FormatError(f"{where}: the file is damaged or cut short: its checksum is wrong")
     return prefix_errors(where, lambda: packing.unpack_spec(packed))
 
 
-def _checksum(data: bytes) -> bytes:
+def _compute_checksum(data: bytes) -> bytes:
     return zlib.crc32(data).to_bytes(4, "little")

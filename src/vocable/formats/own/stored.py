@@ -28,49 +28,54 @@ _dump = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 def write(spec: Spec) -> bytes:
     """Return `spec` as a file. The same Spec always gives the same bytes."""
-    return (_object([("format", '"vocable"'), ("version", str(VERSION)), *_written_fields(spec)], "\n") + "\n").encode()
+    return (
+        _write_object([("format", '"vocable"'), ("version", str(VERSION)), *_write_fields(spec)], "\n") + "\n"
+    ).encode()
 
 
-def _object(fields: Iterable[tuple[str, str]], gap: str = "") -> str:
+def _write_object(fields: Iterable[tuple[str, str]], gap: str = "") -> str:
     return "{" + gap + f",{gap or ' '}".join(f'"{name}": {text}' for name, text in fields) + gap + "}"
 
 
-def _lines(items: Iterable[str]) -> str:
+def _write_lines(items: Iterable[str]) -> str:
     return "[\n" + ",\n".join(items) + "\n]"
 
 
-def _written_fields(value: Any) -> Iterable[tuple[str, str]]:
+def _write_fields(value: Any) -> Iterable[tuple[str, str]]:
     # The vocabularies go last, so that the top of the file shows the whole pipeline.
     for field in sorted(dataclasses.fields(value), key=lambda f: isinstance(getattr(value, f.name), Vocabulary)):
         item = getattr(value, field.name)
         if item == field.default:
             continue
         if isinstance(value, Bpe) and field.name == "merges":
-            yield field.name, _lines(f"[{left}, {right}, {joined}]" for left, right, joined in unpack_merges(item))
+            yield (
+                field.name,
+                _write_lines(f"[{left}, {right}, {joined}]" for left, right, joined in unpack_merges(item)),
+            )
         else:
-            yield field.name, _written(item, tagged=field.name in ("steps", "segmenter"))
+            yield field.name, _write_value(item, tagged=field.name in ("steps", "segmenter"))
 
 
-def _written(value: Any, *, tagged: bool = False) -> str:
+def _write_value(value: Any, *, tagged: bool = False) -> str:
     if isinstance(value, Vocabulary):
         names = {kind: name for name, kind in _KINDS.items()}
         scores = [f", {_dump(score)}" for score in value.score_list()] or [""] * len(value)
         rows = zip(value.spelled(), value.kinds, scores, strict=True)
-        tokens = _lines(f'[{_dump(token)}, "{names[kind]}"{score}]' for token, kind, score in rows)
-        return _object([("spelling", _dump(value.spelling)), ("tokens", tokens)])
+        tokens = _write_lines(f'[{_dump(token)}, "{names[kind]}"{score}]' for token, kind, score in rows)
+        return _write_object([("spelling", _dump(value.spelling)), ("tokens", tokens)])
     if isinstance(value, Column):
-        return _lines(_dump(item.decode()) for item in value)
+        return _write_lines(_dump(item.decode()) for item in value)
     if isinstance(value, bytes):
         return _dump(base64.b64encode(value).decode())
     if dataclasses.is_dataclass(value):
-        return _object([*([("type", _dump(type(value).__name__))] if tagged else []), *_written_fields(value)])
+        return _write_object([*([("type", _dump(type(value).__name__))] if tagged else []), *_write_fields(value)])
     if isinstance(value, tuple) and value and (tagged or isinstance(value[0], ProtectedToken)):
-        return _lines(_written(item, tagged=tagged) for item in value)
+        return _write_lines(_write_value(item, tagged=tagged) for item in value)
     return _dump(value)
 
 
 def recognise(file: File) -> Match:
-    """Know the file by its "format" key, which is the first unless another program has sorted them."""
+    """Identify the file by its "format" key, which is the first unless another program has sorted them."""
     key = rb'"format"\s*:\s*"vocable"'
     # A folder's other JSON may be huge or broken, so it is parsed only if the key is near the start.
     is_own = re.match(rb"\{\s*" + key, file.text_head) or (
@@ -102,34 +107,34 @@ def from_json(value: object, *, where: str) -> Spec:
         raise UnsupportedError(
             f"{where}: the file has version {shown(version)}, and this vocable reads up to {VERSION}. Upgrade vocable."
         )
-    spec: Spec = _instance(Spec, {k: v for k, v in top.values.items() if k not in ("format", "version")}, where)
+    spec: Spec = _read_instance(Spec, {k: v for k, v in top.values.items() if k not in ("format", "version")}, where)
     return spec
 
 
-def _instance(cls: Any, values: dict[str, Any], where: str) -> Any:
+def _read_instance(cls: Any, values: dict[str, Any], where: str) -> Any:
     hints = get_type_hints(cls)
-    _no_other_fields(values, hints, where)
+    _refuse_other_fields(values, hints, where)
     for field in dataclasses.fields(cls):
         if field.default is dataclasses.MISSING and field.name not in values:
             raise FormatError(f"{where}: the field {field.name!r} is missing")
     return cls(
         **{
-            name: _merges(item, f"{where}: merges")
+            name: _read_merges(item, f"{where}: merges")
             if name == "merges"
-            else _value(hints[name], item, f"{where}: {name}")
+            else _read_value(hints[name], item, f"{where}: {name}")
             for name, item in values.items()
         }
     )
 
 
-def _no_other_fields(values: Iterable[str], known: Iterable[str], where: str) -> None:
+def _refuse_other_fields(values: Iterable[str], known: Iterable[str], where: str) -> None:
     if others := set(values).difference(known):
         raise FormatError(
             f"{where}: the field {shown(min(others))} is not known. If a newer vocable wrote it, upgrade."
         )
 
 
-def _value(hint: Any, value: Any, where: str) -> Any:
+def _read_value(hint: Any, value: Any, where: str) -> Any:
     origin, arguments = get_origin(hint), get_args(hint)
     if hint in (str, bool):
         return expect(value, hint, where=where)
@@ -143,17 +148,17 @@ def _value(hint: Any, value: Any, where: str) -> Any:
         return value
     if origin in (Union, types.UnionType):
         if types.NoneType in arguments:
-            return None if value is None else _value(arguments[0], value, where)
+            return None if value is None else _read_value(arguments[0], value, where)
         tagged, classes = Fields(value, where), {cls.__name__: cls for cls in arguments}
         if (name := tagged.need("type", str)) not in classes:
             raise FormatError(f"{where}: the type {shown(name)} is not known. If a newer vocable wrote it, upgrade.")
-        return _instance(classes[name], {key: item for key, item in value.items() if key != "type"}, where)
+        return _read_instance(classes[name], {key: item for key, item in value.items() if key != "type"}, where)
     if origin is tuple:
         items = expect(value, list, where=where)
         hints = [arguments[0]] * len(items) if arguments[-1] is ... else arguments
         if len(hints) != len(items):
             raise FormatError(f"{where}: expected {len(hints)} items, but found {shown(value)}")
-        return tuple(_value(hints[i], item, f"{where}[{i}]") for i, item in enumerate(items))
+        return tuple(_read_value(hints[i], item, f"{where}[{i}]") for i, item in enumerate(items))
     if hint is bytes:
         text = expect(value, str, where=where)
         try:
@@ -161,13 +166,13 @@ def _value(hint: Any, value: Any, where: str) -> Any:
         except ValueError:
             raise FormatError(f"{where}: expected base64, but found {shown(value)}") from None
     if hint is Column:
-        return Column.of([item.encode() for item in _value(tuple[str, ...], value, where)])
+        return Column.of([item.encode() for item in _read_value(tuple[str, ...], value, where)])
     if hint is Vocabulary:
-        return _vocabulary(Fields(value, where))
-    return _instance(hint, expect(value, dict, where=where), where)
+        return _read_vocabulary(Fields(value, where))
+    return _read_instance(hint, expect(value, dict, where=where), where)
 
 
-def _merges(value: object, where: str) -> bytes:
+def _read_merges(value: object, where: str) -> bytes:
     rows = expect(value, list, where=where)
     limits.check(len(rows), limits.MERGES, what="their number", where=where)
     for i, row in enumerate(rows):
@@ -177,9 +182,11 @@ def _merges(value: object, where: str) -> bytes:
     return pack_merges(rows)
 
 
-def _vocabulary(fields: Fields) -> Vocabulary:
-    _no_other_fields(fields.values, ("spelling", "tokens"), fields.where)
-    spelling = _value(get_type_hints(Vocabulary)["spelling"], fields.need("spelling", str), f"{fields.where}: spelling")
+def _read_vocabulary(fields: Fields) -> Vocabulary:
+    _refuse_other_fields(fields.values, ("spelling", "tokens"), fields.where)
+    spelling = _read_value(
+        get_type_hints(Vocabulary)["spelling"], fields.need("spelling", str), f"{fields.where}: spelling"
+    )
     rows = fields.need("tokens", list)
     limits.check(len(rows), limits.ID_LIMIT, what="the number of tokens", where=fields.where)
     width = 3 if rows and isinstance(rows[0], list) and len(rows[0]) == 3 else 2

@@ -21,7 +21,7 @@ _IDENTITY = PieceNormalize()
 _NOT_UTF8 = re.compile(
     rb"[\xc2-\xf4][^\x80-\xbf]|[\0-\x7f][\x80-\xbf]|[\xc2-\xdf][\x80-\xbf]{2}|[\x80-\xbf]{4}|[\xc0\xc1\xf5-\xff]"
 )
-_PLAIN_ASCII = re.compile(f"[!-~{SPACE_MARK}]*")  # spells itself, and so says nothing
+_PLAIN_ASCII = re.compile(f"[!-~{SPACE_MARK}]*")  # is the same with or without byte BPE, so it is no evidence
 _MANY_LETTERS = 32  # more than an alphabet has, if it has no é or any other letter of Latin-1
 
 
@@ -49,7 +49,7 @@ def is_byte_bpe(all_pieces: Iterable[str]) -> bool | None:
 
 def decide_byte_bpe(all_pieces: Iterable[str], *, where: str) -> bool:
     """Return whether the file `where`, with these pieces, is byte BPE. Raises FormatError if nothing decides that."""
-    all_pieces, first_look = tee(all_pieces)  # which most vocabularies end after a few pieces
+    all_pieces, first_look = tee(all_pieces)  # For most vocabularies, the first few pieces decide.
     if (found := is_byte_bpe(first_look)) is not None:
         return found
     if "bbpe" in "/".join(PurePath(where).parts[-2:]):  # bbpe.model, lang_bbpe_500/tokens.txt
@@ -73,7 +73,7 @@ def build(
     unknown_text: str = pieces.UNKNOWN_SURFACE,
     role_pieces: Mapping[str, str] = pieces.ROLE_PIECES,
 ) -> Spec:
-    """Return the Spec that runs `vocabulary`, of spelling "icefall", after `steps` as the recipes do.
+    """Return the Spec that runs `vocabulary`, in icefall's byte alphabet, after `steps` as the recipes do.
 
     Only the whitespace options of `normalizer` count.
     """

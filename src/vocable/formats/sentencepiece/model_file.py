@@ -1,10 +1,9 @@
 """SentencePiece's `.model` files."""
 
 from array import array
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from vocable import limits
@@ -17,11 +16,11 @@ from vocable.spec import NO_ID, PieceNormalize, Spec, Unigram
 from vocable.vocabulary import Kind, Vocabulary
 
 MODEL_TYPES: dict[int, pieces.ModelType] = {1: "unigram", 2: "bpe", 3: "word", 4: "char"}
-BYTE_BPE = {"bbpe": True, "sentencepiece": False}  # what these values of `format=` settle
+BYTE_BPE = {"bbpe": True, "sentencepiece": False}  # whether each `format=` means icefall's byte BPE
 
 
 def recognise(file: File) -> Match:
-    """Know a model by its first piece."""
+    """Identify a model by its first piece."""
     # A folder's damaged model or git-lfs pointer must be reported, and not passed over for the table beside it.
     is_meant = file.siblings and file.name.endswith("model") and file.head.startswith((b"\n", b"version https"))
     return Match.CERTAIN if is_meant or _starts_with_piece(file.head) else Match.NO
@@ -46,8 +45,7 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
 
     Raises FormatError for a file that is damaged or that SentencePiece would refuse.
     """
-    parsed = model_scan.scan(data) or _parse(data, where)
-    vocabulary, trainer, denormalizer = parsed.vocabulary, parsed.trainer, parsed.denormalizer
+    vocabulary, (trainer, normalizer, denormalizer) = _parse(data, where)
     if trainer.model_type not in MODEL_TYPES:
         raise UnsupportedError(f"{where}: SentencePiece's model type {trainer.model_type} is not known")
     _check_fallback(vocabulary, trainer.byte_fallback, where)
@@ -55,13 +53,13 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
     spec = pieces.build(
         vocabulary,
         model_type,
-        replace(_normalizer(parsed.normalizer), whitespace_as_suffix=trainer.treat_whitespace_as_suffix),
+        replace(_make_normalizer(normalizer), whitespace_as_suffix=trainer.treat_whitespace_as_suffix),
         unknown_text=trainer.unk_surface.decode(errors="replace"),
         role_pieces={
             role: getattr(trainer, f"{role}_piece").decode(errors="replace") or piece
             for role, piece in pieces.ROLE_PIECES.items()
         },
-        denormalizer=_normalizer(denormalizer) if denormalizer.precompiled_charsmap else None,
+        denormalizer=_make_normalizer(denormalizer) if denormalizer.precompiled_charsmap else None,
     )
     if byte_bpe is None:
         byte_bpe = icefall.decide_byte_bpe(map(bytes.decode, vocabulary.tokens), where=where)
@@ -70,26 +68,31 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
     return spec
 
 
-def _parse(data: bytes, where: str) -> model_proto.Parsed:
-    """The slow way, for any layout. It says what is wrong with a piece."""
+def _parse(data: bytes, where: str) -> tuple[Vocabulary, list[Any]]:
+    """Return the checked pieces and the settings, as `model_scan.scan` gives them."""
     # A piece and its text each start with this byte, which bounds what parsing allocates.
-    limits.check(data.count(b"\n") // 3, limits.ID_LIMIT, what="the number of pieces, roughly,", where=where)
-    parsed = model_proto.parse(data)
-    if parsed is None:
-        raise FormatError(f"{where}: the SentencePiece model is cut short or damaged{_damage(data)}")
-    tokens, kinds = list(parsed.vocabulary.tokens), parsed.vocabulary.kinds
-    limits.check(len(tokens), limits.ID_LIMIT, what="the number of pieces", where=where)
+    if len(data) > 3 * limits.ID_LIMIT:
+        limits.check(data.count(b"\n") // 3, limits.ID_LIMIT, what="the number of pieces, roughly,", where=where)
+    try:
+        vocabulary, settings, is_checked = model_scan.scan(data)
+    except ValueError as error:
+        raise FormatError(f"{where}: the SentencePiece model is cut short or damaged: {error}") from None
+    (trainer, normalizer, _), size = settings, len(vocabulary)
+    limits.check(size, limits.ID_LIMIT, what="the number of pieces", where=where)
     # The settings follow the pieces, so a file cut between two fields would parse, and give other ids.
-    if not tokens or parsed.normalizer is None:
-        raise FormatError(f"{where}: the SentencePiece model is cut short: it has {len(tokens)} pieces, no normalizer")
-    if parsed.trainer.byte_fallback and b"\0" in tokens:  # some converters add it, and SentencePiece ignores it
+    if not size or normalizer is None:
+        raise FormatError(f"{where}: the SentencePiece model is cut short: it has {size} pieces, no normalizer")
+    if is_checked:
+        return vocabulary, settings
+    tokens, kinds = list(vocabulary.tokens), vocabulary.kinds
+    if trainer.byte_fallback and b"\0" in tokens:  # Some converters add this piece, and SentencePiece ignores it.
         at = tokens.index(b"\0")
         kinds = kinds[:at] + bytes([Kind.UNUSED]) + kinds[at + 1 :]
-    _check_pieces(tokens, parsed.vocabulary.score_list(), kinds, where)
-    return replace(parsed, vocabulary=replace(parsed.vocabulary, kinds=kinds))
+    _check_pieces(tokens, vocabulary.score_list(), kinds, where)
+    return replace(vocabulary, kinds=kinds), settings
 
 
-def _normalizer(message: Any) -> PieceNormalize:
+def _make_normalizer(message: Any) -> PieceNormalize:
     return PieceNormalize(
         message.precompiled_charsmap,
         message.name.decode(errors="replace"),
@@ -97,15 +100,6 @@ def _normalizer(message: Any) -> PieceNormalize:
         remove_extra_whitespaces=message.remove_extra_whitespaces,
         escape_whitespaces=message.escape_whitespaces,
     )
-
-
-def _damage(data: bytes) -> str:
-    """Return where the first bad field starts. Protobuf's own error does not say."""
-    try:
-        deque(islice(model_scan.fields(data), limits.ID_LIMIT), maxlen=0)
-    except ValueError as error:
-        return f": {error}"
-    return ""
 
 
 def _check_pieces(tokens: list[bytes], scores: Sequence[float], kinds: bytes, where: str) -> None:
@@ -151,15 +145,15 @@ def write(spec: Spec) -> bytes:
 
     Byte BPE is written in icefall's letters. Raises UnsupportedError for what a model file cannot hold.
     """
-    model_type, normalizer = _shape(spec)
+    model_type, normalizer = _find_type_and_normalizer(spec)
     vocabulary, scores = spec.vocabulary, spec.vocabulary.score_list() or [0.0] * len(spec.vocabulary)
-    model = model_proto.message("Model")
+    model = model_proto.message("ModelProto")
     for piece, kind, score in zip(vocabulary.spelled(), vocabulary.kinds, array("f", scores), strict=True):
         if kind in (Kind.GAP, Kind.ADDED) or not piece or "\0" in piece:
             what = "is a gap" if kind == Kind.GAP else f"is {shown(piece)}, which is outside the model or holds no text"
             raise UnsupportedError(f"a model file has a piece at every id, but {len(model.pieces)} {what}")
-        model.pieces.add(piece=piece.encode(), score=score, type=None if kind == Kind.NORMAL else kind)
-    trainer = model.trainer
+        model.pieces.add(piece=piece, score=score, type=None if kind == Kind.NORMAL else kind)
+    trainer = model.trainer_spec
     trainer.model_type, trainer.vocab_size = model_type, len(vocabulary)
     trainer.byte_fallback = spec.unknown.byte_fallback
     trainer.treat_whitespace_as_suffix = normalizer.whitespace_as_suffix
@@ -169,20 +163,20 @@ def write(spec: Spec) -> bytes:
         if role in ("unk", *pieces.ROLE_PIECES):
             setattr(trainer, f"{role}_id", token_id)
             if token_id != NO_ID:
-                setattr(trainer, f"{role}_piece", vocabulary.token(token_id).encode())
+                setattr(trainer, f"{role}_piece", vocabulary.token(token_id))
     if vocabulary.spelling == "icefall":
         normalizer = replace(normalizer, escape_whitespaces=True)
     elif spec.decoder.unknown_text is not None:
-        trainer.unk_surface = spec.decoder.unknown_text.encode()
-    for message, options in ((model.normalizer, normalizer), (model.denormalizer, spec.decoder.denormalize)):
+        trainer.unk_surface = spec.decoder.unknown_text
+    for message, options in ((model.normalizer_spec, normalizer), (model.denormalizer_spec, spec.decoder.denormalize)):
         if options is not None:
-            message.name, message.precompiled_charsmap = options.name.encode(), options.charsmap
+            message.name, message.precompiled_charsmap = options.name, options.charsmap
             for option in ("add_dummy_prefix", "remove_extra_whitespaces", "escape_whitespaces"):
                 setattr(message, option, getattr(options, option))
     return bytes(model.SerializeToString())
 
 
-def _shape(spec: Spec) -> tuple[int, PieceNormalize]:
+def _find_type_and_normalizer(spec: Spec) -> tuple[int, PieceNormalize]:
     if spec.pieces is not None:
         raise UnsupportedError("its ids come from a separate symbol table, which a model file cannot hold")
     normalizer = next((step for step in spec.steps if isinstance(step, PieceNormalize)), None)

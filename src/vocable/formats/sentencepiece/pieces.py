@@ -45,7 +45,7 @@ def build(
 ) -> Spec:
     """Return the Spec that runs `vocabulary` as SentencePiece would.
 
-    The kinds say the rest: the unknown piece, byte fallback, the special ids, and what the normalizer keeps.
+    The pieces' kinds determine the unknown piece, byte fallback, the special ids, and what the normalizer keeps.
     `role_pieces` names the control pieces that are "bos", "eos" and "pad".
     """
     user_defined = {vocabulary.token(i): i for i in vocabulary.ids_of_kind(Kind.USER_DEFINED)}
@@ -77,5 +77,5 @@ def build(
 
 
 def own_roles(spec: Spec) -> dict[str, int]:
-    """Return the roles of `spec` that SentencePiece knows of: those that fall on control pieces."""
+    """Return the special-token ids of `spec` that a model file can hold, which are those of control pieces."""
     return {role: i for role, i in spec.roles if role in ROLE_PIECES and spec.vocabulary.kinds[i] == Kind.CONTROL}

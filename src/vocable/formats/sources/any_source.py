@@ -44,7 +44,7 @@ def read_spec(
             raise UsageError(f"{name} must be one of {', '.join(allowed)}, not {shown(value)}")
     if not isinstance(options.pattern, str | None) or not isinstance(options.special_tokens, Mapping | None):
         raise WrongTypeError("pattern must be a str, and special_tokens a dict of tokens and their ids")
-    where, inside = _name(source), _inside(subfolder)
+    where, inside = _name_source(source), _normalize_subfolder(subfolder)
     is_hub_id = isinstance(source, str) and _is_hub_id(source)
     if inside and not is_hub_id and not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
         raise UsageError(f"{where}: {option('subfolder')} is for a folder or a model on the Hub, and this is neither")
@@ -67,7 +67,7 @@ def read_spec(
     return spec, where
 
 
-def _name(source: object) -> str:
+def _name_source(source: object) -> str:
     if isinstance(source, str | os.PathLike):
         return os.fsdecode(source)
     if isinstance(source, Mapping):
@@ -76,7 +76,7 @@ def _name(source: object) -> str:
     return name if isinstance(name, str) else "the stream" if hasattr(source, "read") else "the data"
 
 
-def _inside(subfolder: StrPath | None) -> str:
+def _normalize_subfolder(subfolder: StrPath | None) -> str:
     """Return `subfolder` with `/` between its parts, or "" for the top."""
     if not isinstance(subfolder, str | os.PathLike | None):
         raise WrongTypeError(f"subfolder must be a path, not {shown(subfolder)}")
@@ -101,11 +101,11 @@ def _read(source: Source, where: str, options: LoadOptions) -> Spec:
         recognition.check_options(options, where=where)
         return whisper.read(_WHISPER[source], num_languages=options.num_languages)
     if not isinstance(source, str | os.PathLike):
-        return recognition.read(File(where, _bytes_of(source, where)), options)
+        return recognition.read(File(where, _read_bytes(source, where)), options)
     return folders.read(where, options, where=where) if os.path.isdir(where) else recognition.read(File(where), options)
 
 
-def _bytes_of(source: bytes | BinaryIO, where: str) -> bytes:
+def _read_bytes(source: bytes | BinaryIO, where: str) -> bytes:
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)
     if not hasattr(source, "read"):

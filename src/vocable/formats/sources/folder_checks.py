@@ -27,7 +27,7 @@ from vocable.vocabulary import SPACE_MARK, Kind, spell
 _WENET_CONFIG = "train.yaml"
 _WENET_TABLES = ("units.txt", "*_units.txt", "words.txt")
 FILES = (_WENET_CONFIG, *_WENET_TABLES)
-_UNOWNED = ("vocable", "runtime", "sentencepiece", "tiktoken", "dlib")  # no tool picks these from a folder
+_UNOWNED = ("vocable", "runtime", "sentencepiece", "tiktoken", "dlib")  # no other tool picks these formats
 _BY_PRODUCTS = ("words.txt", "*.vocab")  # no tool encodes with these
 
 
@@ -39,7 +39,7 @@ def pair_with_table(spec: Spec, entry: Format, model: File, names: Sequence[str]
     if not entry.id_tables or not spec.vocabulary.scores or spec.pieces is not None:
         return spec, []
     pieces = symbols.list_ordinary(spec.vocabulary) if any(fnmatchcase(name, "*.txt") for name in names) else {}
-    if (found := _table(pieces, entry, model, names)) is None:
+    if (found := _find_table(pieces, entry, model, names)) is None:
         return spec, []
     name, table = found
     result = overrides.with_table(spec, table, where=os.path.join(model.folder, name))
@@ -57,7 +57,9 @@ def _fits_wenet(table: Table) -> bool:
     return all(unit == unit.upper() and (len(unit) == 1 or not han.search(unit)) for unit in units)
 
 
-def _table(pieces: Mapping[str, int], entry: Format, model: File, names: Sequence[str]) -> tuple[str, Table] | None:
+def _find_table(
+    pieces: Mapping[str, int], entry: Format, model: File, names: Sequence[str]
+) -> tuple[str, Table] | None:
     for name in (*entry.id_tables, f"{os.path.splitext(model.name)[0]}_units.txt"):
         if name in names:
             return name, symbols.load(os.path.join(model.folder, name))
@@ -104,7 +106,7 @@ def check_unused(
                     return True
                 if (is_model := bool(model_file.recognise(file))) and _holds_pieces(spec, file):
                     return True
-                tokens = _tokens(file)
+                tokens = _read_tokens(file)
         except VocableError:
             return None
         if file.name == "vocab.txt" and spec.own_pieces.scores:  # NeMo's rewrite of the pieces, which has no ids
@@ -120,7 +122,7 @@ def check_unused(
         return False
 
     verdicts = {name: agrees(File(os.path.join(folder, name))) for name in names}
-    rivals = [name for name in names if verdicts[name] is False and not _yields(name, entry, folder, used)]
+    rivals = [name for name in names if verdicts[name] is False and not _is_passed_over(name, entry, folder, used)]
     if rivals:
         raise FormatError(
             f"{where}: there are several tokenizers here: {', '.join([used[0], *rivals][:5])}. "
@@ -134,7 +136,7 @@ def check_unused(
         warnings.warn(message, VocableWarning, stacklevel=2)
 
 
-def _yields(name: str, entry: Format, folder: str, used: Sequence[str]) -> bool:
+def _is_passed_over(name: str, entry: Format, folder: str, used: Sequence[str]) -> bool:
     """Return whether the tool whose folder this is passes over the file `name` for the files `used`."""
     if len(used) > 1 or any(fnmatchcase(name, pattern) for pattern in _BY_PRODUCTS):
         return True
@@ -145,13 +147,13 @@ def _yields(name: str, entry: Format, folder: str, used: Sequence[str]) -> bool:
 
 
 def _holds_pieces(spec: Spec, model: File) -> bool:
-    """Return True if `spec` has a model's pieces in one run. It is only a short cut, for large vocabularies."""
+    """Return whether `spec` has all of a model's pieces in a row. This quick test spares comparing each token."""
     vocabulary = model_file.read(model.data, where=model.where, byte_bpe=False).vocabulary
     start = memoryview(vocabulary.tokens.offsets).cast("I")[max(vocabulary.kinds.find(Kind.NORMAL), 0)]
     return vocabulary.tokens.blob[start:] in spec.own_pieces.tokens.blob
 
 
-def _tokens(file: File) -> dict[str, int]:
+def _read_tokens(file: File) -> dict[str, int]:
     """Return the ordinary tokens in a file and their ids, by the quickest way to them."""
     if file.name == "vocab.json" and all(type(token_id) is int for token_id in file.keys.values()):
         listed = file.keys

@@ -44,16 +44,16 @@ def read(folder: str, options: LoadOptions, *, where: str) -> Spec:
         return is_file and entry.recognise(file_of(name)) == Match.CERTAIN
 
     if (chosen := _choose(names, options.format, is_certain)) is None:
-        raise _nothing(where, options.format, _names_below(folder))
+        raise _make_missing_error(where, options.format, _list_names_below(folder))
     entry, found = chosen
     # A name among `files` says that it is the tokenizer, and the content says of which format.
-    read_one = recognition.read if _matching(found, entry.files) else partial(recognition.read_as, entry)
+    read_one = recognition.read if _select(found, entry.files) else partial(recognition.read_as, entry)
     spec = read_one(file_of(found[0]), options)
     if any(replace(read_one(file_of(name), options), family=spec.family) != spec for name in found[1:]):
-        raise _several(where, found, "Name the file to load.")
+        raise _make_ambiguity_error(where, found, "Name the file to load.")
     if options.table is not None:
         return spec
-    others = [name for name in names if name not in found and not _is_weights(name, _size(folder, name))]
+    others = [name for name in names if name not in found and not _is_weights(name, _measure_size(folder, name))]
     spec, used = folder_checks.pair_with_table(spec, entry, file_of(found[0]), others)
     if options.format is None:
         unused = [name for name in others if name not in used and _choose([name], None, is_certain)]
@@ -66,17 +66,17 @@ def _choose(
 ) -> tuple[Format, list[str]] | None:
     """Return the first entry of the table that has files among `names`, and those files."""
     for entry in (entry for entry in registry.TABLE if entry.answers_to(format)):
-        found = _matching(names, entry.files)
-        if found := found or [name for name in _matching(names, entry.maybe_files) if is_certain(entry, name)]:
+        found = _select(names, entry.files)
+        if found := found or [name for name in _select(names, entry.maybe_files) if is_certain(entry, name)]:
             return entry, found
     return None
 
 
-def _matching(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
+def _select(names: Iterable[str], patterns: Sequence[str]) -> list[str]:
     return [name for name in names if any(fnmatchcase(name, pattern) for pattern in patterns)]
 
 
-def _size(folder: str, name: str) -> int:
+def _measure_size(folder: str, name: str) -> int:
     return os.path.getsize(path) if os.path.isfile(path := os.path.join(folder, name)) else 0
 
 
@@ -84,23 +84,23 @@ def _is_weights(name: str, size: int) -> bool:
     return size > _WEIGHTS_BYTES or bool(re.fullmatch(_WEIGHTS, posixpath.basename(name)))
 
 
-def _names_below(folder: str) -> list[str]:
+def _list_names_below(folder: str) -> list[str]:
     """Return some of the paths under `folder`, for a hint: it may be the top of a whole disk."""
     walked = zip(range(200), os.walk(folder), strict=False)
     return [os.path.relpath(os.path.join(at, name), folder) for _, (at, _, names) in walked for name in names[:200]]
 
 
-def _nothing(where: str, format: str | None, below: Iterable[str]) -> MissingFileError:
+def _make_missing_error(where: str, format: str | None, below: Iterable[str]) -> MissingFileError:
     entries = [entry for entry in registry.TABLE if entry.answers_to(format)]
     sought = list(dict.fromkeys(name for entry in entries for name in (*entry.files, *entry.maybe_files)))
     telling = [pattern for pattern in sought if pattern not in ("*.json", "*.bin", "*.txt")]
-    places = sorted({os.path.dirname(path) for path in below if _matching([os.path.basename(path)], telling)} - {""})
+    places = sorted({os.path.dirname(path) for path in below if _select([os.path.basename(path)], telling)} - {""})
     hint = f" It may be in one of these, for {option('subfolder')}: {', '.join(places[:5])}" if places else ""
     kind = f"{format} " if format else ""
     return MissingFileError(f"{where}: there is no {kind}tokenizer here. Looked at {', '.join(sought)}.{hint}")
 
 
-def _several(where: str, names: Sequence[str], advice: str) -> FormatError:
+def _make_ambiguity_error(where: str, names: Sequence[str], advice: str) -> FormatError:
     return FormatError(f"{where}: there are several tokenizers here: {', '.join(names[:5])}. {advice}")
 
 
@@ -132,7 +132,7 @@ def _gather(snapshot: hub.Snapshot, *, subfolder: str, patterns: Sequence[str], 
     paths = {posixpath.basename(path): path for path in sorted(files) if posixpath.dirname(path) == folder}
     names = [name for name in paths if not name.startswith(".")]
     weights = {name for name in names if _is_weights(name, files[paths[name]])}
-    snapshot.get(paths[name] for name in _matching(names, patterns) if name not in weights)
+    snapshot.get(paths[name] for name in _select(names, patterns) if name not in weights)
 
     def file_of(name: str) -> File:
         head = snapshot.head(paths[name]) if name in weights else None
@@ -143,13 +143,15 @@ def _gather(snapshot: hub.Snapshot, *, subfolder: str, patterns: Sequence[str], 
     elif chosen := _choose(names, format, lambda entry, name: entry.recognise(file_of(name)) == Match.CERTAIN):
         found = chosen[1]
     else:
-        raise _nothing(where, format, files)
+        raise _make_missing_error(where, format, files)
     if len(weights.intersection(found)) > 1:
-        raise _several(where, found, f"Each holds weights too, so name the one to fetch with {option('subfolder')}.")
+        raise _make_ambiguity_error(
+            where, found, f"Each holds weights too, so name the one to fetch with {option('subfolder')}."
+        )
     snapshot.get(paths[name] for name in found)
-    configs = [paths[name] for name in _matching(names, ("*.yaml", "*.yml", "configuration.json"))]
+    configs = [paths[name] for name in _select(names, ("*.yaml", "*.yml", "configuration.json"))]
     # ESPnet's meta.yaml names the config that names the model.
-    _get_named(snapshot, _matching(_get_named(snapshot, configs), ("*.yaml",)))
+    _get_named(snapshot, _select(_get_named(snapshot, configs), ("*.yaml",)))
 
 
 def _get_named(snapshot: hub.Snapshot, configs: Iterable[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from vocable._util.options import option
 from vocable.errors import FormatError, UsageError
 from vocable.formats.format_entry import Format, LoadOptions
 from vocable.formats.source_file import File
@@ -10,23 +11,23 @@ from vocable.spec import Spec
 
 
 def read(file: File, options: LoadOptions) -> Spec:
-    """Return the Spec in `file`, by the format that `options` names or that is surest of it.
+    """Return the Spec in `file`, in the format that `options` names, or else the one that matches best.
 
-    Where several are as sure, those that can read it do. Raises FormatError if their results differ or no format knows
+    If several match equally well, each is tried. Raises FormatError if their results differ or no format matches
     the file, and whatever the reader raises.
     """
     results: dict[str, Spec] = {}
     errors = []
-    for entry in _candidates(file, options.format):
+    for entry in _list_candidates(file, options.format):
         try:
             results.setdefault(entry.name, read_as(entry, file, options))
         except FormatError as error:
             errors.append(error)
     if not results:
-        raise errors[0] if errors else _unknown(file)
+        raise errors[0] if errors else _make_unknown_error(file)
     spec, *others = results.values()
     if any(replace(other, family=spec.family) != spec for other in others):
-        choices = " or ".join(f'format="{each}"' for each in results)
+        choices = " or ".join(option(format=each) for each in results)
         raise FormatError(f"{file.where}: several formats fit it, and give different ids. Pass {choices}.")
     return spec
 
@@ -42,10 +43,10 @@ def check_options(options: LoadOptions, taken: tuple[str, ...] = (), *, where: s
     for entry in registry.TABLE:
         for name in entry.options:
             if name not in taken and getattr(options, name) is not None:
-                raise UsageError(f"{where}: {name}= is for {entry.name} files, and this is not one")
+                raise UsageError(f"{where}: {option(name)} is for {entry.name} files, and this is not one")
 
 
-def _candidates(file: File, format: str | None) -> list[Format]:
+def _list_candidates(file: File, format: str | None) -> list[Format]:
     entries = [entry for entry in registry.TABLE if entry.answers_to(format)]
     if format is not None and len({entry.read for entry in entries}) == 1:
         return entries[:1]
@@ -55,8 +56,8 @@ def _candidates(file: File, format: str | None) -> list[Format]:
     return [] if format is None else entries[:1]
 
 
-def _unknown(file: File) -> FormatError:
-    start = file.data[:12]  # which raises for the common mistakes, such as a web page
+def _make_unknown_error(file: File) -> FormatError:
+    start = file.data[:12]  # Reading the data raises for common mistakes, such as a web page
     if file.syntax == "json":
         return FormatError(
             f"{file.where}: this JSON is not a tokenizer.json, a vocab.json or vocable's own format. "

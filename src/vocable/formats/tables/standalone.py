@@ -62,7 +62,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     is_lines = options.format in ("table", "vocab") and not file.name.endswith(".json")
     table = symbols.parse(file.data, where=file.where) if is_lines else symbols.read(file)
     if is_nemo_vocab(file):
-        table = _from_nemo(table, file.where, approximate=options.approximate)
+        table = _restore_nemo_pieces(table, file.where, approximate=options.approximate)
     byte_bpe = model_file.BYTE_BPE.get(options.format or "")
     return build(table, where=file.where, byte_bpe=byte_bpe, approximate=options.approximate)
 
@@ -73,7 +73,7 @@ def is_nemo_vocab(file: File) -> bool:
     return has_both and not file.has_line(rb"\[UNK\]|" + SPACE_MARK.encode() + rb"\S")
 
 
-def _from_nemo(table: Table, where: str, *, approximate: bool) -> Table:
+def _restore_nemo_pieces(table: Table, where: str, *, approximate: bool) -> Table:
     def piece(token: str) -> str:
         if token.startswith("##") and len(token) > 2:
             return token[2:]
@@ -85,7 +85,8 @@ def _from_nemo(table: Table, where: str, *, approximate: bool) -> Table:
     if not approximate:
         raise FormatError(
             f"{where}: NeMo leaves <unk> and any <s>, </s> and <pad> out of its vocab.txt, so the lines are not the "
-            f"ids. Load the .nemo file or its tokenizer.model. If the model has only <unk>, pass {option(approximate=True)}."
+            f"ids. Load the .nemo file or its tokenizer.model. If the model has only <unk>, "
+            f"pass {option(approximate=True)}."
         )
     return Table.of(["<unk>", *pieces])
 
@@ -100,24 +101,25 @@ def build(table: Table, *, where: str, byte_bpe: bool | None = None, approximate
     units = [token for token in table.ids if not _NO_UNIT.fullmatch(token)]
     longer = [unit for unit in units if len(unit) > 1]
     if icefall.decide_byte_bpe(table.ids, where=where) if byte_bpe is None else byte_bpe:
-        spec = _byte_pieces(table)
+        spec = _build_byte_pieces(table)
     elif not longer:
         if list(table.tokens[:3]) == _ICEFALL and not table.ids.keys() & {" ", SPACE_MARK, "<space>"}:
             return characters(table, space="")
-        return characters(table, space=_space_symbol(table, units))
+        return characters(table, space=_find_space_symbol(table, units))
     else:
-        spec = _subwords(table, units, longer)
+        spec = _build_subwords(table, units, longer)
     if approximate:
         return replace(spec, family=f"{spec.family}, approximate")
     reason = (
         f"{where} lists subwords or words, so it decodes but does not say how text is cut. Load the model file that "
-        f"it was made from, or its folder or config. Or pass {option(approximate=True)}, for ids that may differ from the model's."
+        f"it was made from, or its folder or config. Or pass {option(approximate=True)}, "
+        "for ids that may differ from the model's."
     )
     unguessed = spec.vocabulary if table.scores else replace(spec.vocabulary, scores=b"")
     return replace(spec, steps=(), segmenter=DecodeOnly(reason), vocabulary=unguessed)
 
 
-def _space_symbol(table: Table, units: list[str]) -> str | None:
+def _find_space_symbol(table: Table, units: list[str]) -> str | None:
     """Return the symbol that stands for a space in a table that has neither a space nor `▁`."""
     if " " in table.ids or SPACE_MARK in table.ids:
         return None
@@ -138,7 +140,7 @@ def characters(table: Table, *, unk: str | None = None, steps: tuple[Step, ...] 
     A space is `space`, the table's own space, or else `▁`. If `space` is empty, all whitespace is dropped, as in
     icefall. With all 256 byte tokens, they stand in for unknown text.
     """
-    spec = _plain(table, "character table", unk)
+    spec = _build_plain(table, "character table", unk)
     if space == "":
         return replace(spec, steps=(*steps, Replace(patterns.PYTHON_WHITESPACE, "", is_regex=True)))
     if space is not None:
@@ -155,7 +157,7 @@ def with_space(spec: Spec, symbol: str, token_id: int) -> Spec:
     return replace(spec, steps=(*spec.steps, step), decoder=decoder)
 
 
-def _plain(table: Table, family: str, unk: str | None = None) -> Spec:
+def _build_plain(table: Table, family: str, unk: str | None = None) -> Spec:
     unknown = next((table.ids[name] for name in ((unk,) if unk else _UNKNOWN) if name in table.ids), NO_ID)
     blank = {"blank": len(table.tokens)} if table.blank_follows else {}
     return Spec(
@@ -170,12 +172,12 @@ def _plain(table: Table, family: str, unk: str | None = None) -> Spec:
     )
 
 
-def _subwords(table: Table, units: list[str], longer: list[str]) -> Spec:
-    spec = _plain(table, "subword table")
+def _build_subwords(table: Table, units: list[str], longer: list[str]) -> Spec:
+    spec = _build_plain(table, "subword table")
     if any(SPACE_MARK in unit for unit in units):
         return replace(
             spec,
-            vocabulary=_with_scores(table).vocabulary(kinds=_BYTE_KINDS),
+            vocabulary=_guess_scores(table).vocabulary(kinds=_BYTE_KINDS),
             steps=(PieceNormalize(),),
             segmenter=Unigram(),
             unknown=replace(spec.unknown, fuse=True),
@@ -200,16 +202,16 @@ def _subwords(table: Table, units: list[str], longer: list[str]) -> Spec:
         return replace(
             spec, family="word table", steps=(_AT_WHITESPACE,), segmenter=Words(), decoder=Decoder(separator=" ")
         )
-    scored = _with_scores(table).vocabulary(kinds=_BYTE_KINDS)
+    scored = _guess_scores(table).vocabulary(kinds=_BYTE_KINDS)
     return replace(characters(table), family="subword table", vocabulary=scored, segmenter=Unigram())
 
 
-def _byte_pieces(table: Table) -> Spec:
-    vocabulary = _with_scores(table).vocabulary("icefall", {"<unk>": Kind.UNKNOWN})
+def _build_byte_pieces(table: Table) -> Spec:
+    vocabulary = _guess_scores(table).vocabulary("icefall", {"<unk>": Kind.UNKNOWN})
     roles = tuple(role_names.by_name(table.ids).items())
     return replace(icefall.build(vocabulary), family="byte BPE table", special=table.special(), roles=roles)
 
 
-def _with_scores(table: Table) -> Table:
+def _guess_scores(table: Table) -> Table:
     # Trainers list pieces from the most frequent down, so Zipf's law gives a fair guess.
     return table if table.scores else replace(table, scores=[-math.log(10 * i + 10) for i in range(len(table.tokens))])

@@ -51,7 +51,7 @@ class Table:
     def vocabulary(self, spelling: Spelling = "text", kinds: Mapping[str, int] | None = None) -> Vocabulary:
         """Return the symbols as a Vocabulary. A symbol is NORMAL unless `kinds` says otherwise.
 
-        One that `spelling` cannot hold is ADDED, and the shadowed one of a pair is UNUSED.
+        A symbol outside the byte alphabet `spelling` is ADDED. If one is listed twice, its other id is UNUSED.
         """
         tokens, found = [], []
         for token_id, token in enumerate(self.tokens):
@@ -70,7 +70,7 @@ class Table:
         return tuple(sorted({self.ids[name] for name in (*SPECIAL, *more) if name in self.ids}))  # type: ignore[index]
 
     def roles(self, **names: str) -> tuple[tuple[str, int], ...]:
-        """Return `Spec.roles` for those of these role="symbol" that the table has."""
+        """Return the special-token ids for arguments such as bos="<s>", leaving out symbols that the table lacks."""
         return tuple((role, self.ids[name]) for role, name in names.items() if name in self.ids)
 
     def without_fst_symbols(self) -> "Table":
@@ -156,7 +156,7 @@ def holds_counts(file: File) -> Match:
         return Match.NO
     distinct, falls = len(set(numbers)), sum(a >= b for a, b in pairwise(numbers)) >= 0.9 * (len(numbers) - 1)
     is_sparse = max(numbers) > 4 * len(numbers)
-    is_a_run = distinct == len(numbers) == max(numbers) > 20  # so many counts are never just 1, 2, 3 and on
+    is_a_run = distinct == len(numbers) == max(numbers) > 20  # real counts are never exactly 1 to n
     if is_a_run or (0 in numbers and not is_sparse):
         return Match.NO
     if 2 * distinct <= len(numbers) or (falls and (is_sparse or distinct < len(numbers))):
@@ -198,17 +198,17 @@ def parse(data: bytes, *, where: str) -> Table:
     ['<blk>', ' ', None, 'b']
     """
     raw = table_lines(data, where=where)
-    if (table := _from_csv(raw, where)) is not None:
+    if (table := _parse_csv(raw, where)) is not None:
         return table
     lines = [line if len(line) == 1 else line.rstrip(" \t\r") for line in raw]
     if all(len(line) < 2 or line[0] == "#" or line == "\\#" for line in lines) and any(map(_COMMENT.match, lines)):
-        return replace(_collect(_alphabet(lines, where), where), blank_follows=True)
+        return replace(_collect(_parse_alphabet(lines, where), where), blank_follows=True)
     filled = [line for line in lines if line.strip(" \t\r")]
     if len(filled) > 1 and all(map(_SCORED.fullmatch, filled[:1000])):
-        return _scored(lines, where)
+        return _parse_scored(lines, where)
     if 2 * sum(" " in line or "\t" in line for line in filled) < len(filled):
-        return _collect(_bare(lines, where), where)
-    return _collect(_numbered(lines, where), where)
+        return _collect(_parse_bare(lines, where), where)
+    return _collect(_parse_numbered(lines, where), where)
 
 
 def table_lines(data: bytes, *, where: str) -> list[str]:
@@ -218,7 +218,7 @@ def table_lines(data: bytes, *, where: str) -> list[str]:
     return split_lines(text)
 
 
-def _numbered(lines: list[str], where: str) -> Iterator[_Entry]:
+def _parse_numbered(lines: list[str], where: str) -> Iterator[_Entry]:
     for number, line in enumerate(lines, 1):
         if match := _ENTRY.fullmatch(line):
             yield match[1] or " ", int(match[2].lstrip("0")[:20] or 0), number
@@ -226,7 +226,7 @@ def _numbered(lines: list[str], where: str) -> Iterator[_Entry]:
             raise FormatError(f"{where}:{number}: expected a token and an id, like '<blk> 0', but found {shown(line)}")
 
 
-def _scored(lines: list[str], where: str) -> Table:
+def _parse_scored(lines: list[str], where: str) -> Table:
     entries: list[_Entry] = []
     scores = []
     for number, line in enumerate(lines, 1):
@@ -243,17 +243,19 @@ def _scored(lines: list[str], where: str) -> Table:
     return replace(_collect(entries, where), scores=scores)
 
 
-def _from_csv(lines: list[str], where: str) -> Table | None:
+def _parse_csv(lines: list[str], where: str) -> Table | None:
     """Return the table under a header that names the columns of ids and tokens, as KoSpeech's does, if there is one."""
     for (start, line), separator in product(enumerate(lines[:10], 1), ",;\t"):
         names = [name.strip(' "').lower() for name in line.split(separator)]
         if "id" in names and (column := next((name for name in _TOKEN_COLUMNS if name in names), None)):
-            entries = _rows(lines[start:], start, separator, names, column, where)
+            entries = _parse_rows(lines[start:], start, separator, names, column, where)
             return replace(_collect(entries, where), blank_follows="freq" in names)
     return None
 
 
-def _rows(lines: list[str], start: int, separator: str, names: list[str], column: str, where: str) -> Iterator[_Entry]:
+def _parse_rows(
+    lines: list[str], start: int, separator: str, names: list[str], column: str, where: str
+) -> Iterator[_Entry]:
     for number, line in enumerate(lines, start + 1):
         try:
             row = next(csv.reader([line], delimiter=separator, strict=True))
@@ -267,29 +269,29 @@ def _rows(lines: list[str], start: int, separator: str, names: list[str], column
         yield fields[column].strip(" ") or " ", int(fields["id"]), number
 
 
-def _alphabet(lines: list[str], where: str) -> Iterator[_Entry]:
+def _parse_alphabet(lines: list[str], where: str) -> Iterator[_Entry]:
     """Yield the characters of DeepSpeech's layout, where `#` starts a comment and has a backslash if it is a label."""
     labels = [(line[-1:], number) for number, line in enumerate(lines, 1) if not line.startswith("#")]
     while labels and not labels[-1][0]:
         labels.pop()
     for token_id, (label, number) in enumerate(labels):
         if not label:
-            raise _blank_line(where, number)
+            raise _make_blank_line_error(where, number)
         yield label, token_id, number
 
 
-def _blank_line(where: str, number: int) -> FormatError:
+def _make_blank_line_error(where: str, number: int) -> FormatError:
     return FormatError(f"{where}:{number}: the line is blank. Ids go by line here, so remove it, or add ids.")
 
 
-def _bare(lines: list[str], where: str) -> Iterator[_Entry]:
+def _parse_bare(lines: list[str], where: str) -> Iterator[_Entry]:
     while not lines[-1]:
         lines.pop()
     if len(lines) > 1 and all(re.search(r".[,;][0-9]+$", line) for line in lines[1:] if line):
         raise FormatError(f"{where}:2: found {shown(lines[1])}. Put a space or a tab between a token and its id.")
     for number, token in enumerate(lines, 1):
         if not token:
-            raise _blank_line(where, number)
+            raise _make_blank_line_error(where, number)
         if len(token) > 1 and (" " in token or "\t" in token):
             raise FormatError(f"{where}:{number}: expected one token, as on most lines here, but found {shown(token)}")
         yield token, number - 1, number

@@ -21,7 +21,7 @@ _LINE = re.compile(r"[ \t]*(=|(?:[\w+/]{4})*(?:[\w+/]{4}|[\w+/]{3}=|[\w+/]{2}==)
 
 
 def recognise(file: File) -> Match:
-    """Know a rank file by its tokens of one byte, which no symbol table would list."""
+    """Identify a rank file by its tokens of one byte, which no symbol table would list."""
     has_id = re.match(rb"[A-Za-z0-9+/]+={0,2}[ \t]+[0-9]", file.text_head)
     return Match.CERTAIN if has_id and re.search(rb"(?m)^[A-Za-z0-9+/]{2}==[ \t]", file.text_head) else Match.NO
 
@@ -69,13 +69,14 @@ def read(
     tokens = parse(data, where=where)
     family = whisper_tokens.family(tokens)
     if pattern and pattern.lower() in known_ranks.encodings():
-        return _known(tokens, pattern.lower(), None, special_tokens, where)
+        return _build_known(tokens, pattern.lower(), None, special_tokens, where)
     fitting = known_ranks.recognise(tokens) if family is None or name in known_ranks.encodings() else []
     if name in fitting or (fitting and family is None):
-        return _known(tokens, name if name in fitting else fitting[0], pattern, special_tokens, where)
+        return _build_known(tokens, name if name in fitting else fitting[0], pattern, special_tokens, where)
     if pattern is None and family is None:
         raise UsageError(
-            f'{where}: a rank file does not say how text is split. Give {option("pattern")}: "gpt2", "cl100k", "o200k" or a regex.'
+            f"{where}: a rank file does not say how text is split. "
+            f'Give {option("pattern")}: "gpt2", "cl100k", "o200k" or a regex.'
         )
     if special_tokens is None:
         special_tokens = whisper_tokens.special_tokens(len(tokens), num_languages) if family else {}
@@ -84,7 +85,7 @@ def read(
     )
 
 
-def _known(
+def _build_known(
     tokens: Sequence[bytes | None], name: str, pattern: str | None, special: Mapping[str, int] | None, where: str
 ) -> Spec:
     known = known_ranks.encodings()[name]
@@ -114,12 +115,12 @@ def parse(data: bytes, *, where: str) -> Sequence[bytes | None]:
     >>> parse(b"YQ== 0\\nYg== 2\\n", where="ranks")
     [b'a', None, b'b']
     """
-    if (tokens := _in_order(data)) is not None:
+    if (tokens := _parse_in_order(data)) is not None:
         return tokens
-    return _line_by_line(symbols.table_lines(data, where=where), where)
+    return _parse_line_by_line(symbols.table_lines(data, where=where), where)
 
 
-def _in_order(data: bytes) -> list[bytes] | None:
+def _parse_in_order(data: bytes) -> list[bytes] | None:
     """Return the tokens of a file just as tiktoken writes it, by bulk operations. For any other, return None."""
     count = data.count(b"\n")
     is_plain = 0 < count <= limits.ID_LIMIT and data.translate(None, _BASE64) == b" \n" * count
@@ -135,7 +136,7 @@ def _in_order(data: bytes) -> list[bytes] | None:
     return tokens if len(set(tokens)) == len(tokens) == count else None
 
 
-def _line_by_line(lines: list[str], where: str) -> list[bytes | None]:
+def _parse_line_by_line(lines: list[str], where: str) -> list[bytes | None]:
     by_id: dict[int, bytes] = {}
     seen: set[bytes] = set()
     for number, line in enumerate(lines, 1):

@@ -19,13 +19,15 @@ def refuse(part: str, options: LoadOptions, *, where: str) -> None:
     """Raise UnsupportedError for a step that vocable lacks, unless the caller agreed to do without it."""
     if not options.approximate:
         raise UnsupportedError(
-            f"{where}: vocable cannot reproduce {part}. To decode, or for ids that may differ, pass {option(approximate=True)}."
+            f"{where}: vocable cannot reproduce {part}. "
+            f"To decode, or for ids that may differ, pass {option(approximate=True)}."
         )
 
 
 def unless_approximate(spec: Spec, reason: str, options: LoadOptions) -> Spec:
-    """Return `spec`, whose way of cutting text is a guess, with `approximate`; and else its decoding half."""
-    reason = f"{reason}, so it decodes but does not say how text is cut. Pass {option(approximate=True)} to cut at whitespace."
+    """Return `spec`, whose pre-tokenizer is a guess, if `approximate` allows that. Otherwise make it only decode."""
+    reason = f"{reason}, so it decodes but does not say how text is cut."
+    reason += f" Pass {option(approximate=True)} to cut at whitespace."
     return spec if options.approximate else replace(spec, steps=(), segmenter=DecodeOnly(reason))
 
 
@@ -42,7 +44,7 @@ def unknown_id(table: Table, symbol: str, *, where: str) -> int:
 
 
 def over_model(spec: Spec, table: Table, model: Spec, *, where: str) -> Spec:
-    """Return `spec` with text cut by `model`, and each piece looked up in `table` by its spelling."""
+    """Return `spec` with text cut by `model`, and each piece looked up in `table` by its string."""
     kinds = dict(zip(model.vocabulary.spelled(), model.vocabulary.kinds, strict=True))
     if not any(kinds.get(token) == Kind.NORMAL for token in table.ids):
         raise FormatError(f"{where}: none of the SentencePiece model's pieces is listed here")

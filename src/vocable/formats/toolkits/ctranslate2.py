@@ -15,7 +15,7 @@ _END, _START = "<|endoftext|>", "<|startoftranscript|>"
 
 
 def recognise(file: File) -> Match:
-    """Know a list, in JSON or on lines, that starts as GPT-2's does and has Whisper's start token."""
+    """Identify a list, in JSON or on lines, that starts as GPT-2's does and has Whisper's start token."""
     starts = re.match(rb'\[\s*"!",\s*"\\"",|!\r?\n"\r?\n', file.text_head)
     return Match.CERTAIN if starts and _START.encode() in file.start_of_text(1 << 22) else Match.NO
 

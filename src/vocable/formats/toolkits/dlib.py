@@ -57,10 +57,12 @@ def build(merges: Sequence[tuple[int, int]]) -> Spec:
     for left, right in merges:
         tokens.append(tokens[left] + tokens[right])
     special = {text: token_id for token_id, text in enumerate(SPECIAL_TOKENS, len(tokens))}
-    return _spec(tokens, [(left, right, 256 + i) for i, (left, right) in enumerate(merges)], special, "the tokenizer")
+    return _build_spec(
+        tokens, [(left, right, 256 + i) for i, (left, right) in enumerate(merges)], special, "the tokenizer"
+    )
 
 
-def _spec(
+def _build_spec(
     tokens: Sequence[bytes | None], merges: Sequence[tuple[int, int, int]], special: Mapping[str, int], where: str
 ) -> Spec:
     # dlib does not cut text when it encodes. Cutting at blanks is the same, as long as no merge holds one.
@@ -71,7 +73,7 @@ def _spec(
 
 
 def recognise(file: File) -> Match:
-    """Know the file by the name of the class, which it starts with."""
+    """Identify the file by the name of the class, which it starts with."""
     return Match.CERTAIN if re.match(rb"\x01[\x0e\x0f]bpe_tokenizer", file.head) else Match.NO
 
 
@@ -94,10 +96,10 @@ def read_from(stream: BinaryIO, *, where: str) -> Spec:
     tag = reader.string()
     if tag not in (_CURRENT, _EARLIER):
         raise reader.error(f"expected {_CURRENT.decode()!r}, but found {shown(tag)}")
-    return _current(reader) if tag == _CURRENT else _earlier(reader, where)
+    return _read_current(reader) if tag == _CURRENT else _read_earlier(reader, where)
 
 
-def _current(reader: _Reader) -> Spec:
+def _read_current(reader: _Reader) -> Spec:
     size, count = reader.number("the vocabulary size"), reader.number("the number of merges")
     if size != 256 + count + len(SPECIAL_TOKENS):
         raise reader.error(f"a size of {size} does not fit {count} merges, as in the layout that dlib never released")
@@ -114,7 +116,7 @@ def _current(reader: _Reader) -> Spec:
     return build(list(merges))
 
 
-def _earlier(reader: _Reader, where: str) -> Spec:
+def _read_earlier(reader: _Reader, where: str) -> Spec:
     def count() -> range:
         return range(reader.number("the size of a map"))
 
@@ -129,7 +131,7 @@ def _earlier(reader: _Reader, where: str) -> Spec:
         if not {left, right, joined} <= tokens.keys() or tokens[left] + tokens[right] != tokens[joined]:
             raise reader.error(f"token {joined} is not {left} and {right} joined")
     ordinary = [None if i in by_id else tokens.get(i) for i in range(max(tokens, default=0) + 1)]
-    return _spec(ordinary, sorted(merges, key=lambda merge: merge[2]), special, where)
+    return _build_spec(ordinary, sorted(merges, key=lambda merge: merge[2]), special, where)
 
 
 def write(spec: Spec) -> bytes:
@@ -149,15 +151,17 @@ def write(spec: Spec) -> bytes:
         raise UnsupportedError("after the merges dlib has its own 28 special tokens, and nothing else")
     if len(tokens) > MAX_SIZE:
         raise UnsupportedError(f"dlib keeps ids in 16 bits, and this vocabulary has {len(tokens):,} tokens")
-    parts = [_string(_CURRENT), _number(len(tokens)), _number(len(merges))]
-    parts += [_number(left) + _number(right) + _string(tokens[joined]) for left, right, joined in merges]
+    parts = [_write_string(_CURRENT), _write_number(len(tokens)), _write_number(len(merges))]
+    parts += [
+        _write_number(left) + _write_number(right) + _write_string(tokens[joined]) for left, right, joined in merges
+    ]
     return b"".join(parts)
 
 
-def _number(value: int) -> bytes:
+def _write_number(value: int) -> bytes:
     size = max(1, (value.bit_length() + 7) // 8)
     return bytes([size]) + value.to_bytes(size, "little")
 
 
-def _string(data: bytes) -> bytes:
-    return _number(len(data)) + data
+def _write_string(data: bytes) -> bytes:
+    return _write_number(len(data)) + data

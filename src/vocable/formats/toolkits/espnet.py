@@ -21,12 +21,12 @@ _OWN_SYMBOLS = ("<space>", *symbols.SPECIAL)
 
 
 def recognise(file: File) -> Match:
-    """Know a config by its list of tokens, and a packed model's meta.yaml by the config that it names."""
+    """Identify a config by its list of tokens, and a packed model's meta.yaml by the config that it names."""
     return Match.CERTAIN if file.has_line(rb"token_list:") or _is_meta(file) else Match.NO
 
 
 def recognise_tokens(file: File) -> Match:
-    """Know a bare list by ESPnet's own symbols, if it is of characters or has its model beside it."""
+    """Identify a bare list by ESPnet's own symbols, if it is of characters or has its model beside it."""
     if not re.match(rb"<blank>\s*\n<unk>\s*\n", file.text_head) or not file.has_line(rb"<(?:space|sos/eos|sos)>"):
         return Match.NO
     tokens = file.start_of_text(limits.YAML_BYTES).decode(errors="ignore").split()
@@ -53,16 +53,16 @@ def read_file(file: File, options: LoadOptions) -> Spec:
             file, named, next((k for k in named.values if re.fullmatch(_TRAIN_CONFIG, str(k))), "train_config")
         )
     if file.syntax != "yaml" and not file.has_line(rb"token_list:"):
-        return _from_list(file, options)
+        return _read_from_list(file, options)
     config = Fields(parse_yaml(file.data, where=file.where), file.where)
     kind = config.need("token_type", str)
     _check_steps(config, kind, options)
     if isinstance(config.values.get("token_list"), str):
-        table = _listed(_find(file, config, "token_list"))
+        table = _read_token_list(_find(file, config, "token_list"))
     else:
         table = symbols.from_list(config.need("token_list", list), where=f"{file.where}: token_list")
     conf, model_conf = (Fields(config.get(k, {}), f"{file.where}: {k}") for k in ("preprocessor_conf", "model_conf"))
-    spec = _base(table, conf.get("unk_symbol", "<unk>"), model_conf.get("sym_blank", "<blank>"), file.where)
+    spec = _build_base(table, conf.get("unk_symbol", "<unk>"), model_conf.get("sym_blank", "<blank>"), file.where)
     is_s2t = "<sop>" in table.ids or str(config.values.get("preprocessor")).startswith("s2t")
     usual = {"sos": "<sos>", "eos": "<eos>"} if is_s2t else {"sos": "<sos/eos>", "eos": "<sos/eos>"}
     start, end = (model_conf.get(f"sym_{key}", name) for key, name in usual.items())
@@ -72,7 +72,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         spec, roles=tuple(roles.items()), special=tuple(sorted({*spec.special, *table.special([start, end])}))
     )
     if kind == "bpe":
-        return _pieces(spec, table, _find(file, config, "bpemodel"), file.where)
+        return _build_pieces(spec, table, _find(file, config, "bpemodel"), file.where)
     if kind == "char":
         whole = [
             expect(each, str, where=conf.where).split(":")[0] for each in conf.get("nonsplit_symbol", list[object]())
@@ -82,7 +82,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
             with listed.open() as stream:
                 is_empty = not stream.read(16).strip()
             whole += [] if is_empty else map(str.rstrip, symbols.table_lines(listed.data, where=listed.where))
-        return _characters(spec, table, conf.get("space_symbol", "<space>"), whole)
+        return _build_characters(spec, table, conf.get("space_symbol", "<space>"), whole)
     # With no phonemizer, "phn" takes phonemes with whitespace between.
     delimiter = conf.get("delimiter", "") if kind == "word" else ""
     split = Split(delimiter, "fields", is_regex=False) if delimiter else Split(patterns.PYTHON_WHITESPACE, "removed")
@@ -102,20 +102,22 @@ def _check_steps(config: Fields, kind: str, options: LoadOptions) -> None:
         common.refuse("split_with_space or seg_dict_file, from an early FunASR", options, where=where)
 
 
-def _from_list(file: File, options: LoadOptions) -> Spec:
-    table = _listed(file)
-    spec = _base(table, "<unk>", "<blank>", file.where)
+def _read_from_list(file: File, options: LoadOptions) -> Spec:
+    table = _read_token_list(file)
+    spec = _build_base(table, "<unk>", "<blank>", file.where)
     if _are_characters(table.ids):
         # The list was made by cutting text, so it shows which symbols were kept whole, and what a space became.
         whole = [token for token in table.ids if len(token) > 1 and token not in _OWN_SYMBOLS]
-        return _characters(spec, table, " " if " " in table.ids and "<space>" not in table.ids else "<space>", whole)
+        return _build_characters(
+            spec, table, " " if " " in table.ids and "<space>" not in table.ids else "<space>", whole
+        )
     if model := file.beside("bpe.model"):
         symbols.check_pairing(table, symbols.list_ordinary(common.read_model(model).vocabulary), file=file, model=model)
-        return _pieces(spec, table, model, file.where)
+        return _build_pieces(spec, table, model, file.where)
     return replace(standalone.build(table, where=file.where, approximate=options.approximate), roles=spec.roles)
 
 
-def _listed(file: File) -> Table:
+def _read_token_list(file: File) -> Table:
     tokens = [line[:1] + line[1:].rstrip() for line in symbols.table_lines(file.data, where=file.where)]
     while tokens and (not tokens[-1] or (tokens[-1] == " " and "<space>" in tokens)):
         tokens.pop()
@@ -124,7 +126,7 @@ def _listed(file: File) -> Table:
     return symbols.from_list(tokens, where=file.where)
 
 
-def _base(table: Table, unknown: str, blank: str, where: str) -> Spec:
+def _build_base(table: Table, unknown: str, blank: str, where: str) -> Spec:
     ends = table.roles(bos="<sos/eos>", eos="<sos/eos>") or table.roles(bos="<sos>", eos="<eos>")
     return Spec(
         "ESPnet char",
@@ -138,7 +140,7 @@ def _base(table: Table, unknown: str, blank: str, where: str) -> Spec:
     )
 
 
-def _characters(spec: Spec, table: Table, space: str, whole: list[str]) -> Spec:
+def _build_characters(spec: Spec, table: Table, space: str, whole: list[str]) -> Spec:
     spec = replace(spec, steps=common.make_added_token_step(whole, table))
     # Without the symbol a space is unknown, even where the list has a real one.
     if space not in table.ids:
@@ -146,7 +148,7 @@ def _characters(spec: Spec, table: Table, space: str, whole: list[str]) -> Spec:
     return standalone.with_space(spec, space, table.ids[space])
 
 
-def _pieces(spec: Spec, table: Table, file: File, where: str) -> Spec:
+def _build_pieces(spec: Spec, table: Table, file: File, where: str) -> Spec:
     model = common.read_model(file)
     decoder = replace(model.decoder, respell=spec.decoder.respell)
     return replace(common.over_model(spec, table, model, where=where), family="ESPnet BPE", decoder=decoder)

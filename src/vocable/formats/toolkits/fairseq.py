@@ -21,13 +21,13 @@ from vocable.vocabulary import SPACE_MARK
 FILES = ("dict.txt", "dict.*.txt", "spm_*.txt")
 FIRST = ("<s>", "<pad>", "</s>", "<unk>")
 _AT_WHITESPACE = Split(patterns.PYTHON_WHITESPACE, "removed")
-_LFS = b"version https"  # a pointer in place of the model is to be reported
+_LFS = b"version https"  # a git-lfs pointer in place of the model must be reported, not skipped
 _OVERWRITE = " #fairseq:overwrite"
 _NO_UNIT = re.compile(r"<.+>|\[.+\]|madeupword[0-9]+")
 
 
 def recognise(file: File) -> Match:
-    """Know a dictionary by numbers that cannot be ids. Where they could be, the usual name of either settles it."""
+    """Identify a dictionary by numbers that cannot be ids. If they could be either, the file's name decides."""
     match = symbols.holds_counts(file)
     if match == Match.POSSIBLE and re.search(r"(tokens|units|words)\.txt", file.name):
         return Match.NO
@@ -53,7 +53,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     )
     units = [token for token in table.ids if not _NO_UNIT.fullmatch(token)]
     has_marks = any(SPACE_MARK in unit for unit in units)
-    if has_marks and (model := _model_beside(file)):
+    if has_marks and (model := _find_model_beside(file)):
         decoder = replace(spec.decoder, replace=((SPACE_MARK, " "),), byte_tokens=False)
         pieces = common.read_model(model)
         spec = common.over_model(spec, table, pieces, where=file.where)
@@ -102,7 +102,7 @@ def _parse(file: File) -> Table:
     return Table.of(tokens)
 
 
-def _model_beside(file: File) -> File | None:
+def _find_model_beside(file: File) -> File | None:
     try:
         names = os.listdir(file.folder or ".") if file.is_on_disk else []
     except OSError as error:

@@ -19,20 +19,20 @@ _SPELLED_OUT = ((0x30, 0x39), (0x41, 0x5A), (0x61, 0x7A), (0x4E00, 0x9FA5))
 
 
 def recognise(file: File) -> Match:
-    """Know a config by its tokenizer, which is the name of a class, unlike WeNet's."""
+    """Identify a config by its tokenizer, which is the name of a class, unlike WeNet's."""
     is_config = file.has_line(rb"tokenizer: *[\"']?[A-Z]\w*Tokenizer")
     return Match.CERTAIN if is_config else Match.NO
 
 
 def recognise_tokens(file: File) -> Match:
-    """Know a tokens.json by its first three tokens, and a tokens.txt by the config beside it too."""
+    """Identify a tokens.json by its first three tokens, and a tokens.txt by the config beside it too."""
     is_list = re.match(rb'\[\s*"<blank>",\s*"<s>",\s*"<\\?/s>"', file.text_head) or (
-        re.match(rb"<blank>\s+<s>\s+</s>", file.text_head) and _own_config(file)
+        re.match(rb"<blank>\s+<s>\s+</s>", file.text_head) and _find_own_config(file)
     )
     return Match.CERTAIN if is_list else Match.NO
 
 
-def _own_config(file: File) -> File | None:
+def _find_own_config(file: File) -> File | None:
     config = file.beside("config.yaml") if file.name in ("tokens.json", "tokens.txt") else None
     return config if config and recognise(config) else None
 
@@ -43,19 +43,19 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     Raises FormatError, FileError for a missing file, or UnsupportedError for another tokenizer.
     """
     if not recognise(file):
-        return _from_list(file, options)
+        return _read_from_list(file, options)
     config = Fields(parse_yaml(file.data, where=file.where), file.where)
     conf = Fields(config.get("tokenizer_conf", {}), f"{file.where}: tokenizer_conf")
     kind = config.need("tokenizer", str)
     if kind == "SentencepiecesTokenizer":
-        model = common.read_model(_needed(file, conf, "bpemodel", "bpe.model"))
+        model = common.read_model(_require(file, conf, "bpemodel", "bpe.model"))
         return replace(model, family=f"FunASR {model.family.split()[-1]}", roles=(*model.roles, ("blank", 0)))
     if kind != "CharTokenizer":
         raise UnsupportedError(f"{file.where}: vocable cannot reproduce the tokenizer {shown(kind)}")
     if isinstance(conf.values.get("token_list"), list):
         table = symbols.from_list(conf.values["token_list"], where=f"{conf.where}: token_list")
     else:
-        table = _table(_needed(file, conf, "token_list", "tokens.json", "tokens.txt"))
+        table = _read_table(_require(file, conf, "token_list", "tokens.json", "tokens.txt"))
     seg_dict = _find(file, conf, "seg_dict_file") or _find(file, conf, "seg_dict", "seg_dict")
     spec = _build(table, seg_dict, conf.get("unk_symbol", "<unk>"), file.where)
     if seg_dict is not None or not conf.has("non_linguistic_symbols"):
@@ -63,17 +63,17 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     if isinstance(conf.values["non_linguistic_symbols"], list):
         whole = [expect(each, str, where=conf.where) for each in conf.values["non_linguistic_symbols"]]
     else:
-        listed = _needed(file, conf, "non_linguistic_symbols")
+        listed = _require(file, conf, "non_linguistic_symbols")
         whole = [line.rstrip() for line in symbols.table_lines(listed.data, where=listed.where)]
     if conf.get("remove_non_linguistic_symbols", False):
         common.refuse("remove_non_linguistic_symbols", options, where=conf.where)
     return replace(spec, steps=(*common.make_added_token_step(whole, table), *spec.steps))
 
 
-def _from_list(file: File, options: LoadOptions) -> Spec:
-    if config := _own_config(file):
+def _read_from_list(file: File, options: LoadOptions) -> Spec:
+    if config := _find_own_config(file):
         return read_file(config, options)
-    table, seg_dict = _table(file), file.beside("seg_dict")
+    table, seg_dict = _read_table(file), file.beside("seg_dict")
     spec = _build(table, seg_dict, "<unk>", file.where)
     if seg_dict is None and not options.approximate and any(token.endswith("@@") for token in table.ids):
         reason = f"{file.where} lists subwords, so it needs the model's seg_dict beside it to encode"
@@ -81,7 +81,7 @@ def _from_list(file: File, options: LoadOptions) -> Spec:
     return spec
 
 
-def _table(file: File) -> Table:
+def _read_table(file: File) -> Table:
     if file.syntax == "json":
         return symbols.from_list(expect(file.json, list, where=file.where), where=file.where)
     return symbols.parse(file.data, where=file.where)
@@ -127,7 +127,7 @@ def _find(config: File, conf: Fields, key: str, *usual: str) -> File | None:
     raise MissingFileError(f"{conf.where}: {key}: there is no {shown(path, 200)} beside it or in the working folder")
 
 
-def _needed(config: File, conf: Fields, key: str, *usual: str) -> File:
+def _require(config: File, conf: Fields, key: str, *usual: str) -> File:
     if (found := _find(config, conf, key, *usual)) is None:
         raise MissingFileError(f"{config.where}: there is no {' or '.join(usual)} beside it")
     return found

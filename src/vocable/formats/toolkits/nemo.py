@@ -28,7 +28,7 @@ _LANGUAGE_TAG = r"<[a-z]{2}-[A-Z]{2}>"
 
 
 def recognise(file: File) -> Match:
-    """Know an archive as a tar file, and a config by the classes or the packed files that it names."""
+    """Identify an archive as a tar file, and a config by the classes or the packed files that it names."""
     is_config = file.has_line(rb" *(?:_?target_?|cls): nemo\.| +model_path: nemo:") or (
         file.name == _CONFIG and file.has_line(rb"(?:tokenizer|labels):")
     )
@@ -36,7 +36,7 @@ def recognise(file: File) -> Match:
 
 
 def recognise_vocab(file: File) -> Match:
-    """Know a tokenizer folder by its vocab.txt, whose ids only the model beside it has."""
+    """Identify a tokenizer folder by its vocab.txt, whose ids only the model beside it has."""
     return Match.CERTAIN if standalone.is_nemo_vocab(file) and file.beside(_MODEL) else Match.NO
 
 
@@ -54,28 +54,30 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     if model_file.recognise(file):
         spec = common.read_model(file)
     elif standalone.is_nemo_vocab(file):
-        spec = common.read_model(_parts(file, [_MODEL])[_MODEL])
+        spec = common.read_model(_find_files(file, [_MODEL])[_MODEL])
     else:
-        source = _parts(file, [_CONFIG])[_CONFIG] if _is_archive(file) else file
+        source = _find_files(file, [_CONFIG])[_CONFIG] if _is_archive(file) else file
         config = Fields(parse_yaml(source.data, where=source.where), source.where)
         spec = (
-            _subwords(file, config.child("tokenizer"), options) if config.has("tokenizer") else _labels(config, options)
+            _read_subwords(file, config.child("tokenizer"), options)
+            if config.has("tokenizer")
+            else _read_labels(config, options)
         )
-    if options.language is not None and _type(_section(config, "tokenizer")) != "agg":
+    if options.language is not None and _get_type(_get_section(config, "tokenizer")) != "agg":
         raise UsageError(
             f"{file.where}: {option('language')} picks a member of an aggregate tokenizer, and this is not one"
         )
     tokens = (token for token in spec.vocabulary.spelled() if not _NO_PUNCTUATION.match(token))
     marks = "".join(sorted(each for each in set("".join(tokens)) if unicodedata.category(each)[0] == "P"))
-    # A multi-blank model's blanks lie further on.
-    decoding = _section(config, "decoding")
+    # A multi-blank model has its blanks at other ids, so it gets no blank id here.
+    decoding = _get_section(config, "decoding")
     blank = () if decoding.values.get("big_blank_durations") else (("blank", len(spec.vocabulary)),)
     family = spec.family if spec.family.startswith("NeMo") else f"NeMo {spec.family.split()[-1]}"
     spec = replace(spec, family=family, decoder=replace(spec.decoder, attach=marks), roles=(*spec.roles, *blank))
-    return _without_tags(spec, decoding, options) if decoding.get("strip_lang_tags", False) else spec
+    return _drop_language_tags(spec, decoding, options) if decoding.get("strip_lang_tags", False) else spec
 
 
-def _without_tags(spec: Spec, decoding: Fields, options: LoadOptions) -> Spec:
+def _drop_language_tags(spec: Spec, decoding: Fields, options: LoadOptions) -> Spec:
     """Return `spec` with the tokens that are language tags decoded as nothing, and the space before them dropped."""
     pattern, texts = decoding.get("lang_tag_pattern", _LANGUAGE_TAG), spec.vocabulary.spelled()
     find = prefix_errors(decoding.where, lambda: patterns.regex_matcher(f"^ ?(?:{pattern})$"))
@@ -88,17 +90,17 @@ def _without_tags(spec: Spec, decoding: Fields, options: LoadOptions) -> Spec:
     return replace(spec, decoder=decoder, special=tuple(sorted({*spec.special, *tags})))
 
 
-def _section(config: Fields, key: str) -> Fields:
+def _get_section(config: Fields, key: str) -> Fields:
     return Fields(config.get(key, {}), f"{config.where}: {key}")
 
 
-def _type(tokenizer: Fields) -> str:
+def _get_type(tokenizer: Fields) -> str:
     return tokenizer.get("type", "").lower()
 
 
-def _subwords(file: File, tokenizer: Fields, options: LoadOptions) -> Spec:
+def _read_subwords(file: File, tokenizer: Fields, options: LoadOptions) -> Spec:
     members = {"": tokenizer}
-    if _type(tokenizer) == "agg":
+    if _get_type(tokenizer) == "agg":
         langs = tokenizer.child("langs")
         # YAML reads Norwegian's code as false.
         members = {"no" if key is False else str(key): langs.child(key) for key in langs.values}
@@ -109,15 +111,15 @@ def _subwords(file: File, tokenizer: Fields, options: LoadOptions) -> Spec:
             name = shown(each.child("custom_tokenizer").values.get("_target_"), 200)
             common.refuse(f"the custom_tokenizer {name}", options, where=each.where)
     for each in members.values():
-        if _type(each) != "bpe":
+        if _get_type(each) != "bpe":
             raise UnsupportedError(f"{each.where}: vocable cannot reproduce the type {shown(each.values.get('type'))}")
     names = {
         language: posixpath.basename(each.get("model_path", _MODEL).removeprefix("nemo:"))
         for language, each in members.items()
     }
-    read = {name: common.read_model(part) for name, part in _parts(file, set(names.values())).items()}
+    read = {name: common.read_model(part) for name, part in _find_files(file, set(names.values())).items()}
     models = {language: read[name] for language, name in names.items()}
-    return _aggregate(models, options.language, file.where) if _type(tokenizer) == "agg" else models[""]
+    return _aggregate(models, options.language, file.where) if _get_type(tokenizer) == "agg" else models[""]
 
 
 def _aggregate(models: Mapping[str, Spec], language: str | None, where: str) -> Spec:
@@ -154,16 +156,16 @@ def _aggregate(models: Mapping[str, Spec], language: str | None, where: str) -> 
     return replace(spec, steps=model.steps, segmenter=model.segmenter, unknown=unknown)
 
 
-def _labels(config: Fields, options: LoadOptions) -> Spec:
+def _read_labels(config: Fields, options: LoadOptions) -> Spec:
     # After a change of vocabulary, `labels` can be stale.
-    decoder = _section(config, "decoder")
-    heads = (_section(config, "joint"), decoder, _section(decoder, "params"))
+    decoder = _get_section(config, "decoder")
+    heads = (_get_section(config, "joint"), decoder, _get_section(decoder, "params"))
     head = next((each for each in heads if isinstance(each.values.get("vocabulary"), list)), None)
     if head is None and not config.has("labels"):
         raise FormatError(f"{config.where}: there is no 'tokenizer' and no 'labels', so this model writes no text")
     labels = config.need("labels", list) if head is None else head.need("vocabulary", list)
     table = symbols.from_list(labels, where=f"{config.where}: labels")
-    data = _section(config, "train_ds")
+    data = _get_section(config, "train_ds")
     steps: list[Step] = []
     if data.get("normalize_transcripts", False):
         if (parser := data.get("parser", "en")) != "base":
@@ -180,10 +182,10 @@ def _labels(config: Fields, options: LoadOptions) -> Spec:
     return Spec("NeMo char", table.vocabulary(), tuple(steps), Characters(), Unknown(unknown), special=table.special())
 
 
-def _parts(file: File, names: Collection[str]) -> dict[str, File]:
+def _find_files(file: File, names: Collection[str]) -> dict[str, File]:
     """Return the named files, from the archive or from beside `file`."""
     if _is_archive(file):
-        found = _members(file, names)
+        found = _extract_files(file, names)
     else:
         found = {name: part for name in names if (part := file.beside(name))}
     for name in sorted(set(names) - set(found)):
@@ -193,7 +195,7 @@ def _parts(file: File, names: Collection[str]) -> dict[str, File]:
     return found
 
 
-def _members(file: File, names: Collection[str]) -> dict[str, File]:
+def _extract_files(file: File, names: Collection[str]) -> dict[str, File]:
     import tarfile
 
     found: dict[str, File] = {}

@@ -15,7 +15,7 @@ _GROUP_ENDS = "12345。.？?！!—…、，,：:；; "  # a pinyin voice pads a
 
 
 def recognise(file: File) -> Match:
-    """Know a config by its map."""
+    """Identify a config by its map."""
     return Match.CERTAIN if isinstance(file.keys.get("phoneme_id_map"), dict) else Match.NO
 
 
@@ -27,7 +27,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         common.refuse(f"the phoneme_type {shown(kind)}", options, where=file.where)
     if config.values.get("phoneme_map"):
         common.refuse("a phoneme_map, which only some of Piper's runtimes apply", options, where=file.where)
-    ids = _ids(config.child("phoneme_id_map"))
+    ids = _read_ids(config.child("phoneme_id_map"))
     for mark in "^_$":
         if mark not in ids:
             raise FormatError(f"{file.where}: phoneme_id_map lacks {mark!r}, which the template needs")
@@ -60,7 +60,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     return replace(spec, steps=(*padding, *matched), decoder=decoder, before=(ids["^"],), after_each=())
 
 
-def _ids(phonemes: Fields) -> dict[str, int]:
+def _read_ids(phonemes: Fields) -> dict[str, int]:
     ids = {}
     for phoneme in phonemes.values:
         if len(listed := phonemes.need(phoneme, list)) != 1:

@@ -19,7 +19,7 @@ _RULE = "=" * 16
 
 
 def recognise(file: File) -> Match:
-    """Know a label file by its first line. A model is SentencePiece's own, but for its name in a folder."""
+    """Identify a label file by its first line. In a folder, a SentencePiece model named tokenizer.ckpt counts too."""
     is_model = file.siblings and file.name == "tokenizer.ckpt" and model_file.recognise(file)
     return Match.CERTAIN if is_model or re.match(rb"(['\"].*['\"]|\w+)\s+=>\s+[0-9]", file.text_head) else Match.NO
 
@@ -30,7 +30,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     Raises FormatError with the line, LimitError, or UnsupportedError for a label that is not a string.
     """
     if model_file.recognise(file):
-        return _model(file)
+        return _read_model(file)
     ids, settings = _parse(file)
     table = symbols.from_mapping(ids, where=file.where)
     for key, label in settings.items():
@@ -56,7 +56,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     return common.unless_approximate(words, f"{file.where} has labels that are not characters", options)
 
 
-def _model(file: File) -> Spec:
+def _read_model(file: File) -> Spec:
     spec = common.read_model(file)
     # Searched, not parsed: HyperPyYAML's tags name code to run.
     text = params.data if (params := file.beside("hyperparams.yaml")) else b""
@@ -74,10 +74,10 @@ def _parse(file: File) -> tuple[dict[str, int], dict[str, str]]:
         if line == _RULE:
             settings = settings or {}
         elif arrow and settings is not None:
-            if (key := _string(left, here)).endswith("_label"):
-                settings[key] = _string(right, here)
+            if (key := _parse_string(left, here)).endswith("_label"):
+                settings[key] = _parse_string(right, here)
         elif arrow and re.fullmatch("[0-9]{1,18}", right):
-            if (label := _string(left, here)) in ids:
+            if (label := _parse_string(left, here)) in ids:
                 raise FormatError(f"{here}: {shown(label)} is listed twice")
             ids[label] = int(right)
         elif line:
@@ -85,7 +85,7 @@ def _parse(file: File) -> tuple[dict[str, int], dict[str, str]]:
     return ids, settings or {}
 
 
-def _string(literal: str, where: str) -> str:
+def _parse_string(literal: str, where: str) -> str:
     if not _STRING.fullmatch(literal):
         raise UnsupportedError(f"{where}: the label {shown(literal)} is not a string in quotes")
     return literal[1:-1].encode("latin-1", "backslashreplace").decode("unicode_escape")

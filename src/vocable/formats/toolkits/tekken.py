@@ -22,7 +22,7 @@ _EARLY_SPECIAL = (
 
 
 def recognise(file: File) -> Match:
-    """Know the file by a key of its config."""
+    """Identify the file by a key of its config."""
     config = file.keys.get("config")
     return Match.CERTAIN if isinstance(config, dict) and "default_num_special_tokens" in config else Match.NO
 
@@ -38,8 +38,8 @@ def read_file(file: File, options: LoadOptions) -> Spec:
         raise FormatError(
             f"{config.where}: {shown(count)} special and {len(rows):,} other tokens cannot make {shown(size)}"
         )
-    special = _special(whole, count)
-    tokens = [_token(row, rank, file.where) for rank, row in enumerate(rows[: size - count])]
+    special = _read_special(whole, count)
+    tokens = [_read_token(row, rank, file.where) for rank, row in enumerate(rows[: size - count])]
     if len(set(tokens)) < len(tokens):
         raise FormatError(f"{file.where}: vocab lists a token twice")
     names = [name.encode() for name in special]
@@ -47,7 +47,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     roles = symbols.Table.of(special).roles(bos="<s>", eos="</s>", pad="<pad>")
     return replace(
         spec,
-        # Never found in text, and dropped from it.
+        # Control tokens are never matched when encoding, and are dropped when decoding.
         vocabulary=replace(spec.vocabulary, kinds=bytes([Kind.CONTROL]) * count + spec.vocabulary.kinds[count:]),
         special=tuple(range(count)),
         before=tuple(token_id for role, token_id in roles if role == "bos"),
@@ -55,7 +55,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     )
 
 
-def _special(whole: Fields, count: int) -> list[str]:
+def _read_special(whole: Fields, count: int) -> list[str]:
     if whole.has("special_tokens"):
         listed = whole.children("special_tokens")
         if [each.need("rank", int) for each in listed] != list(range(len(listed))):
@@ -70,7 +70,7 @@ def _special(whole: Fields, count: int) -> list[str]:
     return names + [f"<SPECIAL_{token_id}>" for token_id in range(len(names), count)]
 
 
-def _token(row: object, rank: int, where: str) -> bytes:
+def _read_token(row: object, rank: int, where: str) -> bytes:
     try:
         if isinstance(row, dict) and row["rank"] == rank:
             return base64.b64decode(row["token_bytes"], validate=True)

@@ -13,11 +13,10 @@ from vocable.errors import FormatError, MissingFileError, UnsupportedError, Voca
 from vocable.formats import role_names
 from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.json_yaml import Fields, parse_yaml
-from vocable.formats.sentencepiece import model_file
 from vocable.formats.source_file import File
 from vocable.formats.tables import symbols
 from vocable.formats.tables.symbols import Table, TableSource
-from vocable.formats.toolkits import funasr, whisper
+from vocable.formats.toolkits import common, funasr, whisper
 from vocable.spec import (
     NO_ID,
     Case,
@@ -43,7 +42,7 @@ AT_SPACES = Split(" ", "fields", is_regex=False)
 
 
 def recognise(file: File) -> Match:
-    """Know a config by its `tokenizer_conf`. Any other YAML may be one that lacks it, which the reader then says."""
+    """Identify a config by its `tokenizer_conf`. Other YAML is a possible match, so that the reader can explain."""
     if file.syntax != "yaml":
         return Match.CERTAIN if isinstance(file.keys.get("tokenizer_conf"), dict) else Match.NO
     return Match.CERTAIN if file.has_line(rb"tokenizer_conf:") and not funasr.recognise(file) else Match.POSSIBLE
@@ -64,10 +63,10 @@ def char(
     unk: str = "<unk>",
 ) -> Spec:
     """Return the Spec of WeNet's CharTokenizer. Raises FileError, FormatError or LimitError."""
-    table = _table(symbol_table)
+    table = _load_table(symbol_table)
     steps: list[Step] = [Strip()]
     if non_lang_syms is not None:
-        steps += [Case("upper"), Split(patterns.BRACKETS), Strip(), _protect(non_lang_syms, table)]
+        steps += [Case("upper"), Split(patterns.BRACKETS), Strip(), _make_symbol_step(non_lang_syms, table)]
     return Spec(
         "WeNet word" if split_with_space else "WeNet char",
         table.vocabulary(),
@@ -88,11 +87,11 @@ def bpe(
     unk: str = "<unk>",
 ) -> Spec:
     """Return the Spec of WeNet's BpeTokenizer, on which `split_with_space` has no effect. Raises as `char` does."""
-    table = _table(symbol_table)
+    table = _load_table(symbol_table)
     model = bpe_model if isinstance(bpe_model, Spec) else sentencepiece(bpe_model)
     steps: list[Step] = [Strip(), Case("upper")]
     if non_lang_syms is not None:
-        steps += [Split(patterns.BRACKETS), DropBlank(), _protect(non_lang_syms, table)]
+        steps += [Split(patterns.BRACKETS), DropBlank(), _make_symbol_step(non_lang_syms, table)]
     return Spec(
         "WeNet BPE",
         table.vocabulary(),
@@ -110,7 +109,7 @@ def paraformer(
     symbol_table: TableSource | Table, seg_dict: StrPath | Mapping[str, str] | None = None, unk: str = "<unk>"
 ) -> Spec:
     """Return the Spec of WeNet's ParaformerTokenizer. Without `seg_dict` it only decodes. Raises as `char` does."""
-    table = _table(symbol_table)
+    table = _load_table(symbol_table)
     spec = Spec(
         "Paraformer",
         table.vocabulary(),
@@ -124,14 +123,13 @@ def paraformer(
     if seg_dict is None:
         return spec
     entries = seg_dict if isinstance(seg_dict, Mapping) else _read_seg_dict(seg_dict)
-    words, pieces = (Column.of([text.encode() for text in _texts(side)]) for side in (entries, entries.values()))
+    words, pieces = (Column.of([text.encode() for text in _check_texts(side)]) for side in (entries, entries.values()))
     return replace(spec, segmenter=Words(words, pieces))
 
 
 def sentencepiece(model_path: StrPath) -> Spec:
     """Return the Spec of a SentencePiece model as WeNet runs it, which is never as byte BPE."""
-    where = os.fspath(model_path)
-    return model_file.read(File(where).data, where=where, byte_bpe=False)
+    return common.read_model(File(os.fspath(model_path)))
 
 
 def from_config(
@@ -157,9 +155,9 @@ def from_config(
 
     if kind == "whisper":
         spec = whisper.read(conf.need("is_multilingual", bool), num_languages=conf.get("num_languages", 99))
-        return _with_roles(spec, whole)
+        return _add_special_ids(spec, whole)
     if kind == "sentencepiece":
-        return _with_roles(sentencepiece(source("model_path")), whole)
+        return _add_special_ids(sentencepiece(source("model_path")), whole)
     if kind not in ("char", "bpe", "paraformer"):
         raise UnsupportedError(
             f"{where}: tokenizer: {shown(kind)} is not char, bpe, paraformer, whisper or sentencepiece"
@@ -172,10 +170,10 @@ def from_config(
     else:
         listed = source("non_lang_syms_path", needed=False, inline=list)
         spec = char(units, listed, conf.get("split_with_space", False), conf.get("connect_symbol", ""))
-    return _with_roles(replace(spec, special=units.special(conf.get("special_tokens", {}))), whole)
+    return _add_special_ids(replace(spec, special=units.special(conf.get("special_tokens", {}))), whole)
 
 
-def _with_roles(spec: Spec, config: Fields) -> Spec:
+def _add_special_ids(spec: Spec, config: Fields) -> Spec:
     """Return `spec` with the ids that WeNet's models take from the config, where it gives them."""
     special, ctc = config.child("tokenizer_conf").get("special_tokens", dict[str, Any]()), config.values.get("ctc_conf")
     blank = ctc.get("ctc_blank_id") if isinstance(ctc, dict) else None
@@ -202,19 +200,19 @@ def _find(path: str, folder: str, own_first: bool, *, where: str) -> str:
     raise MissingFileError(f"{where}: there is no {shown(path, 200)} in {places}")
 
 
-def _table(source: TableSource | Table) -> Table:
+def _load_table(source: TableSource | Table) -> Table:
     return source if isinstance(source, Table) else symbols.load(source)
 
 
-def _texts(values: Iterable[object]) -> list[str]:
+def _check_texts(values: Iterable[object]) -> list[str]:
     for value in values:
         if not isinstance(value, str) or unspell(value, "text") is None:
             raise WrongTypeError(f"symbols and the entries of a seg_dict must be text, not {shown(value)}")
     return list(values)  # type: ignore[arg-type]
 
 
-def _protect(source: StrPath | Iterable[str], table: Table) -> Protect:
-    listed = read_symbols(source) if isinstance(source, str | os.PathLike) else _texts(list(source))
+def _make_symbol_step(source: StrPath | Iterable[str], table: Table) -> Protect:
+    listed = read_symbols(source) if isinstance(source, str | os.PathLike) else _check_texts(list(source))
     tokens = (ProtectedToken(symbol, table.ids.get(symbol, NO_ID)) for symbol in dict.fromkeys(listed) if symbol)
     return Protect(tuple(tokens), whole=True)
 

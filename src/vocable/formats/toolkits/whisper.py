@@ -29,7 +29,7 @@ def read(multilingual: bool, *, num_languages: int = 99, vocab: StrPath | None =
     name = MULTILINGUAL if multilingual else ENGLISH
     special = special_tokens(BASE_TOKENS[name], num_languages)
     asset, repo = _HOMES[name]
-    path = _installed(asset) if vocab is None else os.fspath(vocab)
+    path = _find_installed(asset) if vocab is None else os.fspath(vocab)
     if path is None:
         path = hub.fetch_file(repo, hub.MAIN_FILE)
     if os.path.isdir(path):
@@ -44,7 +44,7 @@ def read(multilingual: bool, *, num_languages: int = 99, vocab: StrPath | None =
     return tiktoken.build(tokens, "gpt2", special, family=name, where=path)
 
 
-def _installed(asset: str) -> str | None:
+def _find_installed(asset: str) -> str | None:
     # Found without importing the package, which would import torch.
     with suppress(ImportError, ValueError):
         found = importlib.util.find_spec("whisper")

@@ -21,7 +21,7 @@ _PARAKEET = struct.Struct("<4x20xI4xI20xI4xII")  # bands, FFT size and durations
 
 
 def recognise(file: File) -> Match:
-    """Know a model by its magic number. A folder often has a voice detector with the same one."""
+    """Identify a model by its magic number. A folder often has a voice detector with the same one."""
     is_model = file.head.startswith(_MAGIC) and file.syntax == "binary" and b"silero" not in file.head[:32]
     return Match.CERTAIN if is_model else Match.NO
 
@@ -29,13 +29,13 @@ def recognise(file: File) -> Match:
 def read_file(file: File, options: LoadOptions) -> Spec:
     """Return the Spec of a model, whose weights are not read. Raises FormatError or LimitError."""
     if _is_parakeet(file.head):
-        return _parakeet(file, options)
+        return _read_parakeet(file, options)
     with binary.open_cursor(file) as cursor:
         magic, size, bands, bins = cursor.unpack("<4sI40xII")
         if magic != _MAGIC or not 0 < bands * bins < 1 << 20:
             raise FormatError(f"{file.where}: this is not a Whisper model of whisper.cpp: it has no mel filters")
         cursor.seek(cursor.tell() + 4 * bands * bins)
-        tokens = _tokens(cursor)
+        tokens = _read_tokens(cursor)
     if b"<|endoftext|>" in tokens:  # some converters store it
         del tokens[tokens.index(b"<|endoftext|>") :]
     languages = size - len(tokens) - _OTHER_SPECIAL
@@ -44,7 +44,7 @@ def read_file(file: File, options: LoadOptions) -> Spec:
     return common.whisper_spec(tokens, whisper_tokens.special_tokens(len(tokens), languages), options, where=file.where)
 
 
-def _tokens(cursor: binary.Cursor) -> list[bytes]:
+def _read_tokens(cursor: binary.Cursor) -> list[bytes]:
     (count,) = cursor.unpack("<I")
     limits.check(count, limits.ID_LIMIT, what="the number of tokens", where=cursor.where)
     return cursor.strings(count, "<I")
@@ -56,14 +56,14 @@ def _is_parakeet(head: bytes) -> bool:
     return head.startswith(_MAGIC) and shape == [bands, fft // 2 + 1]
 
 
-def _parakeet(file: File, options: LoadOptions) -> Spec:
+def _read_parakeet(file: File, options: LoadOptions) -> Spec:
     """The file keeps the pieces of NeMo's SentencePiece model, but not their scores."""
     with binary.open_cursor(file) as cursor:
         _, _, durations, bands, bins = cursor.unpack(_PARAKEET.format)
         cursor.seek(cursor.tell() + 4 * bands * bins)
         (window,) = cursor.unpack("<I")
         cursor.seek(cursor.tell() + 4 * (window + durations))
-        pieces = [token.decode(errors="surrogateescape") for token in _tokens(cursor)]
+        pieces = [token.decode(errors="surrogateescape") for token in _read_tokens(cursor)]
     table = replace(symbols.from_list(pieces, where=file.where), blank_follows=True)
     spec = standalone.build(table, where=file.where, byte_bpe=False, approximate=options.approximate)
     return replace(spec, family=f"Parakeet {spec.family}")

@@ -56,16 +56,16 @@ def from_string(text: str) -> dict[str, str]:
     return found
 
 
-def parsed(given: Mapping[str, Any]) -> dict[str, Any]:
+def parse(given: Mapping[str, Any]) -> dict[str, Any]:
     """Return every flag with its value. Raises UnsupportedError for one that vocable lacks, and UsageError."""
     refuse("SentencePieceTrainer", {name: value for name, value in given.items() if name not in KNOWN})
-    values = KNOWN | {name: typed(name, value, KNOWN[name]) for name, value in given.items()}
+    values = KNOWN | {name: convert(name, value, KNOWN[name]) for name, value in given.items()}
     fixed = _FIXED | (_UNIGRAM_ONLY if values["model_type"].lower() == "unigram" else {})
     refuse("SentencePieceTrainer", {name: values[name] for name in fixed if values[name] != fixed[name]})
     return values
 
 
-def typed(name: str, value: Any, default: Any) -> Any:
+def convert(name: str, value: Any, default: Any) -> Any:
     """Return a flag's value in the type of its default. Raises UsageError."""
     if isinstance(default, list) and isinstance(value, list | tuple):
         return [os.fspath(item) if isinstance(item, os.PathLike) else str(item) for item in value]

@@ -4,21 +4,23 @@ import io
 import operator
 import os
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 from vocable._io.atomic import write_bytes, write_folder
 from vocable._io.files import read_lines
 from vocable.compat.sentencepiece.errors import as_runtime_errors
-from vocable.compat.sentencepiece.messages import message
-from vocable.compat.sentencepiece.normalizer import SPACE_OPTIONS, SentencePieceNormalizer
+from vocable.compat.sentencepiece.normalizer import SPACE_OPTIONS, SentencePieceNormalizer, step_of
+from vocable.compat.sentencepiece.piece_offsets import Aligner
 from vocable.compat.sentencepiece.pieces import as_text
 from vocable.compat.sentencepiece.sampling import generator
-from vocable.compat.sentencepiece.training import flags, prepared
+from vocable.compat.sentencepiece.training import flags
 from vocable.errors import UsageError, WrongTypeError, shown
+from vocable.formats.sentencepiece.model_proto import message
 from vocable.tokenizer import Tokenizer
+from vocable.vocabulary import SPACE_MARK
 
 _KINDS = {"unigram": "unigram", "bpe": "bpe", "char": "sp-char", "word": "sp-word"}
 _OPTIONS = {
@@ -37,6 +39,16 @@ _SUBWORD_OPTIONS = {
     "allow_whitespace_only_pieces": "whitespace_pieces",
 }
 
+Pretokenizer: TypeAlias = Callable[[str], Iterable[str]]
+
+# With these flags, the trainer does not normalize text that was normalized beforehand.
+UNCHANGED = {
+    "normalization_rule_name": "identity",
+    "normalization_rule_tsv": "",
+    "add_dummy_prefix": False,
+    "remove_extra_whitespaces": False,
+}
+
 
 class SentencePieceTrainer:
     """Trains models that SentencePiece loads. They match its own in form and quality, not piece for piece."""
@@ -49,7 +61,7 @@ class SentencePieceTrainer:
         sentence_iterator: Iterable[str | bytes] | None = None,
         model_writer: BinaryIO | None = None,
         normalizer: SentencePieceNormalizer | None = None,
-        pretokenizer: prepared.Pretokenizer | None = None,
+        pretokenizer: Pretokenizer | None = None,
         allow_inconsistent_pretokenization: bool = False,
         **kwargs: Any,
     ) -> None:
@@ -64,26 +76,26 @@ class SentencePieceTrainer:
         sentences = kwargs.pop("sentence_reader", sentence_iterator)
         with as_runtime_errors():
             given = flags.from_string(arg or "") | kwargs
-            values = flags.parsed(given)
-            if normalizer is not None and (both := sorted(given.keys() & {*prepared.UNCHANGED, *SPACE_OPTIONS})):
+            values = flags.parse(given)
+            if normalizer is not None and (both := sorted(given.keys() & {*UNCHANGED, *SPACE_OPTIONS})):
                 raise UsageError(f"normalizer already settles {both[0]}. Pass only one of them.")
             if pretokenizer is not None and not allow_inconsistent_pretokenization:
-                pretokenizer = prepared.consistent(pretokenizer)
+                pretokenizer = _require_consistency(pretokenizer)
             if (sentences is None) == (not values["input"]) or not (values["model_prefix"] or model_writer):
                 raise UsageError("training needs one of input and sentence_iterator, and model_prefix or model_writer")
-            tok, model = _model(_corpus(values, sentences), values, normalizer, pretokenizer)
+            tok, model = _train_model(_read_corpus(values, sentences), values, normalizer, pretokenizer)
             if model_writer is not None:
                 write_bytes(model_writer, model)
                 return
             folder, name = os.path.split(values["model_prefix"])
-            listing = vocabulary_listing(tok, scores=values["vocabulary_output_piece_score"])
+            listing = write_vocab(tok, scores=values["vocabulary_output_piece_score"])
             write_folder(folder or ".", {f"{name}.model": model, f"{name}.vocab": listing})
 
     Train = train
 
 
-def _model(
-    corpus: Any, values: dict[str, Any], normalizer: SentencePieceNormalizer | None, cut: prepared.Pretokenizer | None
+def _train_model(
+    corpus: Any, values: dict[str, Any], normalizer: SentencePieceNormalizer | None, cut: Pretokenizer | None
 ) -> tuple[Tokenizer, bytes]:
     """Return a tokenizer with the learned pieces, and the bytes of the model file."""
     for name in ("control_symbols", "user_defined_symbols", "required_chars"):
@@ -98,8 +110,8 @@ def _model(
     if is_whole and cut is not None:
         raise UsageError("pretokenizing is for the model types unigram and bpe")
     if normalizer is None and cut is None and not (is_whole and suffix):
-        tok = _trained(corpus, values)
-        return tok, _exported(tok)
+        tok = _train_tokenizer(corpus, values)
+        return tok, _export(tok)
     normalizer = normalizer or SentencePieceNormalizer(
         rule_tsv=values["normalization_rule_tsv"],
         rule_name=values["normalization_rule_name"],
@@ -108,19 +120,47 @@ def _model(
     spec = message("NormalizerSpec").FromString(normalizer.serialized_normalizer_spec())
     if not spec.escape_whitespaces:
         raise UsageError("training needs a normalizer with escape_whitespaces=True")
-    tok = _trained(prepared.chunks(corpus, spec, cut, values), values | prepared.UNCHANGED)
-    model = message("ModelProto").FromString(_exported(tok))
+    tok = _train_tokenizer(_cut_chunks(corpus, spec, cut, values), values | UNCHANGED)
+    model = message("ModelProto").FromString(_export(tok))
     model.normalizer_spec.CopyFrom(spec)
     model.trainer_spec.treat_whitespace_as_suffix = suffix
     return tok, model.SerializeToString()
 
 
-def _exported(tok: Tokenizer) -> bytes:
+def _cut_chunks(
+    lines: Iterable[str], normalizer: Any, cut: Pretokenizer | None, values: dict[str, Any]
+) -> Iterator[str]:
+    """Yield the parts of `lines` that no piece may cross, each as a line. `normalizer` is a NormalizerSpec."""
+    symbols = tuple(values["user_defined_symbols"])
+    aligner = Aligner(step_of(normalizer, keep=symbols, whitespace_as_suffix=values["treat_whitespace_as_suffix"]))
+    for line in lines:
+        text, tab, count = line.rpartition("\t") if values["input_format"] == "tsv" and "\t" in line else (line, "", "")
+        parts = [aligner.text(text)]
+        if cut is not None:
+            parts = [chunk for part in aligner.between_kept(parts[0]) if part for chunk in cut(part)]
+        yield from (part.replace(SPACE_MARK, " ") + tab + count for part in parts if part)
+
+
+def _require_consistency(pretokenizer: Pretokenizer) -> Pretokenizer:
+    """Return `pretokenizer`, made to raise UsageError if its chunks do not add up to its text."""
+
+    def check(text: str) -> list[str]:
+        if "".join(found := list(pretokenizer(text))) != text:
+            raise UsageError(
+                f"the pretokenizer turned {shown(text)} into {shown(found)}. "
+                "To allow that, pass allow_inconsistent_pretokenization=True."
+            )
+        return found
+
+    return check
+
+
+def _export(tok: Tokenizer) -> bytes:
     tok.export(file := io.BytesIO(), "sentencepiece")
     return file.getvalue()
 
 
-def _trained(corpus: Any, values: dict[str, Any]) -> Tokenizer:
+def _train_tokenizer(corpus: Any, values: dict[str, Any]) -> Tokenizer:
     from vocable.training import normalization, train
 
     if (kind := _KINDS.get(values["model_type"].lower())) is None:
@@ -160,7 +200,7 @@ def _trained(corpus: Any, values: dict[str, Any]) -> Tokenizer:
     return Tokenizer(replace(spec, decoder=decoder))
 
 
-def _corpus(values: dict[str, Any], sentences: Iterable[str | bytes] | None) -> Any:
+def _read_corpus(values: dict[str, Any], sentences: Iterable[str | bytes] | None) -> Any:
     """Return the lines to train on: the files as they are, unless a limit leaves some out."""
     from vocable.corpus import Corpus
 
@@ -186,7 +226,7 @@ def _corpus(values: dict[str, Any], sentences: Iterable[str | bytes] | None) -> 
     return iter(chosen)
 
 
-def vocabulary_listing(tok: Tokenizer, *, scores: bool) -> bytes:
+def write_vocab(tok: Tokenizer, *, scores: bool) -> bytes:
     """Return the content of a `.vocab` file."""
     vocabulary = tok.spec.vocabulary
     pairs = zip(vocabulary.spelled(), vocabulary.score_list(), strict=True)
