@@ -87,7 +87,7 @@ class ProtectedToken:
 
 @dataclass(frozen=True)
 class Protect(_TupleFields):
-    """Take out the leftmost, longest matches of `tokens`; with `whole`, only a span that is one of them."""
+    """Take out the leftmost, longest matches of `tokens`; with `whole`, only a pre-token that is one of them."""
 
     tokens: tuple[ProtectedToken, ...] = field(repr=False)
     whole: bool = False
@@ -151,7 +151,7 @@ class Strip:
 
 @dataclass(frozen=True)
 class DropBlank:
-    """Drop a span that is all whitespace, by Python's rule. Leave any other as it is."""
+    """Drop a pre-token that is all whitespace, by Python's rule. Leave any other as it is."""
 
 
 @dataclass(frozen=True)
@@ -209,7 +209,7 @@ class PieceNormalize(_TupleFields):
     whitespace_as_suffix: bool = False
 
 
-# Split: cut text into spans that no token crosses.
+# Split: cut text into pre-tokens that no token crosses.
 
 
 @dataclass(frozen=True)
@@ -249,7 +249,7 @@ Step: TypeAlias = (
 )
 
 
-# Segment: turn a span into tokens.
+# Segment: turn a pre-token into tokens.
 
 
 @dataclass(frozen=True)
@@ -259,7 +259,7 @@ class Characters:
 
 @dataclass(frozen=True)
 class Words(_TupleFields):
-    """One token for each span, or the pieces that the dictionary lists for it.
+    """One token for each pre-token, or the pieces that the dictionary lists for it.
 
     With `spell_out` only the dictionary counts, as in FunASR. A span that it lacks is looked up there a character at
     a time if it starts with one in these ranges, and is otherwise unknown.
@@ -280,9 +280,9 @@ class Bpe:
 
     rank: Literal["merges", "ids", "scores"]
     merges: bytes = field(default=b"", repr=False)  # three uint32 for each merge: left, right and joined id
-    whole_spans: bool = False  # a span that is a token is taken at once (tiktoken; ignore_merges)
-    prefix: str = ""  # on every character of a span but the first
-    suffix: str = ""  # on the last character of a span
+    whole_spans: bool = False  # a pre-token that is a token is taken at once (tiktoken; ignore_merges)
+    prefix: str = ""  # on every character of a pre-token but the first
+    suffix: str = ""  # on the last character of a pre-token
 
 
 @dataclass(frozen=True)
@@ -298,7 +298,7 @@ class Unigram:
 
 @dataclass(frozen=True)
 class WordPiece:
-    """Longest match first. A span that cannot be covered, or is too long, is one unknown token."""
+    """Longest match first. A pre-token that cannot be covered, or is too long, is one unknown token."""
 
     prefix: str = "##"
     max_characters: int = 100
@@ -306,7 +306,7 @@ class WordPiece:
 
 @dataclass(frozen=True)
 class DecodeOnly:
-    """No segmenter: encoding raises UnsupportedError with `reason`."""
+    """No model: encoding raises UnsupportedError with `reason`."""
 
     reason: str
 
@@ -319,7 +319,7 @@ class Unknown:
     """What becomes of text that no token covers."""
 
     id: int = NO_ID  # with NO_ID the text is dropped, and shows in the loss report
-    fuse: bool = False  # neighbours in one span become one token
+    fuse: bool = False  # neighbours in one pre-token become one token
     byte_fallback: bool = False  # BYTE tokens stand in for it
     refuse: bool = False  # `encode` raises UnsupportedError, as the file's own tool fails. A loss report still lists it
 
@@ -376,7 +376,7 @@ class Spec(_TupleFields):
     segmenter: Segmenter
     unknown: Unknown = Unknown()
     decoder: Decoder = Decoder()
-    # The segmenter's own pieces, where ids come from a separate symbol table. Each piece, and each run of
+    # The model's own pieces, where ids come from a separate symbol table. Each piece, and each run of
     # unknown text, is then looked up in `vocabulary` by its spelling.
     pieces: Vocabulary | None = None
     special: tuple[int, ...] = field(default=(), repr=False)  # the ids in Tokenizer.special_ids
@@ -394,7 +394,7 @@ class Spec(_TupleFields):
 
     @property
     def own_pieces(self) -> Vocabulary:
-        """The vocabulary that the segmenter works with: `pieces` if there are any, or else `vocabulary`."""
+        """The vocabulary that the model works with: `pieces` if there are any, or else `vocabulary`."""
         return self.vocabulary if self.pieces is None else self.pieces
 
     @property
@@ -404,7 +404,7 @@ class Spec(_TupleFields):
         return (*self.before, *self.after, *self.after_each, *pair)
 
     def renumbered(self, new_ids: Mapping[int, int]) -> Spec:
-        """Return this Spec with each id changed by {old: new}, but for those in the vocabularies and the segmenter.
+        """Return this Spec with each id changed by {old: new}, but for those in the vocabularies and the model.
 
         Where `new_ids` lacks an id, a protected token becomes unknown text, and a special token or a role is dropped.
         Raises KeyError if it lacks one of the template's.

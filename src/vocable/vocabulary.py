@@ -26,13 +26,13 @@ SPACE_MARK = "▁"
 
 
 class Kind:
-    """What a token is to the segmenter, as plain ints. 1 to 6 are SentencePiece's piece types."""
+    """What a token is to the model, as plain ints. 1 to 6 are SentencePiece's piece types."""
 
     GAP = 0  # no token has this id
     NORMAL = 1
     UNKNOWN = 2  # never matched in text
     CONTROL = 3  # never matched in text
-    USER_DEFINED = 4  # competes inside the segmenter, and is never merged with a neighbour
+    USER_DEFINED = 4  # competes inside the model, and is never merged with a neighbour
     UNUSED = 5  # decodes, but is never produced
     BYTE = 6  # spelled <0x00> to <0xFF>, and stands for that byte
     ADDED = 7  # outside the model: only a Protect step produces it
@@ -118,7 +118,7 @@ class Column:
 class Vocabulary:
     """Every token, by id.
 
-    With the spelling "text", `tokens` holds UTF-8 (`▁` included) and segmenters work on characters.
+    With the spelling "text", `tokens` holds UTF-8 (`▁` included) and models work on characters.
     With "gpt2" or "icefall" it holds the raw bytes that a token stands for, and they work on bytes.
     """
 

@@ -15,17 +15,18 @@ from vocable._io.atomic import atomic_write
 from vocable._io.sinks import Sink, descriptor_of
 from vocable._util import options
 from vocable._util.messages import escape_controls
-from vocable.cli.flags import list_flags
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 STDOUT = 1
 QUIET_SECONDS = 0.5  # a job that ends sooner shows no bar, and never imports rich
+# The options whose library argument has another name. Where several stand for one, the value decides between them.
+_ARGUMENTS = {"input_format": "format", "output_format": "format", "model_format": "format", "ctc_blank": "blank"}
 
 
 def prepare_streams() -> None:
-    """Make stdout UTF-8 with LF in any locale, and make it lose nothing, buffered or not."""
+    """Make stdout UTF-8 with LF in any locale, and make every failed write raise, buffered or not."""
     # A closed stream gets a stand-in, and one for stdout that refuses every write.
     for name, mode, access in (("stdin", "r", os.O_RDONLY), ("stdout", "w", os.O_RDONLY), ("stderr", "w", os.O_WRONLY)):
         if getattr(sys, name) is None:
@@ -45,13 +46,31 @@ def is_terminal() -> bool:
     return sys.stdout.isatty()
 
 
+def list_flags(command: click.Command) -> dict[str, str]:
+    """Return the table that `vocable._util.options` takes.
+
+    >>> list_flags(click.Command("c", params=[click.Option(["--fst/--no-fst"]), click.Option(["--field"])]))
+    {'fst': '--fst', 'fst=True': '--fst', 'fst=False': '--no-fst', 'field': '--field'}
+    """
+    flags: dict[str, str] = {}
+    found = [option for option in command.params if isinstance(option, click.Option)]
+    for option in sorted(found, key=lambda it: it.name != "model_format"):
+        name, flag = _ARGUMENTS.get(option.name or "", option.name or ""), option.opts[-1]
+        flags.setdefault(name, flag)
+        if option.is_flag:
+            flags |= {f"{name}=True": flag, f"{name}=False": (option.secondary_opts or option.opts)[-1]}
+        for choice in option.type.choices if isinstance(option.type, click.Choice) else ():
+            flags[f"{name}={choice}"] = f"{flag} {choice}"
+    return flags
+
+
 def speak_for(command: click.Command) -> None:
     """Let messages name the flags of `command`, from now on and on any thread."""
     options.flags = list_flags(command)
 
 
 def say(message: str) -> None:
-    """Print `message` on stderr, with escapes for what a terminal would obey."""
+    """Print `message` on stderr, with its control characters escaped."""
     print(escape_controls(message, keep="\n"), file=sys.stderr, flush=True)
 
 
@@ -61,7 +80,7 @@ def warn(message: str) -> None:
 
 
 class _TerminalSafe(io.RawIOBase):
-    """Shows whole lines of UTF-8 on a terminal without letting them drive it."""
+    """Writes whole lines of UTF-8 to a terminal, with their control characters escaped."""
 
     def write(self, data: bytes) -> int:  # type: ignore[override]
         sys.stdout.write(escape_controls(bytes(data).decode(errors="backslashreplace"), keep="\n\t\u200c\u200d"))
@@ -94,7 +113,7 @@ def progress(label: str, total: float | None = None, *, in_bytes: bool = False) 
     def update(done: float) -> None:
         nonlocal bar
         if bar is None and time.monotonic() > due:
-            bar = _new_bar(in_bytes)
+            bar = _make_bar(in_bytes)
             bar.add_task(escape_controls(label), total=total)
             bar.start()
         if bar is not None:
@@ -107,7 +126,7 @@ def progress(label: str, total: float | None = None, *, in_bytes: bool = False) 
             bar.stop()
 
 
-def _new_bar(in_bytes: bool) -> "Progress":
+def _make_bar(in_bytes: bool) -> "Progress":
     from rich import progress as bars
     from rich.console import Console
 

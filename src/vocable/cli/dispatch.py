@@ -125,9 +125,8 @@ def _run() -> int:
     except VocableError as error:
         return _fail(str(error), BAD_USAGE if isinstance(error, UsageError) else BAD_DATA)
     except OSError as error:
-        return _fail(
-            f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror or error), BAD_DATA
-        )
+        cause = error.strerror or error
+        return _fail(f"{error.filename}: {cause}" if error.filename else str(cause), BAD_DATA)
     except MemoryError:
         return _fail("out of memory", BAD_DATA)
 

@@ -112,6 +112,11 @@ class Reading:
         return corpus
 
 
+def combine_options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Return one decorator that adds all of `options`, in this order."""
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
 def bundle_options(name: str, kind: type[Any], *options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     """Return a decorator that adds `options`, and passes their values as one `kind` in the argument `name`."""
 
@@ -121,10 +126,7 @@ def bundle_options(name: str, kind: type[Any], *options: Callable[[Command], Com
             bundled_values = kind(**{field.name: values.pop(field.name) for field in fields(kind)})
             return command(**values, **{name: bundled_values})
 
-        decorated: Command = bundled
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
+        return combine_options(*options)(bundled)
 
     return decorate
 
@@ -156,4 +158,15 @@ corpus_options = bundle_options(
     click.option("--skip-bad", is_flag=True, help="List bad records and go on, instead of stopping at the first."),
     _jobs_option,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead of local cores."),
+)
+
+# Gives the command `cjk_words`, and the arguments of `Transcript.to_srt`.
+transcript_options = combine_options(
+    click.option("--cjk-words", is_flag=True, help="Give Chinese and Japanese dictionary words, not characters."),
+    click.option("--line-width", type=click.IntRange(2), default=42, metavar="N", help="Columns in a subtitle's line."),
+    click.option("--max-lines", type=click.IntRange(1), default=2, metavar="N", help="Lines in a subtitle."),
+    click.option("--pause", type=float, default=0.8, metavar="SECONDS", help="The silence that ends a subtitle."),
+    click.option("--max-seconds", type=float, default=7.0, metavar="SECONDS", help="The speech in a subtitle."),
+    click.option("--min-seconds", type=float, default=0.0, metavar="SECONDS", help="The least that a subtitle shows."),
+    click.option("--balance", is_flag=True, help="Even out the lines of each subtitle."),
 )

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +12,7 @@ from vocable._io import inputs
 from vocable._io.atomic import write_together
 from vocable._io.output_names import choose_format
 from vocable.cli import console
-from vocable.cli.options import PATH, bundle_options
+from vocable.cli.options import PATH, Reading, bundle_options
 
 if TYPE_CHECKING:
     from vocable.display.document import Document
@@ -27,6 +27,11 @@ class Reporting:
     html: str | None
     frame_rate: float
     rare_below: int
+
+    def list_arguments(self, reading: Reading) -> dict[str, Any]:
+        """Return the keyword arguments that `audit` and `compare` both take."""
+        measures = {"frame_rate": self.frame_rate, "rare_below": self.rare_below}
+        return measures | {"jobs": reading.jobs, "client": reading.scheduler}
 
     @contextmanager
     def open(self) -> Iterator[Callable[["Report"], None]]:

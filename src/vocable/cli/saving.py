@@ -14,7 +14,7 @@ from vocable._io.files import make_file_error
 from vocable._io.output_names import choose_format, formats_for
 from vocable._util.messages import format_count
 from vocable.cli import console
-from vocable.cli.options import PATH, Command
+from vocable.cli.options import PATH, combine_options
 from vocable.errors import UsageError
 from vocable.formats import TARGETS
 from vocable.spec import Characters
@@ -23,13 +23,11 @@ if TYPE_CHECKING:
     from vocable.tokenizer import Tokenizer
 
 FOLDERS = ("transformers", "wenet", "sherpa-onnx", "espnet", "nemo", "fairseq", "icefall")
-
-
-def output_options(command: Command) -> Command:
-    """Give the command `output` and `to`."""
-    default = "By default what its name means, such as .model, .vocable or tokenizer.json, or else vocable's own."
-    command = click.option("--to", type=click.Choice(TARGETS), help=f"The format of OUT. {default}")(command)
-    return click.option("-o", "--output", type=PATH, metavar="OUT", required=True, help="Where to write it.")(command)
+_DEFAULT = "By default what its name means, such as .model, .vocable or tokenizer.json, or else vocable's own."
+output_options = combine_options(
+    click.option("-o", "--output", type=PATH, metavar="OUT", required=True, help="Where to write it."),
+    click.option("--to", type=click.Choice(TARGETS), help=f"The format of OUT. {_DEFAULT}"),
+)
 
 
 def check_writable(path: str | None, *, folder: bool = False) -> None:
@@ -97,7 +95,7 @@ def warn_of_stale_files(tok: "Tokenizer", path: str) -> None:
 
 
 def save_with_map(tok: "Tokenizer", path: str, to: str, ids: Mapping[int, object], map_path: str | None) -> None:
-    """Write `ids` as a JSON object, an entry a line, to `map_path` or to stdout; and `save` `tok`. Both or neither."""
+    """Write `ids` as JSON to `map_path` or stdout, and save `tok`. If either fails, neither is written."""
     lines = ",\n".join(f'"{key}": {json.dumps(value)}' for key, value in ids.items())
     with write_together():
         with console.output(map_path) as file:

@@ -7,20 +7,21 @@ from typing import Any
 
 import click
 
-from vocable.cli.options import Command, Reading
+from vocable.cli.options import Command, Reading, combine_options
 from vocable.corpus import Corpus
 from vocable.errors import UsageError, shown
 
 _KINDS = ("char", "unigram", "bpe", "bbpe", "bytelevel", "dlib", "sp-char", "sp-word")
 
 
-def _off(name: str, option: str, text: str) -> Callable[[Command], Command]:
+def _negate(name: str, option: str, text: str) -> Callable[[Command], Command]:
     return click.option(name, option, is_flag=True, flag_value=False, default=True, help=text)
 
 
-_OPTIONS = (
+# Gives the command the options that `train_arguments` reads.
+training_options = combine_options(
     click.option("--kind", type=click.Choice(_KINDS), help="What to train. With a preset, unigram by default."),
-    _off("--at-most", "exact_size", "Take fewer tokens if the corpus gives no more."),
+    _negate("--at-most", "exact_size", "Take fewer tokens if the corpus gives no more."),
     click.option("--preset", type=click.Choice(["icefall", "wenet"]), help="That recipe's token order, and its files."),
     click.option(
         "--memory", metavar="SIZE", help="Stay within this much memory, such as 500M, by sampling rare words."
@@ -45,11 +46,11 @@ _OPTIONS = (
     click.option("--case", type=click.Choice(["upper", "lower", "keep"]), help="Change the case of all text."),
     click.option("--max-piece-length", type=int, metavar="N", help="In characters, or bytes for bbpe and bytelevel."),
     click.option("--split-digits", is_flag=True, help="Make each digit a token."),
-    _off("--no-split-by-script", "split_by_script", "Let a piece mix scripts."),
-    _off("--no-split-by-number", "split_by_number", "Let digits join letters."),
-    _off("--no-split-by-whitespace", "split_by_whitespace", "Let a piece span words."),
-    _off("--no-dummy-prefix", "add_dummy_prefix", "Put no space mark before the first word."),
-    _off("--keep-extra-whitespace", "remove_extra_whitespaces", "Keep runs of spaces, and those at the ends."),
+    _negate("--no-split-by-script", "split_by_script", "Let a piece mix scripts."),
+    _negate("--no-split-by-number", "split_by_number", "Let digits join letters."),
+    _negate("--no-split-by-whitespace", "split_by_whitespace", "Let a piece span words."),
+    _negate("--no-dummy-prefix", "add_dummy_prefix", "Put no space mark before the first word."),
+    _negate("--keep-extra-whitespace", "remove_extra_whitespaces", "Keep runs of spaces, and those at the ends."),
     click.option("--whitespace-pieces", is_flag=True, help="Let runs of spaces be pieces."),
     click.option("--whitespace-as-suffix", is_flag=True, help="Put the space mark after a word."),
     click.option(
@@ -64,13 +65,6 @@ _OPTIONS = (
 )
 
 
-def training_options(command: Command) -> Command:
-    """Give the command the options that `train_arguments` reads."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
-
-
 def kind_of(options: dict[str, Any]) -> str:
     """Return the kind to train. Raises click's UsageError if the options name none."""
     if not options["kind"] and not options["preset"]:
@@ -83,7 +77,8 @@ def train_arguments(sources: tuple[str, ...], reading: Reading, given: dict[str,
     from vocable.training.normalization import read_rules
 
     options: dict[str, Any] = given | {"kind": kind_of(given), "threads": reading.jobs, "client": reading.scheduler}
-    options |= {"special_tokens": _special_tokens(options.pop("special")), "weights": _weights(given["weights"])}
+    options["special_tokens"] = _parse_special_tokens(options.pop("special"))
+    options["weights"] = _parse_weights(given["weights"])
     if (options["normalization"] or "").endswith(".tsv"):
         options["normalization"] = read_rules(options["normalization"])
     if options["word_counts"]:
@@ -91,7 +86,7 @@ def train_arguments(sources: tuple[str, ...], reading: Reading, given: dict[str,
     return reading.open(sources), options
 
 
-def _weights(given: tuple[str, ...]) -> dict[str, float] | None:
+def _parse_weights(given: tuple[str, ...]) -> dict[str, float] | None:
     weights: dict[str, float] = {}
     for text in given:
         match = re.fullmatch(r"(.+)=([0-9]*\.?[0-9]+)", text)
@@ -101,7 +96,7 @@ def _weights(given: tuple[str, ...]) -> dict[str, float] | None:
     return weights or None
 
 
-def _special_tokens(given: tuple[str, ...]) -> dict[str, int | None] | None:
+def _parse_special_tokens(given: tuple[str, ...]) -> dict[str, int | None] | None:
     tokens: dict[str, int | None] = {}
     for text in given:
         match = re.fullmatch(r"(.+)=(-?[0-9]{1,9})", text)

@@ -4,7 +4,7 @@ import unicodedata
 
 
 def format_share(part: float, whole: float = 1) -> str:
-    """Return a percentage that never rounds to none or all unless it is.
+    """Return a percentage that reads 0% or 100% only when it is exactly that.
 
     >>> format_share(1, 4), format_share(1, 10**6), format_share(9999, 10000), format_share(0, 0), format_share(3, 3)
     ('25%', '<0.1%', '>99.9%', '0%', '100%')
@@ -34,13 +34,13 @@ def quote(text: str, most: int = 100) -> str:
     return f"'{text[:most]}'" + ("…" if len(text) > most else "")
 
 
-def format_code_points(text: str) -> str:
-    """Return what tells look-alikes apart: the code point and name of a single character, and else nothing.
+def quote_with_name(text: str, most: int = 100) -> str:
+    """Return `quote(text)`, and for a single character also its code point and name, which tell look-alikes apart.
 
-    >>> format_code_points("，")
-    'U+FF0C fullwidth comma'
+    >>> print(quote_with_name("，"))
+    '，' U+FF0C fullwidth comma
     """
     if len(text) != 1:
-        return ""
+        return quote(text, most)
     name = unicodedata.name(text, "").lower()
-    return f"U+{ord(text):04X}" + ("" if not name or name.startswith("cjk") else f" {name}")
+    return f"{quote(text)} U+{ord(text):04X}" + ("" if not name or name.startswith("cjk") else f" {name}")

@@ -51,7 +51,7 @@ def render_page(document: Document) -> str:
 def render_fragment(document: Document) -> str:
     """Return one element, to place in a notebook or a page."""
     title = f"<h1>{_escape(document.title)}</h1>\n" if document.title else ""
-    parts = "".join(_part(part) + "\n" for part in document.parts)
+    parts = "".join(_render_part(part) + "\n" for part in document.parts)
     # The other two classes keep a notebook's MathJax away from dollar signs.
     return f'<div class="vocable tex2jax_ignore mathjax_ignore">\n<style>{_STYLE}</style>\n{title}{parts}</div>\n'
 
@@ -60,32 +60,32 @@ def _escape(text: str) -> str:
     return html.escape(escape_controls(text))
 
 
-def _token(token: TokenView) -> str:
+def _render_token(token: TokenView) -> str:
     spelled = None if token.spelled == token.text else f"spelled {token.spelled}"
     about = _escape(", ".join(filter(None, [token.loss, None if token.id is None else f"id {token.id}", spelled])))
     return f'<span class="token{" lost" if token.loss else ""}" title="{about}">{_escape(token.text)}</span>'
 
 
-def _cell(cell: Cell) -> str:
-    return _escape(cell) if isinstance(cell, str) else "".join(map(_token, cell.tokens))
+def _render_cell(cell: Cell) -> str:
+    return _escape(cell) if isinstance(cell, str) else "".join(map(_render_token, cell.tokens))
 
 
-def _row(tag: str, cells: tuple[Cell, ...], align: str) -> str:
+def _render_row(tag: str, cells: tuple[Cell, ...], align: str) -> str:
     pairs = zip(cells, align, strict=True)
-    return "<tr>" + "".join(f'<{tag} class="{side}">{_cell(cell)}</{tag}>' for cell, side in pairs) + "</tr>\n"
+    return "<tr>" + "".join(f'<{tag} class="{side}">{_render_cell(cell)}</{tag}>' for cell, side in pairs) + "</tr>\n"
 
 
-def _part(part: Part) -> str:
+def _render_part(part: Part) -> str:
     match part:
         case Heading():
             return f"<h2>{_escape(part.text)}</h2>"
         case Sentence():
             return f'<p class="{part.tone}">{_escape(part.text)}</p>'
         case Tokens():
-            return f"<p>{_cell(part)}</p>"
+            return f"<p>{_render_cell(part)}</p>"
         case Table():
-            header = _row("th", part.header, part.align) if any(part.header) else ""
-            rows = "".join(_row("td", row, part.align) for row in part.rows)
+            header = _render_row("th", part.header, part.align) if any(part.header) else ""
+            rows = "".join(_render_row("td", row, part.align) for row in part.rows)
             return f'<div class="scroll"><table>\n{header}{rows}</table></div>'
         case Bars():
             most = max((size for _, size, _ in part.bars), default=0) or 1

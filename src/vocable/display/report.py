@@ -11,14 +11,14 @@ from vocable.display.html_view import render_fragment, render_page
 
 
 class Report(ABC):
-    """A dataclass that shows itself: printed, in a notebook, with rich, as JSON and as a page."""
+    """A dataclass that renders as plain text, in a notebook, with rich, as JSON and as an HTML page."""
 
     @abstractmethod
     def document(self) -> Document:
         """Return what the views show."""
 
     def to_json(self) -> str:
-        """Return every field as JSON. Characters that a terminal would obey are escaped."""
+        """Return every field as JSON. Control characters and text-direction marks are escaped."""
         text = json.dumps(asdict(self), ensure_ascii=False, indent=2)  # type: ignore[call-overload]
         unsafe = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
         return re.sub(unsafe, lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -6,7 +6,7 @@ from itertools import islice
 from vocable import patterns, spec
 from vocable._util.messages import format_count
 from vocable.display.document import Cell, Document, Part, Sentence, Table, Tokens, TokenView
-from vocable.display.formatting import format_code_points, quote
+from vocable.display.formatting import quote, quote_with_name
 from vocable.display.report import Report
 from vocable.display.token_views import view_tokens
 from vocable.engine.base import AllowSpecial, BaseTokenizer
@@ -31,7 +31,7 @@ class Shown(Report):
             rows.insert(1, ("spelled", " ".join(token.spelled for token in self.tokens)))
         for loss in ("unknown", "dropped"):
             if texts := dict.fromkeys(token.text for token in self.tokens if token.loss == loss):
-                rows.append((loss, ", ".join(f"{quote(text)} {format_code_points(text)}".rstrip() for text in texts)))
+                rows.append((loss, ", ".join(map(quote_with_name, texts))))
         return Document("", [Table(("", ""), "ll", rows)])
 
 
@@ -52,9 +52,9 @@ def describe(tokenizer: BaseTokenizer, name: str) -> Document:
     rows: list[tuple[Cell, ...]] = [
         ("kind", model.family),
         ("size", format_count(size, "token") + (f", with ids up to {limit - 1:,}" if limit != size else "")),
-        ("steps", "; ".join(map(_step, model.steps)) or "none"),
-        ("segmenter", _segmenter(model)),
-        ("unknown text", _unknown(model)),
+        ("steps", "; ".join(map(_describe_step, model.steps)) or "none"),
+        ("segmenter", _describe_model(model)),
+        ("unknown text", _describe_unknown(model)),
         ("special", ", ".join(listed + [f"and {len(special) - 8:,} more"] * (len(special) > 8)) or "none"),
     ]
     parts: list[Part] = [Table(("", ""), "ll", rows)]
@@ -63,7 +63,7 @@ def describe(tokenizer: BaseTokenizer, name: str) -> Document:
     return Document(name, parts)
 
 
-def _step(step: spec.Step) -> str:
+def _describe_step(step: spec.Step) -> str:
     match step:
         case spec.Protect():
             return f"protect {format_count(len(step.tokens), 'token')}"
@@ -97,14 +97,14 @@ _PLAIN_STEPS: dict[type, str] = {
 }
 
 
-def _segmenter(model: spec.Spec) -> str:
+def _describe_model(model: spec.Spec) -> str:
     names = {spec.Bpe: "BPE", spec.WordPiece: "WordPiece", spec.DecodeOnly: "none: it only decodes"}
     name = names.get(type(model.segmenter), type(model.segmenter).__name__.lower())
     over = ", over bytes" if model.vocabulary.on_bytes and not isinstance(model.segmenter, spec.DecodeOnly) else ""
     return name + over + (", with ids from a symbol table" if model.pieces else "")
 
 
-def _unknown(model: spec.Spec) -> str:
+def _describe_unknown(model: spec.Spec) -> str:
     if model.unknown.byte_fallback:
         return "falls back to byte tokens"
     if model.unknown.id != spec.NO_ID:

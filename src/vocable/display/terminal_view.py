@@ -21,12 +21,12 @@ _FILE_WIDTH = 120
 
 def render_rich(document: Document) -> RenderableType:
     """Return `document` for rich to print."""
-    shown: list[RenderableType] = [_text(document.title, "bold")] if document.title else []
+    shown: list[RenderableType] = [_make_text(document.title, "bold")] if document.title else []
     for before, part in zip([None, *document.parts], document.parts, strict=False):
         stands_apart = isinstance(part, Bars) or (isinstance(part, Table) and any(part.header))
         if isinstance(part, Heading) or (stands_apart and not isinstance(before, Heading)):
             shown.append(Text())
-        shown.append(_part(part))
+        shown.append(_render_part(part))
     return Group(*shown)
 
 
@@ -46,53 +46,53 @@ def render_text(document: Document) -> str:
     return "\n".join(line.rstrip(" ") for line in text.getvalue().split("\n")[:-1])
 
 
-def _text(text: str, style: str = "") -> Text:
+def _make_text(text: str, style: str = "") -> Text:
     return Text(escape_controls(text), style)  # a Text is never read as markup
 
 
-def _cell(cell: Cell) -> Text:
+def _render_cell(cell: Cell) -> Text:
     if isinstance(cell, str):
-        return _text(cell)
+        return _make_text(cell)
     # The spaces and brackets carry the same facts where there is no colour.
     return Text(" ").join(
-        _text(f"⟦{token.text}⟧", _LOST_STYLE)
+        _make_text(f"⟦{token.text}⟧", _LOST_STYLE)
         if token.loss
-        else _text(token.text.replace(" ", "␣"), _TOKEN_STYLES[at % len(_TOKEN_STYLES)])
+        else _make_text(token.text.replace(" ", "␣"), _TOKEN_STYLES[at % len(_TOKEN_STYLES)])
         for at, token in enumerate(cell.tokens)
     )
 
 
-def _part(part: Part) -> RenderableType:
+def _render_part(part: Part) -> RenderableType:
     match part:
         case Heading():
-            return _text(part.text, "bold underline")
+            return _make_text(part.text, "bold underline")
         case Sentence():
-            return _text(part.text, _TONES[part.tone])
+            return _make_text(part.text, _TONES[part.tone])
         case Tokens():
-            return _cell(part)
+            return _render_cell(part)
         case Table():
-            return _table(part)
+            return _render_table(part)
         case Bars():
-            return _bars(part)
+            return _render_bars(part)
 
 
-def _table(part: Table) -> RichTable:
+def _render_table(part: Table) -> RichTable:
     has_header = any(part.header)
     table = RichTable(box=box.SIMPLE_HEAD if has_header else None, show_header=has_header, show_edge=False)
     table.pad_edge, table.padding = False, (0, 0 if has_header else 1, 0, 1)
     for name, align in zip(part.header, part.align, strict=True):
-        table.add_column(_text(name), justify="right" if align == "r" else "left", overflow="fold")
+        table.add_column(_make_text(name), justify="right" if align == "r" else "left", overflow="fold")
     for row in part.rows:
-        table.add_row(*map(_cell, row))
+        table.add_row(*map(_render_cell, row))
     return table
 
 
-def _bars(part: Bars) -> RenderableType:
+def _render_bars(part: Bars) -> RenderableType:
     grid = RichTable.grid(padding=(0, 1))
     for justify in ("right", "left", "left"):
         grid.add_column(justify=justify, overflow="fold")
     most = max((size for _, size, _ in part.bars), default=0) or 1
     for label, size, words in part.bars:
         cells = round(size / most * _BAR_CELLS)
-        grid.add_row(_text(label), Text("█" * cells or ("▏" if size else ""), "blue"), _text(words))
-    return Group(_text(part.title, "italic"), grid)
+        grid.add_row(_make_text(label), Text("█" * cells or ("▏" if size else ""), "blue"), _make_text(words))
+    return Group(_make_text(part.title, "italic"), grid)

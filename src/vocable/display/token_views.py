@@ -20,22 +20,22 @@ def view_tokens(
     if not vocabulary.on_bytes:
         return [TokenView(token.text, token.text, token.id, token.loss) for token in tokens]
 
-    def bytes_of(token: Token) -> bytes:
+    def to_bytes(token: Token) -> bytes:
         is_literal = token.loss is None and token.id is not None and vocabulary.kinds[token.id] in LITERAL_KINDS
         return (None if is_literal else unspell(token.text, vocabulary.spelling)) or token.text.encode()
 
-    parts = list(map(bytes_of, tokens))
+    parts = list(map(to_bytes, tokens))
     data, end = b"".join(parts), 0
     views = []
     for token, part in zip(tokens, parts, strict=True):
         start, end = end, end + len(part)
-        shown = data[_next_character(data, start) : _next_character(data, end)].decode(errors="replace")
+        shown = data[_find_next_character(data, start) : _find_next_character(data, end)].decode(errors="replace")
         shown = text[token.start : token.end] if token.loss else shown.replace(" ", SPACE_MARK)
         views.append(TokenView(shown or REST_OF_CHARACTER, token.text, token.id, token.loss))
     return views
 
 
-def _next_character(data: bytes, at: int) -> int:
+def _find_next_character(data: bytes, at: int) -> int:
     while at < len(data) and data[at] & 0xC0 == 0x80:
         at += 1
     return at

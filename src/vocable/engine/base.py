@@ -2,19 +2,20 @@
 
 import operator
 import os
-from collections.abc import Collection, Iterable
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from vocable._io.files import StrPath, read_utf8
 from vocable._native import _core
 from vocable._util.options import option
-from vocable.engine import caching, chunking, compiler
+from vocable.engine import caching, compiler
 from vocable.engine.batch import Batch, Loss
-from vocable.engine.decoding import Ids, Spacing, Stream, decode_tokens
+from vocable.engine.decoding import Ids, Spacing, Stream
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
 from vocable.spec import NO_ID, Bpe, Ranges, Spec, Unigram
-from vocable.vocabulary import Kind
+from vocable.vocabulary import Kind, unspell
 
 AllowSpecial: TypeAlias = bool | Collection[str]  # all special tokens or none, or only those listed
 
@@ -100,7 +101,7 @@ class BaseTokenizer:
         """{token: id}. A spelling that two ids share maps to the one that encoding gives."""
         vocabulary = self._spec.vocabulary
         table: dict[str, int] = {}
-        for token_id, (token, kind) in enumerate(zip(self._spelled, vocabulary.kinds, strict=True)):
+        for token_id, (token, kind) in enumerate(zip(self._token_strings, vocabulary.kinds, strict=True)):
             if kind != Kind.GAP and not (kind == Kind.UNUSED and token in table):
                 table[token] = token_id
         return table
@@ -111,7 +112,7 @@ class BaseTokenizer:
         return {self._spec.vocabulary.token(token_id): token_id for token_id in self._spec.special}
 
     @cached_property
-    def _spelled(self) -> list[str]:
+    def _token_strings(self) -> list[str]:
         return self._spec.vocabulary.spelled()
 
     @cached_property
@@ -120,7 +121,7 @@ class BaseTokenizer:
 
     @cached_property
     def _unspaced_ranges(self) -> Ranges:
-        """The characters between which any decoded space was put by tokenizing, not by the writer."""
+        """A decoded space between two of these characters was added by the tokenizer, not by the writer."""
         return tuple(self._decoder.unspaced_ranges())
 
     def vocab_size(self) -> int:
@@ -164,7 +165,7 @@ class BaseTokenizer:
         if result is None:
             if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
                 raise WrongTypeError(f"encode_batch needs a list of str, not {shown(texts)}. For one text, use encode.")
-            result = self._encoder.encode_batch(texts if type(texts) is list else _listed(texts), *options)
+            result = self._encoder.encode_batch(texts if type(texts) is list else _to_list(texts), *options)
         rows, lost = result
         return Batch(rows, Loss(*lost) if lost else None)
 
@@ -205,19 +206,18 @@ class BaseTokenizer:
         """
         if not isinstance(path, str | os.PathLike):
             raise WrongTypeError(f"encode_file needs a path, not {shown(path)}")
-        options = thread_count(threads), allow_special, bool(add_special), bool(loss)
+        threads = thread_count(threads)
         data = read_utf8(path, encoding)
         try:
-            rows, lost = self._encoder.encode_lines(data, *options)
+            rows, lost = self._encoder.encode_lines(data, threads, allow_special, bool(add_special), bool(loss))
         except FormatError as error:
-            raise FormatError(
-                f"{os.fspath(path)}: {error}. Name the file's encoding, with {option('encoding')}."
-            ) from None
+            hint = f"Name the file's encoding, with {option('encoding')}."
+            raise FormatError(f"{os.fspath(path)}: {error}. {hint}") from None
         return Batch(rows, Loss(*lost) if lost else None)
 
     def explain(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[Token]:
         """Return each token of `text` with its spelling, id, place and loss. Dropped text is listed too."""
-        spelled = self._spelled
+        spelled = self._token_strings
         return [
             Token(spelled[token_id], token_id, start, end, None)
             if lost is None
@@ -255,7 +255,7 @@ class BaseTokenizer:
         if not 0 <= overlap < size:
             raise UsageError(f"size must be over overlap, which is 0 or more, but they are {size} and {overlap}")
         starts = sorted(start for start, _ in self.encode_with_offsets(text)[1])
-        return chunking.slice_text(text, starts, self.count, operator.index(size), operator.index(overlap))
+        return _slice_text(text, starts, self.count, operator.index(size), operator.index(overlap))
 
     def sample(self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None) -> list[int]:
         """Return a random segmentation of `text`, the same for the same seed.
@@ -264,15 +264,15 @@ class BaseTokenizer:
         (0.1 by default). BPE skips each merge with the chance `dropout` (0.1 by default). Other families
         have one segmentation, and give it. Raises UsageError for an option that the family does not have.
         """
-        return self._encoder.sample(text, *self._sampling(seed, alpha, dropout))[1]
+        return self._encoder.sample(text, *self._check_sampling(seed, alpha, dropout))[1]
 
     def sample_tokens(
         self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None
     ) -> list[str]:
         """Return what `sample` draws, spelled as `text2tokens` spells it."""
-        return self._encoder.sample(text, *self._sampling(seed, alpha, dropout))[0]
+        return self._encoder.sample(text, *self._check_sampling(seed, alpha, dropout))[0]
 
-    def _sampling(self, seed: int, alpha: float | None, dropout: float | None) -> tuple[int, float]:
+    def _check_sampling(self, seed: int, alpha: float | None, dropout: float | None) -> tuple[int, float]:
         segmenter = self._spec.segmenter
         for name, value, owner, most in (("alpha", alpha, Unigram, 1e6), ("dropout", dropout, Bpe, 1)):
             if value is not None and not isinstance(segmenter, owner):
@@ -284,7 +284,7 @@ class BaseTokenizer:
         return operator.index(seed) % 2**64, float(next(v for v in (alpha, dropout, 0.1) if v is not None))
 
     def spans(self, text: str, *, allow_special: AllowSpecial = False) -> list[str]:
-        """Return `text` as the segmenter gets it: normalized and split, with protected tokens in their places."""
+        """Return `text` as the model gets it: the normalized pre-tokens, with added tokens in their places."""
         self._encoder.check_special(allow_special)
         return self._pipeline.spans(text, allow_special)
 
@@ -353,19 +353,53 @@ class BaseTokenizer:
 
     def tokens2text(self, tokens: Iterable[str]) -> str:
         """Return `tokens` joined as `decode` joins them. One that is not in the vocabulary keeps its spelling."""
-        table = self.symbol_table
-        known = [table.get(token, token) for token in _strings(tokens)]
-        return decode_tokens(self._decoder, known, self._spec.vocabulary.spelling)
+        table, spelling = self.symbol_table, self._spec.vocabulary.spelling
+        return self._decoder.decode_tokens(
+            table[token] if token in table else unspell(token, spelling) or token.encode(errors="surrogatepass")
+            for token in _check_strings(tokens)
+        )
 
     def tokens2ids(self, tokens: Iterable[str]) -> list[int]:
         """Return the id of each token, or the unknown id. With no unknown id, the token is left out, as in WeNet."""
         table, unknown = self.symbol_table, self._spec.unknown.id
-        return [token_id for token in _strings(tokens) if (token_id := table.get(token, unknown)) != NO_ID]
+        return [token_id for token in _check_strings(tokens) if (token_id := table.get(token, unknown)) != NO_ID]
 
     def ids2tokens(self, ids: Ids) -> list[str]:
         """Return each token as the vocabulary spells it."""
-        spelled = self._spelled
+        spelled = self._token_strings
         return [spelled[token_id] for token_id in self._decoder.checked(ids)]
+
+
+def _slice_text(text: str, starts: Sequence[int], count: Callable[[str], int], size: int, overlap: int) -> list[str]:
+    """Return the slices that `chunks` describes. `starts` has each token's place in `text`, in order."""
+
+    def find_end(begin: int) -> int:
+        """Return the end of the slice at `begin`, which is `begin` itself if nothing fits."""
+        past = bisect_left(starts, begin) + size
+        end = starts[past] if past < len(starts) else len(text)
+        end = max(end, begin + 1)
+        # A slice on its own may get other tokens than in the whole text, or gain a `▁`. So it is counted again, and
+        # shortened a token at a time until it fits. If only its first token is left, that is halved.
+        while end > begin and count(text[begin:end]) > size:
+            before = bisect_left(starts, end) - 1
+            end = starts[before] if before >= 0 and starts[before] > begin else (begin + end) // 2
+        return end
+
+    found, begin, done = [], 0, 0
+    while done < len(text):
+        if (end := find_end(begin)) > done:
+            found.append(text[begin:end])
+            shared = max(bisect_left(starts, end) - overlap, 0)
+            while 0 < shared < len(starts) and starts[shared] == starts[shared - 1]:  # inside a character
+                shared += 1
+            begin = starts[shared] if shared < len(starts) and begin < starts[shared] < end else end
+            done = end
+        elif begin < done:  # the overlap leaves no room for anything new
+            begin = done
+        else:
+            character = text[done]
+            raise UsageError(f"size is {size}, but {shown(character)} at {done} alone has {count(character)} tokens")
+    return found
 
 
 def _is_arrow(texts: object) -> bool:
@@ -376,12 +410,12 @@ def _is_arrow(texts: object) -> bool:
     return hasattr(kind, "__arrow_c_array__") or hasattr(kind, "__arrow_c_stream__")
 
 
-def _listed(texts: Iterable[str]) -> list[str]:
-    """pyarrow's arrays, such as those with a dictionary, give its own scalars when they are iterated."""
+def _to_list(texts: Iterable[str]) -> list[str]:
+    """Return `texts` as a list. Iterating over one of pyarrow's arrays would give its scalars, and not `str`."""
     return list(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
 
 
-def _strings(tokens: Iterable[str]) -> list[str]:
+def _check_strings(tokens: Iterable[str]) -> list[str]:
     listed: list[Any] = list(tokens) if isinstance(tokens, Iterable) else [tokens]
     for token in listed:
         if not isinstance(token, str):

@@ -125,7 +125,7 @@ class Batch:
         numbers = [padding.check_choice("each of columns", name, tuple(padding.COLUMNS)) for name in columns]
         arrays, _ = layout.arrange(self.native, None if pair is None else pair.native, numbers, True, 1)
         if wants_torch:
-            arrays = list(map(require("torch", extra="torch", purpose=f"{option(tensors='pt')}").from_numpy, arrays))
+            arrays = list(map(require("torch", extra="torch", purpose=option(tensors="pt")).from_numpy, arrays))
         return dict(zip(columns, arrays, strict=True))
 
 

@@ -23,10 +23,10 @@ def set_cache_budget(size: int | str) -> None:
     under a million characters at most 4M. The ids do not depend on it. Raises UsageError outside 64K to 1G.
     """
     read_environment()
-    _set(size, "the cache budget")
+    _apply_budget(size, "the cache budget")
 
 
-def _set(size: int | str, name: str) -> None:
+def _apply_budget(size: int | str, name: str) -> None:
     amount = parse_size(size, name)
     if not 1 << 16 <= amount <= 1 << 30:
         raise UsageError(f"{name} must be from 64K to 1G, not {shown(size)}")
@@ -35,6 +35,6 @@ def _set(size: int | str, name: str) -> None:
 
 @functools.cache
 def read_environment() -> None:
-    """Runs on first use, so that a bad value is an error of that call and not of `import vocable`."""
+    """Apply VOCABLE_CACHE_BUDGET. This waits for the first use, so that a bad value cannot break the import."""
     if size := os.environ.get(_VARIABLE):
-        _set(size, _VARIABLE)
+        _apply_budget(size, _VARIABLE)

@@ -1,4 +1,4 @@
-"""The door into the core: a Spec is packed into bytes, and the core builds everything from those."""
+"""Compiles a Spec: it is packed into bytes, and the core builds everything from the packed Spec."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,7 +10,7 @@ from vocable.spec import Spec, Step
 
 
 def compile_spec(spec: Spec, *, without: Iterable[str] = ()) -> tuple[_core.Encoder, _core.Decoder]:
-    """Return the native form of `spec`, with every fast path that holds but those of `_core.FAST_PATHS` in `without`.
+    """Return the native form of `spec`, using each fast path that applies, except those named in `without`.
 
     Raises FormatError, naming the field, if the Spec is wrong or contradicts itself, and LimitError past a limit.
     """
@@ -21,7 +21,7 @@ def compile_spec(spec: Spec, *, without: Iterable[str] = ()) -> tuple[_core.Enco
 
 
 def compile_nbest(spec: Spec) -> _core.NBest:
-    """Return what lists the best segmentations of normalized text. Raises UnsupportedError unless `spec` is unigram."""
+    """Return the n-best search over normalized text. Raises UnsupportedError unless `spec` is unigram."""
     return _core.NBest(_core.Spec(packing.pack_spec(spec)))
 
 
@@ -31,7 +31,7 @@ def compile_steps(steps: Sequence[Step]) -> _core.Pipeline:
 
 
 def normalize(steps: Sequence[Step], text: str) -> str:
-    """Return the spans that `steps` leave of `text`, joined. For many texts, keep `compile_steps` instead.
+    """Return the pre-tokens that `steps` leave of `text`, joined. For many texts, keep `compile_steps` instead.
 
     >>> from vocable.spec import Case, Squeeze
     >>> normalize([Case("upper"), Squeeze()], " straße  7 ")

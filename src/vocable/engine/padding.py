@@ -28,22 +28,21 @@ def template_of(spec: Spec | None, *, pair: bool) -> list[Entry]:
     if not isinstance(spec, Spec | None):
         raise WrongTypeError(f"template must be a tokenizer's spec, not {shown(spec)}")
     if spec and spec.after_each:
-        raise UnsupportedError(
-            f"this template puts ids after every token. Encode with {option(add_special=True)} instead."
-        )
+        hint = f"Encode with {option(add_special=True)} instead."
+        raise UnsupportedError(f"this template puts ids after every token. {hint}")
     if not pair:
         before, after, type_ids = (spec.before, spec.after, spec.type_ids) if spec else ((), (), ())
-        places = [*_id_places(before), (True, 0), *_id_places(after)]
+        places = [*_place_ids(before), (True, 0), *_place_ids(after)]
     elif spec and not spec.pair and (spec.before or spec.after):
         raise UnsupportedError("this tokenizer's files give no template for a pair of texts")
     else:
         parts = (spec and spec.pair) or PairTemplate((), (), (), (0, 1))
         first, second, type_ids = (True, int(parts.second_first)), (True, int(not parts.second_first)), parts.type_ids
-        places = [*_id_places(parts.before), first, *_id_places(parts.between), second, *_id_places(parts.after)]
+        places = [*_place_ids(parts.before), first, *_place_ids(parts.between), second, *_place_ids(parts.after)]
     return [Entry(*place, type_id) for place, type_id in zip(places, type_ids or [0] * len(places), strict=True)]
 
 
-def _id_places(ids: Sequence[int]) -> list[tuple[bool, int]]:
+def _place_ids(ids: Sequence[int]) -> list[tuple[bool, int]]:
     return [(False, token_id) for token_id in ids]
 
 

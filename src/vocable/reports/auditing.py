@@ -10,7 +10,7 @@ from vocable.reports.audit_reports import Audit, Comparison
 from vocable.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from vocable.reports.statistics.counts import Meter, Tally
+    from vocable.reports.statistics.counts import Meter, Statistics
 
 
 def audit(
@@ -48,19 +48,19 @@ def compare(
     client: object = None,
 ) -> Comparison:
     """Return the `audit` of each tokenizer, side by side, from one pass over `corpus`. A mapping gives their names."""
-    from vocable.reports.statistics.counts import Meter, Tally
+    from vocable.reports.statistics.counts import Meter, Statistics
     from vocable.reports.statistics.summary import summarize
 
     if not (isinstance(frame_rate, int | float) and 0 < frame_rate < math.inf):
         raise UsageError(f"the frame rate is frames a second, such as 25, and cannot be {shown(frame_rate)}")
     if not isinstance(rare_below, int) or rare_below < 1:
         raise UsageError(f"rare_below must be 1 or more, not {shown(rare_below)}")
-    named, corpus = _named(tokenizers), as_corpus(corpus)
+    named, corpus = _name_tokenizers(tokenizers), as_corpus(corpus)
     meters = [Meter(tokenizer, float(frame_rate)) for _, tokenizer in named]
-    totals = [Tally() for _ in meters]
-    for tallies in map_blocks(_measure, corpus, meters, jobs=jobs, client=client):
-        for total, tally in zip(totals, tallies, strict=True):
-            total.add(tally)
+    totals = [Statistics() for _ in meters]
+    for block_stats in map_blocks(_measure, corpus, meters, jobs=jobs, client=client):
+        for total, stats in zip(totals, block_stats, strict=True):
+            total.add(stats)
     return Comparison(
         [
             summarize(total, meter, name=name, skipped=corpus.skipped, rare_below=rare_below)
@@ -69,7 +69,7 @@ def compare(
     )
 
 
-def _named(tokenizers: Mapping[str, Tokenizer] | Iterable[Tokenizer]) -> list[tuple[str, Tokenizer]]:
+def _name_tokenizers(tokenizers: Mapping[str, Tokenizer] | Iterable[Tokenizer]) -> list[tuple[str, Tokenizer]]:
     if not isinstance(tokenizers, Iterable):
         raise WrongTypeError(f"expected a list or a dict of tokenizers, not {shown(tokenizers)}")
     pairs = tokenizers.items() if isinstance(tokenizers, Mapping) else ((None, each) for each in tokenizers)
@@ -84,5 +84,5 @@ def _named(tokenizers: Mapping[str, Tokenizer] | Iterable[Tokenizer]) -> list[tu
     return named
 
 
-def _measure(block: Block, meters: list["Meter"]) -> list["Tally"]:
+def _measure(block: Block, meters: list["Meter"]) -> list["Statistics"]:
     return [meter.measure(block) for meter in meters]

@@ -26,7 +26,7 @@ class Fix:
     change: str
     removes: float
     is_estimate: bool  # measured on a sample of the lines, not on all
-    option: str | None  # that has the same effect without touching the transcripts
+    option: str | None  # a command-line option that has the same effect, without changing the transcripts
 
 
 @dataclass(frozen=True)
@@ -122,10 +122,10 @@ class Findings:
     has_loss: bool
     unknown_tokens: int
     dropped_tokens: int
-    lines_with_unknown: int  # or with dropped text
+    lines_with_unknown: int  # lines with unknown or dropped text
     unknown: dict[str, int]
     dropped: dict[str, int]
-    other_loss: dict[str, int]  # what leaves no unknown token behind, described
+    other_loss: dict[str, int]  # descriptions of text that is lost without leaving an unknown token
     loss_examples: dict[str, Example]  # for the most frequent unknown and dropped texts
     fixes: list[Fix]
     round_trip: dict[str, int]  # lines, for each of CAUSES

@@ -1,4 +1,4 @@
-"""Which size? Vocabularies of several sizes, measured on text that they were not trained on."""
+"""Vocabularies of several sizes, measured on text that they were not trained on."""
 
 import zlib
 from collections.abc import Generator, Iterable, Mapping
@@ -18,7 +18,7 @@ from vocable.reports.auditing import compare
 from vocable.reports.views.audit_view import corpus_sentence
 from vocable.reports.views.language_view import compared_language_parts
 
-_HELD_OUT = 20  # one text in so many
+_HELD_OUT = 20  # one text in this many is held out
 
 
 @dataclass(frozen=True, repr=False)

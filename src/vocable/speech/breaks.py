@@ -15,16 +15,17 @@ from vocable.errors import MissingExtraError
 _LEADING_VOWELS = frozenset("เแโใไເແໂໃໄ")  # written before the consonant that they follow in speech
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CLOSERS = r"""[\p{Pe}\p{Pf}"']*\s*"""
+_STOPS = rf"\p{{Sentence_Terminal}}{_CLOSERS}"
 
 
 @cache
-def _pattern(source: str) -> Any:
+def _compile(source: str) -> Any:
     import regex
 
     return regex.compile(source)
 
 
-def _by_icu(breaker: str, text: str) -> list[int]:
+def _run_icu(breaker: str, text: str) -> list[int]:
     """Return where each part ends."""
     try:
         breakers = sys.modules.get("icu4py.breakers") or import_module("icu4py.breakers")
@@ -33,18 +34,18 @@ def _by_icu(breaker: str, text: str) -> list[int]:
             "Subtitles and dictionary words (Thai, Lao, Khmer, Burmese, and Chinese or Japanese if asked for) "
             "need the package icu4py. Run: pip install icu4py"
         ) from error
-    # By lengths, as ICU's own offsets count UTF-16. Its root locale has the strict rules for Japanese.
+    # Lengths are summed because ICU's offsets count UTF-16 units. Its root locale has the strict rules for Japanese.
     return list(accumulate(map(len, getattr(breakers, breaker)(_SURROGATE.sub("\ufffd", text), "und"))))
 
 
-def _matches(source: str, text: str) -> list[int]:
-    return [match.end() for match in _pattern(source).finditer(text)]
+def _find_ends(source: str, text: str) -> list[int]:
+    return [match.end() for match in _compile(source).finditer(text)]
 
 
 @cache
 def stands_alone(character: str) -> bool:
     """Return whether a syllable may always end between this character and another such one."""
-    return character not in _LEADING_VOWELS and bool(_pattern(r"\p{Grapheme_Cluster_Break=Other}").match(character))
+    return character not in _LEADING_VOWELS and bool(_compile(r"\p{Grapheme_Cluster_Break=Other}").match(character))
 
 
 def splits_syllable(text: str, at: int) -> bool:
@@ -55,17 +56,17 @@ def splits_syllable(text: str, at: int) -> bool:
     """
     if stands_alone(text[at - 1]) and stands_alone(text[at]):
         return False
-    return text[at - 1] in _LEADING_VOWELS or bool(_pattern(r"\X").match(text, at - 1).end() > at)
+    return text[at - 1] in _LEADING_VOWELS or bool(_compile(r"\X").match(text, at - 1).end() > at)
 
 
 def word_breaks(text: str) -> list[int]:
     """Return where each dictionary word or other part of `text` ends."""
-    return [at for at in _by_icu("WordBreaker", text) if at == len(text) or not splits_syllable(text, at)]
+    return [at for at in _run_icu("WordBreaker", text) if at == len(text) or not splits_syllable(text, at)]
 
 
 def line_breaks(text: str) -> set[int]:
     """Return where the line rules let a line start. The caller asks `splits_syllable` of those that it uses."""
-    return set(_by_icu("LineBreaker", text))
+    return set(_run_icu("LineBreaker", text))
 
 
 def sentence_breaks(text: str) -> set[int]:
@@ -75,8 +76,8 @@ def sentence_breaks(text: str) -> set[int]:
     [20, 25]
     """
     # ICU takes a stop before a small letter for an abbreviation's, but some recognizers write no capitals.
-    ends = _matches(rf"\p{{Sentence_Terminal}}{_CLOSERS}", text) if text.islower() else _by_icu("SentenceBreaker", text)
+    ends = _find_ends(_STOPS, text) if text.islower() else _run_icu("SentenceBreaker", text)
     # The ellipsis, Tibetan's shad and Greek's question mark, which UAX #29 leaves to locales.
     if not text.isascii() and any(map(text.__contains__, "…།\u037e;")):
-        ends += _matches(rf"(?:[…།\u037e]|;(?<=\p{{Greek}};)){_CLOSERS}", text)
+        ends += _find_ends(rf"(?:[…།\u037e]|;(?<=\p{{Greek}};)){_CLOSERS}", text)
     return set(ends)

@@ -51,7 +51,5 @@ def collapse_ctc(
         [token_id for token_id, _, _ in runs],
         [timing.round_seconds(start * unit) for _, start, _ in runs],
         [timing.round_seconds(stop * unit) for _, _, stop in runs],
-        None
-        if scores is None
-        else [math.fsum(s / (stop - start) for s in scores[start:stop]) for _, start, stop in runs],
+        None if scores is None else [math.fsum(s / (b - a) for s in scores[a:b]) for _, a, b in runs],
     )

@@ -30,14 +30,14 @@ class Pronunciations:
         self._exact: dict[str, dict[Units, None]] = {}
         if isinstance(source, Mapping):
             for word, value in source.items():
-                for units in _alternatives(value):
+                for units in _list_alternatives(value):
                     self._add(word, units, "the lexicon")
         elif isinstance(source, str | os.PathLike):
             for number, line in enumerate(read_lines(source), 1):
                 word, *fields = line.split() or [";;;"]
                 if not word.startswith(";;;"):  # CMUdict has these comments, and writes a second way as WORD(2)
                     word = re.sub(r"(?<=.)\([0-9]{1,2}\)$", "", word)
-                    self._add(word, _units(fields, known), f"{os.fspath(source)}:{number}")
+                    self._add(word, _parse_units(fields, known), f"{os.fspath(source)}:{number}")
         else:
             raise WrongTypeError(f"a lexicon must be a path or a dict, not {shown(source)}")
         if not self._exact:
@@ -82,12 +82,12 @@ class Pronunciations:
         return found[::-1]
 
 
-def _units(fields: list[str], known: Container[str]) -> list[str]:
+def _parse_units(fields: list[str], known: Container[str]) -> list[str]:
     """Return the fields after a word, less CMUdict's `# comment` and the numbers that may come first.
 
     Those are the probability in Kaldi's lexiconp.txt, and up to three more for the Montreal Forced Aligner.
 
-    >>> _units("1 0.07 1.04 0.99 n 1 # place".split(), {"n", "1"}), _units(["1", "n"], {"n", "1"})
+    >>> _parse_units("1 0.07 1.04 0.99 n 1 # place".split(), {"n", "1"}), _parse_units(["1", "n"], {"n", "1"})
     (['n', '1'], ['1', 'n'])
     """
     fields = list(takewhile(lambda field: field != "#" or field in known, fields))
@@ -96,7 +96,7 @@ def _units(fields: list[str], known: Container[str]) -> list[str]:
     return fields[count:] if count and float(numbers[0]) <= 1 else fields
 
 
-def _alternatives(value: Any) -> list[Sequence[object]]:
+def _list_alternatives(value: Any) -> list[Sequence[object]]:
     if isinstance(value, str):
         return [value.split()]
     if not isinstance(value, Sequence):

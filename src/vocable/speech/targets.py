@@ -27,7 +27,6 @@ _WHISPER_NAMES = {
     "no_speech": ("<|nospeech|>", "<|nocaptions|>"),  # the second is the Hub's name for it
     "no_timestamps": ("<|notimestamps|>",),
 }
-_LANGUAGE_PLACES = {code: place for place, code in enumerate(LANGUAGES)}
 
 
 def add_sos_eos(ys_pad: Array, sos: int, eos: int, ignore_id: int) -> tuple[Array, Array]:
@@ -36,8 +35,8 @@ def add_sos_eos(ys_pad: Array, sos: int, eos: int, ignore_id: int) -> tuple[Arra
     >>> [side.tolist() for side in add_sos_eos([[1, 2], [3, -1]], 8, 9, -1)]
     [[[8, 1, 2], [8, 3, 9]], [[1, 2, 9], [3, 9, -1]]]
     """
-    ids = _matrix(ys_pad)
-    return _wrapped(ids, ys_pad, [[sos]] * len(ids), [[]] * len(ids), eos, ignore_id)
+    ids = _to_matrix(ys_pad)
+    return _wrap_rows(ids, ys_pad, [[sos]] * len(ids), [[]] * len(ids), eos, ignore_id)
 
 
 def add_blank(ys_pad: Array, blank: int, ignore_id: int) -> Array:
@@ -48,8 +47,8 @@ def add_blank(ys_pad: Array, blank: int, ignore_id: int) -> Array:
     """
     import numpy as np
 
-    ids = _matrix(ys_pad)
-    return _like(ys_pad, np.insert(np.where(ids == ignore_id, blank, ids), 0, blank, axis=1))
+    ids = _to_matrix(ys_pad)
+    return _convert_like(ys_pad, np.insert(np.where(ids == ignore_id, blank, ids), 0, blank, axis=1))
 
 
 def add_whisper_tokens(
@@ -70,14 +69,14 @@ def add_whisper_tokens(
     With `use_prev`, `prev` has each row's earlier text, padded or as lists. That goes in front of the input,
     after sot_prev, and the target ignores it. Raises UsageError for arguments that do not fit each other.
     """
-    ids = _matrix(ys_pad)
+    ids = _to_matrix(ys_pad)
     if missing := [key for key in _WHISPER_NAMES if key not in special_tokens]:
         raise UsageError(f"special_tokens lacks {', '.join(missing)}. Get it from whisper_special_tokens(tok).")
     if bool(use_prev) != (prev is not None):
         raise UsageError(
             f"{option(use_prev=True)} and {option('prev')}, the ids of each row's earlier text, go together"
         )
-    prompts = [[]] * len(ids) if prev is None else [_matrix([row])[0].tolist() for row in _rows(prev)]
+    prompts = [[]] * len(ids) if prev is None else [_to_matrix([row])[0].tolist() for row in _to_rows(prev)]
     for name, values in (("tasks", tasks), ("langs", langs), ("prev", prompts)):
         if isinstance(values, str) or len(values) != len(ids):
             raise UsageError(f"{name} needs one entry for each of the {len(ids)} rows, but is {shown(values)}")
@@ -85,10 +84,10 @@ def add_whisper_tokens(
     for task, lang, padded in zip(tasks, langs, prompts, strict=True):
         prompt = [token_id for token_id in padded if token_id != ignore_id]
         prompt = [special_tokens["sot_prev"], *prompt] if prompt else []
-        prefix = [_language_id(special_tokens, lang), *_task_ids(special_tokens, task, no_timestamp)]
+        prefix = [_find_language_id(special_tokens, lang), *_find_task_ids(special_tokens, task, no_timestamp)]
         inputs.append([*prompt, special_tokens["sot"], *prefix])
         targets.append([ignore_id] * len(prompt) + prefix)
-    return _wrapped(ids, ys_pad, inputs, targets, special_tokens["eot"], ignore_id)
+    return _wrap_rows(ids, ys_pad, inputs, targets, special_tokens["eot"], ignore_id)
 
 
 def whisper_special_tokens(tok: BaseTokenizer) -> dict[str, int]:
@@ -102,18 +101,17 @@ def whisper_special_tokens(tok: BaseTokenizer) -> dict[str, int]:
     return found | {"timestamp_begin": found["no_timestamps"] + 1}
 
 
-def _language_id(special: Mapping[str, int], lang: str) -> int:
-    if lang not in _LANGUAGE_PLACES:
+def _find_language_id(special: Mapping[str, int], lang: str) -> int:
+    if lang not in LANGUAGES:
         raise UsageError(f"{shown(lang)} is not one of Whisper's language codes, like 'en' or 'zh'")
-    token_id = special["sot"] + 1 + _LANGUAGE_PLACES[lang]
+    token_id = special["sot"] + 1 + list(LANGUAGES).index(lang)
     if special["sot"] < special["translate"] <= token_id:
-        raise UsageError(
-            f"this vocabulary has no token for {shown(lang)}. Cantonese needs {option(num_languages=100)}."
-        )
+        hint = f"Cantonese needs {option(num_languages=100)}."
+        raise UsageError(f"this vocabulary has no token for {shown(lang)}. {hint}")
     return token_id
 
 
-def _task_ids(special: Mapping[str, int], task: str, no_timestamp: bool) -> list[int]:
+def _find_task_ids(special: Mapping[str, int], task: str, no_timestamp: bool) -> list[int]:
     if task == "vad":
         return [special["no_speech"]] * 2
     if task not in ("transcribe", "translate"):
@@ -125,14 +123,14 @@ def _is_tensor(value: object) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
 
 
-def _rows(values: Any) -> list[Any]:
+def _to_rows(values: Any) -> list[Any]:
     rows = values.tolist() if hasattr(values, "tolist") else values
     if not isinstance(rows, Sequence):
         raise WrongTypeError(f"prev must have a row of ids for each row, not {shown(values)}")
     return [row.tolist() if hasattr(row, "tolist") else row for row in rows]
 
 
-def _matrix(values: Any) -> "NDArray[np.int64]":
+def _to_matrix(values: Any) -> "NDArray[np.int64]":
     import numpy as np
 
     try:
@@ -144,12 +142,12 @@ def _matrix(values: Any) -> "NDArray[np.int64]":
     return ids.astype(np.int64, copy=False)
 
 
-def _like(model: Array, ids: "NDArray[np.int64]") -> Array:
+def _convert_like(model: Array, ids: "NDArray[np.int64]") -> Array:
     result: Any = sys.modules["torch"].from_numpy(ids).to(model.device) if _is_tensor(model) else ids  # type: ignore[attr-defined]
     return result  # type: ignore[no-any-return]
 
 
-def _wrapped(
+def _wrap_rows(
     ids: "NDArray[np.int64]",
     model: Array,
     inputs: Sequence[Sequence[int]],
@@ -157,7 +155,7 @@ def _wrapped(
     end: int,
     ignore_id: int,
 ) -> tuple[Array, Array]:
-    """Return each row after its head in `inputs`, and after its head in `targets`, one shorter, with `end`."""
+    """Return (each row after its prefix in `inputs`, each row between its prefix in `targets` and `end`)."""
     import numpy as np
 
     rows = [row[row != ignore_id] for row in ids]
@@ -167,4 +165,4 @@ def _wrapped(
         start, stop = len(inputs[i]), len(inputs[i]) + len(row)
         given[i, :start], given[i, start:stop] = inputs[i], row
         wanted[i, : start - 1], wanted[i, start - 1 : stop - 1], wanted[i, stop - 1] = targets[i], row, end
-    return _like(model, given), _like(model, wanted)
+    return _convert_like(model, given), _convert_like(model, wanted)

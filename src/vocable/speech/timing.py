@@ -109,14 +109,16 @@ def last_end(starts: Sequence[float], frame_shift: float | None) -> float:
 
 
 def to_seconds(times: Iterable[float], unit: float, offset: float) -> list[float]:
-    """Return times that count `unit` from `offset` as seconds, each `round_seconds`."""
+    """Return times that count `unit` from `offset` as seconds, rounded to the microsecond."""
     return _core.in_seconds(list(times), unit, offset)
 
 
 def time_tokens(
     times: Numbers, ends: Numbers | None, count: int, *, frame_shift: float | None, offset: float
 ) -> Timing:
-    """Return the timing of `count` tokens. With `frame_shift`, `times` and `ends` count frames. Raises as `check_times`.
+    """Return the timing of `count` tokens. With `frame_shift`, `times` and `ends` count frames.
+
+    Raises as `check_times` does.
 
     >>> time_tokens([0, 1, 2, 10], None, 4, frame_shift=None, offset=0).ends
     [1.0, 2.0, 10.0, 11.0]
@@ -201,7 +203,7 @@ def join_windows(
 
 
 def spread(runs: Sequence[Stretch], weights: Sequence[int]) -> Timing:
-    """Return a timing that shares out each stretch among its tokens, in proportion to `weights`. They cover all."""
+    """Return a timing that shares out each stretch among its tokens, in proportion to `weights`."""
     timing = Timing([], [])
     for tokens, start, end, _ in runs:
         own = weights[tokens.start : tokens.stop]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from weakref import WeakKeyDictionary
 
+from vocable._util.options import option
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import UsageError
 from vocable.spec import Characters, Spec
@@ -14,7 +15,7 @@ from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Kind, Vocabulary
 _MARKS = (SPACE_MARK.encode(), b" ")
 _TIMESTAMP = re.compile(r"<(\|?)([0-9]{1,4}\.[0-9]{2})\1>")  # Whisper's and OWSM's
 _TAG = re.compile(r"<\|[^\s|<>]+\|>|</?[A-Za-z][\w/-]+>")
-# Spelled like tags, but they stand for text, or frame it.
+# These names look like tags, but the first set stands for text, and the second marks a blank, a start or an end.
 _TEXT_NAMES = frozenset({"unk", "oov", "space"})
 _FRAME_NAMES = frozenset(
     {"blank", "blk", "ctc_blank", "pad", "eps", "sos", "eos", "bos", "sos/eos", "/s", "sop", "mask", "cls", "sep"}
@@ -59,19 +60,19 @@ class Roles(dict[int, Role]):
         self.pieces = _Pieces(spec.vocabulary)
 
     def __missing__(self, token_id: int) -> Role:
-        if (role := self._role(token_id)) is Role.TEXT:
+        if (role := self._classify(token_id)) is Role.TEXT:
             self.text.add(token_id)
         return self.setdefault(token_id, role)
 
     def spelling(self, token_id: int) -> str:
-        """Return a token without the mark that may open it."""
+        """Return a token without its leading `▁`, if it has one."""
         return self._vocabulary.token(token_id).removeprefix(SPACE_MARK)
 
     def seconds(self, token_id: int) -> float:
         """Return the time that a timestamp token spells."""
         return float(self.spelling(token_id).strip("<|>"))
 
-    def _role(self, token_id: int) -> Role:
+    def _classify(self, token_id: int) -> Role:
         token, kind = self.spelling(token_id), self._vocabulary.kinds[token_id]
         is_literal = kind in LITERAL_KINDS or not self._vocabulary.on_bytes or token.startswith("<|")
         if is_literal and token in _WHISPER:
@@ -121,18 +122,18 @@ def _check_languages(opening: list[str]) -> None:
         return
     raise UsageError(
         f"the prompt reads as {''.join(opening)}, so these ids are those of {model}, and every time would be wrong. "
-        f"Load that model's own tokenizer, or the rank file with num_languages={count}."
+        f"Load that model's own tokenizer, or the rank file with {option(num_languages=count)}."
     )
 
 
 @dataclass
 class Read:
-    """A run of ids, sorted out. A token's position is its place in `ids`."""
+    """A run of ids, separated into text, tags and timestamps. A token's position is its index in `ids`."""
 
     kept: list[int] = field(default_factory=list)  # where the tokens of text were in the run
     ids: list[int] = field(default_factory=list)
     parts: list[bytes] = field(default_factory=list)  # what each adds to the text
-    cuts: list[int] = field(default_factory=list)  # positions that no word runs on into
+    cuts: list[int] = field(default_factory=list)  # positions at which a new word must start
     tags: list[str] = field(default_factory=list)
     # Each timestamp, after so many tokens of text. None is the start of a window after the first.
     stamps: list[tuple[int, float | None]] = field(default_factory=list)
@@ -145,8 +146,8 @@ class TokenReader:
         self._tok, self._roles = tok, roles_of(tok)
         self._in_prompt = self._window_used = False
         self._opening: list[str] | None = None  # the tokens since the start of a Whisper window, until its text
-        self._at_start = tok.spec.decoder.lead != "keep"  # where the decoder drops a token's mark
-        # The last id that wrote more than spaces, and the last of all: they leave a decoder as all earlier ids would.
+        self._at_start = tok.spec.decoder.lead != "keep"  # at the start, the decoder drops a token's `▁`
+        # The last id that gave more than spaces, and the very last id. These two restore the decoder's state.
         self._context: list[int] = []
 
     def read(self, ids: list[int]) -> Read:
@@ -161,7 +162,7 @@ class TokenReader:
             if stop < len(ids):
                 self._note(roles[ids[stop]], ids[stop], read)
             start = stop + 1
-        read.parts = self._parts(ids, read)
+        read.parts = self._decode_text(ids, read)
         if (unknown := self._tok.spec.unknown.id) in read.ids:
             read.cuts += [at + side for at, token_id in enumerate(read.ids) if token_id == unknown for side in (0, 1)]
         return read
@@ -189,15 +190,15 @@ class TokenReader:
         else:
             self._window_used = True
 
-    def _parts(self, ids: list[int], read: Read) -> list[bytes]:
-        """Return the bytes of the tokens of text. The unknown token is spelled out, and no mark is lost."""
+    def _decode_text(self, ids: list[int], read: Read) -> list[bytes]:
+        """Return the bytes of the tokens of text. The unknown token is spelled out, and every `▁` is a space."""
         rules, vocabulary = self._tok.spec.decoder, self._tok.spec.vocabulary
         follows = bool(self._context)
         if rules.collapse_repeats:  # a blank that is left out must still part two equal ids
-            every = self._decoded(ids)
+            every = self._decode_in_context(ids)
             parts = [every[at] for at in read.kept]
         else:
-            parts = self._decoded(read.ids)
+            parts = self._decode_in_context(read.ids)
         if rules.paraformer:
             return [part[:-2] if part.endswith(b"@@") else part + b" " for part in parts]
         for at, token_id in enumerate(read.ids):
@@ -212,7 +213,7 @@ class TokenReader:
                     parts[at] = (rules.separator.encode() if at or follows else b"") + vocabulary.tokens[token_id]
         return parts if vocabulary.on_bytes else [part.replace(*_MARKS) for part in parts]
 
-    def _decoded(self, ids: Sequence[int]) -> list[bytes]:
+    def _decode_in_context(self, ids: Sequence[int]) -> list[bytes]:
         run = [*self._context, *ids]
         parts = self._tok.token_bytes(run)
         known, written = len(self._context), (at for at in reversed(range(len(run))) if parts[at].strip())

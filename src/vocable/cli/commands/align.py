@@ -7,8 +7,7 @@ import click
 
 from vocable._io.output_names import choose_format
 from vocable.cli import console
-from vocable.cli.options import PATH, Loading, Reading, _output_option, model_options
-from vocable.cli.transcript_options import transcript_options
+from vocable.cli.options import PATH, Loading, Reading, _output_option, model_options, transcript_options
 
 _FORMS = ("json", "srt", "vtt", "ctm")
 _SHIFT = click.FloatRange(1e-6, 3600)

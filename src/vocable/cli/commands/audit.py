@@ -25,15 +25,7 @@ def command(
 
     tokenizer, corpus = loading.load(model), reading.open(sources)
     with reporting.open() as deliver:
-        found = audit(
-            tokenizer,
-            corpus,
-            name=model,
-            frame_rate=reporting.frame_rate,
-            rare_below=reporting.rare_below,
-            jobs=reading.jobs,
-            client=reading.scheduler,
-        )
+        found = audit(tokenizer, corpus, name=model, **reporting.list_arguments(reading))
         deliver(found)
     if strict and (found.has_loss or not found.lines):
         raise click.ClickException(f"--strict: {'text is lost' if found.lines else 'the corpus is empty'}")

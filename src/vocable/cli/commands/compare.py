@@ -33,13 +33,4 @@ def command(
     names = [model if models.index(model) == at else f"{model} ({at + 1})" for at, model in enumerate(models)]
     tokenizers, corpus = dict(zip(names, map(loading.load, models), strict=True)), reading.open(sources)
     with reporting.open() as deliver:
-        deliver(
-            compare(
-                tokenizers,
-                corpus,
-                frame_rate=reporting.frame_rate,
-                rare_below=reporting.rare_below,
-                jobs=reading.jobs,
-                client=reading.scheduler,
-            )
-        )
+        deliver(compare(tokenizers, corpus, **reporting.list_arguments(reading)))

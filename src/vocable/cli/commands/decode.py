@@ -11,8 +11,7 @@ from vocable._io.files import normalize_line_ends
 from vocable._io.output_names import choose_format, formats_for
 from vocable._util.messages import format_count
 from vocable.cli import console
-from vocable.cli.options import PATH, Loading, Reading, _jobs_option, _output_option, model_options
-from vocable.cli.transcript_options import LAYOUT, transcript_options
+from vocable.cli.options import PATH, Loading, Reading, _jobs_option, _output_option, model_options, transcript_options
 from vocable.corpus import Block, Corpus
 from vocable.corpus.encoding.id_files import json_blocks, kind_of, npy_blocks
 from vocable.corpus.encoding.id_lines import LINE_END_IN_TEXT, Decoded, LineReader, is_json
@@ -55,7 +54,7 @@ def command(
     jobs: int | None,
     cjk_words: bool,
     loading: Loading,
-    **options: Any,
+    **layout: Any,
 ) -> None:
     """Turn each line of ids back into text, or into timed words and subtitles.
 
@@ -64,14 +63,14 @@ def command(
     "ends", "confidences", "frame_shift" and "offset". The JSON results of
     sherpa-onnx are read too.
     """
-    layout = {name: options.pop(name) for name in LAYOUT}
+    options = {name: layout.pop(name) for name in ("skip_special", "spacing")}
     may_escape = form == "text"
     if form or formats_for(output) is not None:
         form = choose_format(output, form, _FORMS, "text")
     tokenizer = loading.load(model)
     check_tokenizer(sources, tokenizer)
     has_bar = not (console.is_stdout(output) and console.is_terminal())
-    corpus = Reading(input_format="plain", encoding="utf-8").open(_with_parts(sources), bar=has_bar, notes=False)
+    corpus = Reading(input_format="plain", encoding="utf-8").open(_expand_parts(sources), bar=has_bar, notes=False)
     kinds = list(map(kind_of, corpus.paths))
     if any(kinds) and not all(kinds):
         raise click.UsageError("decode npy and parquet files apart from text files")
@@ -82,7 +81,7 @@ def command(
     elif any(kinds):
         rest = chain.from_iterable(map(json_blocks, corpus.paths, filter(None, kinds)))
     else:
-        rest = _blocks_of(corpus)
+        rest = _read_blocks(corpus)
     with console.output(output) as file:
         first = list(islice(rest, 1))
         blocks, has_json = chain(first, rest), any(is_json(block.data) for block in first)
@@ -104,12 +103,12 @@ def command(
         console.warn(f"the ids hold {format_count(converter.broken_bytes, 'byte')} of broken UTF-8")
 
 
-def _with_parts(sources: Iterable[str]) -> Iterator[str]:
+def _expand_parts(sources: Iterable[str]) -> Iterator[str]:
     for source in sources:
         yield from part_paths(source) if holds_parts(source) else [source]
 
 
-def _blocks_of(corpus: Corpus) -> Iterator[Block]:
+def _read_blocks(corpus: Corpus) -> Iterator[Block]:
     for shard in corpus.shards():
         assert isinstance(shard, Shard)
         # sherpa-onnx writes a token that is part of a character as its bytes, which are then no UTF-8.

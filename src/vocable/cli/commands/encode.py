@@ -18,11 +18,7 @@ _FORMATS = ("text", "jsonl", "parquet", "npy")
 @click.argument("model", type=PATH)
 @click.argument("sources", metavar="[INPUT]...", nargs=-1, type=PATH)
 @_output_option
-@click.option(
-    "--output-format",
-    type=click.Choice(_FORMATS),
-    help="By default, what the suffix of OUT says, or else text.",
-)
+@click.option("--output-format", type=click.Choice(_FORMATS), help="By default, what OUT's suffix says, or else text.")
 @click.option("--parts", type=PATH, metavar="DIR", help="Write a folder of parts, and keep those that are whole there.")
 @click.option("--part-size", metavar="SIZE", help="The input for one part. 256M by default.")
 @click.option("--compression", type=click.Choice(["gz", "xz", "bz2", "zst"]), help="Compress each part.")
@@ -67,9 +63,8 @@ def command(
         from vocable.corpus import encode_parts
 
         done = made = encode_parts(tokenizer, corpus, parts, **of_parts, **options)
-        where = f" in {format_count(made.parts, 'part')}" + f", {made.reused:,} kept from an earlier run" * bool(
-            made.reused
-        )
+        kept = f", {made.reused:,} kept from an earlier run" if made.reused else ""
+        where = f" in {format_count(made.parts, 'part')}{kept}"
     if path is not None:
         console.say(f"{path}: wrote {format_count(done.lines, 'line')} and {format_count(done.tokens, 'token')}{where}")
     for sentence in done.loss.sentences():

@@ -83,8 +83,8 @@ def command(
     with console.output(output) as file:
         file.write(text.encode())
     for found in covered:
-        counts = f"occurs {format_count(found.occurrences, 'time')}, and its entries match {format_count(found.matches, 'time')}"
-        console.say(f"{name}:{found.line}: {shown(found.phrase)} {counts}")
+        occurs, match = format_count(found.occurrences, "time"), format_count(found.matches, "time")
+        console.say(f"{name}:{found.line}: {shown(found.phrase)} occurs {occurs}, and its entries match {match}")
     phrases = len({entry.line for entry in result.accepted})
     hint = f". Give sherpa-onnx modeling_unit={result.modeling_unit}" if form == "sherpa" else ""
     console.say(f"{name}: {format_count(phrases, 'phrase')} encoded, {len(result.rejected):,} rejected{hint}")

@@ -50,7 +50,7 @@ def command(
     found: set[str] = set()
     if sources:
         corpus = reading.open(sources)
-        for part in map_blocks(_words, corpus, split_cjk, jobs=reading.jobs, client=reading.scheduler):
+        for part in map_blocks(_collect_words, corpus, split_cjk, jobs=reading.jobs, client=reading.scheduler):
             found |= part
     with write_together():
         listed = found if sources else "/dev/stdin" if words == "-" else words
@@ -68,7 +68,7 @@ def command(
     console.say(f"{output}: {format_count(lang.entries, 'word')} in the lexicon; wrote {', '.join(lang.files)}")
 
 
-def _words(block: Block, split_cjk: bool) -> set[str]:
+def _collect_words(block: Block, split_cjk: bool) -> set[str]:
     from vocable.speech.words import word_pattern
 
     text = block.data.decode()

@@ -27,7 +27,7 @@ _REWRITING = (spec.Case, spec.UnicodeForm, spec.Clean, spec.Replace, spec.Graphe
 
 
 @dataclass
-class Tally:
+class Statistics:
     """All that an audit counts. Scripts and causes go by their index in NAMES and CAUSES."""
 
     loss: CorpusLoss = field(default_factory=CorpusLoss)
@@ -37,9 +37,9 @@ class Tally:
     script_tokens: Counter[int] = field(default_factory=Counter)
     script_lost: Counter[int] = field(default_factory=Counter)
     lengths: Counter[int] = field(default_factory=Counter)  # lines, by their number of tokens
-    causes: Counter[int] = field(default_factory=Counter)  # lines, by how they come back
+    causes: Counter[int] = field(default_factory=Counter)  # lines, by the result of their round trip
     examples: dict[int, list[Line]] = field(default_factory=dict)  # the first for each cause
-    first: list[Line] = field(default_factory=list)  # with any text
+    first: list[Line] = field(default_factory=list)  # the first lines that are not empty
     longest: tuple[int, Line] | None = None
     used: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))  # how often, by id
     lossy: Sample = field(default_factory=Sample)
@@ -49,12 +49,14 @@ class Tally:
     too_long_examples: list[CtcExample] = field(default_factory=list)
     seconds: float = 0.0
     timed_tokens: int = 0  # in the lines with a duration
-    languages: dict[str, "Tally"] = field(default_factory=dict)
+    languages: dict[str, "Statistics"] = field(default_factory=dict)
 
-    def add(self, later: "Tally") -> None:
-        """Count the next block too."""
+    def add(self, later: "Statistics") -> None:
+        """Add the counts of the next block to these."""
         for name in ("characters", "script_words", "script_tokens", "script_lost", "lengths", "causes"):
             getattr(self, name).update(getattr(later, name))
+        for name in ("words", "timed", "seconds", "timed_tokens", "too_long"):
+            setattr(self, name, getattr(self, name) + getattr(later, name))
         for name in ("loss", "lossy", "clean"):
             getattr(self, name).add(getattr(later, name))
         for cause, lines in later.examples.items():
@@ -63,30 +65,23 @@ class Tally:
         if later.longest and (self.longest is None or later.longest[0] > self.longest[0]):
             self.longest = later.longest
         self.used = self.used + later.used if len(self.used) else later.used
-        self.words += later.words
-        self.timed += later.timed
-        self.seconds += later.seconds
-        self.timed_tokens += later.timed_tokens
-        self.too_long += later.too_long
         self.too_long_examples += later.too_long_examples[: CTC_EXAMPLES - len(self.too_long_examples)]
         for name, own in later.languages.items():
-            self.languages.setdefault(name, Tally()).add(own)
+            self.languages.setdefault(name, Statistics()).add(own)
         limits.check(len(self.languages), limits.LANGUAGES, what="the number of languages", where="the corpus")
 
-    def for_language(self) -> "Tally":
+    def for_language(self) -> "Statistics":
         """Return these counts without the large ones, which no report breaks down by language."""
         totals = replace(self.loss, unknown=Counter(), dropped=Counter())
         return replace(self, loss=totals, used=np.zeros(0, np.int64), lossy=Sample(), clean=Sample(), languages={})
 
 
 class Meter:
-    """Takes the Tally of a block for one tokenizer. It pickles, and threads may share it."""
+    """Computes the statistics of a block for one tokenizer. It pickles, and threads may share it."""
 
     def __init__(self, tokenizer: Tokenizer, frame_rate: float) -> None:
         self.tokenizer, self.frame_rate = tokenizer, frame_rate
-        self._normalizer = compiler.compile_steps(
-            [step for step in tokenizer.spec.steps if isinstance(step, _REWRITING)]
-        )
+        self._normalizer = compiler.compile_steps([it for it in tokenizer.spec.steps if isinstance(it, _REWRITING)])
         self._rewrites: dict[int, str | None] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -95,11 +90,11 @@ class Meter:
     def rewrites(self, codes: Iterable[int]) -> dict[str, str]:
         """Return what normalizing makes of each of these characters, for those that it changes."""
         known = self._rewrites
-        known.update({code: self._rewritten(chr(code)) for code in set(codes).difference(known)})
+        known.update({code: self._rewrite(chr(code)) for code in set(codes).difference(known)})
         return {chr(code): to for code in codes if (to := known[code]) is not None}
 
-    def _rewritten(self, character: str) -> str | None:
-        # Between digits, a space is not stripped and nothing combines.
+    def _rewrite(self, character: str) -> str | None:
+        # The character goes between two digits, so that a space is not stripped and an accent combines with nothing.
         made = "".join(self._normalizer.spans(f"0{character}0", False)).replace(SPACE_MARK, " ")
         made = made.strip(" ").removeprefix("0").removesuffix("0")
         return None if made == character.replace(SPACE_MARK, " ") else made
@@ -109,93 +104,82 @@ class Meter:
         """The bytes of text that each id stands for, end to end, and where each starts."""
         model = self.tokenizer.spec
         suffix = model.decoder.word_end.encode()
-        texts = [
-            b""
-            if token_id == model.unknown.id
-            else bytes([int(token[3:5], 16)])
-            if kind == Kind.BYTE
-            else token.removesuffix(suffix) or b" "
-            for token_id, (token, kind) in enumerate(zip(model.vocabulary.tokens, model.vocabulary.kinds, strict=True))
-        ]
+        texts = [token.removesuffix(suffix) or b" " for token in model.vocabulary.tokens]
+        for token_id in model.vocabulary.ids_of_kind(Kind.BYTE):
+            texts[token_id] = bytes([int(model.vocabulary.tokens[token_id][3:5], 16)])
+        if model.unknown.id != spec.NO_ID:
+            texts[model.unknown.id] = b""
         return b"".join(texts), np.fromiter(accumulate(map(len, texts), initial=0), np.int64)
 
-    def measure(self, block: Block) -> Tally:
+    def measure(self, block: Block) -> Statistics:
         """Return the counts of `block`, and of each of its languages."""
-        tally = self._measure(block)
+        stats = self._measure(block)
         parts = block.by_language().items()
-        tally.languages = {name: (tally if it is block else self._measure(it)).for_language() for name, it in parts}
-        return tally
+        stats.languages = {name: (stats if it is block else self._measure(it)).for_language() for name, it in parts}
+        return stats
 
-    def _measure(self, block: Block) -> Tally:
+    def _measure(self, block: Block) -> Statistics:
         batch = block.encode(self.tokenizer, loss=True)
         assert batch.loss is not None
         ids, offsets, scripts = batch.ids, batch.offsets, script_table()
-        starts, lengths = _starts(block), np.diff(offsets)
-        tally = Tally(loss=CorpusLoss.of(block, batch, self.tokenizer))
+        starts, lengths = _find_starts(block), np.diff(offsets)
+        stats = Statistics(loss=CorpusLoss.of(block, batch, self.tokenizer))
 
-        characters, tally.words, script_words = _core.count_text(block.data, scripts)
-        tally.characters = Counter(dict(characters))
-        tally.characters[ord("\n")] -= len(block)
-        tally.script_words = _nonzero(script_words)
-        tally.script_tokens = _nonzero(_core.count_tokens(ids, offsets, *self._token_texts, scripts))
-        unknown = _by_script(tally.loss.unknown)
-        tally.script_tokens += unknown
-        tally.script_lost = unknown + _by_script(tally.loss.dropped)
+        characters, stats.words, script_words = _core.count_text(block.data, scripts)
+        stats.characters = Counter(dict(characters))
+        stats.characters[ord("\n")] -= len(block)
+        stats.script_words = _drop_zeros(script_words)
+        stats.script_tokens = _drop_zeros(_core.count_tokens(ids, offsets, *self._token_texts, scripts))
+        unknown = _count_by_script(stats.loss.unknown)
+        stats.script_tokens += unknown
+        stats.script_lost = unknown + _count_by_script(stats.loss.dropped)
 
-        tally.used = np.bincount(ids, minlength=self.tokenizer.id_limit())
-        tally.lengths = Counter(
-            dict(zip(*(part.tolist() for part in np.unique(lengths, return_counts=True)), strict=True))
-        )
-        tally.first = lines_at(block, starts, np.flatnonzero(np.diff(starts) > 1)[:EXAMPLES])
-        tally.longest = int(lengths.max()), lines_at(block, starts, np.array([lengths.argmax()]))[0]
+        stats.used = np.bincount(ids, minlength=self.tokenizer.id_limit())
+        values, counts = np.unique(lengths, return_counts=True)
+        stats.lengths = Counter(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+        stats.first = lines_at(block, starts, np.flatnonzero(np.diff(starts) > 1)[:EXAMPLES])
+        stats.longest = int(lengths.max()), lines_at(block, starts, np.array([lengths.argmax()]))[0]
 
-        causes = self._differences(block, batch, starts, tally.characters)
+        causes = self._classify_differences(block, batch, starts, stats.characters)
         causes[batch.loss.rows] = CAUSES.index("lost")
-        tally.causes = _nonzero(np.bincount(causes).tolist())
-        for cause in tally.causes:
-            tally.examples[cause] = lines_at(block, starts, np.flatnonzero(causes == cause)[:EXAMPLES])
+        stats.causes = _drop_zeros(np.bincount(causes).tolist())
+        for cause in stats.causes:
+            stats.examples[cause] = lines_at(block, starts, np.flatnonzero(causes == cause)[:EXAMPLES])
         is_lossy = causes == CAUSES.index("lost")
-        tally.lossy, tally.clean = (Sample.of(block, starts, np.flatnonzero(mask)) for mask in (is_lossy, ~is_lossy))
+        stats.lossy, stats.clean = (Sample.of(block, starts, np.flatnonzero(mask)) for mask in (is_lossy, ~is_lossy))
         if block.durations:
-            self._check_ctc(block, batch, tally)
-        return tally
+            self._check_ctc(block, batch, stats)
+        return stats
 
-    def _differences(
+    def _classify_differences(
         self, block: Block, batch: Batch, starts: NDArray[np.int64], characters: Counter[int]
     ) -> NDArray[np.uint8]:
         rules = [
             (ord(character), "".join(to.split()), CAUSES.index(rewrite_cause(character, to)))
             for character, to in self.rewrites(characters).items()
         ]
-        found = _core.compare_texts(block.data, starts, *self._decoded(batch), rules, script_table())
+        decoded, edges = _core.decode_rows(self.tokenizer._decoder, batch.ids, batch.offsets)
+        found = _core.compare_texts(block.data, starts, decoded, np.frombuffer(edges, np.int64), rules, script_table())
         return np.frombuffer(found, np.uint8).copy()
 
-    def _decoded(self, batch: Batch) -> tuple[bytes, NDArray[np.int64]]:
-        """Return the decoded rows, laid out as a block's texts are, and where each begins."""
-        data, starts = _core.decode_rows(self.tokenizer._decoder, batch.ids, batch.offsets)
-        return data, np.frombuffer(starts, np.int64)
-
-    def _check_ctc(self, block: Block, batch: Batch, tally: Tally) -> None:
+    def _check_ctc(self, block: Block, batch: Batch, stats: Statistics) -> None:
         """CTC needs a frame for each token, and one for a blank between each two that are equal."""
         ids, offsets = batch.ids, batch.offsets
         is_repeat = np.concatenate([[False], ids[1:] == ids[:-1], [False]])
         is_repeat[offsets] = False
         needed = np.diff(offsets) + np.diff(np.concatenate([[0], np.cumsum(is_repeat)])[offsets])
-        durations = np.array(block.durations, float)  # None is NaN, which is under nothing
+        durations = np.array(block.durations, float)  # None becomes NaN, for which `<` below is false
         with np.errstate(over="ignore"):
             frames = np.floor(durations * self.frame_rate + 1e-6)  # 0.28 * 25 is a hair under 7
         rows = np.flatnonzero(frames < needed)
         is_timed = ~np.isnan(durations)
-        tally.timed, tally.too_long = int(np.count_nonzero(is_timed)), len(rows)
-        tally.seconds = float(np.minimum(durations[is_timed], limits.AUDIO_SECONDS).sum())
-        tally.timed_tokens = int(np.diff(offsets)[is_timed].sum())
+        stats.timed, stats.too_long = int(np.count_nonzero(is_timed)), len(rows)
+        stats.seconds = float(np.minimum(durations[is_timed], limits.AUDIO_SECONDS).sum())
+        stats.timed_tokens = int(np.diff(offsets)[is_timed].sum())
         for row in rows[:CTC_EXAMPLES].tolist():
             key = block.keys[row] if block.keys else None
-            tally.too_long_examples.append(
-                CtcExample(
-                    block.source, block.lines[row], key, float(durations[row]), int(frames[row]), int(needed[row])
-                )
-            )
+            sizes = float(durations[row]), int(frames[row]), int(needed[row])
+            stats.too_long_examples.append(CtcExample(block.source, block.lines[row], key, *sizes))
 
 
 def rewrite_cause(character: str, to: str) -> str:
@@ -209,19 +193,19 @@ def rewrite_cause(character: str, to: str) -> str:
     return "case" if to in (character.upper(), character.lower()) else "rewritten"
 
 
-def _starts(block: Block) -> NDArray[np.int64]:
+def _find_starts(block: Block) -> NDArray[np.int64]:
     """Return where each text begins in `block.data`, and where the data ends."""
     if block.multiline is not None:
         return np.fromiter(accumulate((len(text.encode()) + 1 for text in block.multiline), initial=0), np.int64)
     return np.concatenate([[0], np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n")) + 1]).astype(np.int64)
 
 
-def _by_script(texts: Counter[str]) -> Counter[int]:
+def _count_by_script(texts: Counter[str]) -> Counter[int]:
     counts = [0] * len(NAMES)
     for text, count in texts.items():
         counts[script_of(text)] += count
-    return _nonzero(counts)
+    return _drop_zeros(counts)
 
 
-def _nonzero(counts: list[int]) -> Counter[int]:
+def _drop_zeros(counts: list[int]) -> Counter[int]:
     return Counter({index: count for index, count in enumerate(counts) if count})

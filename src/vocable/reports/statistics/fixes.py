@@ -9,7 +9,7 @@ from vocable.reports.findings import Fix
 from vocable.reports.statistics.sampling import MOST_CHARACTERS, Sample
 from vocable.tokenizer import Tokenizer
 
-_WORTH_NAMING = 0.05  # of the loss
+_WORTH_NAMING = 0.05  # the share of unknown and dropped text that a fix must remove
 
 
 class _Remedy(NamedTuple):
@@ -18,12 +18,12 @@ class _Remedy(NamedTuple):
     option: str | None = None
 
 
-def _without_punctuation(text: str) -> str:
-    # An apostrophe inside a word is spelling.
-    def blank(mark: re.Match[str]) -> str:
+def _remove_punctuation(text: str) -> str:
+    # An apostrophe inside a word is part of that word, so it stays.
+    def blank_out(mark: re.Match[str]) -> str:
         return " " if unicodedata.category(mark[0])[0] == "P" else mark[0]
 
-    spaced = re.sub(r"[^\w\s']|_|(?<!\w)'|'(?!\w)", blank, text)
+    spaced = re.sub(r"[^\w\s']|_|(?<!\w)'|'(?!\w)", blank_out, text)
     if spaced == text:
         return text
     return re.sub(r"(?<=[\u3000-\u9fff]) (?=[\u3000-\u9fff])", "", " ".join(spaced.split()))
@@ -31,7 +31,7 @@ def _without_punctuation(text: str) -> str:
 
 _PLAIN_MARKS = str.maketrans("‘’“”–—。、", "''\"\"--.,")
 _WIDE_MARKS = str.maketrans(",?!:;()", "，？！：；（）")
-# From the mildest up, since the first of equals wins.
+# The mildest changes come first, because the earlier one is chosen when two help equally.
 _REMEDIES = (
     _Remedy("upper-casing", str.upper, "--case upper"),
     _Remedy("lower-casing", str.lower, "--case lower"),
@@ -40,7 +40,7 @@ _REMEDIES = (
     _Remedy("making quotes, dashes and stops ASCII", lambda text: text.translate(_PLAIN_MARKS)),
     _Remedy("making punctuation full-width", lambda text: text.translate(_WIDE_MARKS)),
     _Remedy("making each run of blanks one space", lambda text: " ".join(text.split())),
-    _Remedy("removing punctuation", _without_punctuation),
+    _Remedy("removing punctuation", _remove_punctuation),
     _Remedy("removing spaces", lambda text: "".join(text.split())),
 )
 
@@ -56,17 +56,17 @@ def find_fixes(tokenizer: Tokenizer, lossy: Sample, clean: Sample) -> list[Fix]:
         for sample in samples
     )
 
-    def lost(groups: Sequence[list[str]]) -> float:
-        counts = (_lost_characters(tokenizer, texts) for texts in groups)
+    def estimate_lost(groups: Sequence[list[str]]) -> float:
+        counts = (_count_lost_characters(tokenizer, texts) for texts in groups)
         return sum(n * sample.population / len(sample.lines) for n, sample in zip(counts, samples, strict=True))
 
     texts = [[line.text for line in sample.lines] for sample in samples]
-    before = left = lost(texts) if lossy.lines else 0
+    before = left = estimate_lost(texts) if lossy.lines else 0
     fixes: list[Fix] = []
     names: list[str] = []
     while left and len(fixes) < 3:
         trials = [[list(map(remedy.apply, group)) for group in texts] for remedy in _REMEDIES]
-        after, best = min((left if trial == texts else lost(trial), at) for at, trial in enumerate(trials))
+        after, best = min((left if trial == texts else estimate_lost(trial), at) for at, trial in enumerate(trials))
         if left - after < _WORTH_NAMING * (left if fixes else before):
             break
         names.append(_REMEDIES[best].name)
@@ -76,8 +76,8 @@ def find_fixes(tokenizer: Tokenizer, lossy: Sample, clean: Sample) -> list[Fix]:
     return fixes
 
 
-def _lost_characters(tokenizer: Tokenizer, texts: list[str]) -> int:
-    """Not tokens, because a whole unknown sentence can be one token."""
+def _count_lost_characters(tokenizer: Tokenizer, texts: list[str]) -> int:
+    """Count unknown and dropped characters. Tokens would mislead, since a whole unknown sentence can be one."""
     loss = tokenizer.encode_batch(texts, threads=1, loss=True).loss
     assert loss is not None
     return sum(len(text) * count for lost in (loss.unknown, loss.dropped) for text, count in lost.items())

@@ -32,14 +32,14 @@ class Sample:
     @classmethod
     def of(cls, block: Block, starts: NDArray[np.int64], rows: NDArray[np.intp]) -> "Sample":
         """Return a sample of these rows of `block`, whose texts begin at `starts`."""
-        hashes = _hash(_numbers(block.lines)[rows] + (np.diff(starts)[rows].astype(np.uint64) << np.uint64(40)))
-        chosen = _lowest(hashes)
+        hashes = _hash(_to_array(block.lines)[rows] + (np.diff(starts)[rows].astype(np.uint64) << np.uint64(40)))
+        chosen = _find_lowest(hashes)
         return cls(lines_at(block, starts, rows[chosen]), hashes[chosen], len(rows))
 
     def add(self, later: "Sample") -> None:
-        """Take the next block's sample in."""
+        """Merge the sample of the next block into this one."""
         lines, hashes = self.lines + later.lines, np.concatenate([self.hashes, later.hashes])
-        chosen = _lowest(hashes)
+        chosen = _find_lowest(hashes)
         self.lines, self.hashes = [lines[at] for at in chosen.tolist()], hashes[chosen]
         self.population += later.population
 
@@ -54,10 +54,10 @@ def lines_at(block: Block, starts: NDArray[np.int64], rows: NDArray[np.intp]) ->
     ]
 
 
-def _numbers(lines: Sequence[int]) -> NDArray[np.uint64]:
-    return (
-        np.arange(lines.start, lines.stop, dtype=np.uint64) if isinstance(lines, range) else np.array(lines, np.uint64)
-    )
+def _to_array(lines: Sequence[int]) -> NDArray[np.uint64]:
+    if isinstance(lines, range):
+        return np.arange(lines.start, lines.stop, dtype=np.uint64)
+    return np.array(lines, np.uint64)
 
 
 def _hash(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -67,8 +67,8 @@ def _hash(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return values ^ (values >> np.uint64(31))
 
 
-def _lowest(hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
-    """Return where the lowest are, in order; of equals, the earliest."""
+def _find_lowest(hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """Return the indices of the MOST_LINES lowest hashes, in order. Of equal hashes, the earliest is taken."""
     if len(hashes) <= MOST_LINES:
         return np.arange(len(hashes))
     near = np.flatnonzero(hashes <= np.partition(hashes, MOST_LINES - 1)[MOST_LINES - 1])

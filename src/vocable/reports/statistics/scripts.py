@@ -40,7 +40,4 @@ def script_table() -> bytes:
 def script_of(text: str) -> int:
     """Return the first real script in `text`, or COMMON."""
     table = script_table()
-    for character in text:
-        if (code := ord(character)) < len(table) and table[code] > COMMON:
-            return table[code]
-    return COMMON
+    return next((table[code] for code in map(ord, text) if code < len(table) and table[code] > COMMON), COMMON)

@@ -5,8 +5,8 @@ from itertools import accumulate, islice
 
 from vocable._util.messages import format_count
 from vocable.display.document import Bars, Cell, Document, Heading, Part, Sentence, Table, Tokens
-from vocable.display.formatting import format_code_points, format_count_and_share, format_ratio, format_share, quote
-from vocable.reports.findings import Example, Findings, Fix
+from vocable.display.formatting import format_count_and_share, format_ratio, format_share, quote, quote_with_name
+from vocable.reports.findings import Example, Findings, Fix, ScriptUse
 from vocable.reports.views.language_view import language_parts
 
 _ROWS = 10
@@ -22,19 +22,19 @@ _CAUSES = {
 
 def audit_document(audit: Findings) -> Document:
     """Return the report: the verdict first, then a section for each finding."""
-    sections = (_verdict, language_parts, _loss, _round_trip, _ctc, _scripts, _lengths, _vocabulary, _samples)
-    parts = [part for section in (sections if audit.lines else [_verdict]) for part in section(audit)]
+    parts = _judge(audit)
+    if audit.lines:
+        parts += language_parts(audit) + _describe_lost_text(audit) + _describe_round_trip(audit) + _describe_ctc(audit)
+        parts += _describe_scripts(audit) + _describe_lengths(audit) + _describe_vocabulary(audit)
+    if audit.samples:
+        parts += [Heading("First lines"), *(Tokens(sample.tokens) for sample in audit.samples)]
     return Document(f"Audit of {audit.model}", parts)
 
 
 def corpus_sentence(audit: Findings) -> Sentence:
     """Return the size of the corpus."""
     skipped = f"; {format_count(audit.skipped_records, 'bad record')} skipped" if audit.skipped_records else ""
-    sizes = (
-        format_count(audit.lines, "line"),
-        format_count(audit.words, "word"),
-        format_count(audit.characters, "character"),
-    )
+    sizes = map(format_count, (audit.lines, audit.words, audit.characters), ("line", "word", "character"))
     return Sentence(f"The corpus has {', '.join(sizes)}{skipped}.")
 
 
@@ -45,27 +45,21 @@ def fix_sentence(fix: Fix) -> str:
     return f"{fix.change} removes {amount} of the unknowns{sampled}" + (f" ({fix.option})" if fix.option else "")
 
 
-def _place(example: Example) -> str:
+def _format_place(example: Example) -> str:
     return f"{example.source.replace(chr(92), '/').rpartition('/')[2]}:{example.line}"
 
 
-def _verdict(audit: Findings) -> list[Part]:
-    parts: list[Part] = [
-        corpus_sentence(audit),
-        Sentence(
-            f"The model ({audit.family}, size {audit.vocab_size:,}) makes {format_count(audit.tokens, 'token')} of it."
-        ),
-    ]
+def _judge(audit: Findings) -> list[Part]:
+    made = f"The model ({audit.family}, size {audit.vocab_size:,}) makes {format_count(audit.tokens, 'token')} of it."
+    parts: list[Part] = [corpus_sentence(audit), Sentence(made)]
     if audit.lines_with_unknown:
         amounts = ((audit.unknown_tokens, "unknown token"), (audit.dropped_tokens, "dropped token"))
         lost = " and ".join(format_count(*amount) for amount in amounts if amount[0])
-        lines = (
-            f"{format_count(audit.lines_with_unknown, 'line')} ({format_share(audit.lines_with_unknown, audit.lines)})"
-        )
-        parts.append(Sentence(f"Text is lost in {lines}: {lost}.", "bad"))
-    parts += [
-        Sentence(f"Loss: {what}: {format_count(count, 'time')}.", "bad") for what, count in audit.other_loss.items()
-    ]
+        lines = format_count(audit.lines_with_unknown, "line")
+        share = format_share(audit.lines_with_unknown, audit.lines)
+        parts.append(Sentence(f"Text is lost in {lines} ({share}): {lost}.", "bad"))
+    for what, count in audit.other_loss.items():
+        parts.append(Sentence(f"Loss: {what}: {format_count(count, 'time')}.", "bad"))
     if not audit.has_loss:
         parts.append(Sentence("No text is lost.", "good") if audit.lines else Sentence("The corpus is empty.", "bad"))
     if audit.ctc and audit.ctc.too_long:
@@ -76,32 +70,30 @@ def _verdict(audit: Findings) -> list[Part]:
         counts = sorted([*audit.unknown.values(), *audit.dropped.values()], reverse=True)
         covers = enumerate(accumulate(counts), 1)
         if enough := next(((texts, covered) for texts, covered in covers if covered >= 0.9 * total), None):
-            cover = (
-                f"{format_count(enough[0], 'new token')} would cover {format_share(enough[1], total)} of the unknowns"
-            )
-            parts.append(Sentence(f"{cover}: see vocable extend."))
+            tokens, share = format_count(enough[0], "new token"), format_share(enough[1], total)
+            parts.append(Sentence(f"{tokens} would cover {share} of the unknowns: see vocable extend."))
     return parts
 
 
-def _loss(audit: Findings) -> list[Part]:
+def _describe_lost_text(audit: Findings) -> list[Part]:
     parts: list[Part] = []
     for title, texts in (("Unknown text", audit.unknown), ("Dropped text", audit.dropped)):
         rows: list[tuple[Cell, ...]] = []
         for text, count in islice(texts.items(), _ROWS):
             example = audit.loss_examples.get(text)
-            where = (_place(example), Tokens(example.tokens)) if example else ("", "")
-            rows.append((f"{quote(text, 30)} {format_code_points(text)}".rstrip(), f"{count:,}", *where))
+            where = (_format_place(example), Tokens(example.tokens)) if example else ("", "")
+            rows.append((quote_with_name(text, 30), f"{count:,}", *where))
         if rows:
             parts += [Heading(title), Table(("text", "count", "line", "example"), "lrll", rows)]
-            parts += _more(len(texts))
+            parts += _mention_more(len(texts))
     return parts
 
 
-def _more(total: int, listed: int = _ROWS) -> list[Part]:
+def _mention_more(total: int, listed: int = _ROWS) -> list[Part]:
     return [Sentence(f"And {total - listed:,} more, which the JSON report lists.")] if total > listed else []
 
 
-def _round_trip(audit: Findings) -> list[Part]:
+def _describe_round_trip(audit: Findings) -> list[Part]:
     causes = {cause: count for cause, count in audit.round_trip.items() if count}
     if set(causes) == {"exact"}:
         return [Heading("Round trip"), Sentence("Every line decodes to exactly its own text.")]
@@ -109,7 +101,7 @@ def _round_trip(audit: Findings) -> list[Part]:
         (_CAUSES[cause], float(count), format_count_and_share(count, audit.lines)) for cause, count in causes.items()
     ]
     examples: list[tuple[Cell, ...]] = [
-        (_CAUSES[cause], _place(first), quote(first.text), quote(first.decoded))
+        (_CAUSES[cause], _format_place(first), quote(first.text), quote(first.decoded))
         for cause, (first, *_) in audit.round_trip_examples.items()
     ]
     parts: list[Part] = [
@@ -120,20 +112,16 @@ def _round_trip(audit: Findings) -> list[Part]:
     if case := sum(rewrite.count for rewrite in audit.rewrites if rewrite.cause == "case"):
         parts.append(Sentence(f"Normalizing changes the case of {format_count(case, 'letter')}."))
     rows: list[tuple[Cell, ...]] = [
-        (
-            f"{quote(it.character)} {format_code_points(it.character)}",
-            quote(it.to) if it.to else "nothing",
-            f"{it.count:,}",
-        )
+        (quote_with_name(it.character), quote(it.to) if it.to else "nothing", f"{it.count:,}")
         for it in audit.rewrites
         if it.cause != "case"
     ]
     if rows:
-        parts += [Table(("normalizing rewrites", "as", "count"), "llr", rows[:_ROWS]), *_more(len(rows))]
+        parts += [Table(("normalizing rewrites", "as", "count"), "llr", rows[:_ROWS]), *_mention_more(len(rows))]
     return parts
 
 
-def _ctc(audit: Findings) -> list[Part]:
+def _describe_ctc(audit: Findings) -> list[Part]:
     if not (ctc := audit.ctc):
         return []
     unchecked = f" No duration is given for {audit.lines - ctc.checked:,} more." if ctc.checked < audit.lines else ""
@@ -149,26 +137,18 @@ def _ctc(audit: Findings) -> list[Part]:
     return [Heading("CTC"), Sentence(finding), *table]
 
 
-def _scripts(audit: Findings) -> list[Part]:
-    rows: list[tuple[Cell, ...]] = [
-        (
-            name,
-            f"{use.characters:,}",
-            f"{use.tokens:,}",
-            format_ratio(use.tokens_per_character),
-            format_ratio(use.tokens_per_word),
-            f"{use.lost:,}",
-        )
-        for name, use in audit.scripts.items()
-    ]
-    overall = (format_ratio(audit.tokens_per_character), format_ratio(audit.tokens_per_word))
-    lost = audit.unknown_tokens + audit.dropped_tokens
-    rows.append(("all", f"{audit.characters:,}", f"{audit.tokens:,}", *overall, f"{lost:,}"))
+def _describe_scripts(audit: Findings) -> list[Part]:
+    def make_row(name: str, use: ScriptUse | Findings, lost: int) -> tuple[Cell, ...]:
+        ratios = format_ratio(use.tokens_per_character), format_ratio(use.tokens_per_word)
+        return name, f"{use.characters:,}", f"{use.tokens:,}", *ratios, f"{lost:,}"
+
+    rows = [make_row(name, use, use.lost) for name, use in audit.scripts.items()]
+    rows.append(make_row("all", audit, audit.unknown_tokens + audit.dropped_tokens))
     header = ("script", "characters", "tokens", "per character", "per word", "lost")
     return [Heading("Tokens by script"), Table(header, "lrrrrr", rows)]
 
 
-def _lengths(audit: Findings) -> list[Part]:
+def _describe_lengths(audit: Findings) -> list[Part]:
     lengths = audit.lengths
     step = lengths.p99 // _ROWS + 1
     last = lengths.p99 // step + 1  # the bin for the long tail
@@ -186,25 +166,12 @@ def _lengths(audit: Findings) -> list[Part]:
     return [Heading("Length"), Sentence(summary), Bars("Lines, by their number of tokens", bars)]
 
 
-def _vocabulary(audit: Findings) -> list[Part]:
+def _describe_vocabulary(audit: Findings) -> list[Part]:
     most = 3 * _ROWS
     unused = [quote(token, 30) for token in audit.unused[:most]]
     rare = [f"{quote(token, 30)} ({count})" for token, count in islice(audit.rare.items(), most)]
-    rows: list[tuple[Cell, ...]] = [
-        ("used", format_count_and_share(audit.used_tokens, audit.vocab_size), ""),
-        (
-            f"used under {format_count(audit.rare_below, 'time')}",
-            format_count_and_share(len(audit.rare), audit.vocab_size),
-            " ".join(rare) + (" …" if len(audit.rare) > most else ""),
-        ),
-        (
-            "unused, not special",
-            format_count_and_share(len(audit.unused), audit.vocab_size),
-            " ".join(unused) + (" …" if len(audit.unused) > most else ""),
-        ),
-    ]
+    rows: list[tuple[Cell, ...]] = [("used", format_count_and_share(audit.used_tokens, audit.vocab_size), "")]
+    rarely = f"used under {format_count(audit.rare_below, 'time')}"
+    for label, count, listed in ((rarely, len(audit.rare), rare), ("unused, not special", len(audit.unused), unused)):
+        rows.append((label, format_count_and_share(count, audit.vocab_size), " ".join(listed) + " …" * (count > most)))
     return [Heading("Vocabulary"), Table(("tokens", "count", "such as"), "lrl", rows)]
-
-
-def _samples(audit: Findings) -> list[Part]:
-    return [Heading("First lines"), *(Tokens(sample.tokens) for sample in audit.samples)] if audit.samples else []

@@ -37,10 +37,7 @@ def comparison_document(audits: Sequence[Findings]) -> Document:
         too_long = (format_count_and_share(audit.ctc.too_long, ctc.checked) for audit in audits if audit.ctc)
         rows.append((f"too long for CTC at {ctc.frame_rate:g}/s", *too_long))
     tokens = [(audit.model, float(audit.tokens), f"{audit.tokens:,}") for audit in audits]
-    lossy = [
-        (it.model, float(it.lines_with_unknown), format_count_and_share(it.lines_with_unknown, it.lines))
-        for it in audits
-    ]
+    lossy = [(it.model, float(it.lines_with_unknown), _MEASURES["lines with either"](it)) for it in audits]
     parts: list[Part] = [corpus_sentence(audits[0]), Table(("", *names), align, rows), Bars("Tokens in all", tokens)]
     parts += compared_language_parts(audits)
     if any(audit.has_loss for audit in audits):
@@ -50,14 +47,15 @@ def comparison_document(audits: Sequence[Findings]) -> Document:
             parts += [Sentence(f"{audit.model}: {fix_sentence(fix)}.") for fix in audit.fixes[-1:]]
             parts += [Sentence(f"{audit.model}: {what} ({count:,}).") for what, count in audit.other_loss.items()]
     if audits[0].characters:
-        parts += [Heading("Tokens by script"), Table(("", *names), align, _script_rows(audits)), Heading("First lines")]
+        by_script = Table(("", *names), align, _make_script_rows(audits))
+        parts += [Heading("Tokens by script"), by_script, Heading("First lines")]
     for samples in zip(*(audit.samples for audit in audits), strict=True):
         cuts: list[tuple[Cell, ...]] = [(name, Tokens(it.tokens)) for name, it in zip(names, samples, strict=True)]
         parts += [Sentence(quote(samples[0].text)), Table(("", ""), "ll", cuts)]
     return Document("Comparison of vocabularies", parts)
 
 
-def _script_rows(audits: Sequence[Findings]) -> list[tuple[Cell, ...]]:
+def _make_script_rows(audits: Sequence[Findings]) -> list[tuple[Cell, ...]]:
     rows: list[tuple[Cell, ...]] = []
     for script, first in audits[0].scripts.items():
         if first.characters:  # and so every model has it

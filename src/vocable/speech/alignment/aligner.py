@@ -57,7 +57,7 @@ def align(
     if not isinstance(text, str):
         raise WrongTypeError(f"text must be a str, not {shown(text)}")
     unit, offset = timing.check_seconds("frame_shift", frame_shift, least=1e-6), timing.check_seconds("offset", offset)
-    scores, blank = LogProbs(log_probs), _blank_of(tok, blank)
+    scores, blank = LogProbs(log_probs), _choose_blank(tok, blank)
     _check_width(tok, blank, scores.name, scores.frames, scores.width)
 
     text = text.strip()
@@ -66,8 +66,8 @@ def align(
     target = speller.target(text, spans)
     if (needed := _core.ctc_frames_needed(target.labels)) > scores.frames:
         raise UsageError(
-            f"the text cannot fit: its {format_count(len(target.labels) // 2, 'token')} need {format_count(needed, 'frame')}, "
-            f"and {scores.name} has {format_count(scores.frames, 'frame')}"
+            f"the text cannot fit: its {format_count(len(target.labels) // 2, 'token')} need "
+            f"{format_count(needed, 'frame')}, and {scores.name} has {format_count(scores.frames, 'frame')}"
         )
     if (highest := max(map(max, target.choices), default=0)) >= scores.width:
         raise UsageError(
@@ -81,14 +81,14 @@ def align(
     path = best_path(scores, target.labels, [[blank], [blank, *marks], unspoken, *target.choices], WILDCARD)
 
     words = []
-    for (start, stop), (first, end, confidence) in zip(spans, _word_frames(target, spans, path), strict=True):
+    for (start, stop), (first, end, confidence) in zip(spans, _find_word_frames(target, spans, path), strict=True):
         times = timing.round_seconds(offset + unit * first), timing.round_seconds(offset + unit * end)
         words.append(Word(text[start:stop], *times, confidence, start))
     ids = [target.choices[label - WILDCARD - 1][0] for label in target.labels[1::2]]
     return Transcript(
         text,
         ids,
-        _token_texts(text, spans, target),
+        _assign_text(text, spans, target),
         timing.to_seconds(path.starts, unit, offset),
         words,
         [],
@@ -100,7 +100,7 @@ def align(
     )
 
 
-def _blank_of(tok: BaseTokenizer, blank: int | None) -> int:
+def _choose_blank(tok: BaseTokenizer, blank: int | None) -> int:
     if (blank := tok.blank_id if blank is None else blank) is None:
         raise UsageError(f"the tokenizer's files name no blank, so give its id, as in {option(blank=0)}")
     if isinstance(blank, bool) or not hasattr(blank, "__index__"):
@@ -122,7 +122,7 @@ def _check_width(tok: BaseTokenizer, blank: int, name: str, frames: int, width: 
     if frames == most:
         hint = "Transpose it"
     elif width == most + 1:
-        hint = f"If the last column is the blank, pass blank={most}"
+        hint = f"If the last column is the blank, pass {option(blank=most)}"
     else:
         hint = "Use the model's own tokenizer" + (", or cut off the padding" if width > most else "")
     raise UsageError(f"{name} must have the shape (frames, {most}), a column for each id, not {frames, width}. {hint}.")
@@ -138,7 +138,9 @@ def _check_spelled(text: str, spans: Sequence[tuple[int, int]], target: Target) 
         )
 
 
-def _word_frames(target: Target, spans: Sequence[tuple[int, int]], path: Path) -> Iterator[tuple[float, float, float]]:
+def _find_word_frames(
+    target: Target, spans: Sequence[tuple[int, int]], path: Path
+) -> Iterator[tuple[float, float, float]]:
     """Yield each word's start and end, in frames, and its confidence."""
     starts, ends, scores = path.starts, path.ends, path.confidences
     end, done = 0.0, 0
@@ -149,7 +151,7 @@ def _word_frames(target: Target, spans: Sequence[tuple[int, int]], path: Path) -
                 start = max(end, starts[first] + (ends[first] - starts[first]) * lead)
                 end = max(start, starts[last] + (ends[last] - starts[last]) * reach)
                 yield start, end, sum(scores[first : last + 1]) / (last + 1 - first)
-        else:  # those that are spoken share the speech of the gap, by their lengths
+        else:  # spoken words with no tokens share the gap's speech, in proportion to their lengths
             sizes = [(b - a) * place[1] for place, (a, b) in zip(places, spans[done : done + len(places)], strict=True)]
             frames, sureness = path.speech(token) if any(sizes) else ([], [])
             if not done:  # punctuation that opens the text goes with the first sound
@@ -161,8 +163,8 @@ def _word_frames(target: Target, spans: Sequence[tuple[int, int]], path: Path) -
         done += len(places)
 
 
-def _token_texts(text: str, spans: Sequence[tuple[int, int]], target: Target) -> list[str]:
-    """Return `text` dealt out to the tokens: each word's first has all up to the next word that has tokens."""
+def _assign_text(text: str, spans: Sequence[tuple[int, int]], target: Target) -> list[str]:
+    """Return each token's part of `text`. A word's first token gets everything up to the next word with tokens."""
     texts = [""] * (len(target.labels) // 2)
     held = [
         (place.first, start) for place, (start, _) in zip(target.places, spans, strict=True) if type(place) is Extent

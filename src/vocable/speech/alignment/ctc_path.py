@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from vocable._native import _core
 from vocable.speech.log_probs import LogProbs
 
-EXACT_CELLS = 1 << 27  # frames times states; a longer search keeps a beam
-HISTORY_BYTES = 192 << 20  # of back pointers
+EXACT_CELLS = 1 << 27  # a search with more frames times states than this uses a beam
+HISTORY_BYTES = 192 << 20  # the most memory for back pointers
 
 
 class Path:

@@ -53,7 +53,7 @@ class _Encoded(NamedTuple):
 class Inventory(NamedTuple):
     """What a vocabulary can write."""
 
-    case: str | None  # that it was learned in, if only one: "lower" or "upper"
+    case: str | None  # "lower" or "upper", if the vocabulary has only that case
     marks: list[int]  # the ids of punctuation, tags and timestamps
     spaces: frozenset[int]
 
@@ -61,7 +61,7 @@ class Inventory(NamedTuple):
 _INVENTORIES: WeakKeyDictionary[BaseTokenizer, Inventory] = WeakKeyDictionary()
 
 
-def _inventory(tok: BaseTokenizer) -> Inventory:
+def _take_inventory(tok: BaseTokenizer) -> Inventory:
     roles = roles_of(tok)
     every = [i for i, kind in enumerate(tok.spec.vocabulary.kinds) if kind != Kind.GAP and i != tok.spec.unknown.id]
     ids = [i for i in every if roles[i] is Role.TEXT]
@@ -83,7 +83,7 @@ class Speller:
     def __init__(self, tok: BaseTokenizer) -> None:
         self._tok = tok
         if tok not in _INVENTORIES:
-            _INVENTORIES[tok] = _inventory(tok)
+            _INVENTORIES[tok] = _take_inventory(tok)
         self.inventory = _INVENTORIES[tok]
         self._case = self.inventory.case
         self._opens = marks_open_words(tok.spec)
@@ -93,7 +93,7 @@ class Speller:
         self._encoded = cache(self._encode)
 
     def target(self, text: str, spans: Sequence[tuple[int, int]]) -> Target:
-        """Return the states for the words at `spans`. Text that is written as labels are gives `encode`'s ids."""
+        """Return the states for the words at `spans`. Text in the form of training labels gets `encode`'s ids."""
         target = Target()
         labels, places = target.labels, target.places
         run: list[str] = []  # words with nothing between them, which may share tokens
@@ -136,11 +136,11 @@ class Speller:
         heard = [at for at, character in enumerate(word) if not is_silent(character)]
         if not heard:
             return True, "", False
-        spoken = next(filter(self._is_spelled, self._spellings(word[heard[0] : heard[-1] + 1])), None)
+        spoken = next(filter(self._is_spelled, self._list_spellings(word[heard[0] : heard[-1] + 1])), None)
         self._anchor = self._anchor or spoken or ""
         return heard[0] > 0, spoken, heard[-1] < len(word) - 1
 
-    def _spellings(self, word: str) -> Iterator[str]:
+    def _list_spellings(self, word: str) -> Iterator[str]:
         """Yield ways to write `word`, the closest first."""
         word = word.translate(_PLAIN_MARKS)
         composed = unicodedata.normalize("NFKC", word)
@@ -164,25 +164,25 @@ class Speller:
     def _is_heard(self, token: Token) -> bool:
         return token.id is not None and token.id not in self.inventory.spaces
 
-    def _tokens(self, text: str, follows_space: bool) -> tuple[list[Token], int]:
+    def _tokenize(self, text: str, follows_space: bool) -> tuple[list[Token], int]:
         """Return the tokens of `text`, without any for a space that the vocabulary lacks, and where it starts."""
         before = f"{self._anchor} " if follows_space else ""
         tokens = self._tok.explain(before + text)
         if follows_space:
             anchor = self._tok.explain(self._anchor)
             if [token.id for token in tokens[: len(anchor)]] != [token.id for token in anchor]:
-                return self._tokens(text, False)  # a token spans the space
+                return self._tokenize(text, False)  # a token spans the space
             tokens = tokens[len(anchor) :]
         return [token for token in tokens if not token.loss], len(before)
 
     def _encode(self, words: tuple[str, ...], spaced: bool, is_first: bool) -> _Encoded:
         text, follows_space = "".join(words), spaced and not is_first
-        tokens, at = self._tokens(text, follows_space)
-        if not (spaced or is_first or self._tok._unspaced_ranges):  # no text starts here, so no mark does
+        tokens, at = self._tokenize(text, follows_space)
+        if not (spaced or is_first or self._tok._unspaced_ranges):  # mid-text, so it gets no `▁`
             tokens = tokens[next((i for i, token in enumerate(tokens) if self._is_heard(token)), 0) :]
         if not any(map(self._is_heard, tokens)):  # only the words together are unknown
             tokens = [
-                token._replace(start=at, end=at + len(text)) for w in words for token in self._tokens(w, False)[0]
+                token._replace(start=at, end=at + len(text)) for w in words for token in self._tokenize(w, False)[0]
             ]
         heard = [i for i, token in enumerate(tokens) if self._is_heard(token)]
         starts, ends = [max(at, tokens[i].start) for i in heard], [tokens[i].end for i in heard]
@@ -193,27 +193,27 @@ class Speller:
             if len(words) > 1:
                 a = min(bisect_right(ends, at), b)
                 b = max(a, bisect_left(starts, at + len(word)) - 1)
-                lead = _share(at, starts[a], ends[a])
-                reach = _share(at + len(word), starts[b], ends[b])
+                lead = _measure_share(at, starts[a], ends[a])
+                reach = _measure_share(at + len(word), starts[b], ends[b])
             first = heard[a]
             if self._opens and first and not lead and is_lone_mark(self._tok.spec, tokens[first - 1].id or 0):
                 first -= 1
             extents.append(Extent(first, lead, heard[b], reach))
             at += len(word)
         labels = [BLANK] * (2 * len(tokens))
-        for i, ids in enumerate(zip(*self._variants(text, follows_space, tokens), strict=True)):
+        for i, ids in enumerate(zip(*self._list_variants(text, follows_space, tokens), strict=True)):
             labels[2 * i] = self._labels.setdefault(tuple(dict.fromkeys(ids)), WILDCARD + 1 + len(self._labels))
         return _Encoded(labels, extents)
 
-    def _variants(self, text: str, follows_space: bool, tokens: list[Token]) -> Iterator[list[int]]:
+    def _list_variants(self, text: str, follows_space: bool, tokens: list[Token]) -> Iterator[list[int]]:
         """Yield the ids of `tokens`, then those of as many tokens that sound the same: the model picks its own case."""
         yield [token.id or 0 for token in tokens]
         forms = [text] if self._case else [text, text.lower(), text.capitalize(), text.upper()]
         spacings = (True, False) if self._tok.spec.vocabulary.spelling == "gpt2" else (follows_space,)
         for form, space in dict.fromkeys((form, space) for form in forms for space in spacings):
-            if (form, space) != (text, follows_space) and len(other := self._tokens(form, space)[0]) == len(tokens):
+            if (form, space) != (text, follows_space) and len(other := self._tokenize(form, space)[0]) == len(tokens):
                 yield [token.id or 0 for token in other]
 
 
-def _share(at: int, start: int, stop: int) -> float:
+def _measure_share(at: int, start: int, stop: int) -> float:
     return min(1.0, max(0.0, (at - start) / (stop - start))) if stop > start else 1.0

@@ -68,7 +68,7 @@ class HotwordGraph(_core.HotwordAutomaton):
             raise UsageError(f"boost must be a number like 1.5, not {shown(boost)}")
         lines = phrase_lines.read(phrases, keywords=False, weights=weights)
         spoken = None if lexicon is None else Pronunciations(lexicon, tok.symbol_table)
-        listed, by_token = _phrases(tok, lines, spoken, float(boost))
+        listed, by_token = _list_phrases(tok, lines, spoken, float(boost))
         rejected = tuple(Rejected(line.phrase, line.fault, line.number) for line in lines if line.fault)
         if rejected and not listed:
             first = f"line {rejected[0].line}, {shown(rejected[0].phrase)}: {rejected[0].reason}"
@@ -119,7 +119,7 @@ def _blank_graph(cls: type[HotwordGraph]) -> HotwordGraph:
     return cls.__new__(cls)
 
 
-def _phrases(
+def _list_phrases(
     tok: BaseTokenizer, lines: list[Line], spoken: Pronunciations | None, boost: float
 ) -> tuple[list[_Phrase], bool]:
     """Return what to match, and whether that is tokens and not text. Sets the `fault` of a line that is left out."""
@@ -129,7 +129,7 @@ def _phrases(
         known = set("".join(tok.symbol_table))
         for line in (line for line in lines if not line.fault):
             text = "".join(tok.spans("".join(line.phrase.split()) if SPACE_MARK in line.phrase else line.phrase))
-            line.fault = _unwritable(tok, text, known)
+            line.fault = _explain_unwritable(tok, text, known)
             listed += [] if line.fault else [((), text, boost if line.boost is None else line.boost)]
         return listed, False
     by_token = False
@@ -142,7 +142,7 @@ def _phrases(
     return listed, by_token
 
 
-def _unwritable(tok: BaseTokenizer, text: str, known: set[str]) -> str | None:
+def _explain_unwritable(tok: BaseTokenizer, text: str, known: set[str]) -> str | None:
     def lacking(text: str) -> list[str]:
         is_on_bytes = tok.spec.vocabulary.on_bytes or "<0x80>" in tok.symbol_table
         return [] if is_on_bytes else [c for c in dict.fromkeys(text) if c not in known and not c.isspace()]

@@ -75,7 +75,8 @@ def _refuse_ambiguous_numbers(lines: list[Line]) -> None:
         line = bare[0][0]
         raise UsageError(
             f"line {line.number} of the hotwords, {shown(line.phrase)}, ends in a number that may be its boost or a "
-            f"part of the phrase. If such numbers are boosts, pass {option(weights=True)}. If they are text, pass {option(weights=False)}."
+            f"part of the phrase. If such numbers are boosts, pass {option(weights=True)}. "
+            f"If they are text, pass {option(weights=False)}."
         )
 
 
@@ -88,7 +89,10 @@ def _take_options(line: Line, options: dict[str, str], weights: bool | None) -> 
     limits.check(len(line.phrase), limits.PHRASE_CHARS, what="its length", where="the line")
     for pattern in (_WEIGHT, _GLUED_BOOST) if weights else (_COLUMN_BOOST,) if weights is None else ():
         if found := _find_number(pattern, line.phrase):
-            line.phrase, line.boost = line.phrase[: found.start()].rstrip(), _option_number("boost", ":" + found[1])
+            line.phrase, line.boost = (
+                line.phrase[: found.start()].rstrip(),
+                _parse_option_number("boost", ":" + found[1]),
+            )
             break
     phrase = line.phrase
     while True:
@@ -99,7 +103,7 @@ def _take_options(line: Line, options: dict[str, str], weights: bool | None) -> 
             raise FormatError(f"it has more than one {name}")
         if not rest:
             raise FormatError(f"it has a {name}, but no phrase")
-        setattr(line, name, last[1:] if name == "label" else _option_number(name, last))
+        setattr(line, name, last[1:] if name == "label" else _parse_option_number(name, last))
         phrase = rest[0]
     if (":" in phrase or "：" in phrase) and _MISPLACED_BOOST.search(phrase):
         raise FormatError("a boost must be the last field, with no space inside, like :2.5")
@@ -115,7 +119,7 @@ def is_boost(value: float) -> bool:
     return value == 0 or _FLOAT32_RANGE[0] < abs(value) < _FLOAT32_RANGE[1]
 
 
-def _option_number(name: str, text: str) -> float:
+def _parse_option_number(name: str, text: str) -> float:
     value = float(text[1:]) if re.fullmatch(_NUMBER, text[1:]) else math.nan
     if not is_boost(value) or (name == "threshold" and not 0 <= value <= 1):
         wanted = "a number like :2.5" if name == "boost" else "a number from 0 to 1, like #0.25"

@@ -71,7 +71,7 @@ class Hotwords:
         Raises FormatError if a phrase was rejected, unless `strict` is false.
         """
         check_rejected(self.rejected, strict)
-        return "".join(_line(map(str, entry.ids), entry) for entry in self.accepted)
+        return "".join(_format_line(map(str, entry.ids), entry) for entry in self.accepted)
 
     def to_sherpa(self, *, strict: bool = True) -> str:
         """Return a `hotwords_file` for sherpa-onnx, which encodes the phrases again by rules of its own.
@@ -95,7 +95,7 @@ class Hotwords:
             if theirs != entry.tokens:
                 ours = shown(" ".join(entry.tokens))
                 _warn(entry, f"may never match: {encoder.name} cuts it as {shown(' '.join(theirs))}, labels as {ours}")
-            lines.append(_line(fields, entry))
+            lines.append(_format_line(fields, entry))
         return "".join(lines)
 
     def to_keywords(self, *, strict: bool = True) -> str:
@@ -111,7 +111,8 @@ class Hotwords:
                 _leave_out(entry, "sherpa-onnx cannot read a token that holds whitespace", strict)
                 continue
             threshold = [] if entry.threshold is None else [f"#{entry.threshold}"]
-            lines.append(_line(entry.tokens, entry, *threshold, "@" + "_".join((entry.label or entry.phrase).split())))
+            label = "_".join((entry.label or entry.phrase).split())
+            lines.append(_format_line(entry.tokens, entry, *threshold, f"@{label}"))
         return "".join(lines)
 
     def coverage(self, corpus: CorpusLike, *, jobs: int | None = None, client: object = None) -> list[Coverage]:
@@ -160,7 +161,7 @@ def encode_hotwords(
     return Hotwords(accepted, rejected, tok, spoken is not None)
 
 
-def _line(fields: Iterable[str], entry: Hotword, *more: str) -> str:
+def _format_line(fields: Iterable[str], entry: Hotword, *more: str) -> str:
     return " ".join([*fields, *([] if entry.boost is None else [f":{entry.boost}"]), *more]) + "\n"
 
 

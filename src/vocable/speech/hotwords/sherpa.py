@@ -43,17 +43,17 @@ class HotwordEncoder:
             self._cut = BaseTokenizer(pieces.build(letters, "unigram", PieceNormalize())).text2tokens
 
     def fields(self, tokens: Sequence[str], ids: Sequence[int]) -> list[str]:
-        """Return the words to write for a phrase: normalized, and spaced so that its cuts fall on ours."""
+        """Return the words to write for a phrase: normalized, and spaced so that sherpa-onnx gets our tokens."""
         return list(tokens) if self._unit == "cjkchar" else self._tok.decode(ids).split()
 
     def tokens(self, fields: Sequence[str]) -> list[str] | None:
         """Return the tokens that it makes of `fields`, or None if it would fail on them."""
         if not fields or any(field.startswith(":") or re.search(r"[ \t-\r]", field) for field in fields):
             return None
-        found = [token for field in fields for token in self._word(field)]
+        found = [token for field in fields for token in self._encode_word(field)]
         return found if all(token in self._tok.symbol_table for token in found) else None
 
-    def _word(self, word: str) -> list[str]:
+    def _encode_word(self, word: str) -> list[str]:
         if self._unit == "bpe":
             return self._cut(word)
         if self._unit == "bbpe":

@@ -35,7 +35,7 @@ def plain_forms(tok: BaseTokenizer, lines: Sequence[Line], spoken: Pronunciation
     for row, line in enumerate(lines):
         try:
             written = None if batch is None or row in lossy else batch[row]
-            forms = Forms(line, _pronounced(tok, line.phrase, spoken), True) if spoken else _read(tok, line, written)
+            forms = Forms(line, _pronounce(tok, line.phrase, spoken), True) if spoken else _read(tok, line, written)
             if odd := [token_id for ids in forms.rows for token_id in ids if token_id in special]:
                 raise FormatError(f"it holds the special token {shown(tok.ids2tokens(odd)[0])}")
         except (FormatError, LimitError) as error:
@@ -77,13 +77,13 @@ def _read(tok: BaseTokenizer, line: Line, written: list[int] | None) -> Forms:
         if SPACE_MARK in line.phrase:
             raise FormatError(f"it is written in pieces, but the vocabulary lacks {shown(missing[0])}")
     if written is None:
-        raise FormatError(_why_not(tok, line.phrase))
+        raise FormatError(_explain_failure(tok, line.phrase))
     if not written:
         raise FormatError("nothing is left of it after normalizing")
     return Forms(line, [written])
 
 
-def _why_not(tok: BaseTokenizer, phrase: str) -> str:
+def _explain_failure(tok: BaseTokenizer, phrase: str) -> str:
     pronounce = f"If the tokens are phones or pinyin, pass {option('lexicon')} with their pronunciations"
     if isinstance(tok.spec.segmenter, DecodeOnly):
         return f"this table cannot cut text into its tokens. {pronounce}; if they are subwords, load their model file"
@@ -93,7 +93,7 @@ def _why_not(tok: BaseTokenizer, phrase: str) -> str:
     return f"the vocabulary lacks {lost_text(tok, phrase)}" + (hint or f". {pronounce}" * knows_none)
 
 
-def _pronounced(tok: BaseTokenizer, phrase: str, spoken: Pronunciations) -> list[list[int]]:
+def _pronounce(tok: BaseTokenizer, phrase: str, spoken: Pronunciations) -> list[list[int]]:
     ways, table = spoken.say(phrase), tok.symbol_table
     if missing := dict.fromkeys(unit for units in ways for unit in units if unit not in table):
         raise FormatError(f"the vocabulary lacks the lexicon's {', '.join(map(shown, missing))}")

@@ -69,11 +69,11 @@ def write_lang(
     fst = _can_write_fsts(fst)
     spoken = None if lexicon is None else Pronunciations(lexicon, tok.symbol_table).entries()
     table = word_list.word_ids(list(spoken) if words is None and spoken else words, oov)  # type: ignore[arg-type]
-    token_lines, first_symbol = _token_lines(tok)
+    token_lines, first_symbol = _format_tokens(tok)
     if spoken:
-        entries, unknown, left_out = _pronunciations(tok, table, spoken, oov)
+        entries, unknown, left_out = _pronounce_words(tok, table, spoken, oov)
     else:
-        entries, unknown, left_out = _spellings(tok, sorted(word_list.list_ordinary(table, oov)), oov)
+        entries, unknown, left_out = _encode_words(tok, sorted(word_list.list_ordinary(table, oov)), oov)
     if oov not in table:
         entries = [entry for entry in entries if entry[0] != oov]
         left_out.pop(oov, None)
@@ -92,8 +92,8 @@ def write_lang(
     spelled = [" ".join([word, *map(names.__getitem__, ids.split())]) for word, ids in entries]
     word_ids = [table[word] for word, _ in entries]
     contents = {
-        "tokens.txt": token_lines + _table(added),
-        "words.txt": _table(table),
+        "tokens.txt": token_lines + _format_table(added),
+        "words.txt": _format_table(table),
         "lexicon.txt": "\n".join([*spelled, ""]).encode(),
         "lexicon_disambig.txt": "".join(
             f"{line} #{n}\n" if n else f"{line}\n" for line, n in zip(spelled, numbers, strict=True)
@@ -103,10 +103,10 @@ def write_lang(
     }
     if fst:
         contents |= {name: lexicon_fst.as_binary(contents[f"{name}.txt"]) for name in _FSTS}
-    contents |= _models(tok, folder, model)
+    contents |= _export_models(tok, folder, model)
     sources = [given for given in (words, lexicon) if isinstance(given, str | os.PathLike)]
     if model is not None and os.path.realpath(model) == os.path.realpath(folder):
-        # One that was passed over in loading may be the newer.
+        # A file that loading did not use may be newer than the one that it did.
         sources += [os.path.join(folder, name) for name in ("bpe.model", "bbpe.model")]
     with inputs.protect(sources), write_together():
         _release_tables(folder, contents)
@@ -127,7 +127,7 @@ def _can_write_fsts(wanted: bool | None) -> bool:
     return True
 
 
-def _token_lines(tok: BaseTokenizer) -> tuple[bytes, int]:
+def _format_tokens(tok: BaseTokenizer) -> tuple[bytes, int]:
     """Return the vocabulary's lines of tokens.txt, and the id of `#0`."""
     vocabulary = tok.spec.vocabulary
     size = len(symbols.Table.of(vocabulary.spelled()).without_fst_symbols().tokens)
@@ -137,7 +137,7 @@ def _token_lines(tok: BaseTokenizer) -> tuple[bytes, int]:
     return b"".join(line + b"\n" for line in lines if int(line.rpartition(b" ")[2]) < size), size
 
 
-def _spellings(tok: BaseTokenizer, words: list[str], oov: str) -> _Spelled:
+def _encode_words(tok: BaseTokenizer, words: list[str], oov: str) -> _Spelled:
     batch = tok.encode_batch(words, loss=True)
     assert batch.loss is not None
     lexicon = dict(zip(words, batch.to_lines().decode().splitlines(), strict=True))
@@ -169,7 +169,7 @@ def _explain_epsilon(tok: BaseTokenizer, word: str) -> str:
     return "it needs the token with id 0, which an FST reads as nothing"
 
 
-def _pronunciations(
+def _pronounce_words(
     tok: BaseTokenizer, words: Collection[str], spoken: Mapping[str, Iterable[tuple[str, ...]]], oov: str
 ) -> _Spelled:
     table, entries = tok.symbol_table, []
@@ -191,20 +191,20 @@ def _pronunciations(
     return [entry for entry in entries if entry[0] not in left_out], {}, left_out
 
 
-def _models(tok: BaseTokenizer, folder: StrPath, source: StrPath | None) -> dict[str, bytes]:
+def _export_models(tok: BaseTokenizer, folder: StrPath, source: StrPath | None) -> dict[str, bytes]:
     """Return the tokenizer in vocable's format, and in SentencePiece's under the name that recipes look for."""
     files = {"vocable.json": stored.write(tok.spec)}
     if isinstance(tok.spec.segmenter, Characters | Words):
         return files
     name, exported = "bbpe.model" if tok.spec.vocabulary.spelling == "icefall" else "bpe.model", io.BytesIO()
     with suppress(UnsupportedError), warnings.catch_warnings():
-        warnings.simplefilter("ignore", VocableWarning)  # that the caller must change case, as recipes do
+        warnings.simplefilter("ignore", VocableWarning)  # it warns of case, which the recipes change themselves
         export(tok, exported, "sentencepiece")
-        files[name] = _original(exported.getvalue(), [source, os.path.join(folder, name)])
+        files[name] = _prefer_original(exported.getvalue(), [source, os.path.join(folder, name)])
     return files
 
 
-def _original(exported: bytes, paths: list[StrPath | None]) -> bytes:
+def _prefer_original(exported: bytes, paths: list[StrPath | None]) -> bytes:
     """Return the first file that is the same model, and so has the training settings too; or else `exported`."""
     for path in paths:
         with suppress(OSError, ValueError):
@@ -214,7 +214,7 @@ def _original(exported: bytes, paths: list[StrPath | None]) -> bytes:
     return exported
 
 
-def _table(ids: dict[str, int]) -> bytes:
+def _format_table(ids: dict[str, int]) -> bytes:
     return "".join([f"{symbol} {symbol_id}\n" for symbol, symbol_id in ids.items()]).encode()
 
 
@@ -222,10 +222,10 @@ def _release_tables(folder: StrPath, contents: dict[str, bytes]) -> None:
     """Let a symbol table that was read be replaced by one with all its entries, other than #0, #1 and so on."""
     for name in ("tokens.txt", "words.txt"):
         path = os.path.join(folder, name)
-        lost = _entries(read_output(path)) - _entries(contents[name])
+        lost = _parse_entries(read_output(path)) - _parse_entries(contents[name])
         if all(re.fullmatch(rb"#[0-9]+ [0-9]+", entry) for entry in lost):
             inputs.release(path)
 
 
-def _entries(table: bytes) -> set[bytes]:
+def _parse_entries(table: bytes) -> set[bytes]:
     return {b" ".join(line.split()) for line in table.removeprefix(codecs.BOM_UTF8).splitlines()} - {b""}

@@ -39,7 +39,7 @@ def word_ids(source: WordSource, oov: str) -> dict[str, int]:
     if not isinstance(source, Mapping):
         listed = dict.fromkeys([*FIRST, oov, *sorted(found), *LAST])
         return dict(zip(listed, range(len(listed)), strict=True))
-    return _completed(source, oov, where)
+    return _complete_table(source, oov, where)
 
 
 def list_ordinary(words: Iterable[str], oov: str) -> list[str]:
@@ -48,7 +48,7 @@ def list_ordinary(words: Iterable[str], oov: str) -> list[str]:
     return [word for word in words if word not in reserved]
 
 
-def _completed(table: Mapping[str, int], oov: str, where: str) -> dict[str, int]:
+def _complete_table(table: Mapping[str, int], oov: str, where: str) -> dict[str, int]:
     if table.get("<eps>") != 0:
         raise FormatError(f"{where}: a table of words must have '<eps> 0'. For new ids, list only the words.")
     by_id: dict[int, str] = {}

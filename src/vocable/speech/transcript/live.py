@@ -58,8 +58,8 @@ class LiveTranscript:
         self._timed = Timing([], [])
         self._scores: list[float] = []
         self._cuts: list[int] = []
-        self._returned = 0  # of their words
-        self._earliest = 0.0  # that their first word may start
+        self._returned = 0  # how many of their words have been returned
+        self._earliest = 0.0  # the earliest time at which their first word may start
 
     def push(
         self,
@@ -73,16 +73,16 @@ class LiveTranscript:
         Raises IdError and UsageError as `Tokenizer.transcript` does, and then takes none of the ids.
         """
         checked = self._tok._decoder.checked(ids)
-        given_ends = None if ends is None else _several(ends)
-        starts, stops = timing.check_times(_several(times), given_ends, len(checked), self._unit)
-        scores = [] if confidences is None else timing.check_numbers("confidences", _several(confidences), len(checked))
+        given_ends = None if ends is None else _to_list(ends)
+        starts, stops = timing.check_times(_to_list(times), given_ends, len(checked), self._unit)
+        scores = [] if confidences is None else timing.check_numbers("confidences", _to_list(confidences), len(checked))
         if not checked:
             return []
         if self._times and starts[0] < self._times[-1]:
             raise UsageError(f"times must be in order, but {starts[0]:g} comes after {self._times[-1]:g}")
         if self._given not in (None, given := (ends is not None, confidences is not None)):
             raise UsageError("give ends and confidences in every push or in none, until the next flush")
-        read, seconds = self._reader.read(checked), self._seconds(starts)
+        read, seconds = self._reader.read(checked), self._to_seconds(starts)
         self._given = given
         if self._frame_shift is not None:
             del self._times[:]
@@ -90,7 +90,7 @@ class LiveTranscript:
 
         if len(self._timed.ends) < len(self._ids):
             self._timed.ends.append(seconds[0])
-        known_ends = seconds[1:] if stops is None else self._seconds(stops)
+        known_ends = seconds[1:] if stops is None else self._to_seconds(stops)
         self.tags += read.tags
         self._cuts = sorted({*self._cuts, *(len(self._ids) + cut for cut in read.cuts)})
         self._ids += read.ids
@@ -98,33 +98,33 @@ class LiveTranscript:
         self._timed.starts.extend(seconds[at] for at in read.kept)
         self._timed.ends.extend(known_ends[at] for at in read.kept if at < len(known_ends))
         self._scores += [scores[at] for at in read.kept] if scores else []
-        return [] if self._is_inside_run(len(read.ids)) else self._whole_words(final=False)
+        return [] if self._is_inside_run(len(read.ids)) else self._take_whole_words(final=False)
 
     def flush(self) -> list[Word]:
         """Return the words that were held back, and start again."""
         try:
             if len(self._timed.ends) < len(self._ids):
-                self._timed.ends.extend(self._seconds([timing.last_end(self._times, self._frame_shift)]))
-            return self._whole_words(final=True)
+                self._timed.ends.extend(self._to_seconds([timing.last_end(self._times, self._frame_shift)]))
+            return self._take_whole_words(final=True)
         finally:
             self._reset()
 
-    def _seconds(self, times: list[float]) -> list[float]:
+    def _to_seconds(self, times: list[float]) -> list[float]:
         return timing.to_seconds(times, self._unit, self._offset)
 
     def _is_inside_run(self, new: int) -> bool:
         """Return whether the `new` tokens only lengthen a long run. Reading it all at each push would be quadratic."""
         if (start := len(self._ids) - new - _LOOK_BACK) <= 0:
             return False
-        parts, settled = _without_partial_character(self._parts[start:])
+        parts, settled = _drop_partial_character(self._parts[start:])
         cuts = [cut - start for cut in self._cuts if cut > start]
         found = WordFinder(self._tok, self._ids[start:], parts, cuts, errors="replace", cjk_words=self._cjk_words)
         # The first few tokens may be the rest of a character, and so look like a run of their own.
         is_old = bool(found.runs) and found.first[found.runs[-1][0]] < _LOOK_BACK // 2
         return is_old and not self._last_run_is_closed(found, settled, cuts)
 
-    def _whole_words(self, *, final: bool) -> list[Word]:
-        parts, settled = (self._parts, len(self._ids)) if final else _without_partial_character(self._parts)
+    def _take_whole_words(self, *, final: bool) -> list[Word]:
+        parts, settled = (self._parts, len(self._ids)) if final else _drop_partial_character(self._parts)
         found = WordFinder(self._tok, self._ids, parts, self._cuts, errors=self._errors, cjk_words=self._cjk_words)
         runs = found.runs if final or self._last_run_is_closed(found, settled, self._cuts) else found.runs[:-1]
         settled = min(settled, len(self._timed.ends))  # the tokens whose text and times are certain
@@ -164,12 +164,12 @@ class LiveTranscript:
                 return
 
 
-def _several(values: Numbers | SupportsFloat) -> Numbers:
+def _to_list(values: Numbers | SupportsFloat) -> Numbers:
     listed = values.tolist() if hasattr(values, "tolist") else values
     return [listed] if isinstance(listed, int | float) else listed  # type: ignore[return-value]
 
 
-def _without_partial_character(parts: list[bytes]) -> tuple[list[bytes], int]:
+def _drop_partial_character(parts: list[bytes]) -> tuple[list[bytes], int]:
     """Return `parts` without the last bytes that may still become a character, and how many are left as they were."""
     decoder = codecs.getincrementaldecoder("utf-8")("ignore")
     decoder.decode(b"".join(parts)[-3:])

@@ -81,14 +81,14 @@ def decode_characters(parts: Sequence[bytes], rule: str) -> tuple[Traced, int]:
         if rule == "strict":
             raise BrokenTextError(f"the ids hold the bytes {shown(run)}, not UTF-8")
         broken += len(run)
-        for start, stop in _broken_sequences(run, rule):
+        for start, stop in _find_broken_sequences(run, rule):
             texts.append(text := "\ufffd" if rule in ("each", "run") else run[start:stop].decode(errors=rule))
             first += [held[start]] * len(text)
             last += [held[stop - 1]] * len(text)
     return Traced("".join(texts), first, last), broken
 
 
-def _broken_sequences(run: bytes, rule: str) -> Iterator[tuple[int, int]]:
+def _find_broken_sequences(run: bytes, rule: str) -> Iterator[tuple[int, int]]:
     """Yield the (start, stop) of each part of `run` that `rule` treats as one: a byte, or an unfinished character."""
     start = 0
     while start < len(run):
@@ -104,7 +104,7 @@ def _broken_sequences(run: bytes, rule: str) -> Iterator[tuple[int, int]]:
 
 
 @cache
-def _gap_pattern(unspaced_ranges: Ranges, attach: str) -> re.Pattern[str] | None:
+def _compile_gap_pattern(unspaced_ranges: Ranges, attach: str) -> re.Pattern[str] | None:
     gaps = [rf"\s(?=[{re.escape(attach)}])"] if attach else []
     if unspaced := character_class(unspaced_ranges):
         gaps.insert(0, f" (?<=[{unspaced}] ) *(?=[{unspaced}])")
@@ -115,7 +115,7 @@ def make_natural(raw: Traced, tok: BaseTokenizer) -> Traced:
     """Return `raw` without the whitespace at its ends, and the spaces that tokenizing put in."""
     text, rules = raw.text, tok.spec.decoder
     gaps = [(0, len(text) - len(text.lstrip())), (len(text.rstrip()), len(text))]
-    if pattern := _gap_pattern(tok._unspaced_ranges + (UNSPACED if rules.funasr else ()), rules.attach):
+    if pattern := _compile_gap_pattern(tok._unspaced_ranges + (UNSPACED if rules.funasr else ()), rules.attach):
         gaps += [gap.span() for gap in pattern.finditer(text)]
     if rules.funasr:
         gaps += [(at, at + 1) for run in _SPELLED_OUT.finditer(text) for at in range(*run.span()) if text[at] == " "]

@@ -26,7 +26,7 @@ class Transcript:
     timestamps: list[float] = field(repr=False)  # each token's start in seconds; empty if not known
     words: list[Word] = field(repr=False)
     segments: list[Segment] = field(repr=False)  # empty without timestamp tokens
-    broken_bytes: int  # that are not UTF-8
+    broken_bytes: int  # the number of bytes that were not UTF-8
     _pieces: list[str] = field(repr=False)  # as the table spells them, with each ▁ as a space
     _spaced_text: str = field(repr=False)  # with every space that the tokens hold
     # For each word, when its silence may start. Without end times a pause hides inside the last token.
@@ -65,7 +65,7 @@ class Transcript:
 
     def _to_sherpa_onnx(self) -> dict[str, Any]:
         result: dict[str, Any] = sherpa_results.sort_tags(self.tags) | {
-            "text": self._spaced_text if self._spelling == "gpt2" else self.text,  # it strips all but Whisper's
+            "text": self._spaced_text if self._spelling == "gpt2" else self.text,  # only Whisper's is not stripped
             "timestamps": [round(time, 2) for time in self.timestamps],
             "durations": [round(end - start, 2) for start, end in zip(self.timestamps, self._ends, strict=False)],
             "tokens": [sherpa_results.format_token(piece, self._spelling) for piece in self._pieces],
@@ -99,9 +99,8 @@ class Transcript:
         out its lines, and the cues of a long sentence. No line starts where Unicode forbids it, so only text with no
         legal break is too wide.
         """
-        return subtitles.format_srt(
-            self._cues(CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance))
-        )
+        layout = CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance)
+        return subtitles.format_srt(self._make_cues(layout))
 
     def to_vtt(
         self,
@@ -114,11 +113,10 @@ class Transcript:
         balance: bool = False,
     ) -> str:
         """Return WebVTT subtitles, cut as `to_srt` cuts them."""
-        return subtitles.VTT_HEADER + subtitles.format_vtt(
-            self._cues(CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance))
-        )
+        layout = CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance)
+        return subtitles.VTT_HEADER + subtitles.format_vtt(self._make_cues(layout))
 
-    def _cues(self, layout: CueLayout) -> list[Cue]:
+    def _make_cues(self, layout: CueLayout) -> list[Cue]:
         """Return the cues that `to_srt` and `to_vtt` write."""
         closing = {segment.words[-1].index for segment in self.segments}
         return subtitles.make_cues(self.text, self.words, self._heard_until, closing, layout)

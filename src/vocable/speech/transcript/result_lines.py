@@ -55,26 +55,26 @@ class Converter:
         """Yield the output in parts. Raises FormatError with the file and line of the first bad result."""
         if self.form == "vtt":
             yield subtitles.VTT_HEADER
-        for where, result in sherpa_results.without_drafts(self._results_in(blocks)):
-            with _blaming(where):
-                yield self._written(result)
+        for where, result in sherpa_results.without_drafts(self._read_results(blocks)):
+            with _locate_errors(where):
+                yield self._format_result(result)
         if self._held:
             yield self._format_cues(self._held)
 
-    def _results_in(self, blocks: Iterable[Block]) -> Iterator[tuple[str, dict[str, Any]]]:
+    def _read_results(self, blocks: Iterable[Block]) -> Iterator[tuple[str, dict[str, Any]]]:
         reader = LineReader(self.tok, self.keys, self.tokens)
         for block in blocks:
             has_json = is_json(block.data)
             plain = ((number, "", line) for number, line in zip(block.lines, block.data.split(b"\n"), strict=False))
             for number, key, line in plain if has_json else reader.rows(block):
-                with _blaming(where := f"{block.source}:{number}"):
+                with _locate_errors(where := f"{block.source}:{number}"):
                     if has_json and line.strip():
-                        yield where, _parsed(line)
+                        yield where, _parse_line(line)
                     elif not has_json and (key or line.strip() or self.form == "text"):  # a line out for each line in
                         yield where, {"key": key or None, "ids": list(reader.ids(line))}
 
-    def _written(self, result: dict[str, Any]) -> str:
-        record, has_words = _record(result, self.tok), self.blank is None and own_results.has_words(result)
+    def _format_result(self, result: dict[str, Any]) -> str:
+        record, has_words = _read_record(result, self.tok), self.blank is None and own_results.has_words(result)
         self._results += 1
         key, shift = record.pop("key", None), record.setdefault("frame_shift", self.frame_shift)
         if self.blank is not None:
@@ -109,12 +109,12 @@ class Converter:
         if self.form == "ctm":
             return transcript.to_ctm(key or f"utt{self._results}")
         if self.form in ("srt", "vtt"):
-            return self._subtitles(transcript)
+            return self._format_subtitles(transcript)
         fields = transcript.to_dict(None if self.form == "json" else self.form)  # type: ignore[arg-type]
         return json_line(({} if key is None else {"key": key}) | fields) + "\n"
 
-    def _subtitles(self, transcript: Transcript) -> str:
-        cues = transcript._cues(self.layout)
+    def _format_subtitles(self, transcript: Transcript) -> str:
+        cues = transcript._make_cues(self.layout)
         if cues and self._held:
             last = self._held[0]
             if cues[0].start <= last.start:
@@ -137,14 +137,14 @@ def _is_cut_otherwise(transcript: Transcript, result: dict[str, Any]) -> bool:
 
 
 @contextmanager
-def _blaming(where: str) -> Iterator[None]:
+def _locate_errors(where: str) -> Iterator[None]:
     try:
         yield
     except VocableError as error:
         raise (LimitError if isinstance(error, LimitError) else FormatError)(f"{where}: {error}") from None
 
 
-def _parsed(line: bytes) -> dict[str, Any]:
+def _parse_line(line: bytes) -> dict[str, Any]:
     text = line.decode(errors="surrogateescape")  # sherpa-onnx writes a token that is part of a character as it is
     if not line.lstrip().startswith(b"{"):
         raise FormatError(f"expected one JSON object a line, but found {shown(text)}")
@@ -159,17 +159,14 @@ def _parsed(line: bytes) -> dict[str, Any]:
     return given
 
 
-def _record(given: dict[str, Any], tok: BaseTokenizer) -> dict[str, Any]:
+def _read_record(given: dict[str, Any], tok: BaseTokenizer) -> dict[str, Any]:
     """Return a result's key, and the arguments of its transcript."""
     record = {}
     for name, spellings in _NAMES.items():
         if (value := next((given[s] for s in spellings if given.get(s) is not None), None)) is not None:
             record[name] = value
-    if (
-        (tokens := record.get("ids")) is given.get("tokens")
-        and isinstance(tokens, list)
-        and {*map(type, tokens)} == {str}
-    ):
+    tokens = record.get("ids")
+    if tokens is given.get("tokens") and isinstance(tokens, list) and {*map(type, tokens)} == {str}:
         record["ids"] = sherpa_results.ids_of(tok, tokens, given.get("text"))
     if isinstance(record.get("ids"), list):  # a table library may have written 3 as 3.0
         record["ids"] = [int(i) if type(i) is float and i.is_integer() else i for i in record["ids"]]
@@ -184,9 +181,7 @@ def _record(given: dict[str, Any], tok: BaseTokenizer) -> dict[str, Any]:
         del record["times"]
     if (durations := record.pop("durations", [])) != [] and "times" in record and "ends" not in record:
         count = len(record["ids"])
-        starts, lengths = (
-            timing.check_numbers("times", record["times"], count),
-            timing.check_numbers("durations", durations, count, least=0),
-        )
+        starts = timing.check_numbers("times", record["times"], count)
+        lengths = timing.check_numbers("durations", durations, count, least=0)
         record["ends"] = list(map(operator.add, starts, lengths))
     return record

@@ -23,9 +23,9 @@ _TAG_FIELDS = ("lang", "emotion", "event")
 def ids_of(tok: BaseTokenizer, tokens: list[str], text: object) -> list[int]:
     """Return the ids of a result's tokens. Raises FormatError for one that the vocabulary lacks."""
     table, spelling = tok.symbol_table, tok.spec.vocabulary.spelling
-    readings = [[next((table[form] for form in _forms(token) if form in table), None) for token in tokens]]
+    readings = [[next((table[form] for form in _list_forms(token) if form in table), None) for token in tokens]]
     if spelling == "gpt2":  # sherpa-onnx writes Whisper's tokens as their text, and vocable as they are spelled
-        readings.append([table.get(spell(_bytes_of(token), spelling), table.get(token)) for token in tokens])
+        readings.append([table.get(spell(_to_bytes(token), spelling), table.get(token)) for token in tokens])
     whole = [[i for i in reading if i is not None] for reading in readings if None not in reading]
     if not whole:
         missing = tokens[min(readings, key=lambda reading: reading.count(None)).index(None)]
@@ -35,7 +35,7 @@ def ids_of(tok: BaseTokenizer, tokens: list[str], text: object) -> list[int]:
     return whole[0]
 
 
-def _bytes_of(token: str) -> bytes:
+def _to_bytes(token: str) -> bytes:
     if _BYTES.fullmatch(token):
         return bytes(int(number, 16) for number in token[1:-1].split("><"))
     return _NO_BYTE.sub("\ufffd", token).encode(errors="surrogateescape")
@@ -57,9 +57,9 @@ def format_token(piece: str, spelling: Spelling) -> str:
         return "".join(f"<0x{byte:02X}>" for byte in data)
 
 
-def _forms(token: str) -> Iterator[str]:
+def _list_forms(token: str) -> Iterator[str]:
     yield from (token, token.replace(" ", SPACE_MARK))
-    if len(data := _bytes_of(token)) == 1:  # byte fallback
+    if len(data := _to_bytes(token)) == 1:  # byte fallback
         yield f"<0x{data[0]:02X}>"
 
 

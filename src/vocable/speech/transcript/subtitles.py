@@ -15,12 +15,12 @@ from vocable.speech.transcript.abbreviations import is_inside_sentence
 from vocable.speech.words import Word, is_silent
 
 VTT_HEADER = "WEBVTT\n\n"
-_LINGER_SECONDS = 1.5  # that a cue stays into a silence
-_FRAME_MILLISECONDS = 40  # of video: a shorter cue may never be drawn
-_GLIMPSE_SECONDS = 0.5  # that such a cue shows instead
+_LINGER_SECONDS = 1.5  # a subtitle disappears at most this long after its last word starts
+_FRAME_MILLISECONDS = 40  # one frame of video; a shorter subtitle may never be drawn
+_GLIMPSE_SECONDS = 0.5  # how long such a short subtitle is shown instead
 _ODD_SPACES = re.compile(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]")
 _CONTROLS = re.compile(r"[\0-\x1f\x7f-\x9f]")
-# SubRip has no escapes, so a word joiner, which shows as nothing, breaks up what a player would obey.
+# SubRip has no escapes, so an invisible word joiner is put into any text that a player would read as markup.
 # FFmpeg drops even a tag that it does not know, such as <unk>, and takes \N, \n and \h for whitespace.
 _SRT_MARKUP = re.compile(r"<(?=[^>]*>)|\{(?=\\|\w:)|--(?=>)|\\(?=[Nnh])")
 _TWO_DIGITS = [f"{number:02}" for number in range(60)]
@@ -63,8 +63,8 @@ class _Unit:
     at: int  # where it is in the transcript's text
     stop: int
     width: int
-    spaced: bool  # from the unit before
-    opens: bool  # a sentence or a segment
+    spaced: bool  # whether a space comes before it
+    opens: bool  # whether it starts a sentence or a segment
     start: float
     heard_until: float
     end: float
@@ -93,7 +93,7 @@ class _Widths(dict[int, int]):
 _WIDTHS = _Widths()
 
 
-def _widths(text: str) -> bytes:
+def _measure_widths(text: str) -> bytes:
     return b"\1" * len(text) if text.isascii() else text.translate(_WIDTHS).encode()
 
 
@@ -103,14 +103,14 @@ def count_columns(text: str) -> int:
     >>> count_columns("ok 好e\\u0301")
     6
     """
-    return sum(_widths(text))
+    return sum(_measure_widths(text))
 
 
 def make_cues(
     text: str, words: Sequence[Word], heard_until: Sequence[float], closing: Container[int], layout: CueLayout
 ) -> list[Cue]:
     """Return cues that hold every word of `text`, and never overlap. `closing` has segments' last words' `index`."""
-    groups = _grouped(_units(text, words, heard_until, closing, layout), layout)
+    groups = _group_units(_make_units(text, words, heard_until, closing, layout), layout)
     if layout.balance:
         _even_out_cues(groups, layout)
     made: list[Cue] = []
@@ -121,14 +121,14 @@ def make_cues(
             end = first.start + _GLIMPSE_SECONDS
         end = min(end, following[0][0].start) if following else end
         start = max(to_milliseconds(first.start), made[-1].end if made else 0)
-        even = _balanced(lines, layout.line_width) if layout.balance else lines
+        even = _balance_lines(lines, layout.line_width) if layout.balance else lines
         texts = ["".join([" " + unit.text if unit.spaced else unit.text for unit in line]).lstrip(" ") for line in even]
         made.append(Cue(start, max(to_milliseconds(end), start + 1), texts))
     return made
 
 
-def _grouped(units: Sequence[_Unit], layout: CueLayout) -> list[list[list[_Unit]]]:
-    """Return cues, of lines, of units."""
+def _group_units(units: Sequence[_Unit], layout: CueLayout) -> list[list[list[_Unit]]]:
+    """Return `units` grouped into lines, and the lines grouped into cues."""
     groups: list[list[list[_Unit]]] = []
     used, opened, heard_until, pause = 0, 0.0, 0.0, layout.pause - 5e-7  # times are rounded to the microsecond
     for unit in units:
@@ -182,7 +182,7 @@ def _even_out_cues(groups: list[list[list[_Unit]]], layout: CueLayout) -> None:
         groups[at - 1 : at + 1] = _wrap(earlier, layout.line_width), _wrap(later, layout.line_width)
 
 
-def _balanced(lines: list[list[_Unit]], width: int) -> list[list[_Unit]]:
+def _balance_lines(lines: list[list[_Unit]], width: int) -> list[list[_Unit]]:
     """Return the same units on as many lines, of which the longest is as short as can be, and the last has two."""
     units = [unit for line in lines for unit in line]
     too_narrow, enough = 0, width
@@ -197,14 +197,14 @@ def _balanced(lines: list[list[_Unit]], width: int) -> list[list[_Unit]]:
     return lines
 
 
-def _units(
+def _make_units(
     text: str, words: Sequence[Word], heard_until: Sequence[float], closing: Container[int], layout: CueLayout
 ) -> list[_Unit]:
     """Return the words, joined where no line may start between them, and cut where one is wider than a line."""
     text = text if text.isprintable() else _CONTROLS.sub("\ufffd", _ODD_SPACES.sub(" ", text))
     legal, sentences = breaks.line_breaks(text), breaks.sentence_breaks(text)
     is_plain, stands_alone = text.isascii(), breaks.stands_alone
-    widths = _widths(text)
+    widths = _measure_widths(text)
     is_narrow = widths.count(1) == len(text)
     units: list[_Unit] = []
     stop, closed = 0, False
@@ -257,25 +257,28 @@ def _cut(unit: _Unit, text: str, legal: Container[int]) -> Iterator[_Unit]:
         yield _Unit(part, at, stop, count_columns(part), spaced, unit.opens and is_first, start, heard_until, end)
 
 
-def _clock(time: int, point: str) -> str:
+def _format_time(time: int, point: str) -> str:
     hours, minute, second = time // 3_600_000, _TWO_DIGITS[time // 60_000 % 60], _TWO_DIGITS[time // 1000 % 60]
     return f"{str(hours).zfill(2)}:{minute}:{second}{point}{str(time % 1000).zfill(3)}"
 
 
-def _period(cue: Cue, point: str) -> str:
-    return f"{_clock(cue.start, point)} --> {_clock(cue.end, point)}"
+def _format_period(cue: Cue, point: str) -> str:
+    return f"{_format_time(cue.start, point)} --> {_format_time(cue.end, point)}"
 
 
 def format_srt(listed: Sequence[Cue], first_number: int = 1) -> str:
     """Return the cues in SubRip's form."""
-    written = [f"{number}\n{_period(cue, ',')}\n{_inert(cue)}\n\n" for number, cue in enumerate(listed, first_number)]
+    numbered = enumerate(listed, first_number)
+    written = [f"{number}\n{_format_period(cue, ',')}\n{_escape_markup(cue)}\n\n" for number, cue in numbered]
     return "".join(written)
 
 
-def _inert(cue: Cue) -> str:
+def _escape_markup(cue: Cue) -> str:
     return _SRT_MARKUP.sub("\\g<0>\u2060", "\n".join(cue.lines))
 
 
 def format_vtt(listed: Sequence[Cue]) -> str:
     """Return the cues in WebVTT's form, without the header."""
-    return "".join(f"{_period(cue, '.')}\n" + "\n".join(cue.lines).translate(_VTT_ESCAPES) + "\n\n" for cue in listed)
+    return "".join(
+        f"{_format_period(cue, '.')}\n" + "\n".join(cue.lines).translate(_VTT_ESCAPES) + "\n\n" for cue in listed
+    )

@@ -1,4 +1,4 @@
-"""From tokens of text and their times to words and theirs."""
+"""Groups tokens into words, and works out the times of the words from those of the tokens."""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -30,7 +30,7 @@ class WordFinder:
         errors: str | None,
         cjk_words: bool,
     ) -> None:
-        """No word runs on into a position of `cuts`. Raises BrokenTextError as `errors` asks."""
+        """A new word starts at each position of `cuts`. Raises BrokenTextError as `errors` asks."""
         self._spec, self._ids, self._parts, self._cjk_words = tok.spec, ids, parts, cjk_words
         raw, self.broken_bytes = natural_text.decode_characters(parts, errors or tok.spec.decoder.broken)
         self.spaced_text = raw.text
@@ -52,12 +52,12 @@ class WordFinder:
         if scores is not None:
             held = (scores[first[start] : last[stop - 1] + 1] for start, stop in self.spans)
             means = (own[0] if len(own) == 1 else math.fsum([score / len(own) for score in own]) for own in held)
-        starts, last_starts, ends = self._times(timed, earliest) if timed else ([], [], [])
+        starts, last_starts, ends = self._time_words(timed, earliest) if timed else ([], [], [])
         texts, places = [text[start:stop] for start, stop in self.spans], [start for start, _ in self.spans]
         return list(map(Word, texts, starts or repeat(None), ends or repeat(None), means, places)), last_starts
 
-    def _times(self, timed: Timing, start: float) -> tuple[list[float], list[float], list[float]]:
-        """Return when each word starts, when its last token does, and when it ends. Its punctuation has no part."""
+    def _time_words(self, timed: Timing, start: float) -> tuple[list[float], list[float], list[float]]:
+        """Return when each word starts, when its last token does, and when it ends. Punctuation is ignored."""
         text, spans, first, last, parts = self.text, self.spans, self.first, self.last, self._parts
         opens, (token_starts, token_ends) = marks_open_words(self._spec), timed
         starts, last_starts, ends = [], [], []
@@ -69,7 +69,7 @@ class WordFinder:
                 at, stop = spoken_span(text, at, stop)
                 head, tail = first[at], last[stop - 1]
             if head == taken:
-                own = self._reached(timed, head, at)
+                own = self._interpolate_time(timed, head, at)
             elif opens and head - 1 > taken and parts[head - 1] == b" " and self._follows_mark(head):
                 own = token_starts[head - 1]
             else:
@@ -77,7 +77,7 @@ class WordFinder:
             start = own if own > start else start
             last_start = own if tail == taken else token_starts[tail]
             last_start = last_start if last_start > start else start
-            end = self._reached(timed, tail, stop) if next_head == tail else token_ends[tail]
+            end = self._interpolate_time(timed, tail, stop) if next_head == tail else token_ends[tail]
             starts.append(start)
             last_starts.append(last_start)
             ends.append(end if end > last_start else last_start)
@@ -87,7 +87,7 @@ class WordFinder:
     def _follows_mark(self, token: int) -> bool:
         return not self._parts[token].startswith(b" ") and is_lone_mark(self._spec, self._ids[token - 1])
 
-    def _reached(self, timed: Timing, token: int, at: int) -> float:
+    def _interpolate_time(self, timed: Timing, token: int, at: int) -> float:
         """Return when `token` reaches `text[at]`. Its time is shared by its characters, the spoken ones if any."""
         start, stop = bisect_left(self.last, token), bisect_right(self.first, token)
         sides = ["".join(part.split()) for part in (self.text[start:at], self.text[at:stop])]
@@ -97,13 +97,13 @@ class WordFinder:
 
 
 @cache
-def _denormalizer(rules: PieceNormalize) -> _core.Pipeline:
+def _compile_denormalizer(rules: PieceNormalize) -> _core.Pipeline:
     return compiler.compile_steps([rules])
 
 
 def denormalize(text: str, words: Sequence[Word], rules: PieceNormalize) -> tuple[str, list[Word]]:
     """Return `text` and its words after SentencePiece's denormalizer, which runs on each word alone."""
-    pipeline = _denormalizer(rules)
+    pipeline = _compile_denormalizer(rules)
     parts, rewritten, at, size = [], [], 0, 0
     for word in words:
         gap, new = text[at : word.index], "".join(pipeline.spans(word.text, False))

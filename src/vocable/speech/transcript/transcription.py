@@ -55,7 +55,7 @@ def transcribe(
     found = WordFinder(tok, read.ids, read.parts, read.cuts, errors=errors, cjk_words=cjk_words)
     text, tokens = found.text, _core.split_by_owner(found.text, found.first, len(read.ids))
     if runs and not timed:
-        timed = timing.spread(runs, list(_spoken_lengths(tokens, read.parts)))
+        timed = timing.spread(runs, list(_measure_spoken(tokens, read.parts)))
     words, heard_until = found.words(timed, scores)
     if has_ends := times is None or ends is not None:
         heard_until = [word.end for word in words if word.end is not None]
@@ -68,7 +68,7 @@ def transcribe(
         tokens,
         timed.starts if timed else [],
         words,
-        list(_segments(runs, text, words, [found.first[start] for start, _ in found.spans])) if runs else [],
+        list(_make_segments(runs, text, words, [found.first[start] for start, _ in found.spans])) if runs else [],
         found.broken_bytes,
         _pieces=sherpa_pieces(tok, read.ids),
         _spaced_text=found.spaced_text,
@@ -84,7 +84,7 @@ def sherpa_pieces(tok: BaseTokenizer, ids: list[int]) -> list[str]:
     return list(map(roles_of(tok).pieces.__getitem__, ids))
 
 
-def _spoken_lengths(tokens: Sequence[str], parts: Sequence[bytes]) -> Iterator[int]:
+def _measure_spoken(tokens: Sequence[str], parts: Sequence[bytes]) -> Iterator[int]:
     """Yield the length of each token in bytes, or 0 for punctuation."""
     is_spoken = True
     for token, part in zip(tokens, parts, strict=True):
@@ -93,7 +93,7 @@ def _spoken_lengths(tokens: Sequence[str], parts: Sequence[bytes]) -> Iterator[i
         yield len(part.strip()) * is_spoken
 
 
-def _segments(runs: Sequence[Stretch], text: str, words: list[Word], firsts: Sequence[int]) -> Iterator[Segment]:
+def _make_segments(runs: Sequence[Stretch], text: str, words: list[Word], firsts: Sequence[int]) -> Iterator[Segment]:
     for tokens, start, end, _ in runs:
         if inside := words[bisect_left(firsts, tokens.start) : bisect_left(firsts, tokens.stop)]:
             yield Segment(text[inside[0].index : inside[-1].index + len(inside[-1].text)], start, end, inside)
