@@ -17,19 +17,25 @@ CodeRanges unspaced_ranges_of(const spec::Spec& spec) {
   }
   const spec::Decoder& rules = spec.decoder;
   const bool adds_spaces = !rules.separator.empty() || rules.continuation || !rules.word_end.empty();
-  // Marks in a table alone are its model's doing, and recipes cut Chinese into words or characters first.
+  // A standalone symbol table counts too, because speech recipes put spaces into Chinese text before they train.
+  const CodeRanges& cjk = unspaced_scripts()[kChineseAndJapanese];
   if (!ranges.empty() || adds_spaces || std::holds_alternative<spec::DecodeOnly>(spec.segmenter))
-    ranges.insert(ranges.begin(), unspaced_scripts().begin(), unspaced_scripts().end());
+    ranges.insert(ranges.begin(), cjk.begin(), cjk.end());
   return ranges;
 }
 
 }  // namespace
 
-const CodeRanges& unspaced_scripts() {
-  static const CodeRanges ranges = {{0x2E80, 0x2FFF}, {0x3001, 0x312F},  {0x3190, 0x9FFF}, {0xF900, 0xFAFF},
-                                    {0xFE30, 0xFE4F}, {0xFF01, 0xFF0F},  {0xFF1A, 0xFF20}, {0xFF3B, 0xFF40},
-                                    {0xFF5B, 0xFF9F}, {0x20000, 0x3FFFF}};
-  return ranges;
+const std::vector<CodeRanges>& unspaced_scripts() {
+  static const CodeRanges cjk = {{0x2E80, 0x2FFF}, {0x3001, 0x312F},  {0x3190, 0x9FFF}, {0xF900, 0xFAFF},
+                                 {0xFE30, 0xFE4F}, {0xFF01, 0xFF0F},  {0xFF1A, 0xFF20}, {0xFF3B, 0xFF40},
+                                 {0xFF5B, 0xFF9F}, {0x20000, 0x3FFFF}};
+  static const std::vector<CodeRanges> groups = {
+      cjk,
+      // Thai and Lao, Myanmar, Khmer, and the two extensions of Myanmar.
+      {{0x0E00, 0x0EFF}, {0x1000, 0x109F}, {0x1780, 0x17FF}, {0xA9E0, 0xA9FF}, {0xAA60, 0xAA7F}},
+      {{0x0F00, 0x0FFF}, {0xA000, 0xA4CF}}};  // Tibetan and Yi
+  return groups;
 }
 
 Decoder::Decoder(const spec::Spec& spec)

@@ -17,8 +17,10 @@ struct DecodeOptions {
   bool natural_spacing = false;
 };
 
-// Scripts that are written without spaces between words, and their punctuation. Hangul is not among them.
-const CodeRanges& unspaced_scripts();
+// The scripts that are written without spaces between words, with their punctuation. Hangul is not among them.
+// They are grouped by how their words are found. Python reads this table too, in this order.
+enum ScriptGroup { kChineseAndJapanese, kNeedsDictionary, kHasNoDictionary };
+const std::vector<CodeRanges>& unspaced_scripts();
 
 // Immutable, so threads may share it.
 class Decoder {

@@ -1,4 +1,4 @@
-// From the steps' spans to ids: the plain route, and the one through the caches. Only encoder.cpp includes this.
+// From the steps' pre-tokens to ids: the plain route, and the one through the caches. Only encoder.cpp includes this.
 // docs/architecture.md walks a line through the second.
 #pragma once
 
@@ -7,7 +7,7 @@
 
 namespace vocable {
 
-// Each span goes to the model whole.
+// Each pre-token goes to the model whole.
 class PlainEncoder : public Sink {
  public:
   PlainEncoder(const Segmenter& segmenter, Sampler* sampler, Scratch& scratch, Buffer<Id>& ids)
@@ -32,7 +32,7 @@ class PlainEncoder : public Sink {
   Buffer<Id>& ids_;
 };
 
-// A span is cut into words, which are looked up in the cache a group at a time.
+// A pre-token is cut into words, which are looked up in the cache a group at a time.
 class CachedEncoder : public PlainEncoder {
  public:
   CachedEncoder(const Plan& plan, Scratch& scratch, Buffer<Id>& ids)
@@ -91,8 +91,8 @@ class CachedEncoder : public PlainEncoder {
   }
 };
 
-// One short text has too few words for their cache misses to overlap. So for a batch, the spans of many texts wait in
-// a queue until they fill a group. Call flush() at the end.
+// One short text has too few words for their cache misses to overlap. So for a batch, the pre-tokens of many texts wait
+// in a queue until they fill a group. Call flush() at the end.
 class QueuedEncoder final : public CachedEncoder {
  public:
   // Each text's end among the ids is written to `ends`, in turn.

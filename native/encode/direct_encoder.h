@@ -141,7 +141,7 @@ class DirectCjk final : private Sink {
     }
     bytes_ += text.size();
   }
-  void token(Id, const Span&) override {}  // such steps protect nothing
+  void token(Id, const Span&) override {}  // such steps match no added token
 
   const CharSet& isolated_;
   const Pipeline& pipeline_;

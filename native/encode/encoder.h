@@ -1,4 +1,4 @@
-// Text to ids: a Spec's steps and segmenter, run by its plan.
+// Text to ids: a Spec's steps and model, run by its plan.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ struct TracedToken {
   Id id;
   Range origin;  // in characters
   std::optional<std::string> lost;
-  std::string matched = {};  // of a protected token, with the whitespace that it took
+  std::string matched = {};  // of an added token, with the whitespace that it took
 };
 
 // The most bytes that one thread's word cache takes in a long job, for every Encoder. A short job takes at most
@@ -60,12 +60,12 @@ class Encoder {
   // The same for each of `texts`, whose ends among the ids are written to `ends`.
   void encode(std::span<const Text> texts, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids,
               std::int64_t* ends) const;
-  // The same ids with their origins. Each span goes to the model whole, and nothing is cached.
+  // The same ids with their origins. Each pre-token goes to the model whole, and nothing is cached.
   std::vector<TracedToken> trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const;
 
   // Throws UnsupportedError, naming this text that no token covers, if the Spec refuses such text.
   void check_may_lose(std::string_view lost) const;
-  std::string normalized(const Text& text) const;  // the steps' spans, joined
+  std::string normalized(const Text& text) const;  // the steps' pre-tokens, joined
 
   // Whether a text may be cut where a space follows a letter, and its shards encoded apart.
   bool can_shard(const EncodeOptions& options) const {
@@ -79,7 +79,7 @@ class Encoder {
  private:
   void prepare(const EncodeOptions& options, Scratch& scratch) const;
   void segment(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const;
-  // Turns the segmenter's ids from `first` on into the text's, but for the template's start.
+  // Turns the model's ids from `first` on into the text's, but for the template's start.
   void finish(const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids, std::size_t first) const;
   bool encode_directly(const Text& text, Scratch& scratch, Buffer<Id>& ids) const;
 

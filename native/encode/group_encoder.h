@@ -33,11 +33,11 @@ class GroupEncoder {
 
   void start_span() { alone_.start_span(); }
 
-  // Appends the ids of a span that is one word, if the cache has them. A group of one costs more than it saves.
+  // Appends the ids of a pre-token that is one word, if the cache has them. A group of one costs more than it saves.
   bool append_cached(std::string_view span) { return alone_.copy_if_valid(scratch_.cache.find({span}), span.size()); }
 
-  // Appends the ids of the next words, up to `end`. They are of the span that starts `span_begin` bytes into the text;
-  // or with kOwnSpans, each is a span.
+  // Appends the ids of the next words, up to `end`. They are of the pre-token that starts `span_begin` bytes into the
+  // text; or with kOwnSpans, each is a pre-token.
   void append(std::size_t end, std::uint32_t span_begin) {
     const WordGroup& words = scratch_.words;
     const bool own_spans = span_begin == kOwnSpans;
@@ -132,7 +132,7 @@ class GroupEncoder {
     keep(word.word, count, first_id);
   }
 
-  // A whole span may be taken at once where the same text as a part must be merged, so their keys differ then.
+  // A whole pre-token may be taken at once where the same text as a part must be merged, so their keys differ then.
   VOCABLE_NOINLINE void locate_parts() {
     if (first_located_ != end_located_ && scratch_.model.interrupt) scratch_.model.interrupt->poll();
     first_located_ = end_located_;

@@ -20,7 +20,7 @@ bool splits_by_bitmask(const spec::Step& step) {
   return split && has_bitmask_scanner(split->pattern);
 }
 
-// The regex of a split that makes a span of each match and of each gap; or null.
+// The regex of a split that makes a pre-token of each match and of each gap; or null.
 const Regex* isolating_regex(const spec::Step& step) {
   const auto* split = get_if<spec::Split>(&step);
   return split && split->behavior == spec::Split::kIsolated ? split->pattern.regex.get() : nullptr;
@@ -95,7 +95,7 @@ class CharwiseAnalysis {
       return std::ranges::all_of(protect->tokens, [&](const auto& token) {
         return token.text.empty() || except(read_char(token.text.data()).code);
       });
-    // With no match, a split leaves its one span as it is.
+    // With no match, a split leaves its one pre-token as it is.
     const Regex* const regex = isolating_regex(step);
     const std::u32string firsts = regex ? regex->first_characters(8) : U"";
     return !firsts.empty() && std::ranges::all_of(firsts, [&](char32_t code) { return except(code); });

@@ -17,14 +17,14 @@ struct CharwiseSteps {
 
 struct Plan {
   FastPaths paths;
-  std::size_t step_count;  // all of the Spec's, but for a last cut that the segmenter makes itself
+  std::size_t step_count;  // all of the Spec's, but for a last cut that the model makes itself
   Segmenter segmenter;
   CharwiseSteps charwise = {};
   CodeRanges isolated = {};  // for kDirectCjk: the steps make a word of each of these
 };
 
 // Takes each of the `allowed` paths that gives the same ids for `spec` and can gain. With none allowed, the result
-// is the plain route. Some paths depend on what the segmenter learns of its pieces, so this also builds it.
+// is the plain route. Some paths depend on what the model learns of its pieces, so this also builds it.
 Plan make_plan(const spec::Spec& spec, FastPaths allowed);
 
 }  // namespace vocable

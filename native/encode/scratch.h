@@ -27,7 +27,7 @@ struct CutWord {
 struct Queued {
   enum Kind { kWords, kToken, kEndOfText } kind;
   std::uint32_t end_word;
-  std::uint32_t value;  // where the span of the words begins, or the token's id
+  std::uint32_t value;  // where the pre-token of the words begins, or the token's id
 };
 
 struct Scratch {

@@ -20,7 +20,7 @@ class WordEncoder {
 
   void start_span() { progress_ = {}; }
 
-  // Appends the record's ids, if there is one and they hold for a word that ends `end` bytes into its span.
+  // Appends the record's ids, if there is one and they hold for a word that ends `end` bytes into its pre-token.
   bool copy_if_valid(const WordCache::Record* record, std::size_t end) {
     if (!record || end >> record->valid_log2 != 0) return false;
     Id* const out = ids_.room(record->count);
@@ -29,7 +29,7 @@ class WordEncoder {
     return true;
   }
 
-  // For a word that starts `begin` bytes into its span. Returns how far its ids are valid.
+  // For a word that starts `begin` bytes into its pre-token. Returns how far its ids are valid.
   VOCABLE_NOINLINE ValidLog2 encode(const WordCache::Key& key, std::uint32_t begin) {
     const std::string_view word = key.word, text(word.data() - begin, begin + word.size());
     const WordCache::Record* const record = scratch_.cache.find(key);
@@ -41,7 +41,7 @@ class WordEncoder {
     } else if (record) {
       valid_log2 = record->valid_log2;
     } else {
-      // Segmenting a long word alone is wasted if the result is then not valid this far into the span.
+      // Segmenting a long word alone is wasted if the result is then not valid this far into the pre-token.
       const bool is_worth_it = word.size() <= WordCache::kMaxWordBytes ||
                                (begin != progress_.done && word.size() < 3 * WordCache::kMaxWordBytes);
       valid_log2 = is_worth_it ? model_.segment(word, scratch_.model) : 0;

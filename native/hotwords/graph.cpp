@@ -20,10 +20,8 @@ std::vector<std::string> texts_of(const Decoder& decoder) {
 }
 
 CodeRanges unspaced_of(const Decoder& decoder) {
-  // Thai and Lao, Tibetan, Myanmar, Khmer.
-  CodeRanges ranges = {{0x0E00, 0x0EFF}, {0x0F00, 0x0FFF}, {0x1000, 0x109F}, {0x1780, 0x17FF}};
-  for (const CodeRanges* more : {&unspaced_scripts(), &decoder.unspaced_ranges()})
-    ranges.insert(ranges.end(), more->begin(), more->end());
+  CodeRanges ranges = decoder.unspaced_ranges();
+  for (const CodeRanges& group : unspaced_scripts()) ranges.insert(ranges.end(), group.begin(), group.end());
   return ranges;
 }
 

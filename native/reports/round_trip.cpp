@@ -81,7 +81,7 @@ std::string compare_texts(const Strings& texts, const Strings& decoded, std::spa
   for (std::size_t i = 0; i < texts.size(); ++i) {
     if (texts[i] == decoded[i]) continue;
     Difference difference = compare(texts[i], decoded[i], by_code, scripts);
-    // A protected token is not normalized.
+    // An added token is not normalized.
     if (difference == Difference::kOther) difference = compare(texts[i], decoded[i], {}, scripts);
     found[i] = char(difference);
   }

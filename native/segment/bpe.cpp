@@ -1,5 +1,5 @@
 // BPE in its three dialects, and plain characters as BPE with no merges. Each dialect's merges become one
-// table of pairs; they differ in how a span starts out as symbols, and in what becomes of unknown ones.
+// table of pairs; they differ in how a pre-token starts out as symbols, and in what becomes of unknown ones.
 #include <algorithm>
 #include <array>
 #include <numeric>

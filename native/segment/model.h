@@ -1,4 +1,4 @@
-// Segment: the algorithms that turn one span into pieces. Each mirrors its class in vocable.spec.
+// Segment: the algorithms that turn one pre-token into pieces. Each mirrors its class in vocable.spec.
 #pragma once
 
 #include <cstdint>
@@ -49,18 +49,18 @@ struct ModelScratch {
   Interrupt* interrupt = nullptr;
   bool avx2 = false;
 
-  // For loops over a long span.
+  // For loops over a long pre-token.
   void poll_at(std::size_t count) const {
     if (count % (1 << 14) == 0 && count != 0 && interrupt) interrupt->poll();
   }
 };
 
-// Unigram scores are summed in floating point along the span, so a near-tie can flip. A word's own result is valid
-// only where the word ends before byte 2^valid_log2 of its span.
+// Unigram scores are summed in floating point along the pre-token, so a near-tie can flip. A word's own result is valid
+// only where the word ends before byte 2^valid_log2 of its pre-token.
 using ValidLog2 = std::uint8_t;
 inline constexpr ValidLog2 kAlwaysValid = 31;
 
-// What a model knows exactly of a span so far. Only unigram needs it.
+// What a model knows exactly of a pre-token so far. Only unigram needs it.
 struct Progress {
   std::uint32_t done = 0;  // bytes
   double score = 0;
@@ -91,7 +91,7 @@ class Model {
 
   const Traits& traits() const { return traits_; }
 
-  // The plain route: sets scratch.pieces for a whole span. `sampler` may be null.
+  // The plain route: sets scratch.pieces for a whole pre-token. `sampler` may be null.
   void segment_span(std::string_view span, Sampler* sampler, ModelScratch& scratch) const {
     if (sampler && (sampler->strength() != 0 || !traits_.takes_whole_spans)) return sample(span, *sampler, scratch);
     if (const Id id = whole(span); id != kNoId) {
@@ -117,10 +117,10 @@ class Model {
   // The ids lie in scratch.pending_ids. A word that it leaves without any takes segment().
   virtual void segment_interleaved(std::span<PendingWord>, ModelScratch&) const {}
 
-  // The piece that a whole span is taken as at once, before any of the above, or kNoId.
+  // The piece that a whole pre-token is taken as at once, before any of the above, or kNoId.
   virtual Id whole(std::string_view) const { return kNoId; }
 
-  // Where a span may be cut without changing its pieces; null for nowhere.
+  // Where a pre-token may be cut without changing its pieces; null for nowhere.
   virtual const Boundaries* boundaries() const { return nullptr; }
 
  protected:
@@ -131,7 +131,7 @@ class Model {
 std::unique_ptr<Model> make_bpe(SharedVocabulary pieces, const spec::Bpe& options, spec::Unknown unknown);
 std::unique_ptr<Model> make_unigram(SharedVocabulary pieces, const spec::Unigram& options, Id unknown, bool compact);
 std::unique_ptr<Model> make_wordpiece(SharedVocabulary pieces, const spec::WordPiece& options);
-// With `cuts_at_marks` the span is first cut before each `▁`.
+// With `cuts_at_marks` the pre-token is first cut before each `▁`.
 std::unique_ptr<Model> make_words(SharedVocabulary pieces, const spec::Words& dictionary, bool cuts_at_marks);
 
 }  // namespace vocable

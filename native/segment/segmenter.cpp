@@ -6,7 +6,7 @@ namespace vocable {
 
 namespace {
 
-// The unknown token among the segmenter's own pieces, or kNoId.
+// The unknown token among the model's own pieces, or kNoId.
 Id unknown_piece(const spec::Spec& spec) {
   if (spec.pieces == spec.vocabulary || spec.unknown.id == kNoId) return spec.unknown.id;
   for (Id id = 0; id < spec.pieces->size(); ++id) {

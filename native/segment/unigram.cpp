@@ -1,9 +1,9 @@
 // The unigram model (Kudo, 2018): the best path through all pieces that match, by Viterbi.
 //
-// The references add scores along the whole span in floating point, so a near-tie inside a word can fall
+// The references add scores along the whole pre-token in floating point, so a near-tie inside a word can fall
 // either way, depending on the total so far. A word is therefore segmented alone together with its margin over
-// the next best path, and that result is valid only as far into a span as rounding could not use up the margin.
-// Past that, the span is run as the reference runs it, from the last place where the total is known.
+// the next best path, and that result is valid only as far into a pre-token as rounding could not use up the margin.
+// Past that, the pre-token is run as the reference runs it, from the last place where the total is known.
 #include <cmath>
 #include <limits>
 

@@ -13,7 +13,7 @@ enum FastPath {
   kCompactMarker,  // `▁` is carried as one byte: spec/vocabulary.h
   kBitmaskSplit,   // a split pattern is matched 64 bytes at a time: steps/scanners.h
   kWordCache,      // encode/word_cache.h
-  kWordSplit,      // a span that no step splits is cut into words: segment/boundaries.h
+  kWordSplit,      // a pre-token that no step splits is cut into words: segment/boundaries.h
   kPartSplit,      // an uncached word is cut wherever no piece can cross: segment/boundaries.h
   kQueueTexts,     // the words of a batch's short texts are looked up together: encode/cached_encoder.h
   kInterleave,     // uncached words are segmented together: segment/model.h

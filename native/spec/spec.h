@@ -135,7 +135,7 @@ struct Spec {
   Segmenter segmenter;
   Unknown unknown;
   Decoder decoder;
-  SharedVocabulary pieces;  // the segmenter's own: `vocabulary` itself, unless ids come from a separate table
+  SharedVocabulary pieces;  // the model's own: `vocabulary` itself, unless ids come from a separate table
   std::vector<Id> special, before, after, after_each;
   enum class Trim { kNo, kSpaces, kSpacesButPrefix } trim_offsets;
   std::vector<std::pair<std::string, Id>> roles;

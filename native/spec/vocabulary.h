@@ -61,7 +61,7 @@ struct Vocabulary {
   std::vector<double> scores;  // empty, or one for each id
   Spelling spelling = Spelling::kText;
 
-  // Checks all that the segmenters and the decoder rely on. Throws FormatError or LimitError.
+  // Checks all that the models and the decoder rely on. Throws FormatError or LimitError.
   static Vocabulary from_columns(Column tokens, std::string_view kinds, std::string_view scores, Spelling spelling);
 
   Vocabulary swapped() const;  // see swap_space_mark()

@@ -1,4 +1,5 @@
-// The steps before the segmenter (protect, normalize, split), and how spans pass from one to the next.
+// The steps before the model (added-token matching, normalizing, pre-tokenizing), and how pre-tokens pass from one to
+// the next.
 #pragma once
 
 #include <cstdint>
@@ -33,9 +34,9 @@ struct Span {
 // Receives what the last step leaves, in order.
 class Sink {
  public:
-  // Each range of `whole` is a span, and none is empty. Taking many at once saves a call for each word.
+  // Each range of `whole` is a pre-token, and none is empty. Taking many at once saves a call for each word.
   virtual void spans(const Span& whole, std::span<const Range> ranges) = 0;
-  // A protected token. With kNoId it is unknown, and `matched` may be empty.
+  // An added token. With kNoId it is unknown, and `matched` may be empty.
   virtual void token(Id id, const Span& matched) = 0;
 
  protected:
@@ -109,11 +110,11 @@ class Step {
   virtual void run_each(const Span& whole, std::span<const Range> ranges, const Next& next) const;
   // Whether it makes something of a text that is empty, or became so: "".split(" ") has one field.
   virtual bool keeps_empty_text() const { return false; }
-  // For such a step. `nothing` is an empty span at the start of the text.
+  // For such a step. `nothing` is an empty pre-token at the start of the text.
   virtual void run_on_empty_text(const Span& /*nothing*/, const Next&) const {}
-  // Whether it passes every span on as it is, unless special tokens are allowed.
+  // Whether it passes every pre-token on as it is, unless special tokens are allowed.
   virtual bool only_seeks_special() const { return false; }
-  // Whether it may cut a span in parts, of which empty ones are dropped.
+  // Whether it may cut a pre-token in parts, of which empty ones are dropped.
   virtual bool cuts() const { return false; }
 };
 
@@ -136,7 +137,7 @@ class Pipeline {
   std::optional<std::size_t> keeps_empty_text_;  // the first such step, if none before it cuts
 };
 
-// The spans that the steps leave of `text`, protected ones too.
+// The pre-tokens that the steps leave of `text`, added tokens too.
 std::vector<std::string> collect_spans(const Pipeline& pipeline, const Text& text, const RunOptions& options);
 
 }  // namespace vocable

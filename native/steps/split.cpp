@@ -1,4 +1,4 @@
-// Split: cutting a span at the matches of a pattern.
+// Split: cutting a pre-token at the matches of a pattern.
 #include "base/errors.h"
 #include "steps/steps.h"
 
@@ -26,7 +26,7 @@ class Literal final : public Matcher {
   std::string text_;
 };
 
-// Takes matches and the stretches between them in order, and makes spans of them.
+// Takes matches and the stretches between them in order, and makes pre-tokens of them.
 class SpanBuilder {
  public:
   SpanBuilder(Behavior behavior, const Span& span, const Next& next)
@@ -72,7 +72,7 @@ class SpanBuilder {
 
   void empty_field(std::size_t at) {
     flush();
-    // An empty span still needs an origin to stand at, and the end of the text has none.
+    // An empty pre-token still needs an origin to stand at, and the end of the text has none.
     if (at == span_.text.size()) --at;
     next_.token(kNoId, span_.slice(at, at));
   }

@@ -198,7 +198,7 @@ class Trainer {
     after_.reset(widths_.size());
 
     CountCursor counts(words_);
-    Pacer pacer(interrupt_);
+    InterruptPoller poller(interrupt_);
     Symbol* symbols = words_.symbols.data();
     const auto holds_pair = [&](Position at) { return symbols[at] == left && symbols[at + left_width] == right; };
     for (std::size_t i = 0; i < std::min<std::size_t>(kLookAhead, pair.size); ++i)
@@ -214,7 +214,7 @@ class Trainer {
         before_.add(previous, at - widths_[previous], count);
       // If the same pair comes next, it will find this one before it.
       if (symbols[at + width] != kEnd && !holds_pair(at + width)) after_.add(symbols[at + width], at, count);
-      pacer.step();
+      poller.step();
     }
 
     before_.drain([&](Symbol previous, Count count, std::uint32_t size) {

@@ -152,13 +152,13 @@ void Counter::merge(const SpanTable& words, Interrupt& interrupt) {
 void Counter::merge_thinned(const Counter& other, double rate, Interrupt& interrupt) {
   std::vector<SpanTable> kept(other.parts_.size());
   parallel_for(kept.size(), threads_, interrupt, [&](std::size_t index, unsigned) {
-    Pacer pacer(interrupt);
+    InterruptPoller poller(interrupt);
     SpanTable own;
     other.parts_[index].words.each([&](std::string_view word, Count count, std::uint32_t hash) {
       count = other.scaled_count(word, count);
       if (rate < 1) count = Count(double(count) * rate + double(crc32(word) * 0x9E3779B1u) * 0x1p-32);
       if (count != 0) own.add(word, count, hash);
-      pacer.step();
+      poller.step();
     });
     kept[index] = std::move(own);
   });
@@ -203,10 +203,10 @@ void Counter::overflow(Interrupt& interrupt) {
   totals_.resize(std::bit_ceil(std::max<std::size_t>(budget_ / 16, 1024)));
   parallel_for(parts_.size(), threads_, interrupt, [&](std::size_t index, unsigned) {
     Part& part = parts_[index];
-    Pacer pacer(interrupt);
+    InterruptPoller poller(interrupt);
     std::exchange(part.words, {}).each([&](std::string_view word, Count count, std::uint32_t) {
       add_to_totals(word, count, part);
-      pacer.step();
+      poller.step();
     });
   });
 }
@@ -227,10 +227,10 @@ double Counter::priority(std::string_view word) const {
 void Counter::trim(Interrupt& interrupt) {
   std::vector<std::pair<double, std::size_t>> ranked;
   ranked.reserve(size());
-  Pacer pacer(interrupt);
+  InterruptPoller poller(interrupt);
   each(false, [&](std::string_view word, Count) {
     ranked.emplace_back(priority(word), word.size() + kWordCost);
-    pacer.step();
+    poller.step();
   });
   std::size_t room = budget_;
   for (auto low = ranked.begin(), high = ranked.end(); low != high; interrupt.poll()) {
@@ -249,10 +249,10 @@ void Counter::trim(Interrupt& interrupt) {
   ranked = decltype(ranked)();
   parallel_for(parts_.size(), threads_, interrupt, [&](std::size_t index, unsigned) {
     SpanTable& kept = parts_[index].words;
-    Pacer own_pacer(interrupt);
+    InterruptPoller own_poller(interrupt);
     std::exchange(kept, {}).each([&](std::string_view word, Count count, std::uint32_t hash) {
       if (priority(word) > floor_) kept.add(word, count, hash);
-      own_pacer.step();
+      own_poller.step();
     });
   });
 }
@@ -266,10 +266,10 @@ std::vector<Count> Counter::characters(Interrupt& interrupt) const {
   std::vector<std::vector<Count>> of_parts(parts_.size());
   parallel_for(parts_.size(), threads_, interrupt, [&](std::size_t index, unsigned) {
     std::vector<Count> counts = parts_[index].characters;
-    Pacer pacer(interrupt);
+    InterruptPoller poller(interrupt);
     parts_[index].words.each([&](std::string_view word, Count count, std::uint32_t) {
       count_characters(word, count, counts);
-      pacer.step();
+      poller.step();
     });
     of_parts[index] = std::move(counts);
   });

@@ -158,15 +158,15 @@ bool Lattice::add_word(std::span<const PieceId> word, double weight, Sums& sums)
 // The same on logarithms: slower, and good for any length.
 void Lattice::add_unlikely_word(std::span<const PieceId> word, double weight, Sums& sums) const {
   std::vector<double> forward(word.size() + 1, kNever), backward(word.size() + 1, kNever);
-  Pacer pacer(interrupt_);
+  InterruptPoller poller(interrupt_);
   backward[word.size()] = 0;
-  for (std::size_t at = word.size(); at-- > 0; pacer.step()) {
+  for (std::size_t at = word.size(); at-- > 0; poller.step()) {
     for (PieceId id = word[at]; id != kNone; id = pieces_[id].prefix) {
       backward[at] = log_add(backward[at], scores_[id] + backward[at + length(id)]);
     }
   }
   forward[0] = -backward[0];
-  for (std::size_t at = 0; at < word.size(); ++at, pacer.step()) {
+  for (std::size_t at = 0; at < word.size(); ++at, poller.step()) {
     for (PieceId id = word[at]; id != kNone; id = pieces_[id].prefix) {
       const double through = forward[at] + scores_[id];
       forward[at + length(id)] = log_add(forward[at + length(id)], through);

@@ -8,9 +8,9 @@
 
 namespace vocable::training {
 
-class Pacer {
+class InterruptPoller {
  public:
-  explicit Pacer(Interrupt& interrupt) : interrupt_(interrupt) {}
+  explicit InterruptPoller(Interrupt& interrupt) : interrupt_(interrupt) {}
 
   void step() {
     if (++steps_ % (1 << 16) == 0) [[unlikely]]
@@ -22,7 +22,9 @@ class Pacer {
   std::uint32_t steps_ = 0;
 };
 
-// Calls work(first, end) on parts of the numbers below `count`. Too few of them are not worth a thread.
+using Pacer = InterruptPoller;
+
+// Calls work(first, end) on blocks of the numbers below `count`. A small count uses fewer threads.
 template <class Work>
 void each_block(std::size_t count, unsigned threads, Interrupt& interrupt, Work work) {
   constexpr std::size_t kBlock = 1024;

@@ -58,7 +58,7 @@ class BestSeeds {
 class Search {
  public:
   Search(const Words& words, std::size_t alphabet_size, std::uint32_t longest, BestSeeds& best, Interrupt& interrupt)
-      : words_(words), longest_(longest), best_(best), pacer_(interrupt), by_symbol_(alphabet_size + 1) {}
+      : words_(words), longest_(longest), best_(best), poller_(interrupt), by_symbol_(alphabet_size + 1) {}
 
   // `starts` has every place of one symbol.
   void run(std::span<const Position> starts) {
@@ -107,7 +107,7 @@ class Search {
   void split(Group group, std::uint32_t length) {
     const auto ended = Symbol(by_symbol_.size() - 1);
     Symbol *const seen = seen_.resize(by_symbol_.size()), *seen_end = seen;
-    for (Position i = group.first; i != kNone; pacer_.step()) {
+    for (Position i = group.first; i != kNone; poller_.step()) {
       Suffix& suffix = suffixes_[i];
       Group& own = by_symbol_[*seen_end = std::min(words_.symbols[suffix.at + length], ended)];
       seen_end += own.first == kNone;
@@ -126,7 +126,7 @@ class Search {
   const Words& words_;
   std::uint32_t longest_;
   BestSeeds& best_;
-  Pacer pacer_;
+  InterruptPoller poller_;
   Suffix* suffixes_ = nullptr;
   std::vector<Group> by_symbol_;  // empty between splits
   Buffer<Symbol> seen_;

@@ -62,8 +62,8 @@ Start choose_start(const Words& words, const Alphabet& alphabet, const ScoredPie
 
   std::vector<Count> symbol_counts(alphabet.texts().size());
   CountCursor counts(words);
-  Pacer pacer(interrupt);
-  for (Position at = 0; at < words.symbols.size(); ++at, pacer.step()) {
+  InterruptPoller poller(interrupt);
+  for (Position at = 0; at < words.symbols.size(); ++at, poller.step()) {
     if (words.symbols[at] != kEnd) symbol_counts[words.symbols[at]] += counts.at(at);
   }
   for (Symbol symbol = 0; symbol < symbol_counts.size(); ++symbol) {

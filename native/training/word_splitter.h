@@ -11,7 +11,7 @@
 
 namespace vocable::training {
 
-// With no rule set, a span is one word.
+// With no rule set, a pre-token is one word.
 struct SplitRules {
   bool characters = false;  // around every character
   bool whitespace = false;  // before each space mark

@@ -37,11 +37,11 @@ void Alphabet::spell(std::string_view text, Buffer<Symbol>& out) const {
 
 Words Words::gather(std::vector<std::pair<Count, std::size_t>> counts, Interrupt& interrupt,
                     const std::function<void(std::size_t, Buffer<Symbol>&)>& spell) {
-  Pacer pacer(interrupt);
+  InterruptPoller poller(interrupt);
   // Most words occur once, and need no sorting.
   const auto once = std::partition(counts.begin(), counts.end(), [](auto& word) { return word.first > 1; });
   std::sort(counts.begin(), once, [&](auto& a, auto& b) {
-    pacer.step();
+    poller.step();
     return a.first > b.first;
   });
   Words words;
@@ -52,7 +52,7 @@ Words Words::gather(std::vector<std::pair<Count, std::size_t>> counts, Interrupt
     if (words.symbols.size() >= kEnd / 2) throw LimitError("the corpus has too many distinct words: set a memory cap");
     if (words.runs.empty() || words.runs.back().count != count) words.runs.push_back({0, count});
     words.runs.back().end = Position(words.symbols.size());
-    pacer.step();
+    poller.step();
   }
   return words;
 }
@@ -60,14 +60,14 @@ Words Words::gather(std::vector<std::pair<Count, std::size_t>> counts, Interrupt
 SymbolIndex::SymbolIndex(const Words& words, std::span<const std::uint32_t> widths, Interrupt& interrupt)
     : starts_(widths.size() + 2) {
   const auto each = [&](auto visit) {
-    Pacer pacer(interrupt);
+    InterruptPoller poller(interrupt);
     const Symbol* symbols = words.symbols.data();
     const bool narrow = std::all_of(widths.begin(), widths.end(), [](std::uint32_t width) { return width == 1; });
     for (Position at = 0, next, size = Position(words.symbols.size()); at < size; at = next) {
       // With `narrow` the next step does not wait for this one's loads.
       next = narrow || symbols[at] == kEnd ? at + 1 : at + widths[symbols[at]];
       if (symbols[at] != kEnd && symbols[next] != kEnd) visit(symbols[at], at);
-      pacer.step();
+      poller.step();
     }
   };
   each([&](Symbol symbol, Position) { ++starts_[symbol + 2]; });

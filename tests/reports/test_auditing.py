@@ -165,3 +165,10 @@ def test_the_example_of_lost_text_shows_it_even_after_a_rewrite():
     tok = vocable.train(iter(["a,b " * 9]), kind="bpe", vocab_size=20, exact_size=False)
     (example,) = audit(tok, iter(["a，b " + "a,b " * 30 + "z"])).round_trip_examples["lost"]
     assert example.text.endswith("a,b z") and len(example.text) < 40
+
+
+def test_the_scripts_without_spaces_are_those_of_the_core():
+    from vocable.reports.statistics.scripts import NAMES, is_unspaced
+
+    unspaced = [name for script, name in enumerate(NAMES) if is_unspaced(script)]
+    assert unspaced == ["Han", "Hiragana", "Katakana", "Bopomofo", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan", "Yi"]

@@ -7,8 +7,11 @@ from vocable._native import _core
 from vocable._native._core import Stream
 from vocable.spec import Ranges
 
-__all__ = ["UNSPACED", "Ids", "Spacing", "Stream"]
+__all__ = ["CJK", "SOUTHEAST_ASIAN", "UNSPACED", "Ids", "Spacing", "Stream"]
 
 Ids: TypeAlias = Iterable[SupportsIndex]
 Spacing: TypeAlias = Literal["natural"]
-UNSPACED: Ranges = _core.UNSPACED_SCRIPTS  # written without spaces between words. Hangul is not among them
+# The core's table of the scripts that are written without spaces: Chinese and Japanese; Thai, Lao, Myanmar and Khmer,
+# whose words only a dictionary can find; and Tibetan and Yi, for which ICU has no dictionary.
+CJK, SOUTHEAST_ASIAN, _OTHERS = map(tuple, _core.UNSPACED_SCRIPTS)
+UNSPACED: Ranges = CJK + SOUTHEAST_ASIAN + _OTHERS

@@ -7,18 +7,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, pairwise
 
-from vocable.engine.decoding import UNSPACED
+from vocable.engine.decoding import CJK, SOUTHEAST_ASIAN, UNSPACED
 from vocable.patterns import character_class
 from vocable.spec import Ranges
 from vocable.speech import breaks
 
 # Accents, kana voicing marks and variation selectors stay with the character before them.
 _ATTACHED = "\u0300-\u036f\u3099\u309a\ufe00-\ufe0f\uff9e\uff9f\U000e0100-\U000e01ef"
-# The scripts that put no spaces between words: Chinese and Japanese, which the core lists; Thai, Lao, Burmese and
-# Khmer, which always need a dictionary; and Tibetan, for which ICU has none.
-_CJK = re.compile(f"[{character_class(UNSPACED)}]")
-_SOUTHEAST_ASIAN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\ua9e0-\ua9ff\uaa60-\uaa7f]")
-UNSPACED_CHARACTER = re.compile(f"{_CJK.pattern}|{_SOUTHEAST_ASIAN.pattern}|[\u0f00-\u0fff]")
+_CJK = re.compile(f"[{character_class(CJK)}]")
+_SOUTHEAST_ASIAN = re.compile(f"[{character_class(SOUTHEAST_ASIAN)}]")
+UNSPACED_CHARACTER = re.compile(f"[{character_class(UNSPACED)}]")
 _CJK_STOPS = "、。，！？；："  # no dictionary word spans one
 _SPOKEN_MARKS = frozenset("%‰&#@§٪％＆＃＠")  # punctuation to Unicode, but read out
 
@@ -84,13 +82,13 @@ def word_pattern(more: Ranges = ()) -> re.Pattern[str]:
     >>> word_pattern().findall("我的 iPhone坏了, ok?")
     ['我', '的', 'iPhone', '坏', '了', ',', 'ok?']
     """
-    single = character_class(UNSPACED + more)
+    single = character_class(CJK + more)
     return re.compile(rf"[^\s{single}]+|\S[{_ATTACHED}]*")
 
 
 @cache
 def _run_pattern(more: Ranges) -> re.Pattern[str]:
-    unspaced = character_class(UNSPACED)
+    unspaced = character_class(CJK)
     return re.compile(rf"(?=[{unspaced}])(?:(?![{_CJK_STOPS}])[{unspaced}{_ATTACHED}])+|{word_pattern(more).pattern}")
 
 

@@ -2,15 +2,15 @@
 
 from functools import cache
 
+from vocable.engine.decoding import UNSPACED
 from vocable.vocabulary import SPACE_MARK
 
 SPACE, COMMON, OTHER = 0, 1, 2  # the core knows the first two
-UNSPACED = ("Han", "Hiragana", "Katakana", "Bopomofo", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan", "Yi")
 NAMES = (
     *("Space", "Common", "Other", "Latin", "Hangul", "Cyrillic", "Arabic", "Greek", "Hebrew", "Armenian", "Georgian"),
     *("Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu", "Kannada", "Malayalam", "Sinhala"),
     *("Ethiopic", "Mongolian", "Thaana", "Syriac", "Tifinagh", "Cherokee", "Nko"),
-    *UNSPACED,
+    *("Han", "Hiragana", "Katakana", "Bopomofo", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan", "Yi"),
 )
 
 
@@ -35,6 +35,13 @@ def script_table() -> bytes:
         for run in regex.finditer(f"{members}+", characters):
             table[run.start() : run.end()] = bytes([script]) * len(run[0])
     return bytes(table)
+
+
+@cache
+def is_unspaced(script: int) -> bool:
+    """Return whether a script is written without spaces, which is whether the core's table has its first letter."""
+    first = next((code for code, own in enumerate(script_table()) if own == script and chr(code).isalpha()), 0)
+    return any(low <= first <= high for low, high in UNSPACED)
 
 
 def script_of(text: str) -> int:

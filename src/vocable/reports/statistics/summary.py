@@ -12,7 +12,7 @@ from vocable.reports.findings import CAUSES, Ctc, Example, LanguageUse, Lengths,
 from vocable.reports.statistics.counts import EXAMPLES, Meter, Statistics, rewrite_cause
 from vocable.reports.statistics.fixes import find_fixes
 from vocable.reports.statistics.sampling import Line
-from vocable.reports.statistics.scripts import COMMON, NAMES, SPACE, UNSPACED, script_table
+from vocable.reports.statistics.scripts import COMMON, NAMES, SPACE, is_unspaced, script_table
 from vocable.tokenizer import Tokenizer
 from vocable.vocabulary import Kind
 
@@ -114,7 +114,7 @@ def _summarize_scripts(stats: Statistics) -> dict[str, ScriptUse]:
         characters[table[code] if code < len(table) else COMMON] += count
     found = {}
     for script in sorted({*characters, *stats.script_tokens, *stats.script_lost} - {SPACE}):
-        words = None if script == COMMON or NAMES[script] in UNSPACED else stats.script_words[script]
+        words = None if script == COMMON or is_unspaced(script) else stats.script_words[script]
         count, tokens, lost = characters[script], stats.script_tokens[script], stats.script_lost[script]
         found[NAMES[script]] = ScriptUse(count, words, tokens, lost, _divide(tokens, count), _divide(tokens, words))
     return dict(sorted(found.items(), key=lambda item: -item[1].characters))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vocable._native import _core
 from vocable.engine.base import BaseTokenizer
-from vocable.engine.decoding import UNSPACED
+from vocable.engine.decoding import CJK
 from vocable.errors import BrokenTextError, UsageError, shown
 from vocable.patterns import character_class
 from vocable.spec import Ranges
@@ -115,7 +115,7 @@ def make_natural(raw: Traced, tok: BaseTokenizer) -> Traced:
     """Return `raw` without the whitespace at its ends, and the spaces that tokenizing put in."""
     text, rules = raw.text, tok.spec.decoder
     gaps = [(0, len(text) - len(text.lstrip())), (len(text.rstrip()), len(text))]
-    if pattern := _compile_gap_pattern(tok._unspaced_ranges + (UNSPACED if rules.funasr else ()), rules.attach):
+    if pattern := _compile_gap_pattern(tok._unspaced_ranges + (CJK if rules.funasr else ()), rules.attach):
         gaps += [gap.span() for gap in pattern.finditer(text)]
     if rules.funasr:
         gaps += [(at, at + 1) for run in _SPELLED_OUT.finditer(text) for at in range(*run.span()) if text[at] == " "]
