@@ -52,7 +52,7 @@ def test_combining_marks_and_long_runs(family):
 def test_a_long_run_is_not_read_again_at_each_push(monkeypatch):
     tok, read, characters = small_whisper(), [], natural_text.decode_characters
     monkeypatch.setattr(
-        natural_text, "characters", lambda parts, rule: read.append(len(parts)) or characters(parts, rule)
+        natural_text, "decode_characters", lambda parts, rule: read.append(len(parts)) or characters(parts, rule)
     )
     ids, live = tok.encode("今天天气很好" * 50 + "。今"), LiveTranscript(tok, cjk_words=True)
     assert sum(len(live.push(token, at)) for at, token in enumerate(ids)) == 151
