@@ -60,3 +60,11 @@ target_include_directories(_core PRIVATE native)
 target_compile_options(_core PRIVATE ${core_options})
 target_link_libraries(_core PRIVATE Threads::Threads)
 install(TARGETS _core LIBRARY DESTINATION vocable/_native)
+
+# The stub comes from importing the module, which a sanitized build or one for another machine does not allow.
+if(NOT VOCABLE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT _core.pyi DEPENDS _core tools/make_stub.py
+    COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/make_stub.py $<TARGET_FILE_DIR:_core> _core.pyi)
+  add_custom_target(stub ALL DEPENDS _core.pyi)
+  install(FILES ${PROJECT_BINARY_DIR}/_core.pyi DESTINATION vocable/_native)
+endif()

@@ -6,12 +6,12 @@ SHARED := ../shared
 export PATH := $(BIN):$(PATH)
 export CMAKE_CXX_COMPILER_LAUNCHER ?= $(shell command -v ccache)
 
-NATIVE := CMakeLists.txt src/vocable/_version.py $(shell find native cmake -type f)
+NATIVE := CMakeLists.txt src/vocable/_version.py tools/make_stub.py $(shell find native cmake -type f)
 CORE_TESTS := tests/engine tests/test_tokenizer.py tests/fuzzing tests/corpus/test_native_readers.py \
 	tests/training/test_trainers.py tests/counting tests/reports/test_auditing.py
 COMMA := ,
 
-.PHONY: build demo dev test lint unit quick coverage stub conformance examples floors packages unicode asan tsan fuzz \
+.PHONY: build demo dev test lint unit quick coverage conformance examples floors packages unicode asan tsan fuzz \
 	runtime runtime-cases runtime-test runtime-sanitized runtime-fuzz cross cross-aarch64 cross-windows
 
 $(VENV)/.tools:
@@ -21,6 +21,7 @@ $(VENV)/.tools:
 
 $(VENV)/.built: $(VENV)/.tools pyproject.toml $(NATIVE)
 	$(BIN)/pip install -q --no-build-isolation -e . --config-settings=cmake.define.VOCABLE_WERROR=$(or $(WERROR),OFF)
+	cp $(VENV)/lib/*/site-packages/vocable/_native/_core.pyi src/vocable/_native/  # where mypy looks
 	$(BIN)/python -m compileall -q src  # as a plain install does
 	touch $@
 
@@ -56,12 +57,10 @@ quick: dev
 	$(BIN)/pytest -q -n auto --dist worksteal $(addprefix --ignore tests/,cli interop fuzzing test_docs.py formats/test_hub.py) \
 		-k "not (dask or cluster or scheduler or survives or any_value or Whisper)"
 
-# Of the Python side. The report is build/coverage/index.html.
+# Of the Python side, in build/coverage/index.html. The tests of a full disk leave no room to record it.
 coverage: dev
-	$(BIN)/pytest -q -n auto --dist worksteal --cov vocable --cov-report term:skip-covered --cov-report html:build/coverage
-
-stub: dev
-	$(BIN)/python tools/make_stub.py
+	$(BIN)/pytest -q -n auto --dist worksteal -k "not (disk or faults)" \
+		--cov vocable --cov-report term:skip-covered --cov-report html:build/coverage
 
 conformance: dev
 	@if [ -f $(SHARED)/conformance.py ]; then $(BIN)/python $(SHARED)/conformance.py; \

@@ -1,17 +1,14 @@
-"""Write src/vocable/_native/_core.pyi from the built core, with nanobind's generator: `make stub`."""
+"""Write the type stub of the core, with nanobind's generator. The build runs this: make_stub.py FOLDER OUT."""
 
 import inspect
 import re
-import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 from types import MethodDescriptorType
 
 from nanobind.stubgen import StubGen
 
-from vocable._native import _core
-
-TARGET = Path(__file__).resolve().parents[1] / "src/vocable/_native/_core.pyi"
 # The methods that bypass nanobind for speed have parameters in their docstrings, but no types.
 RESULTS = {"encode": "list[int]", "tokenize": "tuple[list[str], list[int]]", "step": "tuple[int, float]"}
 RESULTS |= {"decode": "str", "push": "str", "flush": "str", "reset": "None", "copy": "Self"}
@@ -27,19 +24,16 @@ class Generator(StubGen):
         return self.write_ln(f"def {name}(self, {str(typed)[1:]} -> {result}: ...")
 
 
-def make_stub():
-    generator = Generator(_core, include_docstrings=False, include_private=True, quiet=True)
-    generator.put(_core)
+def make_stub(core):
+    generator = Generator(core, include_docstrings=False, include_private=True, quiet=True)
+    generator.put(core)
     text = re.sub(r"Annotated\[(NDArray\[[\w.]+\]), dict\(.*?\)\]", r"\1", generator.get())
     # What the binding leaves open may be anything.
     text = re.sub(r"(?<=[:>] )(list|dict|tuple|Iterable)\b(?!\[)", r"\1[Any]", text).replace("-> object", "-> Any")
     text = text.replace("dict[Any]", "dict[Any, Any]").replace("tuple[Any]", "tuple[Any, ...]")
-    text = f'"""The native core. `make stub` generates this file."""\n\nfrom typing import Any\n{text}'
-    for command in (["check", "--fix-only"], ["format"]):
-        ruff = [sys.executable, "-m", "ruff", *command, "-q", "--stdin-filename", TARGET]
-        text = subprocess.run(ruff, input=text, capture_output=True, text=True, check=True).stdout
-    return text
+    return f'"""The native core. The build generates this file."""\n\nfrom typing import Any\n{text}'
 
 
 if __name__ == "__main__":
-    TARGET.write_text(make_stub(), encoding="utf-8")
+    sys.path.insert(0, sys.argv[1])
+    Path(sys.argv[2]).write_text(make_stub(import_module("_core")), encoding="utf-8")

@@ -135,7 +135,6 @@ void bind_nbest(nb::module_& module);
 void bind_hotwords(nb::module_& module);
 void bind_align(nb::module_& module);
 void bind_transcript(nb::module_& module);
-void bind_piece_lookup(nb::module_& module);
 void bind_corpus(nb::module_& module);
 void bind_reports(nb::module_& module);
 void bind_training(nb::module_& module);

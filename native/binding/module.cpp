@@ -22,6 +22,5 @@ NB_MODULE(_core, module) {
   bind_reports(module);
   bind_align(module);
   bind_transcript(module);
-  bind_piece_lookup(module);
   bind_training(module);
 }

@@ -8,7 +8,7 @@
 #include "binding/common.h"
 #include "training/bpe_trainer.h"
 #include "training/counter.h"
-#include "training/pacer.h"
+#include "training/interrupt_poller.h"
 #include "training/unigram_trainer.h"
 
 namespace vocable::binding {
@@ -113,11 +113,11 @@ SpelledWords take_words(Counter& counter, const BytesList& units, bool bytes) {
     std::vector<std::pair<Count, std::size_t>> counts;
     texts.reserve(counter.size());
     counts.reserve(counter.size());
-    Pacer pacer(interrupt);
+    InterruptPoller poller(interrupt);
     counter.each(true, [&](std::string_view word, Count count) {
       counts.emplace_back(count, texts.size());
       texts.push_back(word);
-      pacer.step();
+      poller.step();
     });
     const auto spell = [&](std::size_t word, Buffer<Symbol>& out) { alphabet.spell(texts[word], out); };
     SpelledWords made{Words::gather(std::move(counts), interrupt, spell), alphabet.texts(), alphabet};

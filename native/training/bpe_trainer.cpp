@@ -6,7 +6,7 @@
 #include <memory>
 #include <mutex>
 
-#include "training/pacer.h"
+#include "training/interrupt_poller.h"
 #include "training/pair_map.h"
 
 namespace vocable::training {

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "text/utf16.h"
-#include "training/pacer.h"
+#include "training/interrupt_poller.h"
 
 namespace vocable::training {
 namespace {

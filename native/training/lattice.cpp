@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "training/pacer.h"
+#include "training/interrupt_poller.h"
 
 namespace vocable::training {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "training/pacer.h"
+#include "training/interrupt_poller.h"
 
 namespace vocable::training {
 namespace {

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "training/interrupt_poller.h"
 #include "training/lattice.h"
-#include "training/pacer.h"
 #include "training/seeds.h"
 
 namespace vocable::training {

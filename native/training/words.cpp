@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "text/utf8.h"
-#include "training/pacer.h"
+#include "training/interrupt_poller.h"
 
 namespace vocable::training {
 

@@ -3,7 +3,6 @@
 import dataclasses
 import io
 import re
-import runpy
 import struct
 
 import numpy as np
@@ -90,11 +89,6 @@ def test_the_core_spells_bytes_as_python_does(spelling):
     tokens, ids = tok.tokenize("".join(map(chr, [*range(0x900), *range(0x1000, 0x110000, 0x1000)])))
     assert len(set(ids)) == 243  # every byte that UTF-8 uses
     assert tokens == [byte_letters(spelling)[i] for i in ids]
-
-
-def test_the_stub_is_that_of_the_binding():
-    tool = runpy.run_path(str(ROOT / "tools/make_stub.py"))
-    assert tool["TARGET"].read_text(encoding="utf-8") == tool["make_stub"](), "run `make stub`"
 
 
 # The folders of native/, each of which may include those before it.

@@ -52,8 +52,12 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"vocable.cli.commands.{cmd_name}").command
         command.name = cmd_name
-        console.speak_for(command)
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        console.speak_for(command or self)
+        return name, command, rest
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args and not ctx.resilient_parsing:  # click's versions differ on this

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 from vocable._io.files import StrPath, read_bytes, read_lines
-from vocable._native import _core
 from vocable.compat.sentencepiece.errors import SentencePieceError, as_runtime_errors
 from vocable.errors import FormatError, IdError, UnsupportedError, UsageError, WrongTypeError, shown
 from vocable.formats.sentencepiece.model_file import read as read_model
@@ -100,9 +99,10 @@ class Pieces:
         """Return the number of pieces; 0 with no model."""
         return self.unwrapped.id_limit() if self._proto else 0
 
-    @_core.quick_piece_to_id  # which answers for a str itself, from `_table` and `_unknown`
     def piece_to_id(self, piece: Any) -> Any:
         """Return the id of a piece, or the unknown id."""
+        if type(piece) is str:
+            return self._table.get(piece, self._unknown)
         if is_sequence(piece):
             return list(map(self.piece_to_id, piece))
         if not isinstance(piece, str | bytes):

@@ -22,8 +22,6 @@ class InterruptPoller {
   std::uint32_t steps_ = 0;
 };
 
-using Pacer = InterruptPoller;
-
 // Calls work(first, end) on blocks of the numbers below `count`. A small count uses fewer threads.
 template <class Work>
 void each_block(std::size_t count, unsigned threads, Interrupt& interrupt, Work work) {
