@@ -13,7 +13,7 @@ from support import ROOT
 import vocable
 from vocable import limits
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
@@ -54,7 +54,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_page_limit_and_method_is_listed():
-    readme, api, stated = ((ROOT / name).read_text("utf-8") for name in ("README.md", "docs/api.md", "docs/limits.md"))
+    readme, api, stated = (
+        (ROOT / name).read_text("utf-8") for name in ("README.md", "docs/reference/api.md", "docs/reference/limits.md")
+    )
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
     assert [name for name in vars(limits) if name.isupper() and f"`{name}`" not in stated] == []
     public = [name for name in (*vars(vocable.Tokenizer), *vocable.__all__) if not name.startswith("_")]

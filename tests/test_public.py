@@ -1,5 +1,6 @@
-"""What is public: the modules that docs/api.md lists, and the names in their `__all__`."""
+"""What is public: the modules that the API reference lists, and the names in their `__all__`."""
 
+import dataclasses
 import doctest
 import inspect
 import pickle
@@ -7,15 +8,18 @@ import re
 import typing
 from functools import cached_property
 from importlib import import_module
-from pathlib import Path
 
 import pytest
+from support import ROOT
 
 import vocable
 
-_PAGE = (Path(__file__).parents[1] / "docs/api.md").read_text(encoding="utf-8")
-_SECTION = _PAGE.partition("## What is public")[2].partition("\n## ")[0]
-MODULES = re.findall(r"`(vocable[a-z.]*)`", "".join(re.findall(r"(?m)^\|[^|]*", _SECTION)))
+# The reference has a line `::: module` for each.
+MODULES = [
+    name
+    for page in sorted((ROOT / "docs/reference/api").glob("*.md"))
+    for name in re.findall(r"(?m)^::: (\S+)", page.read_text(encoding="utf-8"))
+]
 
 
 def annotated(thing):
@@ -58,12 +62,39 @@ def test_a_public_class_pickles_under_a_public_module(cls):
     assert pickle.loads(pickle.dumps(cls)) is cls
 
 
-def test_the_examples_in_public_classes():
+@pytest.mark.parametrize("cls", CLASSES)
+def test_the_examples_in_a_public_class(cls, tmp_path, monkeypatch):
     """pytest's own collector passes over a class whose `__module__` is not its file's."""
-    runner = doctest.DocTestRunner()
-    for cls in CLASSES:
-        methods = [member for member in vars(cls).values() if inspect.isfunction(member)]
-        scope = {name: value for method in methods for name, value in method.__globals__.items()}
-        for test in doctest.DocTestFinder().find(cls, module=False, globs=scope):
-            runner.run(test)
-    assert runner.tries > 0 == runner.failures
+    monkeypatch.chdir(tmp_path)
+    methods = [member for member in vars(cls).values() if inspect.isfunction(member)]
+    scope = {name: value for method in methods for name, value in method.__globals__.items()} | {"vocable": vocable}
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    assert not sum(runner.run(test).failed for test in doctest.DocTestFinder().find(cls, module=False, globs=scope))
+
+
+def public_functions():
+    """Yield each public function and constructor, and each method but those that copy another library's."""
+    for name in MODULES:
+        for public in (module := import_module(name)).__all__:
+            thing = getattr(module, public)
+            if inspect.isfunction(inspect.unwrap(thing)):
+                yield pytest.param(thing, thing.__doc__, id=f"{name}.{public}")
+            elif inspect.isclass(thing) and not issubclass(thing, Exception):
+                own = {
+                    key: it for key, it in inspect.getmembers(thing, inspect.isfunction) if "vocable" in it.__module__
+                }
+                if "__init__" in own and not dataclasses.is_dataclass(thing):
+                    yield pytest.param(
+                        own["__init__"], f"{thing.__doc__}{own['__init__'].__doc__}", id=f"{name}.{public}"
+                    )
+                for key, method in own.items() if "compat" not in name else ():
+                    if not key.startswith("_"):
+                        yield pytest.param(method, inspect.getdoc(method), id=f"{name}.{public}.{key}")
+
+
+@pytest.mark.parametrize(("function", "doc"), list(public_functions()))
+def test_a_docstring_has_the_arguments_and_an_example(function, doc):
+    described = " ".join(re.findall(r"(?m)^ +([*\w, ]+):", doc.partition("Args:")[2]))
+    arguments = set(inspect.signature(function).parameters) - {"self"}
+    assert arguments <= set(re.findall(r"\w+", described))
+    assert ">>> " in doc

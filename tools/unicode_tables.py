@@ -4,7 +4,7 @@
 
 Run it on Python 3.11 to 3.13, with `regex` 2026.12 or later. DerivedAge.txt is from any Unicode Character
 Database since 9.0 (Debian: unicode-data). The references disagree on their Unicode version, so each
-property is taken from the version that its reference uses; docs/limits.md lists them.
+property is taken from the version that its reference uses; docs/reference/limits.md lists them.
 """
 
 import importlib.machinery

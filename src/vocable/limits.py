@@ -1,4 +1,4 @@
-"""Limits far above real use, so that a hostile or damaged file fails quickly. See docs/limits.md."""
+"""Limits far above real use, so that a hostile or damaged file fails quickly. See docs/reference/limits.md."""
 
 from vocable.errors import LimitError
 

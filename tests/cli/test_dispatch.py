@@ -35,7 +35,7 @@ def test_version_help_and_bad_usage():
 
 
 def test_the_manual_names_every_command_and_option():
-    words = set(re.findall(r"[\w-]+", (ROOT / "docs/cli.md").read_text(encoding="utf-8")))
+    words = set(re.findall(r"[\w-]+", (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")))
     options = [parameter.opts for name in COMMANDS for parameter in group.get_command(None, name).params]
     spellings = [[name] for name in COMMANDS] + [opts for opts in options if opts[0].startswith("-")]
     assert [names for names in spellings if words.isdisjoint(names)] == []

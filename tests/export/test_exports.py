@@ -20,7 +20,7 @@ SOURCES = FAMILIES | {"Whisper": lambda: vocable.load(shared("models/whisper/gpt
 
 def documented():
     """Return {source: {target: whether it works}} from the table in the manual."""
-    section = (ROOT / "docs/converting.md").read_text(encoding="utf-8").partition("## From and to")[2]
+    section = (ROOT / "docs/guides/converting.md").read_text(encoding="utf-8").partition("## From and to")[2]
     header, _, *rows = (line.strip("|").split("|") for line in re.search(r"(?m)(^\|.*\n)+", section)[0].splitlines())
     targets = [cell.strip(" `") for cell in header[1:]]
     return {row[0].strip(): dict(zip(targets, ("yes" in cell for cell in row[1:]), strict=True)) for row in rows}

@@ -47,7 +47,7 @@ def test_a_hotword_changes_what_the_cpp_example_finds(model):
 
 
 def test_the_manuals_program_runs(model, tmp_path):
-    page = (ROOT / "docs/runtime.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/c-library.md").read_text(encoding="utf-8")
     for language, name in (("cmake", "CMakeLists.txt"), ("cpp", "main.cpp")):
         (tmp_path / name).write_text(re.search(rf"(?s)```{language}\n(.*?)```", page)[1], encoding="utf-8")
     run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={PREFIX}")

@@ -1,1 +1,1 @@
-"""Drop-in layers, each a thin shell over Tokenizer. Import the one you need. See docs/switching.md."""
+"""Drop-in layers, each a thin shell over Tokenizer. Import the one you need. See docs/guides/switching.md."""

@@ -1,4 +1,4 @@
-"""A folder of parts: its names, its index, and what may be removed from it. docs/stored-format.md has the format."""
+"""A folder of parts: its names, its index, and what may be removed from it. docs/reference/stored-format.md has the format."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""From a recognizer's ids to timed words; hotwords, lang dirs and training targets. See docs/speech.md."""
+"""From a recognizer's ids to timed words; hotwords, lang dirs and training targets. See docs/guides/subtitles.md."""
 
 from vocable._util.public import publish
 from vocable.speech.alignment.aligner import align

@@ -59,7 +59,7 @@ def train(
     """Return a tokenizer learned from `corpus`: a path, several, an iterable of texts, or {text: count}.
 
     `kind` is "char", "unigram", "bpe", "bbpe", "bytelevel" or "dlib", or SentencePiece's "sp-char" or "sp-word".
-    `vocab_size` counts every token; without `exact_size` it is only the most. docs/training.md has each option.
+    `vocab_size` counts every token; without `exact_size` it is only the most. docs/guides/training.md has each option.
 
     `special_tokens` is a list, or {token: id} where a negative id counts from the end and None is the next free
     one. `user_defined_symbols` are matched in text; one that is also in `special_tokens` has its id from there.

@@ -1,4 +1,4 @@
-"""The .vocable file that the C library opens: the packed Spec, then its CRC-32. See docs/stored-format.md."""
+"""The .vocable file that the C library opens: the packed Spec, then its CRC-32. See docs/reference/stored-format.md."""
 
 import zlib
 

@@ -1,4 +1,4 @@
-"""vocable's own format: the Spec as JSON, one token a line. See docs/stored-format.md.
+"""vocable's own format: the Spec as JSON, one token a line. See docs/reference/stored-format.md.
 
 The dataclasses in `vocable.spec` are the schema. A field that has its default is left out.
 """
