@@ -59,12 +59,12 @@ static constexpr bool is_large(std::size_t) { return false; }
 
 #endif
 
-ZeroedTable::ZeroedTable(std::size_t bytes)
-    : data_(is_large(bytes) ? allocate_table(bytes) : std::calloc(bytes, 1)), bytes_(bytes) {
-  if (data_ == nullptr) throw std::bad_alloc();
+ZeroedTable allocate_zeroed(std::size_t bytes) {
+  void* const table = is_large(bytes) ? allocate_table(bytes) : std::calloc(bytes, 1);
+  return table ? ZeroedTable(table, FreeZeroed{bytes}) : throw std::bad_alloc();
 }
 
-ZeroedTable::~ZeroedTable() { is_large(bytes_) ? free_table(data_, bytes_) : std::free(data_); }
+void FreeZeroed::operator()(void* table) const { is_large(bytes) ? free_table(table, bytes) : std::free(table); }
 
 void* grow_block(void* block, std::size_t bytes) {
   void* const moved = std::realloc(block, bytes);

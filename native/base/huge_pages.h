@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstddef>
-#include <utility>
+#include <memory>
 #include <vector>
 
 #if defined(_MSC_VER) && defined(_M_X64)
@@ -16,26 +16,12 @@ void* allocate_table(std::size_t bytes);  // aligned to a cache line; throws std
 void free_table(void* table, std::size_t bytes);
 void* grow_block(void* block, std::size_t bytes);  // as realloc(), but throws std::bad_alloc
 
-// A table of zeros. A large one takes memory only where it is written.
-class ZeroedTable {
- public:
-  ZeroedTable() = default;
-  explicit ZeroedTable(std::size_t bytes);
-  ZeroedTable(ZeroedTable&& other) noexcept { *this = std::move(other); }
-  ZeroedTable& operator=(ZeroedTable&& other) noexcept {
-    std::swap(data_, other.data_);
-    std::swap(bytes_, other.bytes_);
-    return *this;
-  }
-  ~ZeroedTable();
-
-  void* data() const { return data_; }
-  std::size_t bytes() const { return bytes_; }
-
- private:
-  void* data_ = nullptr;
-  std::size_t bytes_ = 0;
+struct FreeZeroed {
+  std::size_t bytes = 0;
+  void operator()(void* table) const;
 };
+using ZeroedTable = std::unique_ptr<void, FreeZeroed>;
+ZeroedTable allocate_zeroed(std::size_t bytes);  // a large one takes memory only where it is written
 
 template <class T>
 struct HugePageAllocator {

@@ -9,7 +9,7 @@
 
 #include "base/parallel.h"
 #include "binding/gil.h"
-#include "steps/pipeline.h"
+#include "steps/matcher.h"
 #include "text/utf8.h"
 
 namespace vocable::binding {
@@ -125,6 +125,10 @@ PyMethodDef fast_method(const char* name, const char* doc) {
   return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(guarded)), METH_FASTCALL | METH_KEYWORDS,
           doc};
 }
+
+// `compile` takes a regex, and returns a function from a text to the (start, end) of each match.
+// `used` is set if it is ever called, since such a pattern needs the GIL.
+HostRegex python_regex(nb::handle compile, bool& used);
 
 void bind_spec(nb::module_& module);
 void bind_rows(nb::module_& module);

@@ -12,12 +12,6 @@ namespace vocable::binding {
 
 namespace {
 
-template <class Work>
-auto without_gil(Work work) {
-  const NoGil no_gil;
-  return work();
-}
-
 std::optional<Roles> ask_roles(nb::handle find_roles, std::span<const std::string_view> names) {
   const WithGil gil;
   nb::list listed;
@@ -97,9 +91,7 @@ void bind_corpus(nb::module_& module) {
 
   module.def("valid_prefix", [](const nb::bytes& data) {
     const std::string_view bytes = view_of(data);
-    if (bytes.size() < (1 << 16)) return valid_prefix(bytes);
-    const NoGil no_gil;
-    return valid_prefix(bytes);
+    return bytes.size() < (1 << 16) ? valid_prefix(bytes) : without_gil([&] { return valid_prefix(bytes); });
   });
 }
 

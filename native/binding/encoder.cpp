@@ -6,7 +6,6 @@
 
 #include "binding/arrow.h"
 #include "binding/objects.h"
-#include "binding/spec.h"
 #include "encode/batch.h"
 #include "encode/lines.h"
 
@@ -156,8 +155,8 @@ class PythonEncoder {
     return text_of(object);
   }
 
-  template <class ModelScratch>
-  static void run_for(const Text& text, EncodeOptions& options, ModelScratch work) {
+  template <class Work>
+  static void run_for(const Text& text, EncodeOptions& options, Work work) {
     if (text.size < kLongText) [[likely]]
       return work();
     Interrupt interrupt(check_signals);
@@ -192,12 +191,10 @@ class PythonEncoder {
     Interrupt interrupt(check_signals);
     options.interrupt = &interrupt;
     LossReport report;
-    Rows rows;
-    {
-      const NoGil no_gil;
-      rows = vocable::encode_batch(encoder_, texts(interrupt), options, needs_gil_ ? 1 : std::max(threads, 1u),
+    Rows rows = without_gil([&] {
+      return vocable::encode_batch(encoder_, texts(interrupt), options, needs_gil_ ? 1 : std::max(threads, 1u),
                                    wants_loss ? &report : nullptr);
-    }
+    });
     if (!wants_loss) return nb::make_tuple(std::move(rows), nb::none());
     nb::dict counts, none;
     for (const auto& [text, count] : report.counts) counts[spelled(text)] = count;

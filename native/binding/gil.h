@@ -15,6 +15,12 @@ class NoGil {
   ~NoGil();
 };
 
+template <class Work>
+auto without_gil(Work work) {
+  const NoGil no_gil;
+  return work();
+}
+
 // On any thread, whether or not it has the GIL.
 class WithGil {
  public:

@@ -18,16 +18,12 @@ namespace {
 using hotwords::Graph;
 using Listed = std::tuple<std::vector<Id>, std::string, double>;
 
-void check_ids(const TokenTable& tokens, std::span<const Id> ids) {
-  if (!std::ranges::all_of(ids, [&](Id id) { return tokens.has(id); }))
-    raise("IdError", "an id is not in the vocabulary");
-}
-
 std::vector<hotwords::Phrase> phrases_of(const TokenTable& tokens, std::vector<Listed> listed) {
   std::vector<hotwords::Phrase> phrases;
   phrases.reserve(listed.size());
   for (auto& [ids, text, boost] : listed) {
-    check_ids(tokens, ids);
+    if (!std::ranges::all_of(ids, [&](Id id) { return tokens.has(id); }))
+      raise("IdError", "an id is not in the vocabulary");
     phrases.push_back({std::move(ids), std::move(text), boost});
   }
   return phrases;

@@ -45,13 +45,8 @@ void bind_reports(nb::module_& module) {
   module.def("decode_rows", [](nb::handle owner, const Array<Id>& ids, const Array<std::int64_t>& rows) {
     const Decoder& decoder = decoder_of(owner);
     std::string texts;
-    std::vector<std::int64_t> starts;
-    {
-      const NoGil no_gil;
-      starts = decode_rows(decoder, span_of(ids), span_of(rows), texts);
-    }
-    return std::pair(nb::bytes(texts.data(), texts.size()),
-                     nb::bytes(starts.data(), starts.size() * sizeof(starts[0])));
+    const auto starts = without_gil([&] { return decode_rows(decoder, span_of(ids), span_of(rows), texts); });
+    return std::pair(bytes_of(texts), bytes_of(starts));
   });
 
   module.def("compare_texts", [](const nb::bytes& texts, const Array<std::int64_t>& starts, const nb::bytes& decoded,
@@ -62,12 +57,7 @@ void bind_reports(nb::module_& module) {
     const Scripts table(view_of(scripts));
     std::vector<Rewrite> rewrites;
     for (const auto& [code, to, kind] : rules) rewrites.push_back({code, to, Difference(kind)});
-    std::string found;
-    {
-      const NoGil no_gil;
-      found = compare_texts(before, after, rewrites, table);
-    }
-    return nb::bytes(found.data(), found.size());
+    return bytes_of(without_gil([&] { return compare_texts(before, after, rewrites, table); }));
   });
 }
 

@@ -27,12 +27,7 @@ auto array_of(const Buffer<T>& values, nb::handle owner) {
 
 template <auto kWrite, class Keys>
 nb::bytes lines_of(const Rows& rows, Keys keys) {
-  Buffer<char> text;
-  {
-    const NoGil no_gil;
-    text = kWrite(rows, keys);
-  }
-  return bytes_of(text);
+  return bytes_of(without_gil([&] { return kWrite(rows, keys); }));
 }
 
 }  // namespace

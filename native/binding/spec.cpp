@@ -1,11 +1,10 @@
 // The door: a packed Spec, or packed steps alone.
-#include "binding/spec.h"
-
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "base/errors.h"
 #include "base/vectors.h"
+#include "binding/common.h"
 #include "spec/piece_scan.h"
 #include "steps/steps.h"
 

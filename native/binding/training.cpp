@@ -35,16 +35,11 @@ struct SpelledWords {
   }
 };
 
-template <class ModelScratch>
-auto interruptible(ModelScratch work) {
+template <class Work>
+auto interruptible(Work work) {
   const NoGil no_gil;
   Interrupt interrupt(check_signals);
   return work(interrupt);
-}
-
-template <class T>
-nb::bytes pack(const T& values) {
-  return nb::bytes(values.data(), values.size() * sizeof values[0]);
 }
 
 template <class T>
@@ -75,7 +70,7 @@ nb::tuple columns(const Counter& counter, bool scaled) {
     offsets.push_back(std::uint32_t(blob.size()));
     counts.push_back(count);
   });
-  return nb::make_tuple(pack(blob), pack(offsets), pack(counts));
+  return nb::make_tuple(bytes_of(blob), bytes_of(offsets), bytes_of(counts));
 }
 
 void merge(Counter& counter, const nb::bytes& blob, const nb::bytes& packed_offsets, const nb::bytes& packed_counts) {
@@ -209,7 +204,7 @@ void bind_training(nb::module_& module) {
               std::uint32_t longest, const BytesList& reserved, unsigned threads, nb::handle progress) {
              if (lengths.size() != self.texts.size()) throw FormatError("each symbol needs one length");
              const Goal goal = make_goal(pieces, longest, reserved, threads, progress);
-             return pack(interruptible([&, words = self.take()](Interrupt& interrupt) mutable {
+             return bytes_of(interruptible([&, words = self.take()](Interrupt& interrupt) mutable {
                return train_bpe(std::move(words), self.texts, std::move(lengths), goal, tracked, interrupt);
              }));
            })
@@ -222,7 +217,7 @@ void bind_training(nb::module_& module) {
                    return train_unigram(std::move(words), self.units(), given, goal, seeds, interrupt);
                  });
              ScoredList listed;
-             for (const auto& [text, score] : learned) listed.emplace_back(pack(text), score);
+             for (const auto& [text, score] : learned) listed.emplace_back(bytes_of(text), score);
              return listed;
            })
       .def("expected_counts", [](SpelledWords& self, const ScoredList& pieces, unsigned threads) {

@@ -88,27 +88,25 @@ DecodeStream::DecodeStream(const Decoder& decoder, const DecodeOptions& options)
 void DecodeStream::push(std::span<const Id> ids, Buffer<char>& bytes, std::string& out) {
   const std::size_t at_once = decoder_->paraformer_ ? 1 : ids.size();
   for (; !ids.empty(); ids = ids.subspan(at_once)) {
-    start(bytes);
+    bytes.clear();
     joiner_.push(ids.first(at_once), bytes);
     if (!bytes.empty()) filter(bytes, false, out);
   }
 }
 
 void DecodeStream::push_spelled(std::string_view token, Buffer<char>& bytes, std::string& out) {
-  start(bytes);
+  bytes.clear();
   joiner_.push_spelled(token, bytes);
   filter(bytes, false, out);
 }
 
 void DecodeStream::finish(Buffer<char>& bytes, std::string& out) {
-  start(bytes);
+  bytes.clear();
   joiner_.finish(bytes);
   filter(bytes, true, out);
 }
 
 void DecodeStream::filter(Buffer<char>& bytes, bool final, std::string& out) {
-  if (only_joins_ && !final && utf8_.keep_partial(bytes))
-    return void(bytes.empty() ? out : out.append(bytes.data(), bytes.size()));
   const Decoder& decoder = *decoder_;
   std::string text(bytes.begin(), bytes.end());
   utf8_.feed(text, final);

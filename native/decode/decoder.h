@@ -73,10 +73,6 @@ class DecodeStream {
   void set_short_state(std::uint32_t state) { utf8_.set_partial(state & 0xFFFFFF); }  // of a stream that has one
 
  private:
-  void start(Buffer<char>& bytes) {
-    bytes.clear();
-    if (only_joins_) utf8_.restore(bytes);
-  }
   void filter(Buffer<char>& bytes, bool final, std::string& out);
   void denormalize(std::string& text, bool final);
 

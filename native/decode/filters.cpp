@@ -21,12 +21,6 @@ std::size_t maximal_subpart(std::string_view bytes) {
   return bytes.size() > 2 && is_continuation(bytes[2]) ? 3 : 2;
 }
 
-std::uint32_t packed(std::string_view bytes) {
-  std::uint32_t number = 0;
-  for (std::size_t at = 0; at < bytes.size(); ++at) number |= std::uint32_t{Byte(bytes[at])} << 8 * at;
-  return number;
-}
-
 std::string escaped(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;
@@ -52,21 +46,8 @@ void Utf8Filter::feed(std::string& text, bool final) {
     rest.remove_prefix(broken);
     valid = valid_prefix(rest);
   }
-  partial_ = packed(rest);
+  for (std::size_t at = 0; at < rest.size(); ++at) partial_ |= std::uint32_t{Byte(rest[at])} << 8 * at;
   text = std::move(out);
-}
-
-void Utf8Filter::restore(Buffer<char>& bytes) {
-  for (; partial_ != 0; partial_ >>= 8) bytes.push_back(char(partial_));
-}
-
-bool Utf8Filter::keep_partial(Buffer<char>& bytes) {
-  std::string_view rest(bytes.data(), bytes.size());
-  rest.remove_prefix(valid_prefix(rest));
-  if (!rest.empty() && maximal_subpart(rest) != rest.size()) return false;
-  partial_ = packed(rest);
-  bytes.grow_to(bytes.end() - rest.size());
-  return true;
 }
 
 void Utf8Filter::append_broken(std::string_view bytes, std::string& out) const {

@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/buffer.h"
 #include "text/char_table.h"
 
 namespace vocable {
@@ -19,12 +18,6 @@ class Utf8Filter {
  public:
   explicit Utf8Filter(Errors errors) : errors_(errors) {}
   void feed(std::string& text, bool final);
-
-  // The same without a copy, for the usual case. Call restore() on the empty `bytes`, and append the new ones. If
-  // nothing in them is broken, keep_partial() leaves the whole characters. Else it returns false, and they go to
-  // feed().
-  void restore(Buffer<char>& bytes);
-  bool keep_partial(Buffer<char>& bytes);
 
   // The bytes of an unfinished character, the first lowest.
   std::uint32_t partial() const { return partial_; }

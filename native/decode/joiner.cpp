@@ -25,7 +25,7 @@ TokenTable::TokenTable(SharedVocabulary vocabulary, spec::Decoder rules, const s
       throw LimitError("the decoder's rules make tokens too long");
     Entry& entry = table_[id];
     entry.size = std::uint16_t(text.size());
-    entry.flags = std::uint16_t(flags | flags_as_first(id, text, flags) | (text.size() > kCopyBytes ? kLong : 0));
+    entry.flags = std::uint16_t(flags | (text.size() > kCopyBytes ? kLong : 0));
     if (text.size() <= sizeof entry.text) {
       text.copy(entry.text, text.size());
     } else {
@@ -37,22 +37,6 @@ TokenTable::TokenTable(SharedVocabulary vocabulary, spec::Decoder rules, const s
   long_texts_.append(kCopyBytes, '\0');
   first_gap_ = std::size_t(std::ranges::find(vocabulary_->kinds, Kind::kGap) - vocabulary_->kinds.begin());
   for (const Id id : special) table_[id].flags |= kSpecial;
-}
-
-// The common ways to start a text, which Joiner::push_one() would come to as well. Each writes something.
-std::uint16_t TokenTable::flags_as_first(Id id, std::string_view text, std::uint16_t flags) const {
-  if (text.empty() || flags & kEndsWord || !rules_.separator.empty()) return kOddFirst;
-  bool is_spaced = false;
-  if (rules_.continuation || rules_.lead == Lead::kFirstToken) {
-    std::string first;
-    rewrite(id, true, first);
-    if (rules_.lead != Lead::kKeep && first.starts_with(' ')) return kOddFirst;
-    is_spaced = first != text;
-    if (is_spaced && first != text.substr(1)) return kOddFirst;
-  } else if (rules_.lead != Lead::kKeep) {
-    is_spaced = text[0] == ' ' && (rules_.lead == Lead::kOneSpace || flags & kLeadingMark);
-  }
-  return !is_spaced ? 0 : text.size() > 1 ? kSpacedFirst : kOddFirst;
 }
 
 std::uint8_t TokenTable::rewrite(Id id, bool is_first, std::string& out) const {
@@ -107,7 +91,7 @@ std::uint16_t Joiner::slow_flags() const {
 void Joiner::push(std::span<const Id> ids, Buffer<char>& out) {
   const TokenTable::Entry* const table = tokens_->table_.data();
   const char* const long_texts = tokens_->long_texts_.data();
-  for (std::size_t i = is_first_ && !ids.empty() && push_first(ids[0], out); i < ids.size();) {
+  for (std::size_t i = 0; i < ids.size();) {
     const std::uint16_t flags = slow_flags();
     const std::size_t stop = std::min(ids.size(), i + 1024);
     char* at = out.room((stop - i) * TokenTable::kCopyBytes);
@@ -124,19 +108,6 @@ void Joiner::push(std::span<const Id> ids, Buffer<char>& out) {
     out.grow_to(at);
     if (i < stop) push_one(ids[i++], out);
   }
-}
-
-// Returns false, and does nothing, unless the token is a plain start.
-bool Joiner::push_first(Id id, Buffer<char>& out) {
-  const TokenTable::Entry& entry = tokens_->table_[id];
-  const int odd = TokenTable::kOddFirst | TokenTable::kLong | TokenTable::kSpecial | TokenTable::kByte;
-  if (entry.flags & odd || tokens_->rules_.collapse_repeats) return false;
-  const bool is_spaced = entry.flags & TokenTable::kSpacedFirst;
-  char* const at = out.room(TokenTable::kCopyBytes);
-  std::memcpy(at, entry.text_in(tokens_->long_texts_.data()) + is_spaced, TokenTable::kCopyBytes);
-  out.grow_to(at + entry.size - is_spaced);
-  is_first_ = is_blank_ = false;
-  return true;
 }
 
 void Joiner::push_one(Id id, Buffer<char>& out) {

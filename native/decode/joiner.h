@@ -40,9 +40,7 @@ class TokenTable {
     kHidden = 16,
     kEndsWord = 32,
     kLeadingMark = 64,
-    kLong = 128,         // over kCopyBytes
-    kOddFirst = 256,     // as the first token, it is not simply its text
-    kSpacedFirst = 512,  // it is, but for the first byte
+    kLong = 128,  // over kCopyBytes
   };
   // The token's text after another, separator included. Most lie in the entry, so that one cache miss finds all.
   struct Entry {
@@ -56,9 +54,7 @@ class TokenTable {
       return reinterpret_cast<const char*>(own ^ ((own ^ other) & (0 - std::uintptr_t{size > sizeof text})));
     }
   };
-  static constexpr std::size_t kCopyBytes = 32;  // that may be read from the first or second byte of any text
-
-  std::uint16_t flags_as_first(Id id, std::string_view text, std::uint16_t flags) const;
+  static constexpr std::size_t kCopyBytes = 32;  // that may be read from the start of any text
 
   // Appends the token's text, and returns its flags.
   std::uint8_t rewrite(std::string_view token, bool is_first, std::string& out) const;
@@ -96,7 +92,6 @@ class Joiner {
 
  private:
   std::uint16_t slow_flags() const;
-  bool push_first(Id id, Buffer<char>& out);
   void push_one(Id id, Buffer<char>& out);
   void write_token(std::string_view text, std::uint16_t flags, Buffer<char>& out);
   void write(std::string_view text, Buffer<char>& out);

@@ -40,10 +40,7 @@ class CachedEncoder : public PlainEncoder {
 
   void spans(const Span& whole, std::span<const Range> ranges) override {
     const char* const text = whole.text.data();
-    if (!paths_[kWordSplit]) {
-      if (ranges.size() == 1 && group_.append_cached(whole.slice(ranges[0].begin, ranges[0].end).text)) return;
-      return encode_words(text, ranges, GroupEncoder::kOwnSpans);
-    }
+    if (!paths_[kWordSplit]) return encode_words(text, ranges, GroupEncoder::kOwnSpans);
     for (const Range span : ranges) {
       group_.start_span();
       for (std::uint32_t at = span.begin + 1, begin = span.begin;; at += kScanStride) {

@@ -205,7 +205,9 @@ void Encoder::finish(const EncodeOptions& options, Scratch& scratch, Buffer<Id>&
     for (const Id id : refuses_unknown_ ? ids.view().subspan(first) : std::span<const Id>()) {
       if (id < 0) check_may_lose(scratch.lost.text(id));
     }
-    replace_lost(ids, first, unknown_id());
+    const Id unknown = unknown_id();
+    for (Id& id : std::span(ids.data() + first, ids.end())) id = id < 0 ? unknown : id;
+    if (unknown == kNoId) ids.grow_to(std::remove(ids.data() + first, ids.end(), kNoId));
   }
   if (options.add_special && !after_each_.empty()) {
     add_after_each<Id>(

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
+#include "base/errors.h"
 #include "base/types.h"
 #include "text/utf8.h"
 
@@ -36,14 +37,20 @@ class LostTexts {
   std::size_t bytes() const { return cells_.size() * sizeof(std::uint32_t); }
 
  private:
-  Id store(std::string_view text);
+  VOCABLE_NOINLINE Id store(std::string_view text) {
+    constexpr std::size_t kCellLimit = 0x7FF00000;  // so that each number fits an Id
+    const std::size_t first = cells_.size(), count = 1 + (text.size() + 3) / 4;
+    if (first > kCellLimit) throw LimitError("one text has over 8 GiB that no token covers. Cut it into lines.");
+    std::uint32_t* const out = cells_.room(count);
+    *out = std::uint32_t(text.size());
+    std::copy(text.begin(), text.end(), reinterpret_cast<char*>(out + 1));
+    cells_.grow_to(out + count);
+    return kLowestLostCharacter - 1 - Id(first);
+  }
 
   Buffer<std::uint32_t> cells_;  // for each text its size, then its bytes
   char character_[4] = {};
   bool any_ = false;
 };
-
-// From `first` on, puts `unknown` in the place of lost text; or with kNoId, takes that out.
-void replace_lost(Buffer<Id>& ids, std::size_t first, Id unknown);
 
 }  // namespace vocable

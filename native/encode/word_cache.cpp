@@ -15,10 +15,10 @@ constexpr std::size_t most_slots(std::size_t bytes) { return std::bit_floor(byte
 }  // namespace
 
 void WordCache::grow() {
-  const std::size_t bytes = memory_.bytes();
+  const std::size_t bytes = memory_.get_deleter().bytes;
   if (bytes != limit_) {
     move_to(bytes == 0 ? kLeastBytes : bytes < kSmallBytes ? std::min(limit_, kSmallBytes) : limit_);
-    slot_count_ = std::min(most_slots(memory_.bytes()), kFirstLargeSlots);
+    slot_count_ = std::min(most_slots(memory_.get_deleter().bytes), kFirstLargeSlots);
   } else if (end_ <= last_place_ && slot_count_ < most_slots(bytes)) {
     std::fill_n(view_.slots, slot_count_ + kMaxProbes, 0u);
     slot_count_ *= 2;
@@ -36,9 +36,9 @@ void WordCache::clear() {
 }
 
 void WordCache::move_to(std::size_t bytes) {
-  const ZeroedTable old = std::exchange(memory_, ZeroedTable(bytes));
+  const ZeroedTable old = std::exchange(memory_, allocate_zeroed(bytes));
   const std::size_t slots = most_slots(bytes) + kMaxProbes, places = bytes / sizeof(Record) - slots;
-  view_.slots = static_cast<std::uint32_t*>(memory_.data());
+  view_.slots = static_cast<std::uint32_t*>(memory_.get());
   auto* const records = reinterpret_cast<Record*>(view_.slots + slots);
   if (view_.records) std::copy_n(view_.records, end_, records);
   view_.records = records;

@@ -32,37 +32,24 @@ class DropBlank final : public Step {
   }
 };
 
-class PrependText final : public Step {
+class Affix final : public Step {
  public:
-  explicit PrependText(std::string text) : text_(std::move(text)) {}
+  Affix(std::string text, bool at_end) : text_(std::move(text)), at_end_(at_end) {}
 
-  void run(const Span& span, const Next& next) const override {
-    Writer writer(span, next);
-    writer.put(text_, 0, 0);
-    writer.copy(0, span.text.size());
-    writer.finish();
-  }
-
- private:
-  std::string text_;
-};
-
-class AppendText final : public Step {
- public:
-  explicit AppendText(std::string text) : text_(std::move(text)) {}
-
-  bool keeps_empty_text() const override { return true; }
+  bool keeps_empty_text() const override { return at_end_; }
   void run_on_empty_text(const Span& nothing, const Next& next) const override { run(nothing, next); }
 
   void run(const Span& span, const Next& next) const override {
     Writer writer(span, next);
+    if (!at_end_) writer.put(text_, 0, 0);
     writer.copy(0, span.text.size());
-    writer.put(text_, span.text.size(), span.text.size());
+    if (at_end_) writer.put(text_, span.text.size(), span.text.size());
     writer.finish();
   }
 
  private:
   std::string text_;
+  bool at_end_;
 };
 
 class Replace final : public Step {
@@ -145,8 +132,8 @@ class MarkSpaces final : public Step {
 
 std::unique_ptr<Step> make_strip(const spec::Strip& strip) { return std::make_unique<Strip>(strip); }
 std::unique_ptr<Step> make_drop_blank() { return std::make_unique<DropBlank>(); }
-std::unique_ptr<Step> make_prepend(std::string text) { return std::make_unique<PrependText>(std::move(text)); }
-std::unique_ptr<Step> make_append(std::string text) { return std::make_unique<AppendText>(std::move(text)); }
+std::unique_ptr<Step> make_prepend(std::string text) { return std::make_unique<Affix>(std::move(text), false); }
+std::unique_ptr<Step> make_append(std::string text) { return std::make_unique<Affix>(std::move(text), true); }
 
 std::unique_ptr<Step> make_replace(SharedMatcher matcher, std::string text) {
   return std::make_unique<Replace>(std::move(matcher), std::move(text));

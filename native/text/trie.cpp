@@ -23,7 +23,8 @@ class Slots {
     // Nodes with one child, the great majority, fill the holes that the others leave.
     std::size_t& word = cursors_[std::bit_width(labels.size() - 1)];
     for (;; ++word) {
-      make_room(word, *high - *low);
+      if (word * 64 > kMaxSlots) throw LimitError("the tokens are too many and too long to index");
+      if (const std::size_t words = word + (*high - *low) / 64 + 2; used_.size() < words) used_.resize(words);
       std::uint64_t fits = ~std::uint64_t{0};
       for (std::size_t i = 0; i < labels.size() && fits != 0; ++i) fits &= ~used_from(word * 64 + labels[i] - *low);
       if (fits == 0) continue;
@@ -34,25 +35,9 @@ class Slots {
     }
   }
 
-  // The first free slot.
-  std::uint32_t take_one() {
-    std::size_t& word = cursors_[0];
-    while (word < used_.size() && used_[word] == ~std::uint64_t{0}) ++word;
-    make_room(word, 0);
-    const std::size_t slot = word * 64 + std::size_t(std::countr_one(used_[word]));
-    used_[word] |= used_[word] + 1;
-    end_ = std::max(end_, slot + 1);
-    return std::uint32_t(slot);
-  }
-
   std::size_t end() const { return end_; }
 
  private:
-  void make_room(std::size_t word, std::size_t spread) {
-    if (word * 64 > kMaxSlots) throw LimitError("the tokens are too many and too long to index");
-    if (const std::size_t words = word + spread / 64 + 2; used_.size() < words) used_.resize(words);
-  }
-
   std::uint64_t used_from(std::size_t slot) const {
     return used_[slot / 64] >> slot % 64 | used_[slot / 64 + 1] << 1 << (63 - slot % 64);
   }
@@ -110,15 +95,6 @@ Trie::Trie(const std::vector<Entry>& given, bool on_bytes) : on_bytes_(on_bytes)
   while (!pending.empty()) {
     auto [node, at, end, depth] = pending.back();
     pending.pop_back();
-    // Most nodes lie on the tail of one key.
-    while (end - at == 1 && depth < entries[at].key.size()) {
-      const Unit next = unit(entries[at].key.data() + depth);
-      const std::uint32_t slot = slots.take_one();
-      if (nodes.size() <= slot) nodes.resize(slot + 1024);
-      nodes[node].base = slot - next.label;
-      nodes[slot].parent = std::exchange(node, slot);
-      depth += next.size;
-    }
     for (; at < end && entries[at].key.size() == depth; ++at) {
       nodes[node].id = entries[at].id;
       nodes[node].score = entries[at].score;

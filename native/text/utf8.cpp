@@ -24,37 +24,6 @@ char* write_bmp(char* out, std::uint32_t code) {
   return out + (1 - past_one - past_two);
 }
 
-#ifdef VOCABLE_SSE2
-// write_bmp() for eight characters, whose bytes are worked out side by side. Returns null if one is a surrogate.
-char* write_eight(const std::uint16_t* at, char* out) {
-  const auto all = [](int value) { return _mm_set1_epi16(short(value)); };
-  const auto either = [](__m128i mask, __m128i yes, __m128i no) {
-    return _mm_or_si128(_mm_and_si128(mask, yes), _mm_andnot_si128(mask, no));
-  };
-  const __m128i codes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at)), top = _mm_srli_epi16(codes, 11);
-  if (_mm_movemask_epi8(_mm_cmpeq_epi16(top, all(0xD800 >> 11))) != 0) return nullptr;
-  const __m128i one = _mm_cmpeq_epi16(_mm_srli_epi16(codes, 7), all(0)), under_three = _mm_cmpeq_epi16(top, all(0));
-  const __m128i last = _mm_or_si128(_mm_and_si128(codes, all(0x3F)), all(0x80));
-  const __m128i of_two = _mm_or_si128(_mm_or_si128(_mm_srli_epi16(codes, 6), all(0xC0)), _mm_slli_epi16(last, 8));
-  const __m128i of_three = _mm_or_si128(_mm_or_si128(_mm_srli_epi16(codes, 12), all(0x80E0)),
-                                        _mm_and_si128(_mm_slli_epi16(codes, 2), all(0x3F00)));
-  const __m128i first_two = either(one, codes, either(under_three, of_two, of_three));
-  const __m128i third_and_size =
-      _mm_or_si128(last, _mm_slli_epi16(_mm_add_epi16(all(3), _mm_add_epi16(one, under_three)), 8));
-  for (const __m128i four :
-       {_mm_unpacklo_epi16(first_two, third_and_size), _mm_unpackhi_epi16(first_two, third_and_size)}) {
-    for (const auto two :
-         {std::uint64_t(_mm_cvtsi128_si64(four)), std::uint64_t(_mm_cvtsi128_si64(_mm_unpackhi_epi64(four, four)))}) {
-      for (const auto bytes : {std::uint32_t(two), std::uint32_t(two >> 32)}) {
-        std::memcpy(out, &bytes, 4);
-        out += bytes >> 24;
-      }
-    }
-  }
-  return out;
-}
-#endif
-
 #ifdef VOCABLE_AVX2
 // For four characters of 32 bits each, by which of them have two bytes or more and which three: the shuffle that
 // packs their bytes, whose last place holds how many those are.
@@ -113,7 +82,8 @@ VOCABLE_AVX2 char* write_sixteens(const Unit*& from, const Unit* end, char* out)
 #endif
 
 template <class Unit>
-char* write_units(const Unit* at, const Unit* end, char* out, [[maybe_unused]] bool avx2) {
+char* write_text(const Text& text, char* out, [[maybe_unused]] bool avx2) {
+  const Unit *at = static_cast<const Unit*>(text.data), *const end = at + text.size;
   while (at != end) {
 #ifdef VOCABLE_AVX2
     if constexpr (sizeof(Unit) != 4) {
@@ -131,15 +101,6 @@ char* write_units(const Unit* at, const Unit* end, char* out, [[maybe_unused]] b
         out += 8;
         continue;
       }
-#ifdef VOCABLE_SSE2
-      if constexpr (sizeof(Unit) == 2) {
-        if (char* const written = write_eight(at, out)) {
-          at += 8;
-          out = written;
-          continue;
-        }
-      }
-#endif
     }
     for (const Unit* stop = at + std::min<std::ptrdiff_t>(end - at, 8); at < stop;) {
       std::uint32_t code = *at++;
@@ -169,12 +130,6 @@ std::size_t valid_block(const char* at) {
                       surrogates = (block.equal(char(0xED)) & known) << 1 & high_tails;
   if ((wanted & ~tails) | (block.non_ascii() & known & ~(leads | wanted)) | overlong | surrogates) return 0;
   return std::size_t(std::bit_width(known | wanted));
-}
-
-template <class Unit>
-char* write_text(const Text& text, char* out, bool avx2) {
-  const auto* units = static_cast<const Unit*>(text.data);
-  return write_units(units, units + text.size, out, avx2);
 }
 
 }  // namespace
