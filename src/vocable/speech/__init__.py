@@ -1,4 +1,4 @@
-"""From a recognizer's ids to timed words; hotwords, lang dirs and training targets. See docs/guides/subtitles.md."""
+"""Timed words, alignment, hotwords, lang dirs and training targets. Each has a guide in docs/guides."""
 
 from vocable._util.public import publish
 from vocable.speech.alignment.aligner import align

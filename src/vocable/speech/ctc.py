@@ -11,7 +11,14 @@ from vocable.speech import timing
 
 
 class CtcPath(NamedTuple):
-    """The arguments of `Tokenizer.transcript`, in order: `tok.transcript(*path)`."""
+    """The arguments of `Tokenizer.transcript`, in order: `tok.transcript(*path)`.
+
+    Attributes:
+        ids: The tokens, without blanks and repeats.
+        times: Each token's start.
+        ends: Each token's end.
+        confidences: The mean over each token's frames, or None if none were given.
+    """
 
     ids: list[int]
     times: list[float]
@@ -26,13 +33,21 @@ def collapse_ctc(
     frame_shift: float | None = None,
     confidences: timing.Numbers | None = None,
 ) -> CtcPath:
-    """Return one token for each run of an id in `frames`, but none for `blank`. A token lasts as long as its run.
+    """Return one token for each run of an id in a CTC model's frames. A token lasts as long as its run.
 
-    Times are seconds with `frame_shift`, and frames without. A token's confidence is the mean of its frames'.
-    Raises WrongTypeError unless `frames` is one row of integers.
+    Args:
+        frames: The best id of each frame, as a list, an array or a tensor.
+        blank: The blank's id, which gives no token.
+        frame_shift: The seconds in a frame. Without it, the times count frames.
+        confidences: One number for each frame. A token gets the mean of its frames'.
 
-    >>> collapse_ctc([0, 7, 7, 0, 7, 9], frame_shift=0.04)
-    CtcPath(ids=[7, 7, 9], times=[0.04, 0.16, 0.2], ends=[0.12, 0.2, 0.24], confidences=None)
+    Raises:
+        WrongTypeError: `frames` is not one row of integers.
+        UsageError: `blank` is negative, or the confidences do not match the frames.
+
+    Examples:
+        >>> collapse_ctc([0, 7, 7, 0, 7, 9], frame_shift=0.04)
+        CtcPath(ids=[7, 7, 9], times=[0.04, 0.16, 0.2], ends=[0.12, 0.2, 0.24], confidences=None)
     """
     listed = timing.as_list("frames", frames)
     for value in (blank, *listed):

@@ -30,10 +30,23 @@ _WHISPER_NAMES = {
 
 
 def add_sos_eos(ys_pad: Array, sos: int, eos: int, ignore_id: int) -> tuple[Array, Array]:
-    """Return (sos and the row, padded with eos; the row and eos, padded with `ignore_id`).
+    """Return an attention decoder's input and target.
 
-    >>> [side.tolist() for side in add_sos_eos([[1, 2], [3, -1]], 8, 9, -1)]
-    [[[8, 1, 2], [8, 3, 9]], [[1, 2, 9], [3, 9, -1]]]
+    The input is sos and the row, padded with eos. The target is the row and eos, padded with `ignore_id`. Results are
+    int64, of the same kind as `ys_pad` and on its device.
+
+    Args:
+        ys_pad: The labels, as a padded numpy array or torch tensor of shape (batch, length).
+        sos: The id that starts a sentence.
+        eos: The id that ends one.
+        ignore_id: The id that pads `ys_pad`.
+
+    Raises:
+        WrongTypeError: `ys_pad` is not a matrix of integers.
+
+    Examples:
+        >>> [side.tolist() for side in add_sos_eos([[1, 2], [3, -1]], 8, 9, -1)]
+        [[[8, 1, 2], [8, 3, 9]], [[1, 2, 9], [3, 9, -1]]]
     """
     ids = _to_matrix(ys_pad)
     return _wrap_rows(ids, ys_pad, [[sos]] * len(ids), [[]] * len(ids), eos, ignore_id)
@@ -42,8 +55,19 @@ def add_sos_eos(ys_pad: Array, sos: int, eos: int, ignore_id: int) -> tuple[Arra
 def add_blank(ys_pad: Array, blank: int, ignore_id: int) -> Array:
     """Return a transducer's predictor input: blank and the row, padded with blank.
 
-    >>> add_blank([[1, 2], [3, -1]], 0, -1).tolist()
-    [[0, 1, 2], [0, 3, 0]]
+    Results are int64, of the same kind as `ys_pad` and on its device.
+
+    Args:
+        ys_pad: The labels, as a padded numpy array or torch tensor of shape (batch, length).
+        blank: The blank's id.
+        ignore_id: The id that pads `ys_pad`.
+
+    Raises:
+        WrongTypeError: `ys_pad` is not a matrix of integers.
+
+    Examples:
+        >>> add_blank([[1, 2], [3, -1]], 0, -1).tolist()
+        [[0, 1, 2], [0, 3, 0]]
     """
     import numpy as np
 
@@ -62,12 +86,33 @@ def add_whisper_tokens(
     *,
     prev: Any = None,
 ) -> tuple[Array, Array]:
-    """Return (prefix and row, padded with eot; the prefix without sot, the row and eot, padded with `ignore_id`).
+    """Return the input and target of Whisper's decoder.
 
-    `special_tokens` is as `whisper_special_tokens` gives it. `tasks` ("transcribe", "translate" or "vad") and
-    `langs` have one entry a row. Without `no_timestamp`, the rows must hold their timestamp ids already.
-    With `use_prev`, `prev` has each row's earlier text, padded or as lists. That goes in front of the input,
-    after sot_prev, and the target ignores it. Raises UsageError for arguments that do not fit each other.
+    The input is sot, the language, the task, no_timestamps and the row, padded with eot. The target is the same without
+    sot and with a last eot, padded with `ignore_id`. Results are int64, of the same kind as `ys_pad` and on its device.
+
+    Args:
+        special_tokens: The ids that `whisper_special_tokens` gives.
+        ys_pad: The labels, as a padded numpy array or torch tensor of shape (batch, length).
+        ignore_id: The id that pads `ys_pad`.
+        tasks: "transcribe", "translate" or "vad" for each row. "vad" puts no_speech in place of both the task and
+            no_timestamps.
+        no_timestamp: If false, the prefix ends at the task, and the rows must hold their own timestamp ids.
+        langs: A language code, such as "en", for each row.
+        use_prev: Whether `prev` is given.
+        prev: The ids of each row's earlier text, padded or as lists. They go after sot_prev and before sot, and the
+            target ignores them.
+
+    Raises:
+        WrongTypeError: `ys_pad` is not a matrix of integers.
+        UsageError: A task or a language is unknown, or the arguments do not fit each other.
+
+    Examples:
+        >>> special = dict(eot=50257, sot=50258, translate=50358, transcribe=50359)
+        >>> special |= dict(sot_prev=50361, no_speech=50362, no_timestamps=50363)
+        >>> inputs, targets = add_whisper_tokens(special, [[7, 8]], -1, ["transcribe"], True, ["en"], False)
+        >>> inputs.tolist(), targets.tolist()
+        ([[50258, 50259, 50359, 50363, 7, 8]], [[50259, 50359, 50363, 7, 8, 50257]])
     """
     ids = _to_matrix(ys_pad)
     if missing := [key for key in _WHISPER_NAMES if key not in special_tokens]:
@@ -91,7 +136,21 @@ def add_whisper_tokens(
 
 
 def whisper_special_tokens(tok: BaseTokenizer) -> dict[str, int]:
-    """Return the `special_tokens` of `add_whisper_tokens`. Raises UsageError unless `tok` has Whisper's."""
+    """Return the ids that `add_whisper_tokens` takes as `special_tokens`.
+
+    Args:
+        tok: Whisper's tokenizer.
+
+    Raises:
+        UsageError: `tok` lacks one of Whisper's special tokens.
+
+    Examples:
+        >>> names = "endoftext startoftranscript translate transcribe startofprev nospeech notimestamps"
+        >>> tokens = [f"<|{name}|>" for name in names.split()]
+        >>> tok = vocable.train(["hi you"], kind="char", special_tokens=tokens)
+        >>> whisper_special_tokens(tok)["sot"] == tok.special_ids["<|startoftranscript|>"]
+        True
+    """
     found = {}
     for key, names in _WHISPER_NAMES.items():
         ids = [tok.special_ids[name] for name in names if name in tok.special_ids]

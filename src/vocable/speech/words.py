@@ -23,13 +23,29 @@ _SPOKEN_MARKS = frozenset("%‰&#@§٪％＆＃＠")  # punctuation to Unicode, 
 
 @dataclass(frozen=True, init=False)
 class Word:
-    """A run between spaces, a dictionary word, a CJK character or the unknown token. Times are seconds, if known."""
+    """One word of a transcript.
+
+    A word is a run between spaces, with its punctuation. Thai, Lao, Khmer and Burmese are cut into dictionary words.
+    Each Chinese or Japanese character or punctuation mark is a word, unless `cjk_words` is true. Korean has spaced
+    words, except in byte BPE that lost the spaces, where each syllable is a word.
+
+    A character that is split over tokens spans them all, and a token that holds several words is divided among them by
+    their characters. A lone `▁` counts towards the word after it, except among character units. Punctuation at either
+    end of a word takes no part in its time, because a recognizer often emits it during a silence.
+
+    Attributes:
+        text: The word. The unknown token is a word of its own, spelled as in the vocabulary.
+        start: When it starts, in seconds, or None if that is not known.
+        end: When it ends, in seconds, or None.
+        confidence: The mean of its tokens' confidences, or None.
+        index: Where it starts in the transcript's text, in characters.
+    """
 
     text: str
     start: float | None = None
     end: float | None = None
-    confidence: float | None = None  # the mean of its tokens'
-    index: int = field(default=0, repr=False, compare=False)  # where it starts in the transcript's text
+    confidence: float | None = None
+    index: int = field(default=0, repr=False, compare=False)
 
     def __init__(
         self,
@@ -46,7 +62,14 @@ class Word:
 
 @dataclass(frozen=True)
 class Segment:
-    """The words between two timestamp tokens. Times are seconds."""
+    """The words between two timestamp tokens.
+
+    Attributes:
+        text: Its part of the transcript's text.
+        start: When it starts, in seconds.
+        end: When it ends, in seconds.
+        words: Its words.
+    """
 
     text: str
     start: float

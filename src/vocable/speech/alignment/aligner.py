@@ -39,17 +39,36 @@ def align(
 ) -> Transcript:
     """Return the words of `text`, as written, each with the start, end and confidence that a CTC model gives it.
 
-    `log_probs` has a row for each frame of `frame_shift` seconds and a column for each id: an array, a tensor or the
-    path of a .npy file, of log probabilities or logits. `blank` is `tok.blank_id` by default.
-    Case and punctuation need not be the vocabulary's. A word that it cannot spell takes the speech between its
-    neighbours. Raises UsageError if most words are such, for text that cannot fit the frames, for NaN, and for a
-    wrong shape.
+    A word is spelled in the vocabulary's case, and without its accents or inner punctuation if the vocabulary lacks
+    them. Its confidence is the mean of its tokens' probabilities. Punctuation needs no frames, though the model may
+    emit some there. A word of punctuation alone has no length, and a confidence of 1.
 
-    >>> import vocable
-    >>> tok = vocable.load(b"<blk> 0\\nH 1\\nI 2\\n")
-    >>> rows = [[0, -9, -9], [-9, 0, -9], [-9, -9, 0], [0, -9, -9]]
-    >>> align(tok, rows, "Hi!", frame_shift=0.04, blank=0).words
-    [Word(text='Hi!', start=0.04, end=0.12, confidence=1.0)]
+    A word that the vocabulary cannot spell takes the speech between its neighbours, and several share it by their
+    lengths. Its confidence is the model's in whatever it heard there, or 0 if there was only silence. A vocabulary that
+    has digits spells numbers with them, so write them out if its model does.
+
+    The search is Viterbi's, and is exact while frames times tokens is under 67 million. Longer recordings keep a beam,
+    which widens where text and audio disagree, up to 4,096 tokens each way.
+
+    Args:
+        tok: The model's tokenizer.
+        log_probs: Log probabilities or logits of shape (frames, ids), as an array, a tensor, or the path of a .npy
+            file, which is memory-mapped.
+        text: What is spoken.
+        frame_shift: The seconds in a frame.
+        blank: The blank's id, which is `tok.blank_id` by default. It may be `tok.id_limit()`, as in NeMo.
+        offset: Seconds to add to every time.
+        cjk_words: Whether Chinese and Japanese are cut into dictionary words, and not characters.
+
+    Raises:
+        UsageError: The text needs more frames than there are; `log_probs` has NaN, plain probabilities or a wrong
+            shape; or the vocabulary cannot spell most of the words, and those are five or more.
+
+    Examples:
+        >>> tok = vocable.load(b"<blk> 0\\nH 1\\nI 2\\n")
+        >>> rows = [[0, -9, -9], [-9, 0, -9], [-9, -9, 0], [0, -9, -9]]
+        >>> align(tok, rows, "Hi!", frame_shift=0.04, blank=0).words
+        [Word(text='Hi!', start=0.04, end=0.12, confidence=1.0)]
     """
     from vocable.speech.alignment.ctc_path import best_path  # these need numpy
     from vocable.speech.log_probs import LogProbs

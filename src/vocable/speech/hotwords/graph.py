@@ -31,17 +31,37 @@ _Phrase: TypeAlias = tuple[Sequence[int], str, float]  # its ids, or else its te
 class HotwordGraph(_core.HotwordAutomaton):
     """Scores hypotheses by the phrases in their text, however that is cut into tokens.
 
-    A phrase earns its boost once for each of its characters, spaces aside, at each place where it occurs. The bonus is
-    paid as the phrase is matched, and taken back if the match fails. In a spaced script a phrase starts and ends at a
-    word's edge, and may start with a capital. Blanks and special tokens change nothing, but the unknown token ends a
-    match. A graph never changes, may be shared by threads, and pickles. A state is an int.
+    A phrase earns its boost once for each of its characters, spaces aside, wherever it occurs, overlaps included. The
+    bonus is paid as the phrase is matched, with a share for each byte token of a character, and is taken back if the
+    match fails. A negative boost is charged only for a whole phrase. Of two equal phrases, the first counts.
 
-    >>> import vocable
-    >>> tok = vocable.load("<blk> 0\\n▁ 1\\nA 2\\nT 3\\n".encode())
-    >>> graph = HotwordGraph(tok, ["AT :2"])
-    >>> state, first = graph.step(graph.start, 2)
-    >>> first, graph.step(state, 3)[1], graph.step(state, 2)[1], graph.finish(state)
-    (2.0, 2.0, -2.0, -2.0)
+    In a spaced script a phrase starts and ends at a word's edge, and may start with a capital. Whitespace counts only
+    as such an edge, so `天气` is also found in `天 气`. Blanks and special tokens change nothing, but the unknown token
+    and broken bytes end a match.
+
+    A graph never changes, may be shared by threads, and pickles. A state is an int.
+
+    Args:
+        tok: The recognizer's tokenizer. A table of subwords is enough, with no model file.
+        phrases: A file or its lines, as `encode_hotwords` describes them.
+        boost: The boost for a line that gives none.
+        lexicon: Pronunciations, as in `encode_hotwords`. With them, or where lines are phones, each token counts as one
+            character and there are no word edges.
+        weights: Whether a bare last number is a boost, as in `encode_hotwords`.
+        strict: If false, a phrase that cannot be used is left out, and listed in `rejected`.
+
+    Raises:
+        FormatError: A phrase cannot be used and `strict` is true, or none can be used.
+        UsageError: `boost` is bad, or only `weights` can say what the list's numbers are.
+        FileError: A file cannot be read.
+
+    Examples:
+        >>> tok = vocable.train(["hi you"], kind="char")
+        >>> graph = HotwordGraph(tok, ["hi :2"])
+        >>> h, i = tok.encode("hi")
+        >>> state, bonus = graph.step(graph.start, h)
+        >>> bonus, graph.step(state, i)[1], graph.step(state, h)[1]
+        (2.0, 2.0, -2.0)
     """
 
     __slots__ = ("__weakref__", "_parts")
@@ -56,12 +76,6 @@ class HotwordGraph(_core.HotwordAutomaton):
         weights: bool | None = None,
         strict: bool = True,
     ) -> None:
-        """Build the graph of `phrases`, which `encode_hotwords` describes. `boost` is for a line that gives none.
-
-        With `lexicon`, or where lines are phones, each token counts as one character and there are no word edges.
-        Raises FormatError for a phrase that cannot be used. If `strict` is false, it goes to `rejected` instead, unless
-        none is left. Raises UsageError for a bad boost, and as `encode_hotwords` does.
-        """
         if not isinstance(tok, BaseTokenizer):
             raise WrongTypeError(f"expected a Tokenizer, not {shown(tok)}. To open a file, use vocable.load.")
         if not hasattr(boost, "__float__") or not phrase_lines.is_boost(float(boost)):
@@ -102,11 +116,40 @@ class HotwordGraph(_core.HotwordAutomaton):
         return self._parts[3]
 
     def finish(self, state: SupportsIndex) -> float:
-        """Return the bonus for ending the utterance here, which takes back what an unfinished phrase was paid."""
+        """Return the bonus for ending the utterance here, which takes back what an unfinished phrase was paid.
+
+        Args:
+            state: The state after the last token.
+
+        Raises:
+            UsageError: A state is not one of this graph's.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> graph = HotwordGraph(tok, ["hi :2"])
+            >>> h, i = tok.encode("hi")
+            >>> state, bonus = graph.step(graph.start, h)
+            >>> bonus, graph.finish(state)
+            (2.0, -2.0)
+        """
         return self._finish(state)
 
     def bonuses(self, states: Iterable[SupportsIndex]) -> npt.NDArray[np.float32]:
-        """Return the bonus that `step` gives from each state for each id, in an array (states, `id_limit()`)."""
+        """Return the bonus that `step` gives from each state for each id, in an array (states, `id_limit()`).
+
+        Args:
+            states: The state of each hypothesis, as a list or an array.
+
+        Raises:
+            UsageError: A state is not one of this graph's.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> graph = HotwordGraph(tok, ["hi :2"])
+            >>> h, i = tok.encode("hi")
+            >>> graph.bonuses([graph.start])[0, [h, i]].tolist()
+            [2.0, 0.0]
+        """
         if not isinstance(states, Iterable):
             raise WrongTypeError(f"states must be a list or an array of states, not {shown(states)}")
         listed = list(states)

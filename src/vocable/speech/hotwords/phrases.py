@@ -21,39 +21,67 @@ __all__ = ["Coverage", "Hotword", "Hotwords", "Rejected", "encode_hotwords", "lo
 
 @dataclass(frozen=True)
 class Hotword:
-    """One way that a phrase can come out of the recognizer."""
+    """One way that a phrase can come out of the recognizer.
+
+    Attributes:
+        phrase: The phrase, without the options at the end of its line.
+        tokens: Its tokens in this form.
+        ids: Their ids.
+        boost: Its boost, if its line gives one.
+        line: Its line in the list, from 1.
+        threshold: A keyword spotter's threshold, if its line gives one.
+        label: What a keyword spotter reports in place of the phrase.
+    """
 
     phrase: str
     tokens: list[str]
     ids: list[int]
     boost: float | None = None
-    line: int = 0  # from 1
+    line: int = 0
     threshold: float | None = None
-    label: str | None = None  # what a keyword spotter reports in place of the phrase
+    label: str | None = None
 
 
 @dataclass(frozen=True)
 class Rejected:
-    """A phrase that cannot be encoded."""
+    """A phrase that cannot be encoded.
+
+    Attributes:
+        phrase: The phrase.
+        reason: Why it cannot be used.
+        line: Its line in the list, from 1.
+    """
 
     phrase: str
     reason: str
-    line: int  # from 1
+    line: int
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """How well a phrase's entries would do on a corpus."""
+    """How well a phrase's entries would do on a corpus.
+
+    Attributes:
+        phrase: The phrase.
+        line: Its line in the list, from 1.
+        occurrences: How often it is in the text, as a `HotwordGraph` finds it.
+        matches: How often its entries are in the ids. A match inside a longer word counts too.
+    """
 
     phrase: str
     line: int
-    occurrences: int  # in the text, as a HotwordGraph finds them
-    matches: int  # of its entries in the ids. A match inside a longer word counts too
+    occurrences: int
+    matches: int
 
 
 @dataclass(frozen=True)
 class Hotwords:
-    """What `encode_hotwords` made of a list."""
+    """What `encode_hotwords` made of a list.
+
+    Attributes:
+        accepted: An entry for each form of each phrase that can be used.
+        rejected: The phrases that have unknown text, a special token or a bad boost.
+    """
 
     accepted: list[Hotword]
     rejected: list[Rejected]
@@ -68,17 +96,39 @@ class Hotwords:
     def to_ids(self, *, strict: bool = True) -> str:
         """Return a line of ids for each accepted entry, with its boost as a last field like `:2.5`.
 
-        Raises FormatError if a phrase was rejected, unless `strict` is false.
+        Args:
+            strict: If false, a phrase that cannot be written is left out.
+
+        Raises:
+            FormatError: `strict` is true, and a phrase was rejected.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> hotwords = encode_hotwords(tok, ["hi :2.5"])
+            >>> print(hotwords.to_ids(), end="")
+            3 4 :2.5
         """
         check_rejected(self.rejected, strict)
         return "".join(_format_line(map(str, entry.ids), entry) for entry in self.accepted)
 
     def to_sherpa(self, *, strict: bool = True) -> str:
-        """Return a `hotwords_file` for sherpa-onnx, which encodes the phrases again by rules of its own.
+        """Return a `hotwords_file` for sherpa-onnx, with a normalized phrase on each line.
 
-        Warns of each phrase that it would give other ids. Raises UnsupportedError for a tokenizer that has no
-        `modeling_unit`, and FormatError for a phrase that was rejected or that it could not read. If `strict` is
-        false, such a phrase is left out.
+        sherpa-onnx encodes the phrases again by rules of its own, and this warns of each that it would give other ids.
+        With byte BPE, its release 1.13.8 gets only CJK and words of up to three bytes right; 2.0.4 does not have that
+        fault.
+
+        Args:
+            strict: If false, a phrase that cannot be written is left out.
+
+        Raises:
+            FormatError: `strict` is true, and a phrase was rejected or sherpa-onnx could not read it.
+            UnsupportedError: The tokenizer has no `modeling_unit`.
+
+        Examples:
+            >>> tok = vocable.train(["天气"], kind="char")
+            >>> print(encode_hotwords(tok, ["天气 :2.5"]).to_sherpa(), end="")
+            天 气 :2.5
         """
         encoder, lines = sherpa.HotwordEncoder(self._tokenizer, self.modeling_unit), []
         check_rejected(self.rejected, strict)
@@ -101,8 +151,17 @@ class Hotwords:
     def to_keywords(self, *, strict: bool = True) -> str:
         """Return a `keywords_file` for sherpa-onnx's keyword spotter: tokens, `:boost`, `#threshold` and `@phrase`.
 
-        Raises FormatError for a phrase that was rejected or has whitespace inside a token. If `strict` is false,
-        such a phrase is left out.
+        Args:
+            strict: If false, a phrase that cannot be written is left out.
+
+        Raises:
+            FormatError: `strict` is true, and a phrase was rejected or has whitespace inside a token.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> hotwords = encode_hotwords(tok, ["hi :2.5"])
+            >>> print(hotwords.to_keywords(), end="")
+            h i :2.5 @hi
         """
         check_rejected(self.rejected, strict)
         lines = []
@@ -118,7 +177,20 @@ class Hotwords:
     def coverage(self, corpus: CorpusLike, *, jobs: int | None = None, client: object = None) -> list[Coverage]:
         """Return for each accepted phrase how often it occurs in `corpus`, and how often its entries match the ids.
 
-        `jobs` and `client` are those of `corpus.map_blocks`. Raises what reading and encoding the corpus raise.
+        Args:
+            corpus: The transcripts to search.
+            jobs: The number of local cores to use, as in `corpus.map_blocks`.
+            client: A cluster's client, as in `corpus.map_blocks`.
+
+        Raises:
+            FileError: The corpus cannot be read.
+            FormatError: The corpus has a bad line.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> hotwords = encode_hotwords(tok, ["hi :2.5"])
+            >>> hotwords.coverage(["hi you", "you hi"], jobs=1)
+            [Coverage(phrase='hi', line=1, occurrences=2, matches=2)]
         """
         tok, firsts = self._tokenizer, {entry.line: entry for entry in reversed(self.accepted)}
         in_text, in_ids = (
@@ -141,13 +213,37 @@ def encode_hotwords(
     keywords: bool = False,
     weights: bool | None = None,
 ) -> Hotwords:
-    """Return each phrase in `lines` (a file, or its lines) as accepted, with its ids, or rejected, with the reason.
+    """Return each phrase of a list as accepted, with its ids, or rejected, with the reason.
 
-    A line may end in a boost, like ` :2.5`, and with `keywords` also in `#threshold` and `@label`. With `weights`, a
-    bare last number is a boost too, as in FunASR; by default only one after a tab is. Blank lines are skipped, and a
-    line of tokens is taken as it is. A phrase gives one entry for each form that it has: alone, after a space, and
-    inside unspaced text. With `lexicon`, a file or {word: units}, each pronunciation gives an entry.
-    Raises FileError, FormatError for a bad file, and UsageError if only `weights` can say what its numbers are.
+    A phrase gives one entry for each form that it has: alone, after a space (in byte-level vocabularies), and with no
+    `▁` before it inside unspaced text. A line of pieces (`▁HE LL O`) is taken as it is, and so is a line of phones, or
+    of any tokens that cannot be read as text. Blank lines are skipped.
+
+    FunASR's `phrase 20` looks like `Windows 11`. Without `weights`, a list is refused if it could well be FunASR's: it
+    has no `:boost`, and either every line ends in a number and half of those are at most 100, or half of its lines have
+    a number after unspaced text such as Chinese. A line like `phrase:2` needs `weights` too.
+
+    Args:
+        tok: The recognizer's tokenizer.
+        lines: A file, or its lines. Each has one phrase, and may end in a boost like ` :2.5`.
+        lexicon: Pronunciations in phones or pinyin, as {word: units} or a file of `word unit unit` lines as in Kaldi,
+            CMUdict and the Montreal Forced Aligner, whose numbers and comments are skipped. Unspaced text is cut into
+            the fewest entries, and case counts only where it tells entries apart. Each pronunciation gives an entry, up
+            to 1,024 for a phrase.
+        keywords: Whether a line may also end in `#threshold` and `@label`, for a keyword spotter.
+        weights: Whether a bare last number is a boost, as in FunASR. By default, one after a tab is a boost and one
+            after a space is text. Boosts are not rescaled.
+
+    Raises:
+        FileError: A file cannot be read.
+        FormatError: A file is malformed.
+        UsageError: Only `weights` can say what the list's numbers are.
+
+    Examples:
+        >>> tok = vocable.train(["hi you"], kind="char")
+        >>> hotwords = encode_hotwords(tok, ["hi :2.5", "you :much"])
+        >>> hotwords.accepted[0].tokens, hotwords.rejected[0].line
+        (['h', 'i'], 2)
     """
     read = phrase_lines.read(lines, keywords=keywords, weights=weights)
     spoken = None if lexicon is None else Pronunciations(lexicon, tok.symbol_table)

@@ -37,12 +37,19 @@ _Spelled: TypeAlias = tuple[list[tuple[str, str]], dict[str, str], dict[str, str
 
 @dataclass(frozen=True)
 class Lang:
-    """What `write_lang` wrote."""
+    """What `write_lang` wrote.
 
-    files: list[str]  # their names
-    entries: int  # in the lexicon
-    unknown: dict[str, str]  # each word with text that the vocabulary lacks, and a sentence that says which
-    left_out: dict[str, str]  # each word that is in words.txt but not in the lexicon, and why
+    Attributes:
+        files: The names of the files.
+        entries: The number of entries in the lexicon.
+        unknown: Each word with text that the vocabulary lacks, and a sentence that says which.
+        left_out: Each word that is in words.txt but not in the lexicon, and why.
+    """
+
+    files: list[str]
+    entries: int
+    unknown: dict[str, str]
+    left_out: dict[str, str]
 
 
 def write_lang(
@@ -55,16 +62,42 @@ def write_lang(
     model: StrPath | None = None,
     lexicon: LexiconSource | None = None,
 ) -> Lang:
-    """Write tokens.txt, words.txt, the two lexicons, their FSTs and the model into `folder`, all or none.
+    """Write a lang dir for icefall and k2. Either all of these files are written, or none is.
 
-    `words` is a list, {word: id}, or a file of either; given ids are kept. `oov` stands for every other word.
-    With `lexicon`, a file or {word: units}, a word's tokens are its pronunciations there, and `words` may be None.
+    - `tokens.txt` has the tokens, then `#0` up to the highest disambiguation symbol that is used.
+    - `words.txt` has `<eps>`, `!SIL`, `<SPOKEN_NOISE>`, `oov`, the sorted words, `#0`, `<s>` and `</s>`.
+    - `lexicon.txt` has each word's tokens. In `lexicon_disambig.txt`, a shared spelling or a prefix ends in `#1`, `#2`
+      and so on.
+    - `L.fst.txt` and `L_disambig.fst.txt` are the transducers from tokens to words, as OpenFst text, with no optional
+      silence. `L.fst` and `L_disambig.fst` are the same in binary, sorted by word.
+    - `bpe.model` or `bbpe.model` is the SentencePiece model, where the tokenizer is one.
+    - `vocable.json` is the tokenizer, so that `vocable.load` of the folder gives it back.
+
     As in icefall, a word with unknown text is spelled with the unknown token among subwords, and left out among
-    characters; the result lists both. The binary FSTs need kaldifst: `fst=None` warns if that is missing, True
-    raises MissingExtraError, and False skips them. `model` is where `tok` was loaded from, so that a
-    SentencePiece file is copied and not written anew. An earlier tokenizer's files, and graphs such as L.pt that
-    were made from other tables, are renamed to NAME.old. Raises FileError, FormatError for bad words, UsageError if an
-    input would be lost, and UnsupportedError for a vocabulary that a symbol table or an FST cannot hold.
+    characters. It is also left out if the unknown token has id 0, which is epsilon in an FST. An earlier tokenizer's
+    files are renamed to NAME.old, and so are graphs such as L.pt, Linv.pt and HLG.pt that were made from other tables.
+
+    Args:
+        tok: The model's tokenizer, or its table of phones.
+        words: A list, {word: id}, or a file of either. Given ids are kept. None takes all the words of `lexicon`.
+        folder: Where to write.
+        oov: The word that stands for every other word. It is not added to a table that has `#0` already.
+        fst: Whether to write the binary FSTs, which need the `fst` extra. None warns if that is missing.
+        model: Where `tok` was loaded from, so that a SentencePiece file is copied and not written anew.
+        lexicon: A file or {word: units}. With it, each of a word's pronunciations is an entry.
+
+    Raises:
+        FileError: A file cannot be read or written.
+        FormatError: The words are bad. k2 cannot read one that holds any Unicode space, and icefall erases one that is
+            numbered after `#0`.
+        UnsupportedError: A token holds a space, or a word needs an ordinary token that has id 0.
+        UsageError: An input would be lost.
+        MissingExtraError: `fst` is true, and kaldifst is not installed.
+
+    Examples:
+        >>> tok = vocable.train(["hi you"], kind="char")
+        >>> write_lang(tok, ["hi", "you"], "lang", fst=False).entries
+        3
     """
     fst = _can_write_fsts(fst)
     spoken = None if lexicon is None else Pronunciations(lexicon, tok.symbol_table).entries()

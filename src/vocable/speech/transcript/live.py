@@ -21,15 +21,28 @@ _LOOK_BACK = 16  # tokens before the new ones that show whether a long run goes 
 class LiveTranscript:
     """Gives each timed word once nothing that follows can change it. It belongs to one thread at a time.
 
-    The words of all calls to `push` and of `flush` equal those of `Tokenizer.transcript` on all the ids, and the
-    options are the same. `tags` holds the tags since the last `flush`.
+    The words of all calls to `push` and of `flush` equal those of `Tokenizer.transcript` on all the ids. A word is
+    whole when a space, another word, a tag or a timestamp follows it. Dictionary words wait for the end of their
+    unspaced run, or for punctuation such as `，`, because later text can change the cut.
 
-    >>> import vocable
-    >>> live = LiveTranscript(vocable.load("<unk> 0\\n▁he 1\\nllo 2\\n▁you 3\\n".encode()))
-    >>> live.push([1, 2], [0.0, 0.25]), live.push([3], [0.5])
-    ([], [Word(text='hello', start=0.0, end=0.5, confidence=None)])
-    >>> live.flush()
-    [Word(text='you', start=0.5, end=0.75, confidence=None)]
+    Args:
+        tok: The recognizer's tokenizer.
+        frame_shift: The seconds in a frame. With it, times count frames, and without it seconds.
+        offset: Seconds to add to every time.
+        errors: What broken bytes become, as in `Tokenizer.transcript`.
+        cjk_words: Whether Chinese and Japanese are cut into dictionary words, and not characters.
+
+    Attributes:
+        tags: The tags since the last `flush`.
+
+    Raises:
+        UsageError: An option has a value that cannot work.
+
+    Examples:
+        >>> tok = vocable.train(["hi you"], kind="char")
+        >>> live = LiveTranscript(tok, frame_shift=0.5)
+        >>> [word.text for word in live.push(tok.encode("hi you"), range(6)) + live.flush()]
+        ['hi', 'you']
     """
 
     def __init__(
@@ -68,9 +81,23 @@ class LiveTranscript:
         ends: Numbers | SupportsFloat | None = None,
         confidences: Numbers | SupportsFloat | None = None,
     ) -> list[Word]:
-        """Take the next id, or several, and return the words that are now whole. Times count from the start.
+        """Take the next id, or several, and return the words that are now whole. After an error, none is taken.
 
-        Raises IdError and UsageError as `Tokenizer.transcript` does, and then takes none of the ids.
+        Args:
+            ids: One id, or several.
+            times: Each token's start, counted from the start of the stream.
+            ends: Each token's end. Give it in every push or in none.
+            confidences: One number for each token. Give it in every push or in none.
+
+        Raises:
+            IdError: An id is outside the vocabulary.
+            UsageError: The times are out of order, or the arguments do not match the ids.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> live = LiveTranscript(tok, frame_shift=0.5)
+            >>> live.push(tok.encode("hi you"), range(6))
+            [Word(text='hi', start=0.0, end=1.0, confidence=None)]
         """
         checked = self._tok._decoder.checked(ids)
         given_ends = None if ends is None else _to_list(ends)
@@ -101,7 +128,14 @@ class LiveTranscript:
         return [] if self._is_inside_run(len(read.ids)) else self._take_whole_words(final=False)
 
     def flush(self) -> list[Word]:
-        """Return the words that were held back, and start again."""
+        """Return the words that were held back, and start again. This clears `tags`, so read them first.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> live = LiveTranscript(tok, frame_shift=0.5)
+            >>> live.push(tok.encode("hi"), [0, 1]), live.flush()
+            ([], [Word(text='hi', start=0.0, end=1.0, confidence=None)])
+        """
         try:
             if len(self._timed.ends) < len(self._ids):
                 self._timed.ends.extend(self._to_seconds([timing.last_end(self._times, self._frame_shift)]))

@@ -16,22 +16,28 @@ from vocable.vocabulary import Spelling
 class Transcript:
     """What a recognizer's ids say. Get one from `Tokenizer.transcript` or `align`. It pickles.
 
-    `ids`, `tokens` and `timestamps` run in step, without tags and special tokens. A token is the part of `text`
-    that starts in it, so one that only completes a character is empty.
+    Attributes:
+        text: Natural text, with no `▁` and none of the spaces that tokenizing put between CJK characters.
+        ids: The ids, without tags and special tokens.
+        tokens: For each id, the part of `text` that starts in it. One that only completes a character is empty.
+        timestamps: Each token's start in seconds. It is empty if the times are not known.
+        words: The words, in the order of their tokens.
+        segments: The parts between timestamp tokens. It is empty if there are none.
+        broken_bytes: The number of bytes that were not UTF-8.
+        tags: Language, task, emotion and event tokens such as `<|en|>`, in order and as the vocabulary spells them.
     """
 
     text: str
     ids: list[int] = field(repr=False)
     tokens: list[str] = field(repr=False)
-    timestamps: list[float] = field(repr=False)  # each token's start in seconds; empty if not known
+    timestamps: list[float] = field(repr=False)
     words: list[Word] = field(repr=False)
-    segments: list[Segment] = field(repr=False)  # empty without timestamp tokens
-    broken_bytes: int  # the number of bytes that were not UTF-8
+    segments: list[Segment] = field(repr=False)
+    broken_bytes: int
     _pieces: list[str] = field(repr=False)  # as the table spells them, with each ▁ as a space
     _spaced_text: str = field(repr=False)  # with every space that the tokens hold
     # For each word, when its silence may start. Without end times a pause hides inside the last token.
     _heard_until: list[float] = field(repr=False)
-    # Language, task, emotion and event tokens such as <|en|>, in order and as the vocabulary spells them.
     tags: list[str] = field(default_factory=list, repr=False)
 
     _spelling: Spelling = field(default="text", repr=False, compare=False)  # of `_pieces`
@@ -41,7 +47,20 @@ class Transcript:
         vars(self).update({"tags": []} | state)  # older pickles have none
 
     def to_dict(self, style: Literal["sherpa", "sherpa-onnx"] | None = None) -> dict[str, Any]:
-        """Return what `to_json` writes."""
+        """Return what `to_json` writes, as a dict.
+
+        Args:
+            style: As in `to_json`.
+
+        Raises:
+            UsageError: The style is unknown.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> result = tok.transcript(tok.encode("hi you"), range(6), frame_shift=0.5)
+            >>> result.to_dict()["words"][0]
+            {'text': 'hi', 'start': 0.0, 'end': 1.0}
+        """
         if style == "sherpa":
             times = ",".join(f"{time:.2f}" for time in self.timestamps)
             return {"text": self._spaced_text, "timestamps": f"[{times}]", "tokens": list(self._pieces)}
@@ -78,7 +97,26 @@ class Transcript:
         return result
 
     def to_json(self, style: Literal["sherpa", "sherpa-onnx"] | None = None) -> str:
-        """Return one line of JSON: the fields of this class, or the result as the tool named by `style` logs it."""
+        """Return the transcript as one line of JSON.
+
+        `vocable decode` reads every style back. vocable's own keeps the text, words and segments, so an alignment can
+        be turned into subtitles later. In sherpa-onnx's, `start_time` is read as the offset, `segment_timestamps` give
+        segments, and `lang`, `emotion` and `event` become tags.
+
+        Args:
+            style: None writes the fields of this class, with `tags` only if there are any. "sherpa-onnx" writes the
+                result as that tool logs it, but a Whisper token that holds part of a character is written as bytes,
+                like `<0xE0><0xA4>`. "sherpa" writes `text`, `timestamps` and `tokens`, as the older sherpa logs them.
+
+        Raises:
+            UsageError: The style is unknown.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> result = tok.transcript(tok.encode("hi you"), range(6), frame_shift=0.5)
+            >>> print(result.to_json())
+            {"text": "hi you", "ids": [3, 4, 8, 7, 5, 6], ...}
+        """
         return json_line(self.to_dict(style))
 
     def to_srt(
@@ -91,13 +129,40 @@ class Transcript:
         min_seconds: float = 0,
         balance: bool = False,
     ) -> str:
-        """Return SubRip subtitles. Raises UsageError if the words have no times, and MissingExtraError without icu4py.
+        """Return SubRip subtitles.
 
-        A line holds `line_width` columns, and a CJK character takes two. A cue ends at a sentence's or a
-        segment's end, at a silence of `pause` seconds, and before it passes `max_lines` or `max_seconds`.
-        A cue shorter than `min_seconds` takes in the next words, or stays into the silence after it. `balance` evens
-        out its lines, and the cues of a long sentence. No line starts where Unicode forbids it, so only text with no
-        legal break is too wide.
+        A subtitle ends at the end of a sentence or a segment, and at the limits below. Sentences end at every script's
+        full stop, but not after an initial, a common abbreviation (`Dr. Lee`, `Jan. 5`) or an ordinal (`am 3.
+        Oktober`). No line starts inside a grapheme, or where Unicode's line rules (UAX #14) forbid it, except that a
+        segment's first word always starts a subtitle. One that would be shorter than a frame of video stays for half a
+        second, or until the next.
+
+        SubRip has no escapes, so an invisible U+2060 breaks up `-->`, a backslash before `n`, and anything in angle
+        brackets, which FFmpeg would take for a tag and drop.
+
+        Args:
+            line_width: The most columns in a line. A CJK character takes two. Text with no legal break stays whole, and
+                is wider.
+            max_lines: The most lines in a subtitle.
+            pause: The seconds of silence that end a subtitle. Without end times, a word's last token that lasts this
+                long counts as a pause, and the subtitle disappears at most 1.5 s after that token starts.
+            max_seconds: A subtitle takes no word that is heard later than this after its start.
+            min_seconds: A subtitle takes in the next words, or stays into the silence, until it has shown this long.
+                Only a full one is shorter.
+            balance: Whether to make the lines about equally wide, and share a long sentence between subtitles so that
+                no last word is left alone.
+
+        Raises:
+            UsageError: The words have no times, or an option has a value that cannot work.
+            MissingExtraError: icu4py is not installed.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> result = tok.transcript(tok.encode("hi you"), range(6), frame_shift=0.5)
+            >>> print(result.to_srt(pause=2).strip())
+            1
+            00:00:00,000 --> 00:00:03,000
+            hi you
         """
         layout = CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance)
         return subtitles.format_srt(self._make_cues(layout))
@@ -112,7 +177,26 @@ class Transcript:
         min_seconds: float = 0,
         balance: bool = False,
     ) -> str:
-        """Return WebVTT subtitles, cut as `to_srt` cuts them."""
+        """Return WebVTT subtitles, cut as `to_srt` cuts them, with `<`, `>` and `&` escaped.
+
+        Args:
+            line_width: The most columns in a line.
+            max_lines: The most lines in a subtitle.
+            pause: The seconds of silence that end a subtitle.
+            max_seconds: The most seconds of speech in a subtitle.
+            min_seconds: The least time that a subtitle shows, unless it is full.
+            balance: Whether to even out the lines.
+
+        Raises:
+            UsageError: The words have no times, or an option has a value that cannot work.
+            MissingExtraError: icu4py is not installed.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> result = tok.transcript(tok.encode("hi you"), range(6), frame_shift=0.5)
+            >>> result.to_vtt().splitlines()
+            ['WEBVTT', '', '00:00:00.000 --> 00:00:01.000', 'hi', '', '00:00:01.500 --> 00:00:03.000', 'you', '']
+        """
         layout = CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance)
         return subtitles.VTT_HEADER + subtitles.format_vtt(self._make_cues(layout))
 
@@ -122,9 +206,21 @@ class Transcript:
         return subtitles.make_cues(self.text, self.words, self._heard_until, closing, layout)
 
     def to_ctm(self, utterance: str, channel: str | int = 1) -> str:
-        """Return NIST's CTM: utterance, channel, start, duration, word and any confidence, a word a line.
+        """Return NIST's CTM, with a line for each word: utterance, channel, start, duration, word and any confidence.
 
-        Raises UsageError if the words have no times, or a name is not one field.
+        Args:
+            utterance: The recording's name.
+            channel: Its channel.
+
+        Raises:
+            UsageError: The words have no times, or a name is not one field.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> result = tok.transcript(tok.encode("hi you"), range(6), frame_shift=0.5)
+            >>> print(result.to_ctm("utt1"), end="")
+            utt1 1 0.000 1.000 hi
+            utt1 1 1.500 1.500 you
         """
         for name, value in (("utterance", str(utterance)), ("channel", str(channel))):
             if value.split() != [value] or value.startswith(";;"):
