@@ -3,6 +3,7 @@
 import copy
 import pickle
 import random
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -130,6 +131,17 @@ def test_word_ids_are_those_of_the_call_whatever_changed_since():
         tokenizer.add_tokens(["unaffable"])
         results.append([*found, late.tokens(0), pickle.loads(pickle.dumps(late)).sequence_ids(1), type(late)])
     assert results[0] == results[1]
+
+
+def test_the_examples_in_the_guide_run():
+    guide = (Path(__file__).parents[1] / "docs/guides/switching.md").read_text(encoding="utf-8")
+    download(BERT)
+    download(WHISPER)
+    names = {}
+    for code in re.findall(r"(?ms)^```py\n(.*?)^```", guide):
+        exec(code, names)
+    assert names["tokenizer"].unwrapped.encode("a cat") == names["inputs"].input_ids[0, 1:3].tolist()
+    assert names["processor"].tokenizer.unwrapped.encode(" the") == [264]
 
 
 def test_encodings_are_a_list():

@@ -21,14 +21,15 @@ SOURCES = FAMILIES | {"Whisper": lambda: vocable.load(shared("models/whisper/gpt
 def documented():
     """Return {source: {target: whether it works}} from the table in the manual."""
     section = (ROOT / "docs/guides/converting.md").read_text(encoding="utf-8").partition("## From and to")[2]
-    header, _, *rows = (line.strip("|").split("|") for line in re.search(r"(?m)(^\|.*\n)+", section)[0].splitlines())
-    targets = [cell.strip(" `") for cell in header[1:]]
-    return {row[0].strip(): dict(zip(targets, ("yes" in cell for cell in row[1:]), strict=True)) for row in rows}
+    rows = re.findall(r"(?m)^\| (.+) \| (`.+`) \|$", section)
+    listed = {source: set(re.findall(r"`(.+?)`", targets)) for source, targets in rows}
+    assert set().union(*listed.values()) <= set(TARGETS)
+    others = [target for target in TARGETS if target not in ("vocable", "runtime")]
+    return {source: {target: target in works for target in others} for source, works in listed.items()}
 
 
 def test_the_table_in_the_manual_is_complete():
     assert documented().keys() == SOURCES.keys()
-    assert all({*row, "vocable", "runtime"} == set(TARGETS) for row in documented().values())
 
 
 @pytest.mark.parametrize("source", SOURCES)
