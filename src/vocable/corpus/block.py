@@ -13,7 +13,15 @@ NO_LANGUAGE = "und"  # BCP 47's "undetermined"
 
 
 class Utterance(NamedTuple):
-    """One text of a corpus, and what its manifest says about it."""
+    """One text of a corpus, and what its manifest says about it.
+
+    Attributes:
+        text: The transcript.
+        key: The utterance's id, if it has one.
+        duration: Its length in seconds, if known.
+        source: The file's name.
+        line: Its line, from 1, or its row in Parquet and in an iterable.
+    """
 
     text: str
     key: str | None
@@ -28,6 +36,16 @@ class Block:
 
     `data` is valid UTF-8 with an LF after every text. If some text itself holds an LF or ends with a CR,
     the lines of `data` are not the texts, and `multiline` holds them instead.
+
+    Attributes:
+        source: The file's name.
+        data: The texts, as lines.
+        lines: The line at which each utterance starts.
+        keys: Each utterance's id, or None if none has one.
+        durations: Each utterance's seconds, or None if none has any.
+        multiline: The texts, if `data` cannot hold them.
+        skipped: The location and cause of each bad record that was left out.
+        languages: Each utterance's language, or None if none has one.
     """
 
     source: str
@@ -53,8 +71,18 @@ class Block:
     ) -> "Block":
         """Return the block of `texts`. A lone surrogate becomes U+FFFD.
 
-        >>> Block.of(["a", "", "b"], source="list", lines=range(1, 4)).data
-        b'a\\n\\nb\\n'
+        Args:
+            texts: The transcripts.
+            source: The file's name.
+            lines: The line of each text.
+            keys: The id of each text.
+            durations: The seconds of each text.
+            skipped: The messages about bad records.
+            languages: The language of each text.
+
+        Examples:
+            >>> Block.of(["a", "", "b"], source="list", lines=range(1, 4)).data
+            b'a\\n\\nb\\n'
         """
         try:
             data = "\n".join([*texts, ""]).encode()
@@ -76,25 +104,61 @@ class Block:
         return len(self.lines)
 
     def texts(self) -> Sequence[str]:
-        """Return each text."""
+        """Return each text.
+
+        Examples:
+            >>> block = next(vocable.corpus.Corpus(["a", "b"]).blocks())
+            >>> block.texts()
+            ['a', 'b']
+        """
         return self.data.decode().split("\n")[:-1] if self.multiline is None else self.multiline
 
     def utterances(self) -> Iterator[Utterance]:
-        """Yield each text with its key, duration and place."""
+        """Yield each text with its key, duration and place.
+
+        Examples:
+            >>> block = next(vocable.corpus.Corpus(["a", "b"]).blocks())
+            >>> [it.line for it in block.utterances()]
+            [1, 2]
+        """
         absent = [None] * len(self)
         columns = zip(self.texts(), self.keys or absent, self.durations or absent, self.lines, strict=True)
         return (Utterance(text, key, duration, self.source, line) for text, key, duration, line in columns)
 
     def in_language(self, language: str) -> "Block":
-        """Return this block with every utterance in `language`."""
+        """Return this block with every utterance in `language`.
+
+        Args:
+            language: The language's name.
+
+        Examples:
+            >>> block = next(vocable.corpus.Corpus(["a", "b"]).blocks())
+            >>> block.in_language("en").languages
+            ('en', 'en')
+        """
         return replace(self, languages=(language,) * len(self))
 
     def select(self, rows: Sequence[int]) -> "Block":
-        """Return the block of these utterances."""
+        """Return the block of these utterances.
+
+        Args:
+            rows: Their positions in this block, from 0.
+
+        Examples:
+            >>> block = next(vocable.corpus.Corpus(["a", "b"]).blocks())
+            >>> block.select([1]).texts()
+            ['b']
+        """
         return self._select(self.texts(), rows)
 
     def by_language(self) -> dict[str, "Block"]:
-        """Return each language's utterances. Those with none are under "und"."""
+        """Return each language's utterances. Those with none are under "und".
+
+        Examples:
+            >>> block = next(vocable.corpus.Corpus(["a", "b"]).blocks())
+            >>> list(block.by_language())
+            ['und']
+        """
         languages = self.languages or [None]
         if languages.count(languages[0]) == len(languages):
             return {languages[0] or NO_LANGUAGE: self}
@@ -109,7 +173,18 @@ class Block:
         return Block.of([texts[row] for row in rows], source=self.source, **chosen)
 
     def encode(self, tokenizer: BaseTokenizer, *, threads: int | None = 1, **options: bool) -> Batch:
-        """Return `tokenizer.encode_batch` of the texts, with its options."""
+        """Return `tokenizer.encode_batch` of the texts, with its options.
+
+        Args:
+            tokenizer: The tokenizer.
+            threads: The number of cores, or None for all.
+            **options: The options of `encode_batch`.
+
+        Examples:
+            >>> block = next(vocable.corpus.Corpus(["a", "b"]).blocks())
+            >>> len(block.encode(vocable.train(["ab"], kind="char")))
+            2
+        """
         if self.multiline is None:
             return tokenizer.encode_lines(self.data, threads=threads, **options)
         return tokenizer.encode_batch(self.multiline, threads=threads, **options)

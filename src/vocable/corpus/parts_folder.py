@@ -1,4 +1,7 @@
-"""A folder of parts: its names, its index, and what may be removed from it. docs/reference/stored-format.md has the format."""
+"""A folder of parts: its names, its index, and what may be removed from it.
+
+docs/reference/stored-format.md has the format.
+"""
 
 import json
 import os
@@ -24,8 +27,21 @@ _OURS = re.compile(rf"{_PART}|\.({_PART}|index\.json\.[0-9a-f]{{8}})\.(part|old|
 def part_paths(folder: StrPath) -> list[str]:
     """Return the file of each part that `encode_parts` wrote to `folder`, in order. For npy, it is that of the ids.
 
-    Raises MissingFileError if the run did not finish, FormatError if a part is missing or has another size than the
-    index says, and UnsupportedError for the index of a later version.
+    Args:
+        folder: The folder of parts.
+
+    Raises:
+        MissingFileError: The run did not finish.
+        FormatError: A part is missing, or has another size than the index says.
+        UnsupportedError: A later version of vocable wrote the index.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("lines.txt").write_text("hello world")
+        >>> tok = vocable.train(["hello world"], kind="char")
+        >>> done = vocable.corpus.encode_parts(tok, "lines.txt", "ids")
+        >>> len(vocable.corpus.part_paths("ids"))
+        1
     """
     folder, paths = os.fspath(folder), []
     index = os.path.join(folder, INDEX)

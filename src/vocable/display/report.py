@@ -15,16 +15,36 @@ class Report(ABC):
 
     @abstractmethod
     def document(self) -> Document:
-        """Return what the views show."""
+        """Return what the views show.
+
+        Examples:
+            >>> tok = vocable.train(["hello world"], kind="char")
+            >>> type(tok.show("hello").document()).__name__
+            'Document'
+        """
 
     def to_json(self) -> str:
-        """Return every field as JSON. Control characters and text-direction marks are escaped."""
+        """Return every field as JSON. Control characters and text-direction marks are escaped.
+
+        Examples:
+            >>> tok = vocable.train(["hello world"], kind="char")
+            >>> '"decoded": "hello"' in tok.show("hello").to_json()
+            True
+        """
         text = json.dumps(asdict(self), ensure_ascii=False, indent=2)  # type: ignore[call-overload]
         unsafe = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
         return re.sub(unsafe, lambda match: f"\\u{ord(match[0]):04x}", text)
 
     def to_html(self) -> str:
-        """Return one page that needs no other file and runs no script."""
+        """Return one page that needs no other file and runs no script.
+
+        A transcript's markup stays text, and its control characters are shown as escapes.
+
+        Examples:
+            >>> tok = vocable.train(["hello world"], kind="char")
+            >>> "<script>" in tok.show("<script>").to_html()
+            False
+        """
         return render_page(self.document())
 
     def _repr_html_(self) -> str:

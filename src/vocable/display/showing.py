@@ -14,7 +14,16 @@ from vocable.engine.base import AllowSpecial, BaseTokenizer
 
 @dataclass(frozen=True, repr=False)
 class Shown(Report):
-    """A text cut into tokens. It displays in colour in a notebook and with rich, and prints as plain text."""
+    """A text cut into tokens. It displays in colour in a notebook and with rich, and prints as plain text.
+
+    A token of a vocabulary over bytes shows the characters that begin in it, or `·` if it only continues one.
+
+    Attributes:
+        text: The text.
+        tokens: Its tokens, and any dropped text.
+        ids: Its ids.
+        decoded: What the ids decode to.
+    """
 
     text: str
     tokens: list[TokenView]  # dropped text too

@@ -16,17 +16,25 @@ _NOISE = 0.1  # of each column's spread: enough to outlast bfloat16, and too lit
 def carry_rows(old: BaseTokenizer, new: BaseTokenizer, rows: Rows) -> Rows:
     """Return an embedding matrix, an output matrix or a bias for `new`, from the `rows` of `old`.
 
-    `rows` is a numpy array or a tensor of floats, and the result is a new one of the same type. Each old token's row
-    moves to its new id. A new token gets the mean of the rows that its text had. A special token, whose name says
-    nothing of its meaning, gets the mean of all rows. Those, and any that would equal an earlier new row, also get a
-    little noise, the same in every run, so that the model can tell them apart. Rows past the vocabulary, such as a
-    blank's or TDT's durations, stay last. Tokens are matched by their text, so `new` may come from a file or from
-    several steps. Raises UsageError for too few rows.
+    Each old token's row moves to its new id. A new token gets the mean of the rows that its text had. A special
+    token, whose name says nothing of its meaning, gets the mean of all rows. Those, and any that would equal an
+    earlier new row, also get a little noise, the same in every run, so that the model can tell them apart. Rows past
+    the vocabulary, such as a blank's or TDT's durations, stay last.
 
-    >>> import numpy, vocable
-    >>> old = vocable.load(b"<unk> 0\\na 1\\nb 2\\n")
-    >>> carry_rows(old, old.extend(["ab"]), numpy.array([0.0, 1.0, 2.0, 9.0])).tolist()
-    [0.0, 1.0, 2.0, 1.5, 9.0]
+    Args:
+        old: The tokenizer that the model was trained with.
+        new: The extended or pruned tokenizer. Tokens are matched by their text, so it may come from a file or from
+            several steps.
+        rows: A numpy array or a tensor of floats. The result is a new one of the same type.
+
+    Raises:
+        UsageError: There are too few rows, or the tokenizers have different byte alphabets.
+
+    Examples:
+        >>> import numpy
+        >>> old = vocable.load(b"<unk> 0\\na 1\\nb 2\\n")
+        >>> vocable.training.carry_rows(old, old.extend(["ab"]), numpy.array([0.0, 1.0, 2.0, 9.0])).tolist()
+        [0.0, 1.0, 2.0, 1.5, 9.0]
     """
     if not isinstance(old, BaseTokenizer) or not isinstance(new, BaseTokenizer):
         raise WrongTypeError(f"carry_rows needs two tokenizers and then the rows, not {shown(old)} and {shown(new)}")

@@ -25,14 +25,33 @@ def audit(
 ) -> Audit:
     """Return what `tokenizer` loses, changes and spends on `corpus`, which is read once, in bounded memory.
 
-    `name` labels the report. `frame_rate` is the encoder's frames a second, for the CTC check. A token is rare
-    if it is used fewer than `rare_below` times. `jobs` and `client` are as for `vocable.corpus.map_blocks`,
-    and do not change the result. Raises what reading the corpus raises.
+    Fixes are tried alone and then together: case, NFC, NFKC, ASCII or full-width punctuation, and removing
+    punctuation or spaces. They run on up to 1,000 lines with lost text and 1,000 without, drawn evenly from the
+    corpus. "About" marks a figure from such a sample, and example lines come from it too.
 
-    >>> import vocable
-    >>> found = audit(vocable.load(b"<unk> 0\\nA 1\\nB 2\\n"), ["AB", "ab"])
-    >>> found.unknown, found.fixes[0].change
-    ({'a': 1, 'b': 1}, 'upper-casing')
+    CTC needs a frame for each token, and one more between equal neighbours. An utterance has `floor(duration *
+    frame_rate)` frames; a convolutional front end loses one or two more.
+
+    Totals are exact. Past 200,000 distinct lost texts, the rarer half is forgotten, so one text's count can be too
+    low. A lost text is listed by its first 100 characters, and a lost byte as the character that it belongs to.
+
+    Args:
+        tokenizer: The tokenizer to audit.
+        corpus: A `Corpus`, a path, several paths or an iterable of texts.
+        name: A label for the report.
+        frame_rate: The encoder's frames a second, after subsampling, for the CTC check.
+        rare_below: A token is rare if it is used fewer times than this.
+        jobs: The number of local cores to use; all by default. It does not change the result.
+        client: A Dask client or a scheduler's address, to run on that cluster. It does not change the result.
+
+    Raises:
+        FormatError: The corpus has a bad record.
+        UsageError: `frame_rate` or `rare_below` is not positive.
+
+    Examples:
+        >>> found = vocable.reports.audit(vocable.train(["AB"], kind="char"), ["AB", "ab"])
+        >>> found.unknown, found.fixes[0].change
+        ({'a': 1, 'b': 1}, 'upper-casing')
     """
     named = [tokenizer] if name is None else {name: tokenizer}
     return compare(named, corpus, frame_rate=frame_rate, rare_below=rare_below, jobs=jobs, client=client).models[0]
@@ -47,7 +66,25 @@ def compare(
     jobs: int | None = None,
     client: object = None,
 ) -> Comparison:
-    """Return the `audit` of each tokenizer, side by side, from one pass over `corpus`. A mapping gives their names."""
+    """Return the `audit` of each tokenizer, side by side, from one pass over `corpus`.
+
+    Args:
+        tokenizers: The tokenizers, or `{name: tokenizer}`.
+        corpus: A `Corpus`, a path, several paths or an iterable of texts.
+        frame_rate: The encoder's frames a second, after subsampling, for the CTC check.
+        rare_below: A token is rare if it is used fewer times than this.
+        jobs: The number of local cores to use; all by default. It does not change the result.
+        client: A Dask client or a scheduler's address, to run on that cluster. It does not change the result.
+
+    Raises:
+        FormatError: The corpus has a bad record.
+        UsageError: `frame_rate` or `rare_below` is not positive.
+
+    Examples:
+        >>> both = {text: vocable.train([text], kind="char") for text in ("ab", "AB")}
+        >>> [it.has_loss for it in vocable.reports.compare(both, ["ab"]).models]
+        [False, True]
+    """
     from vocable.reports.statistics.counts import Meter, Statistics
     from vocable.reports.statistics.summary import summarize
 

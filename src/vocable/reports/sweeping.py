@@ -23,7 +23,11 @@ _HELD_OUT = 20  # one text in this many is held out
 
 @dataclass(frozen=True, repr=False)
 class Sweep(Report):
-    """The audit of each size on the held-out text, the smallest first."""
+    """The audit of each size on the held-out text, the smallest first.
+
+    Attributes:
+        models: One audit for each size.
+    """
 
     models: list[Audit]
 
@@ -56,8 +60,23 @@ def sweep(
 ) -> Sweep:
     """Return the audit, on `held_out`, of a vocabulary of each of `sizes`. `corpus` is counted once.
 
-    `options` are `train`'s. Without `held_out`, one text in twenty is kept out of the training, by a hash of the
-    text, so that its repeats are too. Raises what `train` raises, and UsageError if nothing is held out.
+    Args:
+        corpus: The corpus, as for `train`.
+        sizes: The vocabulary sizes.
+        held_out: The text to measure on. Without it, one text in twenty is kept out of the training, by a hash of the
+            text, so that its repeats are too.
+        frame_rate: The encoder's frames a second, after subsampling, for the CTC check.
+        rare_below: A token is rare if it is used fewer times than this.
+        **options: The other arguments of `train`.
+
+    Raises:
+        SizeError: The corpus cannot give one of the sizes.
+        UsageError: Nothing is held out, or an option cannot work.
+
+    Examples:
+        >>> found = vocable.reports.sweep(["low lower newest widest"], [18, 20], held_out=["lowest"], kind="bpe")
+        >>> [it.vocab_size for it in found.models]
+        [18, 20]
     """
     from vocable.training import train_sizes
 

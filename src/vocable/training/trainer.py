@@ -56,31 +56,108 @@ def train(
     client: object = None,
     progress: Progress | None = None,
 ) -> Tokenizer:
-    """Return a tokenizer learned from `corpus`: a path, several, an iterable of texts, or {text: count}.
+    """Return a tokenizer learned from `corpus`.
 
-    `kind` is "char", "unigram", "bpe", "bbpe", "bytelevel" or "dlib", or SentencePiece's "sp-char" or "sp-word".
-    `vocab_size` counts every token; without `exact_size` it is only the most. docs/guides/training.md has each option.
+    The same texts and options give the same tokenizer, in any order and on any number of threads or workers. No line
+    is skipped for its length. A text is a line without its line end, so "bytelevel" learns line ends only from texts
+    that hold them. A symbol table cannot hold a tab, a line end or NUL, so "char" leaves those unknown.
+    SentencePiece cannot hold NUL.
 
-    `special_tokens` is a list, or {token: id} where a negative id counts from the end and None is the next free
-    one. `user_defined_symbols` are matched in text; one that is also in `special_tokens` has its id from there.
-    In a corpus with languages, each one's share is its size to the power `temperature`, or else its entry in
-    `weights`. `language_tags` adds special tokens like `<|en|>`: for the corpus's languages, or for those listed.
-    `memory` is in bytes, or like "500M". `client` is a Dask client or a scheduler's address, for the counting.
-    `progress` is called with the share of the learning that is done.
+    By default, "char" starts with `<blank>`, `<unk>` and `<sos/eos>`, then has its characters by code point, with
+    `▁` for a space. SentencePiece's kinds start with `<unk>`, `<s>` and `</s>`. "bbpe" starts with `<blk>`,
+    `<sos/eos>` and `<unk>`, and has a piece for each of the 243 bytes of UTF-8. "bytelevel" and "dlib" start with
+    the bytes and end with the special tokens, of which dlib has 28.
 
-    The same texts and options give the same tokenizer, in any order and on any number of threads or workers.
-    Warns of what it left out to fit `memory`. Raises SizeError for a size that the corpus cannot give,
-    FormatError for an empty or bad corpus, and UsageError for an option that `kind` does not have.
+    Balancing languages only scales word counts down, and the alphabet comes from all the text. At least 25
+    characters of text are kept for each token of the vocabulary, so a very small language gets less than its share,
+    with a warning if that is under half.
 
-    >>> tok = train({"low lower": 5, "newest widest": 3}, kind="bpe", vocab_size=20)
-    >>> tok.text2tokens("lowest")
-    ['▁low', 'est']
+    If the distinct words do not fit `memory`, a second pass keeps the frequent ones and a hashed, weighted sample of
+    the rest, with a warning. What is left out depends only on the corpus and the cap. Stdin and iterators are copied
+    to a temporary file for that pass. Under a cap, a word of over 4,096 bytes is counted in parts, and a line longer
+    than 1/32 of the cap is refused. Languages share the cap equally, and finding them takes one more pass.
+
+    Args:
+        corpus: A `Corpus`, a path, several paths, an iterable of texts, or `{text: count}`.
+        kind: "char", "unigram", "bpe", "bbpe", "bytelevel" or "dlib", or SentencePiece's "sp-char" or "sp-word".
+        vocab_size: The number of tokens, special ones included. "char", "sp-char" and "sp-word" need none.
+        exact_size: If false, `vocab_size` is only an upper limit, as it always is for "dlib" and "sp-char".
+        preset: "icefall" or "wenet", for that toolkit's special tokens and text rules. icefall's character tables leave
+            out all whitespace. With "wenet", the units are sorted, user-defined symbols become non-language symbols,
+            and whitespace other than a space is unknown, since its tables cannot hold it.
+        special_tokens: A list, or `{token: id}`, in place of the usual ones. A negative id counts from the end, and
+            None is the next free one.
+        user_defined_symbols: Texts that are one token wherever they occur, and from which nothing is learned. One that
+            is also in `special_tokens` has its id from there.
+        unk_token: The unknown token, which is added if `special_tokens` lacks it. It can be None for "char" or with
+            `byte_fallback`.
+        roles: The special tokens that are "bos", "eos" and "pad", if not `<s>`, `</s>` and `<pad>`. "bytelevel" also
+            knows names such as `<|endoftext|>`.
+        character_coverage: Keep the most frequent characters that make up this share of each language's text.
+        min_count: Keep only the characters that occur this often.
+        required_characters: Keep these characters whatever their count.
+        byte_fallback: Add 256 byte tokens, which stand in for unknown characters.
+        normalization: "nmt_nfkc" or "nfkc", either with "_cf" to fold case, "identity", or `{text: replacement}`.
+            "char", "bbpe" and "bytelevel" also take "nfc". The default is "nmt_nfkc" for SentencePiece's kinds, and
+            none for the rest. A `.model` holds it as a precompiled character map. The four named maps have the rules of
+            sentencepiece 0.2.3, from Unicode 17.
+        case: "upper", "lower" or "keep". "bbpe" upper-cases by default. In a `.model`, this goes into the character
+            map, a letter at a time.
+        add_dummy_prefix: Put `▁` before the text, so that its first word is like any other.
+        remove_extra_whitespaces: Trim the text, and collapse runs of spaces.
+        whitespace_as_suffix: Put `▁` at the end of a word instead of its start.
+        max_piece_length: The longest piece, 16 characters by default. It counts bytes for "bbpe", and for "bytelevel",
+            whose default is 8,000.
+        split_digits: Make each digit, ASCII or full-width, a token.
+        split_by_script: Let no piece mix scripts.
+        split_by_number: Let no piece join digits to letters.
+        split_by_whitespace: Let no piece span words.
+        whitespace_pieces: Allow pieces that are runs of `▁`.
+        keep_korean_spaces: For "bbpe", do not space out Hangul, so that word boundaries survive. This is the default if
+            the corpus has Hangul, except with the icefall preset. A `.model` cannot hold it.
+        pattern: The pre-tokenizer of "bytelevel", which is "gpt2" (the default), "cl100k", "o200k", "llama3", "qwen" or
+            a regular expression.
+        temperature: Each language's share is its size in characters to this power.
+        weights: The shares themselves, for every language, such as `{"en": 2, "th": 1}`.
+        language_tags: Add special tokens such as `<|en|>`, for the corpus's languages if true, or for those listed. In
+            a `.model` they are control pieces, which SentencePiece never finds in text. "dlib" has none.
+        word_counts: Read each line as a word and its count, or as a line of `uniq -c`.
+        threads: The number of cores; all by default. Counting and unigram use them all, but BPE merges on one.
+        memory: A cap in bytes, or such as "500M", which does not cover what your program already holds. The least is
+            100M, or if that is more, 2 KiB for each token plus 300M for Parquet or Arrow and 300M for Dask.
+        client: A Dask client or a scheduler's address. Workers count the words and this machine merges their counts,
+            which limits how many workers help.
+        progress: A function to call with the share of the learning that is done.
+
+    Raises:
+        SizeError: The corpus cannot give `vocab_size`. The message has the nearest size that works.
+        FormatError: The corpus is empty or has a bad record.
+        UsageError: `kind` does not have one of the options, or a value cannot work.
+
+    Examples:
+        >>> tok = vocable.train({"low lower": 5, "newest widest": 3}, kind="bpe", vocab_size=20)
+        >>> tok.text2tokens("lowest")
+        ['▁low', 'est']
     """
     return _learn(*_check_arguments(dict(locals())))
 
 
 def train_sizes(corpus: TrainingCorpus, sizes: Iterable[int], **options: Any) -> dict[int, Tokenizer]:
-    """Return {size: what `train` gives with these `options`}, the smallest first. The corpus is counted once."""
+    """Return {size: what `train` gives with these `options`}, the smallest first. The corpus is counted once.
+
+    Args:
+        corpus: The corpus, as for `train`.
+        sizes: The vocabulary sizes.
+        **options: The other arguments of `train`.
+
+    Raises:
+        SizeError: The corpus cannot give one of the sizes.
+        UsageError: There are no sizes, or an option cannot work.
+
+    Examples:
+        >>> list(vocable.training.train_sizes(["low lower newest widest"], [20, 18], kind="bpe"))
+        [18, 20]
+    """
     ordered = sorted({check_integer("each of sizes", size, 1, limits.ID_LIMIT) for size in sizes})
     if not ordered:
         raise UsageError("there are no sizes to train")

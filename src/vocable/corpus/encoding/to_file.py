@@ -34,14 +34,30 @@ _RENDERERS: dict[str, Callable[[writers.Rows], Any]] = {
 
 @dataclass
 class Encoded:
-    """What `encode_corpus` wrote."""
+    """What `encode_corpus` wrote.
+
+    Attributes:
+        lines: The number of rows.
+        tokens: The number of ids.
+        loss: The unknown and dropped text. It is false if there is none.
+    """
 
     lines: int = 0
     tokens: int = 0
     loss: CorpusLoss = field(default_factory=CorpusLoss)
 
     def add(self, later: "Encoded") -> None:
-        """Count the rows that follow too."""
+        """Count the rows that follow too.
+
+        Args:
+            later: The counts of those rows.
+
+        Examples:
+            >>> total = vocable.corpus.Encoded(lines=1)
+            >>> total.add(vocable.corpus.Encoded(lines=2))
+            >>> total.lines
+            3
+        """
         self.lines += later.lines
         self.tokens += later.tokens
         self.loss.add(later.loss)
@@ -49,7 +65,12 @@ class Encoded:
 
 @dataclass
 class EncodedParts(Encoded):
-    """What `encode_parts` left in its folder."""
+    """What `encode_parts` left in its folder.
+
+    Attributes:
+        parts: The number of parts.
+        reused: The number of those that an earlier run had left whole.
+    """
 
     parts: int = 0
     reused: int = 0  # those that an earlier run had left whole
@@ -113,12 +134,31 @@ def encode_corpus(
 ) -> Encoded:
     """Write the ids of every utterance, empty ones too, in order and with their keys, in constant memory.
 
-    `target` is a path, written atomically, or a binary stream. `format` is "text", "jsonl", "parquet" or "npy";
-    by default the suffix says which, and a further .gz, .xz, .bz2 or .zst compresses the first two. With `tokens`,
-    text holds tokens instead of ids, and JSON lines and parquet hold both. npy's ids are int32, or with
-    `dtype="uint16"` half the size. The bytes written do not depend on `jobs` or `client`, which are as for
-    `map_blocks`. Raises UsageError if `target` is one of the corpus's files or is named for another format, or if
-    the vocabulary does not fit `dtype`.
+    In text, a tab follows a key that could pass for part of its row, such as `101`, and starts a row that has no key
+    where others do. For npy, an existing `.keys.txt` or `.offsets.npy` that the new ids do not replace, or that fits
+    no earlier array of ids, is renamed to end in `.old`.
+
+    Args:
+        tokenizer: The tokenizer.
+        corpus: A `Corpus`, a path, several paths or an iterable of texts.
+        target: A path, which is written atomically, or a binary stream.
+        format: "text", "jsonl", "parquet" or "npy". By default the suffix says which, and a further .gz, .xz, .bz2 or
+            .zst compresses the first two.
+        tokens: Write tokens instead of ids in text, and beside them in JSON lines and Parquet.
+        dtype: For npy, "int32" (the default), or "uint16" for half the size if no id is over 65,535.
+        allow_special: The special tokens to find in the text, as in `Tokenizer.encode`.
+        add_special: Add the tokenizer's special tokens around each text, as in `Tokenizer.encode`.
+        jobs: The number of local cores to use; all by default. It does not change the result.
+        client: A Dask client or a scheduler's address, to run on that cluster. It does not change the result.
+
+    Raises:
+        UsageError: `target` is one of the corpus's files or is named for another format, such as `labels.srt`, or the
+            vocabulary does not fit `dtype`.
+
+    Examples:
+        >>> tok = vocable.train(["hello world"], kind="char")
+        >>> vocable.corpus.encode_corpus(tok, ["hello", "world"], "labels.jsonl").tokens
+        10
     """
     corpus = as_corpus(corpus)
     path = os.fspath(target) if isinstance(target, str | os.PathLike) else None

@@ -47,13 +47,55 @@ def encode_parts(
 ) -> EncodedParts:
     """Write what `encode_corpus` would as parts in `folder`, and last of all an index, which `part_paths` reads.
 
-    There is a part for each file, or for each `part_size` bytes (rounded up to whole MiB) of an uncompressed UTF-8 file
-    of lines. `format` is "text" by default, and `compression` is "gz", "xz", "bz2" or "zst". With `client`, Dask's
-    workers read the input and write the parts themselves, and so need both at the same paths as the caller.
+    Joined in order, the parts are the single file: byte for byte in text and JSON lines, and row for row in Parquet
+    and npy, where each part has its own keys and its own offsets from 0. Totals are exact, but each part lists only
+    its first 100 bad records and its 1,000 most frequent lost texts. `vocable decode` reads the folder only with the
+    vocabulary that made it, in any format.
 
-    A part is kept if it is whole and was made from the same bytes, tokenizer and options; others are removed at the
-    end. So a run that was cut short goes on when it is called again. Raises UsageError for a corpus that is not files,
-    or a folder that holds other files; and FileError if an input changes meanwhile.
+    A run that was cut short goes on when it is called again. A part's name holds its number and a hash of its
+    input's bytes, the tokenizer, the options and vocable's version, and it is kept if its size and CRC-32 are as
+    recorded. So a rerun reads the input and the parts once more, but encodes nothing twice. Touching or moving an
+    input costs nothing, but a file put in before others renumbers them, and they are made again. A run removes
+    `index.json` first, and removes other runs' parts just before it writes it again. A second run in the same folder
+    stops the first.
+
+    With `client`, workers read the input and write the parts themselves, so they need both at the caller's paths, on
+    a mounted file system; object stores are not supported. A worker that sees other files stops the run. The client
+    reads only the first 64 KiB of each file, so its work follows the number of files and parts.
+
+    These limits are estimates, and were not measured at this size. A trillion tokens are about 4 TB of text in
+    15,000 parts, and 2 to 4 TB of ids, so storage sets the time: 2 hours at 1 GB/s. "uint16" and zstd input reduce
+    it. A worker reads its range twice and its part once, which is cheap if they fit its page cache. A compressed
+    file, a table or Parquet is one task on one core, so keep those to a few hundred MB. Join very small files: each
+    costs a task, two or more synced files and about 350 bytes of index, and at up to 10 ms a file, a million take
+    hours.
+
+    Args:
+        tokenizer: The tokenizer.
+        corpus: A `Corpus` of files, a path or several paths.
+        folder: The folder for the parts. A new one must be empty, and it may hold no input.
+        format: "text" (the default), "jsonl", "parquet" or "npy".
+        compression: "gz", "xz", "bz2" or "zst", for text and JSON lines.
+        part_size: The bytes of input for each part, rounded up to whole MiB. Only an uncompressed UTF-8 file of lines
+            is cut, at line ends; any other file is one part.
+        tokens: Write tokens instead of ids in text, and beside them in JSON lines and Parquet.
+        dtype: For npy, "int32" (the default), or "uint16" for half the size if no id is over 65,535.
+        allow_special: The special tokens to find in the text, as in `Tokenizer.encode`.
+        add_special: Add the tokenizer's special tokens around each text, as in `Tokenizer.encode`.
+        jobs: The number of local cores to use; all by default. It does not change the result.
+        client: A Dask client or a scheduler's address, to run on that cluster. It does not change the result.
+
+    Raises:
+        UsageError: The corpus is not files, or the folder holds other files.
+        FileError: An input changed during the run.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("lines.txt").write_text("hello world")
+        >>> tok = vocable.train(["hello world"], kind="char")
+        >>> done = vocable.corpus.encode_parts(tok, "lines.txt", "ids")
+        >>> done.parts, done.reused
+        (1, 0)
     """
     corpus, folder, threads = as_corpus(corpus), os.fspath(folder), thread_count(jobs)
     if compression is not None and f".{compression}" not in SUFFIXES:

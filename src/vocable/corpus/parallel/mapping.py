@@ -25,10 +25,32 @@ def map_blocks(
 ) -> Generator[T, None, None]:
     """Yield `function(block, *shared)` for each block of about `size` bytes, in the corpus's order.
 
-    It runs on `jobs` threads (all cores by default), so it gains where `function` releases the GIL. With `client`,
-    a `distributed.Client` or a scheduler's address, it runs on that cluster: `function` and `shared` must then
-    pickle, and are sent once. The blocks are the same either way, and so is the first error. Only a few are
-    in flight for each worker. Raises what reading and `function` raise, and FileError if the cluster fails.
+    Locally it runs on threads, so it gains where `function` releases the GIL. The blocks are the same on a cluster,
+    and so is the first error. Only three are in flight for each worker thread, so memory does not grow. A worker
+    that finds an uncompressed UTF-8 file of lines at the client's path reads its blocks itself, and checks them
+    against a checksum. Other text passes through the scheduler.
+
+    At a billion lines, or about 100 GB, the client sets the limit. It reads all the input once to number the lines,
+    and on one core it decompresses, converts encodings, parses TSV, CSV and Parquet, and receives every result. So
+    use a fast, shared file system, with plain lines, Kaldi text or JSON lines, uncompressed or in zstd. For
+    encoding, `encode_parts` takes all of this off the client.
+
+    Args:
+        function: The function to call with each `Block`.
+        corpus: A `Corpus`, a path, several paths or an iterable of texts.
+        *shared: Further arguments for `function`. On a cluster, they and `function` must pickle, and are sent once, so
+            workers need none of a tokenizer's files.
+        jobs: The number of local cores to use; all by default. It does not change the result.
+        client: A Dask client or a scheduler's address, to run on that cluster. It does not change the result.
+        size: The approximate number of bytes in a block.
+
+    Raises:
+        FormatError: The corpus has a bad record.
+        FileError: A file cannot be read, or the cluster fails.
+
+    Examples:
+        >>> sum(vocable.corpus.map_blocks(len, ["one text", "another"]))
+        2
     """
     corpus, threads = as_corpus(corpus), thread_count(jobs)
     shards = corpus.shards(size)

@@ -32,18 +32,53 @@ class Monitor:
     """Receives events while a corpus is read. By default it only warns of skipped records; subclass it for more."""
 
     def note(self, message: str) -> None:
-        """Receive a note, such as a file's format."""
+        """Receive a note, such as a file's format.
+
+        Args:
+            message: The note.
+
+        Examples:
+            >>> vocable.corpus.Monitor().note("text: Kaldi text")
+        """
 
     def skipped(self, message: str) -> None:
-        """Receive the location and cause of one bad record."""
+        """Receive the location and cause of one bad record.
+
+        Args:
+            message: The file, line and cause.
+
+        Examples:
+            >>> vocable.corpus.Monitor().skipped("data.list:3: there is no text")
+        """
 
     def skipped_in_all(self, count: int, first: Sequence[str]) -> None:
-        """Receive the number of bad records, and the first few, at the end."""
+        """Receive the number of bad records, and the first few, at the end.
+
+        Args:
+            count: The number of bad records.
+            first: The messages about the first ten.
+
+        Examples:
+            >>> class Printer(vocable.corpus.Monitor):
+            ...     def skipped_in_all(self, count, first):
+            ...         print(count, "skipped")
+            >>> list(vocable.corpus.Corpus([], monitor=Printer()).tally([(["data.list:3: there is no text"], 0)]))
+            1 skipped
+            [0]
+        """
         heading = f"skipped {format_count(count, 'bad record')}:"
         warnings.warn("\n".join([heading, *first]), VocableWarning, stacklevel=2)
 
     def progress(self, total: int | None) -> AbstractContextManager[Callable[[float], None]]:
-        """Return a context for one pass over `total` bytes of files. It gives a function that takes the bytes read."""
+        """Return a context for one pass over `total` bytes of files. It gives a function that takes the bytes read.
+
+        Args:
+            total: The size of the files, or None if it is unknown.
+
+        Examples:
+            >>> with vocable.corpus.Monitor().progress(100) as update:
+            ...     update(50)
+        """
         return nullcontext(lambda done: None)
 
 
@@ -63,15 +98,45 @@ class CorpusFile(NamedTuple):
 class Corpus:
     """Utterances in order, read as they are needed. Iterating gives each text.
 
-    `source` is a file, folder or glob ("-" is stdin), a list of them, or an iterable of texts. A list of `str`
-    is taken as paths if each exists or looks like a path; `iter(texts)` is always texts.
-    `format` (one of FORMATS), `field` and `encoding` override what is detected in each file.
+    A file is Kaldi text if the first words of its first 200 lines are distinct and look like utterance ids, such as
+    `BAC009S0002W0122`, `19-198-0000` or `spk1_utt07`. Plain numbers are ids in a file named `text`, or before a
+    line's only tab. In a `text` beside a `wav.scp`, any first word is an id. An id needs no digit if it has a joiner
+    (`spk_intro`), or if the file is a sorted `text` with such a word in its first 200 lines. Any other line that
+    starts with a plain word is a bad record, so that no word is cut off unseen.
 
-    A missing file raises FileError at once. Reading raises FormatError with the file and line of the first
-    bad record; with `skip_bad` they are left out, counted in `skipped`, and told to `monitor`.
+    A Lhotse cut with no supervision, such as a padding cut, is an empty text under its id. So is a supervision with
+    no text, unless the first ones have a `custom` text, in which case `field` must choose. Muted tracks are left
+    out, as in Lhotse. A JSON array is refused, with the command that turns it into JSON lines. A file list with
+    further columns, or whose audio files would be read as text, needs the text's number in `field`.
 
-    >>> list(Corpus(["one text", "", "another"]))
-    ['one text', '', 'another']
+    A table's header must be in its first 12 lines, and a repeated header may order its columns differently. Quotes
+    between tabs are text, unless the file is just as a CSV writer would have written it; in Common Voice they are
+    always text. A stray quote in CSV costs only the row that it opens in. Bytes in Parquet are a key only under a
+    name for ids, and not under one for audio or paths. Parquet or Arrow that is compressed or piped is first copied
+    to a temporary file, of 16 GiB at most.
+
+    Lines end at LF or CRLF, or at CR in a file with no LF, and never at U+2028 or U+0085. Kaldi text and JSON lines
+    are parsed natively. A block with a bad record, a lone surrogate, `NaN` or a Lhotse cut, or with a `field` that
+    is a path, is parsed in Python, which gives the same result several times more slowly.
+
+    Args:
+        source: A file, folder or glob ("-" is stdin), a list of them, or an iterable of texts. A list of `str` is paths
+            if each exists or is one word with a corpus file's suffix. It is also paths if some exist and the others
+            look like names, so that a mistyped one is an error. `iter(texts)` is always texts.
+        format: One of `FORMATS`, in place of the format that is detected in each file.
+        field: The text's field, as a name, a path in JSON or a column's number.
+        encoding: The files' encoding. A NUL byte is a sign of UTF-16 or a binary file, and is refused unless this is
+            given as "utf-8".
+        skip_bad: Leave bad records out, count them in `skipped`, and report them to `monitor`.
+        monitor: The receiver of notes, bad records and progress.
+
+    Raises:
+        FileError: A file is missing. This is raised at once.
+        FormatError: Reading met a bad record. The message has its file and line.
+
+    Examples:
+        >>> list(vocable.corpus.Corpus(["one text", "", "another"]))
+        ['one text', '', 'another']
     """
 
     def __init__(
@@ -109,7 +174,12 @@ class Corpus:
 
     @classmethod
     def of_paths(cls, paths: Iterable[StrPath], **options: Any) -> "Corpus":
-        """Return the corpus in `paths`, which are never taken for texts. The options are the constructor's."""
+        """Return the corpus in `paths`, which are never taken for texts. The options are the constructor's.
+
+        Args:
+            paths: Files, folders or globs.
+            **options: The keyword arguments of `Corpus`.
+        """
         corpus = cls((), **options)
         corpus._add_paths(paths)
         return corpus
@@ -158,17 +228,38 @@ class Corpus:
             yield from block.texts()
 
     def utterances(self) -> Iterator[Utterance]:
-        """Yield each text with its key, duration and place."""
+        """Yield each text with its key, duration and place.
+
+        Examples:
+            >>> [(it.text, it.line) for it in vocable.corpus.Corpus(["a", "b"]).utterances()]
+            [('a', 1), ('b', 2)]
+        """
         for block in self.blocks():
             yield from block.utterances()
 
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[Block]:
-        """Yield the utterances in blocks of about `size` bytes. None is empty."""
+        """Yield the utterances in blocks of about `size` bytes. None is empty.
+
+        Args:
+            size: The approximate number of bytes in each.
+
+        Examples:
+            >>> [block.texts() for block in vocable.corpus.Corpus(["a", "b"]).blocks()]
+            [['a', 'b']]
+        """
         blocks = (shard.parse() if isinstance(shard, Shard) else shard for shard in self.shards(size))
         return (block for block in self.tally((block.skipped, block) for block in blocks) if len(block))
 
     def tally(self, results: Iterable[tuple[Sequence[str], Any]]) -> Iterator[Any]:
-        """Yield the result of each (skipped records, result) pair, and count and report the skipped records."""
+        """Yield the result of each (skipped records, result) pair, and count and report the skipped records.
+
+        Args:
+            results: For each block, the messages about its bad records, and its result.
+
+        Examples:
+            >>> list(vocable.corpus.Corpus(["a", "b"]).tally([([], 2)]))
+            [2]
+        """
         self.skipped = 0
         first: list[str] = []
         for skipped, result in results:
@@ -184,7 +275,15 @@ class Corpus:
     def shards(self, size: int = BLOCK_BYTES) -> Generator[Shard | Block, None, None]:
         """Yield the corpus in parts that pickle. Where a worker can do the parsing, it is left undone.
 
-        Raises UsageError on a second pass over what can be read only once.
+        Args:
+            size: The approximate number of bytes in each.
+
+        Raises:
+            UsageError: The corpus can be read only once, and was already read.
+
+        Examples:
+            >>> len(list(vocable.corpus.Corpus(["a", "b"]).shards()))
+            1
         """
         if self._passes and not self.rereadable:
             raise UsageError("the corpus is a pipe or an iterator, and was already read. Use a file or a list.")
@@ -278,7 +377,18 @@ CorpusLike: TypeAlias = Corpus | StrPath | Iterable[StrPath] | Iterable[str]
 
 
 def as_corpus(corpus: CorpusLike) -> Corpus:
-    """Return `corpus` if it is a Corpus, and else `Corpus(corpus)`."""
+    """Return `corpus` if it is a Corpus, and else `Corpus(corpus)`.
+
+    Args:
+        corpus: A `Corpus`, a path, several paths or an iterable of texts.
+
+    Raises:
+        FileError: A file is missing.
+
+    Examples:
+        >>> list(vocable.corpus.as_corpus(["one text"]))
+        ['one text']
+    """
     return corpus if isinstance(corpus, Corpus) else Corpus(corpus)
 
 

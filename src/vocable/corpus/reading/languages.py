@@ -10,12 +10,19 @@ from vocable.errors import UsageError, WrongTypeError, shown
 
 
 class Languages(Corpus):
-    """{language: corpus} as one corpus, which training can balance and reports break down.
+    """Several languages' corpora as one, which training can balance and reports break down.
 
-    The names here override any language field in the sources. A manifest with such a field needs no Languages.
+    A manifest with a language field needs no `Languages`.
 
-    >>> [block.languages for block in Languages({"en": ["one", "two"], "de": ["eins"]}).blocks()]
-    [('en', 'en'), ('de',)]
+    Args:
+        sources: `{language: corpus}`. These names override any language field in the sources.
+
+    Raises:
+        UsageError: There is no language.
+
+    Examples:
+        >>> [block.languages for block in Languages({"en": ["one", "two"], "de": ["eins"]}).blocks()]
+        [('en', 'en'), ('de',)]
     """
 
     def __init__(self, sources: Mapping[str, CorpusLike]) -> None:
@@ -49,7 +56,15 @@ class Languages(Corpus):
             yield from source._describe_files()
 
     def shards(self, size: int = BLOCK_BYTES) -> Generator[Shard | Block, None, None]:
-        """Yield the parts of each source in turn, marked with its language."""
+        """Yield the parts of each source in turn, marked with its language.
+
+        Args:
+            size: The approximate number of bytes in each.
+
+        Examples:
+            >>> [part.languages for part in Languages({"en": ["one"]}).shards()]
+            [('en',)]
+        """
         self._passes += 1
         for name, source in self.sources.items():
             for part in source.shards(size):
