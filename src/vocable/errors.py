@@ -71,10 +71,15 @@ class VocableWarning(UserWarning):
 
 
 def shown(value: object, limit: int = 60) -> str:
-    """Return `repr(value)` cut to about `limit` characters, safe to print in a message.
+    r"""Return `repr(value)` cut to about `limit` characters, safe to print in a message.
 
-    >>> shown("a\\x1b[2J" + "b" * 99, 12)
-    "'a\\\\x1b[2Jbbb..."
+    Args:
+        value: Any object.
+        limit: The number of characters to keep.
+
+    Examples:
+        >>> shown("a\x1b[2J" + "b" * 99, 12)
+        "'a\\x1b[2Jbbb..."
     """
     if isinstance(value, str | bytes):
         value = value[: limit + 1]

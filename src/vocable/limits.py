@@ -1,4 +1,21 @@
-"""Limits far above real use, so that a hostile or damaged file fails quickly. See docs/reference/limits.md."""
+r"""Limits far above real use, so that a hostile or damaged file fails quickly. See docs/reference/limits.md.
+
+The original libraries do not agree on a Unicode version, so vocable follows each one's own. `make unicode` checks
+every scalar value, alone and between letters.
+
+- `\p{L}`, `\p{N}`, `\w` and the other classes of the split patterns; Paraformer's letters. Version: 16. As in:
+  tiktoken 0.14, tokenizers 1.0.
+- NFC, NFD, NFKC, NFKD; graphemes. Version: 17. As in: tokenizers.
+- Lower case; the `Digits` pre-tokenizer. Version: 18. As in: tokenizers.
+- `StripAccents`. Version: 9. As in: tokenizers.
+- BERT's control characters and accents. Version: 8. As in: tokenizers.
+- Upper case, for WeNet and icefall. Version: 14 to 15.1, which agree. As in: Python 3.11 to 3.13.
+- SentencePiece's normalization. Version: the model's own character map. As in: sentencepiece.
+
+WeNet and icefall call `str.upper`, so their own ids depend on the Python that runs them: 3.10 lacks 40 of these
+capitals, and 3.14 has 27 more. A regex that the core cannot run uses the installed `regex` package's version, so it
+may class a character newer than Unicode 16 otherwise than the reference does.
+"""
 
 from vocable.errors import LimitError
 
@@ -57,9 +74,19 @@ REGEX_SECONDS = 5.0  # for one span, and as much again for each megabyte of it
 def check(amount: float, limit: float, *, what: str, where: str) -> None:
     """Raise LimitError, starting with `where`, if `amount` is over `limit`.
 
-    >>> check(9, 8, what="the number of legs", where="spider.txt")
-    Traceback (most recent call last):
-    vocable.errors.LimitError: spider.txt: the number of legs is 9, over the limit of 8
+    Args:
+        amount: The measured value.
+        limit: The highest value allowed.
+        what: The name of the value, for the message.
+        where: The file or other source, for the message.
+
+    Raises:
+        LimitError: `amount` is over `limit`.
+
+    Examples:
+        >>> check(9, 8, what="the number of legs", where="spider.txt")
+        Traceback (most recent call last):
+        vocable.errors.LimitError: spider.txt: the number of legs is 9, over the limit of 8
     """
     if amount > limit:
         raise LimitError(f"{where}: {what} is {amount:,}, over the limit of {limit:,}")

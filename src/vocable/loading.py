@@ -27,20 +27,43 @@ def load(
     subfolder: StrPath | None = None,
     ties: Literal["sentencepiece", "sentencepiece-0.2.1"] | None = None,
 ) -> Tokenizer:
-    """Return the tokenizer in `source`, whose format is told from its content unless `format` names it.
+    r"""Open a tokenizer, which then gives the same ids as the tool that wrote it.
 
-    `source` is a file, a folder, a Hub id, "whisper" or "whisper.en", bytes, a binary stream, or a WeNet
-    config as a dict. `table` takes each piece's id from a symbol table, and `case` overrides the case step.
-    `pattern` and `special_tokens` complete a tiktoken rank file; `num_languages` is Whisper's. `approximate`
-    lets a table of subwords encode without its model. `revision` and `token` go to the Hub. `subfolder` is a
-    path inside a folder or a model on the Hub. `ties` names the release whose way a unigram model breaks ties.
-    `language` picks the member of a NeMo aggregate that encodes.
+    The format is detected from the content, unless `format` names it.
 
-    Raises FileError, FormatError for a bad file, UnsupportedError for a feature that cannot be reproduced
-    exactly, LimitError, and UsageError for an option that does not fit.
+    Args:
+        source: A file, a folder, a Hub id, "whisper" or "whisper.en", bytes, a binary stream, or a WeNet config as
+            a dict. A file may be compressed with gzip, xz or bzip2. Text may have a byte order mark or CRLF, or be
+            UTF-16.
+        table: A symbol table that gives each piece its id, as a path or a dict. A piece that it lacks is unknown.
+            It adds none of WeNet's steps.
+        case: "upper", "lower" or "keep", in place of the model's case step. Case folding inside a SentencePiece
+            character map stays.
+        format: The format's name, such as "sentencepiece" or "table". In a folder, it also picks the file.
+        pattern: The pre-tokenizer of a rank file: a regex, "gpt2", "cl100k", "o200k", or the name of a known
+            encoding such as "o200k_harmony".
+        num_languages: The number of Whisper's languages: 99, or 100 for large-v3 and turbo. A rank file's name or
+            config can raise it to 100.
+        approximate: Whether a table of subwords may encode without its model, and a file may load without a step
+            that vocable lacks. The ids may then differ from the model's.
+        language: The member of a NeMo aggregate tokenizer that encodes.
+        special_tokens: The special tokens of a rank file, as {token: id}. Two may share an id, which decodes as the
+            first.
+        revision: A branch, tag or commit on the Hub.
+        token: An access token for the Hub.
+        subfolder: A folder or a file inside the folder, or inside the model on the Hub.
+        ties: "sentencepiece-0.2.1" breaks a unigram model's ties as that release and earlier ones do.
 
-    >>> load(b"<unk> 0\\na 1\\nb 2\\n").encode("abc")
-    [1, 2, 0]
+    Raises:
+        FileError: A file cannot be read, or the Hub cannot be reached.
+        FormatError: A file is damaged.
+        UnsupportedError: The tokenizer has a feature that cannot be reproduced exactly.
+        LimitError: The file is past one of `vocable.limits`.
+        UsageError: An option does not fit the source.
+
+    Examples:
+        >>> load(b"<unk> 0\na 1\nb 2\n").encode("abc")
+        [1, 2, 0]
     """
     options = LoadOptions(format, table, pattern, special_tokens, num_languages, approximate, language)
     spec, where = read_spec(source, options, case=case, ties=ties, revision=revision, token=token, subfolder=subfolder)

@@ -120,7 +120,15 @@ _NAMES = {
 
 
 def character_class(ranges: Ranges) -> str:
-    """Return `ranges` as the inside of a regex's character class. One that holds no character is left out."""
+    r"""Return `ranges` as the inside of a regex's character class. One that holds no character is left out.
+
+    Args:
+        ranges: Pairs of the first and last code point.
+
+    Examples:
+        >>> print(character_class(((97, 122),)))
+        \U00000061-\U0000007a
+    """
     valid = ((first, min(last, 0x10FFFF)) for first, last in ranges)
     return "".join(f"\\U{first:08x}-\\U{last:08x}" for first, last in valid if first <= last)
 
@@ -128,10 +136,15 @@ def character_class(ranges: Ranges) -> str:
 def resolve_pattern(pattern: str) -> str:
     """Return the regex that `pattern` names, in any letter case, or `pattern` itself if it is a regex.
 
-    Raises UsageError for a word that names none: as a regex it would match only itself, and so split nothing.
+    Args:
+        pattern: A name such as "cl100k", or a regex.
 
-    >>> resolve_pattern("Llama3") == LLAMA3, resolve_pattern("[a-z]+")
-    (True, '[a-z]+')
+    Raises:
+        UsageError: It is a word that names no pattern. As a regex it would match only itself.
+
+    Examples:
+        >>> resolve_pattern("Llama3") == LLAMA3, resolve_pattern("[a-z]+")
+        (True, '[a-z]+')
     """
     if pattern.lower() not in _BY_NAME and re.fullmatch(r"([\w ./-]*\w[\w ./-]*)?", pattern[:200]):
         raise UsageError(f"pattern must be a regex or one of {', '.join(_BY_NAME)}, not {shown(pattern)}")
@@ -139,15 +152,31 @@ def resolve_pattern(pattern: str) -> str:
 
 
 def scanner_for(pattern: str) -> str | None:
-    """Return the name of `pattern` if it is a well-known one. The core runs all of these, and most others."""
+    """Return the name of `pattern` if it is a well-known one. The core runs all of these, and most others.
+
+    Args:
+        pattern: A regex.
+
+    Examples:
+        >>> scanner_for(GPT2), scanner_for("a+")
+        ('gpt2', None)
+    """
     return _NAMES.get(pattern)
 
 
 def regex_matcher(pattern: str) -> Callable[[str], list[tuple[int, int]]]:
     """Return a function from a text to the (start, end) of each match of `pattern`, in characters.
 
-    Raises FormatError for a bad pattern and LimitError for a huge one. The function raises LimitError
-    when matching takes too long.
+    Args:
+        pattern: A regex in the dialect of the `regex` package.
+
+    Raises:
+        FormatError: The pattern is invalid.
+        LimitError: The pattern is huge. The returned function raises it too, if matching takes too long.
+
+    Examples:
+        >>> regex_matcher("a+")("baab")
+        [(1, 3)]
     """
     import regex
 

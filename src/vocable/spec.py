@@ -1,7 +1,7 @@
 """What a tokenizer is, as frozen plain data.
 
-Text runs through `Spec.steps` in order. Each step works on the spans that the last one left, and an
-empty span goes no further. The segmenter then turns each span into tokens; the decoder joins them again.
+Text runs through `Spec.steps` in order. Each step works on the pre-tokens that the last one left, and an
+empty one goes no further. The model (`segmenter`) then turns each into tokens, and the decoder joins them again.
 
 Pickles and saved files hold these classes by name: add fields only with a default, and rename nothing.
 The core reads each field by its name, in native/spec/spec.cpp, and refuses one that it does not know.
@@ -75,11 +75,20 @@ class _TupleFields:
 
 @dataclass(frozen=True)
 class ProtectedToken:
-    """Text that becomes one token, with the options of Hugging Face's added tokens."""
+    """Text that becomes one token, with the options of Hugging Face's added tokens.
+
+    Attributes:
+        text: The text to match.
+        id: Its id. With `NO_ID`, the text is one unknown token.
+        special: Whether it is matched only with `allow_special`.
+        lstrip: Whether it absorbs the whitespace before it.
+        rstrip: Whether it absorbs the whitespace after it.
+        single_word: Whether it is matched only as a whole word.
+    """
 
     text: str
-    id: int  # NO_ID: the text is one unknown token
-    special: bool = False  # matched only with allow_special=True
+    id: int
+    special: bool = False
     lstrip: bool = False
     rstrip: bool = False
     single_word: bool = False
@@ -87,7 +96,12 @@ class ProtectedToken:
 
 @dataclass(frozen=True)
 class Protect(_TupleFields):
-    """Take out the leftmost, longest matches of `tokens`; with `whole`, only a pre-token that is one of them."""
+    """Take out the leftmost, longest matches of `tokens`; with `whole`, only a pre-token that is one of them.
+
+    Attributes:
+        tokens: The added tokens.
+        whole: Whether a match must be a whole pre-token.
+    """
 
     tokens: tuple[ProtectedToken, ...] = field(repr=False)
     whole: bool = False
@@ -95,7 +109,11 @@ class Protect(_TupleFields):
 
 @dataclass(frozen=True)
 class ProtectCharacters(_TupleFields):
-    """Take out each character in `ranges` as the token of that spelling, or as one unknown token."""
+    """Take out each character in `ranges` as the token of that spelling, or as one unknown token.
+
+    Attributes:
+        ranges: Pairs of the first and last code point.
+    """
 
     ranges: Ranges
 
@@ -105,14 +123,22 @@ class ProtectCharacters(_TupleFields):
 
 @dataclass(frozen=True)
 class Case:
-    """Change case as Python does; "lower_each" is Hugging Face's, which has no rule for a final sigma."""
+    """Change case as Python does; "lower_each" is Hugging Face's, which has no rule for a final sigma.
+
+    Attributes:
+        to: The case to change to.
+    """
 
     to: Literal["upper", "lower", "lower_each"]
 
 
 @dataclass(frozen=True)
 class UnicodeForm:
-    """Apply a Unicode normalization form."""
+    """Apply a Unicode normalization form.
+
+    Attributes:
+        form: The normalization form.
+    """
 
     form: Literal["NFC", "NFD", "NFKC", "NFKD"]
 
@@ -123,6 +149,9 @@ class Clean:
 
     "bert" is BertNormalizer's clean_text, "nonspacing_marks" the second half of its strip_accents
     (NFD is the first), "marks" is StripAccents and "nmt" is Nmt.
+
+    Attributes:
+        rule: The normalizer to follow.
     """
 
     rule: Literal["bert", "nonspacing_marks", "marks", "nmt"]
@@ -130,7 +159,11 @@ class Clean:
 
 @dataclass(frozen=True)
 class SpaceAround(_TupleFields):
-    """Put a space on each side of every character in `ranges`."""
+    """Put a space on each side of every character in `ranges`.
+
+    Attributes:
+        ranges: Pairs of the first and last code point.
+    """
 
     ranges: Ranges
 
@@ -142,7 +175,13 @@ class Squeeze:
 
 @dataclass(frozen=True)
 class Strip:
-    """Drop whitespace at the ends."""
+    """Drop whitespace at the ends.
+
+    Attributes:
+        left: Whether to strip the start.
+        right: Whether to strip the end.
+        spaces: "unicode" is the White_Space property. "python" is `str.isspace`, which adds U+001C to U+001F.
+    """
 
     left: bool = True
     right: bool = True
@@ -156,21 +195,35 @@ class DropBlank:
 
 @dataclass(frozen=True)
 class Prepend:
-    """Put `text` in front."""
+    """Put `text` in front.
+
+    Attributes:
+        text: The text to add.
+    """
 
     text: str
 
 
 @dataclass(frozen=True)
 class Append:
-    """Put `text` at the end. A text that is empty, or became so, gets it too, unless an earlier step can cut it."""
+    """Put `text` at the end. A text that is empty, or became so, gets it too, unless an earlier step can cut it.
+
+    Attributes:
+        text: The text to add.
+    """
 
     text: str
 
 
 @dataclass(frozen=True)
 class Replace:
-    """Replace each match of `pattern` with `text`."""
+    """Replace each match of `pattern` with `text`.
+
+    Attributes:
+        pattern: The text or regex to find.
+        text: The replacement.
+        is_regex: Whether `pattern` is a regex.
+    """
 
     pattern: str
     text: str
@@ -183,6 +236,10 @@ class MarkSpaces:
 
     With "first", only the span that opens the text gets a marker in front. With a space as the marker,
     this is ByteLevel's add_prefix_space.
+
+    Attributes:
+        marker: The character that stands for a space.
+        prepend: Which pre-tokens get a marker in front.
     """
 
     marker: str = SPACE_MARK
@@ -191,21 +248,35 @@ class MarkSpaces:
 
 @dataclass(frozen=True)
 class GraphemeMap:
-    """A SentencePiece character map as Hugging Face's Precompiled applies it: a grapheme at a time."""
+    """A SentencePiece character map as Hugging Face's Precompiled applies it: a grapheme at a time.
+
+    Attributes:
+        charsmap: The precompiled character map.
+    """
 
     charsmap: bytes = field(repr=False)
 
 
 @dataclass(frozen=True)
 class PieceNormalize(_TupleFields):
-    """SentencePiece's normalizer: the character map by longest match, then its whitespace options."""
+    """SentencePiece's normalizer: the character map by longest match, then its whitespace options.
 
-    charsmap: bytes = field(default=b"", repr=False)  # precompiled; empty for none
-    name: str = "identity"  # of the rule that the map was built from; a label only
-    keep: tuple[str, ...] = field(default=(), repr=False)  # user-defined pieces, which the map leaves alone
+    Attributes:
+        charsmap: The precompiled character map, or empty for none.
+        name: The rule that the map was built from. It is only a label.
+        keep: The user-defined pieces, which the map leaves alone.
+        add_dummy_prefix: Whether to put a space in front.
+        remove_extra_whitespaces: Whether to strip spaces, and collapse runs of them.
+        escape_whitespaces: Whether spaces become `▁`. It is False for byte BPE, whose tokens hold real spaces.
+        whitespace_as_suffix: Whether the added space goes at the end instead.
+    """
+
+    charsmap: bytes = field(default=b"", repr=False)
+    name: str = "identity"
+    keep: tuple[str, ...] = field(default=(), repr=False)
     add_dummy_prefix: bool = True
     remove_extra_whitespaces: bool = True
-    escape_whitespaces: bool = True  # spaces become ▁. False for byte BPE, whose tokens hold real spaces
+    escape_whitespaces: bool = True
     whitespace_as_suffix: bool = False
 
 
@@ -219,6 +290,12 @@ class Split:
     `behavior` says what becomes of a match: it is a span of its own ("isolated"), is dropped ("removed"),
     joins a neighbour, or joins the matches beside it ("contiguous"). `invert` swaps matches and the rest.
     "fields" is `str.split(pattern)`: like "removed", but an empty field is one unknown token.
+
+    Attributes:
+        pattern: The regex or text to cut at.
+        behavior: What becomes of a match.
+        invert: Whether to swap the matches and the text between them.
+        is_regex: Whether `pattern` is a regex.
     """
 
     pattern: str
@@ -263,10 +340,15 @@ class Words(_TupleFields):
 
     With `spell_out` only the dictionary counts, as in FunASR. A span that it lacks is looked up there a character at
     a time if it starts with one in these ranges, and is otherwise unknown.
+
+    Attributes:
+        words: The dictionary's words.
+        pieces: The pieces of each word, with spaces between them.
+        spell_out: The ranges of code points for which a missing word is spelled out.
     """
 
     words: Column = field(default=Column(), repr=False)
-    pieces: Column = field(default=Column(), repr=False)  # for each word, its pieces with a space between
+    pieces: Column = field(default=Column(), repr=False)
     spell_out: Ranges = ()
 
 
@@ -276,13 +358,20 @@ class Bpe:
 
     `rank` says which pair is best: the earliest in `merges` (Hugging Face, dlib), the one that joins to
     the lowest id (tiktoken), or the one that joins to the highest score (SentencePiece).
+
+    Attributes:
+        rank: How pairs are ranked.
+        merges: Three uint32 for each merge: the left, right and joined id.
+        whole_spans: Whether a pre-token that is a token is taken at once, as with tiktoken and `ignore_merges`.
+        prefix: The text before every character of a pre-token but the first.
+        suffix: The text after the last character of a pre-token.
     """
 
     rank: Literal["merges", "ids", "scores"]
-    merges: bytes = field(default=b"", repr=False)  # three uint32 for each merge: left, right and joined id
-    whole_spans: bool = False  # a pre-token that is a token is taken at once (tiktoken; ignore_merges)
-    prefix: str = ""  # on every character of a pre-token but the first
-    suffix: str = ""  # on the last character of a pre-token
+    merges: bytes = field(default=b"", repr=False)
+    whole_spans: bool = False
+    prefix: str = ""
+    suffix: str = ""
 
 
 @dataclass(frozen=True)
@@ -291,6 +380,9 @@ class Unigram:
 
     "sentencepiece" adds in float32, and scores a user-defined piece by its length. "tokenizers" adds in float64.
     "sentencepiece-0.2.1" is that release and earlier ones, which compare each sum before it is rounded to float32.
+
+    Attributes:
+        arithmetic: The library whose sums to reproduce.
     """
 
     arithmetic: Literal["sentencepiece", "sentencepiece-0.2.1", "tokenizers"] = "sentencepiece"
@@ -298,7 +390,12 @@ class Unigram:
 
 @dataclass(frozen=True)
 class WordPiece:
-    """Longest match first. A pre-token that cannot be covered, or is too long, is one unknown token."""
+    """Longest match first. A pre-token that cannot be covered, or is too long, is one unknown token.
+
+    Attributes:
+        prefix: The text that marks a piece inside a word.
+        max_characters: The length of the longest pre-token that is not unknown.
+    """
 
     prefix: str = "##"
     max_characters: int = 100
@@ -306,7 +403,11 @@ class WordPiece:
 
 @dataclass(frozen=True)
 class DecodeOnly:
-    """No model: encoding raises UnsupportedError with `reason`."""
+    """No model: encoding raises UnsupportedError with `reason`.
+
+    Attributes:
+        reason: The error's message.
+    """
 
     reason: str
 
@@ -316,12 +417,19 @@ Segmenter: TypeAlias = Characters | Words | Bpe | Unigram | WordPiece | DecodeOn
 
 @dataclass(frozen=True)
 class Unknown:
-    """What becomes of text that no token covers."""
+    """What becomes of text that no token covers.
 
-    id: int = NO_ID  # with NO_ID the text is dropped, and shows in the loss report
-    fuse: bool = False  # neighbours in one pre-token become one token
-    byte_fallback: bool = False  # BYTE tokens stand in for it
-    refuse: bool = False  # `encode` raises UnsupportedError, as the file's own tool fails. A loss report still lists it
+    Attributes:
+        id: The unknown token's id. With `NO_ID` the text is dropped, and is reported as dropped.
+        fuse: Whether unknown neighbours in one pre-token become one token.
+        byte_fallback: Whether BYTE tokens stand in for the text.
+        refuse: Whether `encode` raises UnsupportedError, as the file's own tool fails. Reports still list the text.
+    """
+
+    id: int = NO_ID
+    fuse: bool = False
+    byte_fallback: bool = False
+    refuse: bool = False
 
 
 @dataclass(frozen=True)
@@ -336,60 +444,102 @@ class Decoder(_TupleFields):
 
     `broken` treats bytes that are not UTF-8. "replace" and "ignore" are Python's handlers. In a run of BYTE
     tokens, "each" gives U+FFFD for each bad byte (SentencePiece), and "run" for every byte of a bad run.
+
+    Attributes:
+        replace: Pairs of a text and its replacement.
+        separator: The text between any two tokens.
+        continuation: A prefix to drop after the first token. A token without it gets a space in front.
+        word_end: A suffix to drop, which puts a space before the next token.
+        lead: How to treat the start of the output.
+        broken: How to treat bytes that are not UTF-8.
+        byte_tokens: Whether a BYTE token gives its byte, instead of its token string.
+        unknown_text: The text of a token of kind UNKNOWN, which the other rules leave alone.
+        respell: Pairs of an id and the text that it starts from, in place of its own.
+        collapse_repeats: Whether to skip an id that follows itself, as in CTC.
+        strip: Whether to apply `str.strip` to the result.
+        paraformer: Whether to join as WeNet's `paraformer_beautify_result` does, in place of all the above.
+        denormalize: SentencePiece's denormalizer, which runs on the result.
+        funasr: With `paraformer`, whether to follow FunASR's `sentence_postprocess`, which joins "u s a" to "USA".
+        attach: Characters before which one whitespace character is dropped, as in NeMo.
     """
 
     replace: tuple[tuple[str, str], ...] = ()
-    separator: str = ""  # between any two tokens
-    continuation: str | None = None  # after the first token: drop this prefix, or else put a space in front
-    word_end: str = ""  # drop this suffix, and put a space before the next token
+    separator: str = ""
+    continuation: str | None = None
+    word_end: str = ""
     lead: Literal["keep", "marks", "one_mark", "first_token", "one_space"] = "keep"
     broken: Literal["replace", "ignore", "each", "run"] = "replace"
-    byte_tokens: bool = True  # False: a BYTE token is its spelling, not its byte
-    unknown_text: str | None = None  # stands for a token of kind UNKNOWN, untouched by the rules above
-    respell: tuple[tuple[int, str], ...] = ()  # ids that start from other text than their own
-    collapse_repeats: bool = False  # CTC: an id that follows itself is skipped
-    strip: bool = False  # str.strip on the result
-    paraformer: bool = False  # join as WeNet's paraformer_beautify_result does, in place of all the above
-    denormalize: PieceNormalize | None = None  # SentencePiece's denormalizer, run on the result
-    funasr: bool = False  # with `paraformer`: as FunASR's sentence_postprocess, which also joins "u s a" to "USA"
-    attach: str = ""  # one whitespace character before each of these characters is dropped (NeMo)
+    byte_tokens: bool = True
+    unknown_text: str | None = None
+    respell: tuple[tuple[int, str], ...] = ()
+    collapse_repeats: bool = False
+    strip: bool = False
+    paraformer: bool = False
+    denormalize: PieceNormalize | None = None
+    funasr: bool = False
+    attach: str = ""
 
 
 @dataclass(frozen=True)
 class PairTemplate(_TupleFields):
-    """The ids around two texts. `Batch.model_inputs` applies it, and exports keep it."""
+    """The ids around two texts. `Batch.model_inputs` applies it, and exports keep it.
+
+    Attributes:
+        before: The ids before both texts.
+        between: The ids between them.
+        after: The ids after both.
+        type_ids: One type id for each of those ids and for each text, in their order.
+        second_first: Whether the second text comes before `between`, and the first after it.
+    """
 
     before: tuple[int, ...]
     between: tuple[int, ...]
     after: tuple[int, ...]
-    type_ids: tuple[int, ...]  # one for each of those ids and for each text, in their order
-    second_first: bool = False  # the second text comes before `between`, and the first after it
+    type_ids: tuple[int, ...]
+    second_first: bool = False
 
 
 @dataclass(frozen=True)
 class Spec(_TupleFields):
-    """All that a tokenizer is."""
+    """The complete description of a tokenizer, as immutable data.
 
-    family: str  # a label for people, such as "WeNet BPE"; nothing may depend on it
+    Attributes:
+        family: A label for people, such as "WeNet BPE". Nothing may depend on it.
+        vocabulary: Every token, by id.
+        steps: The added-token matching, normalizers and pre-tokenizers, in order.
+        segmenter: The model, which turns a pre-token into tokens.
+        unknown: What becomes of text that no token covers.
+        decoder: How tokens join into text.
+        pieces: The model's own pieces, where ids come from a separate symbol table. Each piece, and each run of
+            unknown text, is then looked up in `vocabulary` by its token string.
+        special: The ids in `Tokenizer.special_ids`.
+        before: The ids that `add_special=True` puts before the text.
+        after: The ids that it puts after the text.
+        roles: Pairs such as ("eos", 2), for "bos", "eos", "pad" and "blank". An id may be one past the last.
+        after_each: The ids that the template puts after every token, as Piper's does.
+        pair: The template for two texts.
+        trim_offsets: Whether offsets leave out a token's spaces, as in Hugging Face. "spaces_but_prefix" keeps one
+            that opens the text.
+        type_ids: The type ids of `before`, the text and `after`. It is empty if all are 0.
+        sidecars: The name and text of each file that travels with the tokenizer and changes no id: chat templates,
+            Whisper's normalizer.json, and a tokenizer_config.json with only the model's settings.
+    """
+
+    family: str
     vocabulary: Vocabulary
     steps: tuple[Step, ...]
     segmenter: Segmenter
     unknown: Unknown = Unknown()
     decoder: Decoder = Decoder()
-    # The model's own pieces, where ids come from a separate symbol table. Each piece, and each run of
-    # unknown text, is then looked up in `vocabulary` by its spelling.
     pieces: Vocabulary | None = None
-    special: tuple[int, ...] = field(default=(), repr=False)  # the ids in Tokenizer.special_ids
-    before: tuple[int, ...] = ()  # the template that add_special=True puts around the ids
+    special: tuple[int, ...] = field(default=(), repr=False)
+    before: tuple[int, ...] = ()
     after: tuple[int, ...] = ()
-    roles: tuple[tuple[str, int], ...] = ()  # "bos", "eos", "pad" and "blank", which may be one past the last id
-    after_each: tuple[int, ...] = ()  # the template's ids after every token (Piper)
+    roles: tuple[tuple[str, int], ...] = ()
+    after_each: tuple[int, ...] = ()
     pair: PairTemplate | None = None
-    # Offsets leave out a token's spaces, as with Hugging Face's trim_offsets; or all but one that opens the text.
     trim_offsets: Literal["no", "spaces", "spaces_but_prefix"] = "no"
-    type_ids: tuple[int, ...] = ()  # for `before`, the text and `after`; none if all are 0
-    # (name, text) of the files that travel with a tokenizer and change no id: its chat templates, Whisper's
-    # normalizer.json, and a tokenizer_config.json that holds only the model's settings, such as model_max_length.
+    type_ids: tuple[int, ...] = ()
     sidecars: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
     @property
@@ -404,10 +554,19 @@ class Spec(_TupleFields):
         return (*self.before, *self.after, *self.after_each, *pair)
 
     def renumbered(self, new_ids: Mapping[int, int]) -> Spec:
-        """Return this Spec with each id changed by {old: new}, but for those in the vocabularies and the model.
+        r"""Return this Spec with each id changed by {old: new}, but for those in the vocabularies and the model.
 
         Where `new_ids` lacks an id, a protected token becomes unknown text, and a special token or a role is dropped.
-        Raises KeyError if it lacks one of the template's.
+
+        Args:
+            new_ids: The new id for each old id.
+
+        Raises:
+            KeyError: `new_ids` lacks an id of the template.
+
+        Examples:
+            >>> vocable.load(b"<unk> 0\na 1\n").spec.renumbered({0: 1, 1: 0}).unknown.id
+            1
         """
         steps = tuple(
             replace(step, tokens=tuple(replace(token, id=new_ids.get(token.id, NO_ID)) for token in step.tokens))

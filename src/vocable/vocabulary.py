@@ -26,16 +26,27 @@ SPACE_MARK = "▁"
 
 
 class Kind:
-    """What a token is to the model, as plain ints. 1 to 6 are SentencePiece's piece types."""
+    """What a token is to the model, as plain ints. 1 to 6 are SentencePiece's piece types.
 
-    GAP = 0  # no token has this id
+    Attributes:
+        GAP: No token has this id.
+        NORMAL: An ordinary token.
+        UNKNOWN: The unknown token, which is never matched in text.
+        CONTROL: A token that is never matched in text.
+        USER_DEFINED: A token that competes inside the model, and is never merged with a neighbour.
+        UNUSED: A token that decodes, but is never produced.
+        BYTE: One of `<0x00>` to `<0xFF>`, which stands for that byte.
+        ADDED: A token outside the model, which only a `Protect` step produces.
+    """
+
+    GAP = 0
     NORMAL = 1
-    UNKNOWN = 2  # never matched in text
-    CONTROL = 3  # never matched in text
-    USER_DEFINED = 4  # competes inside the model, and is never merged with a neighbour
-    UNUSED = 5  # decodes, but is never produced
-    BYTE = 6  # spelled <0x00> to <0xFF>, and stands for that byte
-    ADDED = 7  # outside the model: only a Protect step produces it
+    UNKNOWN = 2
+    CONTROL = 3
+    USER_DEFINED = 4
+    UNUSED = 5
+    BYTE = 6
+    ADDED = 7
 
 
 LITERAL_KINDS = frozenset({Kind.UNKNOWN, Kind.CONTROL, Kind.ADDED})  # plain text under every spelling
@@ -47,8 +58,12 @@ def byte_letters(spelling: Spelling) -> str:
 
     icefall's own letter for the space is a space; in its pieces that has become `▁`, as here.
 
-    >>> byte_letters("gpt2")[32], byte_letters("icefall")[32], byte_letters("icefall")[255]
-    ('Ġ', '▁', 'Ʀ')
+    Args:
+        spelling: The byte alphabet, "gpt2" or "icefall".
+
+    Examples:
+        >>> byte_letters("gpt2")[32], byte_letters("icefall")[32], byte_letters("icefall")[255]
+        ('Ġ', '▁', 'Ʀ')
     """
     if spelling == "gpt2":
         kept = {*range(33, 127), *range(161, 173), *range(174, 256)}
@@ -62,8 +77,13 @@ def byte_letters(spelling: Spelling) -> str:
 def spell(data: bytes, spelling: Spelling) -> str:
     """Return a token's bytes as its file spells them.
 
-    >>> spell(b" the", "gpt2")
-    'Ġthe'
+    Args:
+        data: The token's bytes.
+        spelling: The byte alphabet, "gpt2" or "icefall", or "text" for UTF-8.
+
+    Examples:
+        >>> spell(b" the", "gpt2")
+        'Ġthe'
     """
     return data.decode() if spelling == "text" else data.decode("latin-1").translate(byte_letters(spelling))
 
@@ -77,8 +97,13 @@ def _bytes_of_letters(spelling: Spelling) -> dict[int, int]:
 def unspell(token: str, spelling: Spelling) -> bytes | None:
     """Return the bytes that `token` stands for, or None if it holds a character that `spelling` cannot.
 
-    >>> unspell("Ġthe", "gpt2"), unspell(" the", "gpt2")
-    (b' the', None)
+    Args:
+        token: The token string.
+        spelling: The byte alphabet, "gpt2" or "icefall", or "text" for UTF-8.
+
+    Examples:
+        >>> unspell("Ġthe", "gpt2"), unspell(" the", "gpt2")
+        (b' the', None)
     """
     try:
         return token.encode() if spelling == "text" else token.translate(_bytes_of_letters(spelling)).encode("latin-1")
@@ -90,8 +115,13 @@ def unspell(token: str, spelling: Spelling) -> bytes | None:
 class Column:
     """Byte strings end to end. `offsets` holds one more uint32 than there are strings.
 
-    >>> list(Column.of([b"a", b"", b"bc"]))
-    [b'a', b'', b'bc']
+    Attributes:
+        blob: The strings, joined.
+        offsets: Where each string starts, and where the last one ends.
+
+    Examples:
+        >>> list(Column.of([b"a", b"", b"bc"]))
+        [b'a', b'', b'bc']
     """
 
     blob: bytes = field(default=b"", repr=False)
@@ -99,7 +129,15 @@ class Column:
 
     @classmethod
     def of(cls, items: Sequence[bytes]) -> Column:
-        """Return the column that holds `items`."""
+        """Return the column that holds `items`.
+
+        Args:
+            items: The byte strings.
+
+        Examples:
+            >>> Column.of([b"a", b"bc"])[1]
+            b'bc'
+        """
         return cls(b"".join(items), array("I", accumulate(map(len, items), initial=0)).tobytes())
 
     def __len__(self) -> int:
@@ -120,11 +158,17 @@ class Vocabulary:
 
     With the spelling "text", `tokens` holds UTF-8 (`▁` included) and models work on characters.
     With "gpt2" or "icefall" it holds the raw bytes that a token stands for, and they work on bytes.
+
+    Attributes:
+        tokens: The bytes of each token.
+        kinds: One `Kind` for each id.
+        scores: One float64 for each id, or none at all.
+        spelling: The byte alphabet, or "text".
     """
 
     tokens: Column
-    kinds: bytes = field(repr=False)  # one Kind for each id
-    scores: bytes = field(default=b"", repr=False)  # one float64 for each id, or none at all
+    kinds: bytes = field(repr=False)
+    scores: bytes = field(default=b"", repr=False)
     spelling: Spelling = "text"
 
     @classmethod
@@ -138,8 +182,15 @@ class Vocabulary:
     ) -> Vocabulary:
         """Return the vocabulary with these tokens, all NORMAL unless `kinds` is given.
 
-        >>> Vocabulary.of([b"a", b" b"], spelling="icefall").spelled()
-        ['a', '▁b']
+        Args:
+            tokens: The bytes of each token, by id.
+            kinds: The `Kind` of each token.
+            scores: The score of each token, if they have scores.
+            spelling: The byte alphabet, "gpt2" or "icefall", or "text" for UTF-8.
+
+        Examples:
+            >>> Vocabulary.of([b"a", b" b"], spelling="icefall").spelled()
+            ['a', '▁b']
         """
         packed_kinds = bytes([Kind.NORMAL]) * len(tokens) if kinds is None else bytes(kinds)
         return cls(Column.of(tokens), packed_kinds, array("d", scores).tobytes(), spelling)
@@ -154,20 +205,46 @@ class Vocabulary:
         return self.spelling != "text"
 
     def token(self, token_id: int) -> str:
-        """Return one token as its file spells it. `token_id` must be in range."""
+        """Return one token as its file spells it. `token_id` must be in range.
+
+        Args:
+            token_id: The id.
+
+        Examples:
+            >>> Vocabulary.of([b"a", b"b"]).token(1)
+            'b'
+        """
         return spell(self.tokens[token_id], "text" if self.kinds[token_id] in LITERAL_KINDS else self.spelling)
 
     def spelled(self) -> list[str]:
-        """Return every token as its file spells it, by id. A gap is an empty string."""
+        """Return every token as its file spells it, by id. A gap is an empty string.
+
+        Examples:
+            >>> Vocabulary.of([b"a", b"b"]).spelled()
+            ['a', 'b']
+        """
         pairs = zip(self.tokens, self.kinds, strict=True)
         return [spell(data, "text" if kind in LITERAL_KINDS else self.spelling) for data, kind in pairs]
 
     def score_list(self) -> list[float]:
-        """Return the scores by id; empty if the vocabulary has none."""
+        """Return the scores by id; empty if the vocabulary has none.
+
+        Examples:
+            >>> Vocabulary.of([b"a", b"b"], scores=[-1, -2]).score_list()
+            [-1.0, -2.0]
+        """
         return array("d", self.scores).tolist()
 
     def ids_of_kind(self, kind: int) -> list[int]:
-        """Return the ids of one kind, in order."""
+        """Return the ids of one kind, in order.
+
+        Args:
+            kind: A member of `Kind`.
+
+        Examples:
+            >>> Vocabulary.of([b"a", b"b"]).ids_of_kind(Kind.NORMAL)
+            [0, 1]
+        """
         found, at = [], -1
         while (at := self.kinds.find(kind, at + 1)) >= 0:
             found.append(at)

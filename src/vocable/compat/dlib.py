@@ -1,4 +1,15 @@
-"""dlib's `bpe_tokenizer`, with the names of its C++ class."""
+"""dlib's `bpe_tokenizer`, with the names of its C++ class.
+
+The reference is dlib 20.0.1. Several objects can share a stream. It differs from the original in these ways.
+
+- Text: `train` and `encode` take `str` or `bytes`. `decode` gives `str`, with U+FFFD for broken bytes;
+  `decode_bytes` gives dlib's own bytes.
+- Sizes: one under 284, or past dlib's 16-bit ids, is refused. Training to exactly 284 clears the merges, where dlib
+  keeps them.
+- `max_bytes`: a bool is refused, because earlier versions had `verbose` in its place.
+- `verbose` prints one line, on stderr.
+- `deserialize` returns the tokenizer, and also reads the earlier layout, which cannot be serialized again.
+"""
 
 import operator
 import re
@@ -27,10 +38,11 @@ class _UnknownSpecialToken(UsageError, RuntimeError, LookupError):
 class bpe_tokenizer:
     """Starts with the 256 bytes and 28 special tokens. `unwrapped` is the Tokenizer that does the work.
 
-    >>> tokenizer = bpe_tokenizer()
-    >>> tokenizer.train("low lower lowest", 286)
-    >>> tokenizer.encode("slow"), tokenizer.decode([115, 257])
-    ([115, 257], 'slow')
+    Examples:
+        >>> tokenizer = bpe_tokenizer()
+        >>> tokenizer.train("low lower lowest", 286)
+        >>> tokenizer.encode("slow"), tokenizer.decode([115, 257])
+        ([115, 257], 'slow')
     """
 
     def __init__(self) -> None:
@@ -118,7 +130,18 @@ class bpe_tokenizer:
 def serialize(tokenizer: bpe_tokenizer, stream: BinaryIO | StrPath) -> None:
     """Write `tokenizer` as dlib 20.0.1 does, after whatever the binary stream holds; or as a whole file.
 
-    Raises UnsupportedError for one that was read from the earlier layout, whose ids the current one cannot hold.
+    Args:
+        tokenizer: The tokenizer to write.
+        stream: A binary stream, or a path.
+
+    Raises:
+        UnsupportedError: It was read from the earlier layout, whose ids the current one cannot hold.
+        WrongTypeError: `tokenizer` is not a `bpe_tokenizer`.
+
+    Examples:
+        >>> serialize(bpe_tokenizer(), "tokenizer.dat")
+        >>> deserialize("tokenizer.dat").get_vocab_size()
+        284
     """
     if not isinstance(tokenizer, bpe_tokenizer):
         raise WrongTypeError(f"serialize needs a bpe_tokenizer and then a stream, not {shown(tokenizer)}")
@@ -128,7 +151,17 @@ def serialize(tokenizer: bpe_tokenizer, stream: BinaryIO | StrPath) -> None:
 def deserialize(stream: BinaryIO | StrPath) -> bpe_tokenizer:
     """Return the next tokenizer in a binary stream, and leave it just after that; or the first one in a file.
 
-    Raises FormatError with the byte offset.
+    Args:
+        stream: A binary stream, or a path.
+
+    Raises:
+        FormatError: The data is damaged. The message gives the byte offset.
+        WrongTypeError: The stream gives text.
+
+    Examples:
+        >>> serialize(bpe_tokenizer(), "tokenizer.dat")
+        >>> deserialize("tokenizer.dat").get_vocab_size()
+        284
     """
     source: Any = stream
     if not hasattr(source, "read"):

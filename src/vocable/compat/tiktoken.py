@@ -1,4 +1,20 @@
-"""tiktoken's `Encoding`: `from vocable.compat.tiktoken import Encoding`."""
+"""tiktoken's `Encoding`: `from vocable.compat.tiktoken import Encoding`.
+
+The reference is tiktoken 0.14.0. The class has its constructor and every public member, and the `_pat_str`,
+`_mergeable_ranks` and `_special_tokens` from which an encoding is extended. With it in that class's place, 30 of
+tiktoken's 33 tests pass; the other three call the private `_encode_bytes`.
+
+An id outside the vocabulary raises `IdError`, which here is a `KeyError` too. It differs from the original in these
+ways.
+
+- `get_encoding`, `encoding_for_model` and the rest of the module are absent, as they download. Use
+  `Encoding(**tiktoken_ext.openai_public.cl100k_base())`, or load a rank file.
+- Errors: a wrong `explicit_n_vocab`, a rank used twice and a byte with no token raise a `ValueError`, where
+  tiktoken asserts or panics.
+- `encode_with_unstable` gives its completions sorted, and finds them in Python.
+- `decode`: with `errors="strict"` raises a `UnicodeError` that is no `UnicodeDecodeError`.
+- `num_threads` is for encoding. A batch is decoded on one thread.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,13 +30,22 @@ __all__ = ["Encoding"]
 
 
 class Encoding(tiktoken_encoding.Encoding):
-    """A byte-level BPE, made as tiktoken makes one. It pickles, and `unwrapped` is the Tokenizer that does the work.
+    r"""A byte-level BPE, made as tiktoken makes one. It pickles, and `unwrapped` is the Tokenizer that does the work.
 
-    Raises a ValueError for an id that is negative or used twice, or an `explicit_n_vocab` that is wrong.
+    Args:
+        name: A label for the encoding.
+        pat_str: The pre-tokenizer's regex.
+        mergeable_ranks: The id of each token's bytes. A lower id merges first.
+        special_tokens: The id of each special token.
+        explicit_n_vocab: The number of tokens to expect, as a check.
 
-    >>> ranks = {b"a": 0, b"b": 1, b"ab": 2}
-    >>> Encoding("tiny", pat_str=r"\\w+", mergeable_ranks=ranks, special_tokens={}).encode("abb")
-    [2, 1]
+    Raises:
+        ValueError: An id is negative or used twice, or `explicit_n_vocab` is wrong.
+
+    Examples:
+        >>> ranks = {b"a": 0, b"b": 1, b"ab": 2}
+        >>> Encoding("tiny", pat_str=r"\w+", mergeable_ranks=ranks, special_tokens={}).encode("abb")
+        [2, 1]
     """
 
     def __init__(

@@ -1,6 +1,25 @@
 """WeNet's `wenet.text` classes, and `init_tokenizer`.
 
 Each class has its Tokenizer in `unwrapped`, and pickles with it, so a worker needs none of the files.
+
+You can subclass any of them: `tokenize` and `detokenize` call what you override. An id outside the vocabulary
+raises `IdError`, where WeNet raises `KeyError`. The other differences follow.
+
+- Loading: files are read in the constructor, not on first use. Changing `symbol_table` or an attribute afterwards
+  does not change the ids.
+- Configs: `tokenizer`, `non_lang_syms_path`, `seg_dict_path` and `num_languages` may be missing.
+- Files are read as any symbol table is: with a BOM, CRLF or a space token, and never with one id for two symbols.
+- `SentencepieceTokenizer.vocab_size()` works every time. WeNet's replaces itself with a number.
+- `WhisperTokenizer.ids2tokens` gives tokens that `tokens2ids` reads, like `b'<space>the'`. WeNet's gives decoded
+  text.
+- Whisper's vocabulary is found as `vocable.compat.whisper` finds it; `vocab` is a keyword and a key of
+  `tokenizer_conf`.
+- Extra arguments: those that WeNet drops are refused: `*args`, `**kwargs`, and Whisper's `non_lang_syms`.
+- `HuggingFaceTokenizer` takes only `revision` and `token`, runs no remote code, and never applies
+  `clean_up_tokenization_spaces`.
+- Inner objects: `bpe_model`, `seg_dict`, and the objects of sentencepiece and transformers are absent.
+- `vocable.speech.add_whisper_tokens` has timestamps and prompts, and refuses `yue` where the vocabulary has no
+  token for it.
 """
 
 import os
@@ -110,10 +129,22 @@ class _Shell(BaseTokenizer):
 
 
 class CharTokenizer(_Shell):
-    """One token a character, or with `split_with_space` a word. A table is a path or a dict, symbols a path or a list.
+    """A tokenizer with one token for each character, or for each word.
 
-    >>> CharTokenizer({"<unk>": 0, "你": 1, "▁": 2}).tokenize("你 好")
-    (['你', '▁', '好'], [1, 2, 0])
+    Args:
+        symbol_table: The id of each token, as a path or a dict.
+        non_lang_syms: Symbols such as `[NOISE]` to keep whole, as a path or a list.
+        split_with_space: Whether a token is a word instead of a character.
+        connect_symbol: The text that joins tokens in decoding.
+        unk: The unknown token.
+
+    Raises:
+        FileError: A file cannot be read.
+        FormatError: A file is damaged.
+
+    Examples:
+        >>> CharTokenizer({"<unk>": 0, "你": 1, "▁": 2}).tokenize("你 好")
+        (['你', '▁', '好'], [1, 2, 0])
     """
 
     def __init__(
@@ -145,7 +176,26 @@ class CharTokenizer(_Shell):
 
 
 class BpeTokenizer(CharTokenizer):
-    """Chinese characters and SentencePiece's pieces, in upper case. As in WeNet, `split_with_space` has no effect."""
+    """A tokenizer for Chinese characters and SentencePiece's pieces, in upper case.
+
+    Args:
+        bpe_model: The path of a SentencePiece model.
+        symbol_table: The id of each token, as a path or a dict.
+        non_lang_syms: Symbols such as `[NOISE]` to keep whole, as a path or a list.
+        split_with_space: It has no effect, as in WeNet.
+        connect_symbol: The text that joins tokens in decoding.
+        unk: The unknown token.
+
+    Raises:
+        FileError: A file cannot be read.
+        FormatError: A file is damaged.
+
+    Examples:
+        >>> tok = vocable.train(["HI"], kind="bpe", vocab_size=20, exact_size=False)
+        >>> _ = tok.export("m.model", "sentencepiece")
+        >>> BpeTokenizer("m.model", {"<unk>": 0, "你": 1, "▁HI": 2}).tokenize("你 hi")
+        (['你', '▁HI'], [1, 2])
+    """
 
     def __init__(
         self,
@@ -164,9 +214,22 @@ class BpeTokenizer(CharTokenizer):
 
 
 class ParaformerTokenizer(CharTokenizer):
-    """Chinese characters, and each word's pieces from `seg_dict`, a path or a dict. Without one it only decodes.
+    """A tokenizer for Chinese characters, and for words whose pieces a dictionary lists.
 
-    As in WeNet, `split_with_space` and `connect_symbol` have no effect.
+    Args:
+        symbol_table: The id of each token, as a path or a dict.
+        seg_dict: The pieces of each word, as a path or a dict. Without it, the tokenizer only decodes.
+        split_with_space: It has no effect, as in WeNet.
+        connect_symbol: It has no effect, as in WeNet.
+        unk: The unknown token.
+
+    Raises:
+        FileError: A file cannot be read.
+        FormatError: A file is damaged.
+
+    Examples:
+        >>> ParaformerTokenizer({"<unk>": 0, "h@@": 1, "i": 2}, {"hi": "h@@ i"}).tokenize("hi")
+        (['h@@', 'i'], [1, 2])
     """
 
     def __init__(
@@ -185,7 +248,23 @@ class ParaformerTokenizer(CharTokenizer):
 
 
 class SentencepieceTokenizer(_Shell):
-    """A SentencePiece model, with its own ids."""
+    """A SentencePiece model, with its own ids.
+
+    Args:
+        model_path: The path of the model.
+        **kwargs: Any other option is refused.
+
+    Raises:
+        FileError: A file cannot be read.
+        FormatError: A file is damaged.
+        UnsupportedError: There is an extra argument.
+
+    Examples:
+        >>> tok = vocable.train(["HI"], kind="bpe", vocab_size=20, exact_size=False)
+        >>> _ = tok.export("m.model", "sentencepiece")
+        >>> SentencepieceTokenizer("m.model").text2tokens("HI")
+        ['▁HI']
+    """
 
     def __init__(self, model_path: StrPath, **kwargs: Any) -> None:
         refuse("SentencepieceTokenizer", kwargs)
@@ -194,7 +273,25 @@ class SentencepieceTokenizer(_Shell):
 
 
 class HuggingFaceTokenizer(_Shell):
-    """A Hub id or a snapshot's folder. As in transformers, special tokens in text are matched, and none added."""
+    """A Hugging Face tokenizer. As in transformers, it matches special tokens in text, and adds none.
+
+    Args:
+        model: A Hub id, or a snapshot's folder.
+        *args: Any other argument is refused.
+        revision: A branch, tag or commit on the Hub.
+        token: An access token for the Hub.
+        **kwargs: Any other option is refused.
+
+    Raises:
+        FileError: A file cannot be read.
+        FormatError: A file is damaged.
+        UnsupportedError: There is an extra argument.
+
+    Examples:
+        >>> _ = vocable.train(["hi"], kind="char").export("tokenizer.json", "huggingface")
+        >>> HuggingFaceTokenizer(".").text2tokens("hi")
+        ['h', 'i']
+    """
 
     def __init__(
         self, model: StrPath, *args: Any, revision: str | None = None, token: str | bool | None = None, **kwargs: Any
@@ -211,6 +308,26 @@ class WhisperTokenizer(BaseTokenizer):
     """Whisper's vocabulary, found as `vocable.compat.whisper.get_tokenizer` finds it.
 
     A token is the repr of its bytes with each space as `<space>`, such as `b'<space>the'`.
+
+    Args:
+        multilingual: Whether to use the multilingual vocabulary instead of the English one.
+        num_languages: The number of language tokens: 99, or 100 for large-v3 and turbo.
+        language: A language code or an English name. The default is English. It needs `multilingual`.
+        task: "transcribe", the default, or "translate". It needs `multilingual`.
+        non_lang_syms: It is refused, since WeNet ignores it.
+        *args: Any other argument is refused.
+        vocab: The path of a rank file. By default the vocabulary comes from an installed `whisper` package, or else
+            from the Hub.
+        **kwargs: Any other option is refused.
+
+    Raises:
+        UsageError: The language or the task is unknown.
+        FileError: No vocabulary is found.
+        UnsupportedError: There is an extra argument.
+
+    Examples:
+        >>> WhisperTokenizer(True).text2tokens("a")  # doctest: +SKIP
+        ["b'a'"]
     """
 
     def __init__(
@@ -280,7 +397,17 @@ class WhisperTokenizer(BaseTokenizer):
 def init_tokenizer(configs: Mapping[str, Any]) -> BaseTokenizer:
     """Return the tokenizer that a training config describes. Keys that WeNet does not read are not read here.
 
-    Raises FormatError for a missing key, UnsupportedError for an unknown tokenizer, and as the classes do.
+    Args:
+        configs: The parsed `train.yaml`, with `tokenizer` and `tokenizer_conf`.
+
+    Raises:
+        FormatError: A key is missing, or a file is damaged.
+        UnsupportedError: The value of `tokenizer` is unknown.
+        FileError: A file cannot be read.
+
+    Examples:
+        >>> init_tokenizer({"tokenizer_conf": {"symbol_table_path": {"<unk>": 0, "你": 1}}}).tokenize("你")
+        (['你'], [1])
     """
     conf = configs.get("tokenizer_conf") if isinstance(configs, Mapping) else None
     if not isinstance(conf, Mapping):

@@ -1,4 +1,14 @@
-"""openai-whisper's `whisper.tokenizer`."""
+"""openai-whisper's `whisper.tokenizer`.
+
+The reference is openai-whisper 20250625. It differs from the original in these ways.
+
+- `all_language_tokens`, `all_language_codes` are in the order of their ids. Whisper's order changes from run to
+  run.
+- `task`: one that is not `transcribe` or `translate` is an error. Whisper translates.
+- `split_to_word_tokens` gives a result for broken bytes on which Whisper raises `IndexError`.
+- `get_tokenizer` gives a new object each time, over a shared vocabulary. It is not a dataclass.
+- `encoding` has the members of tiktoken's class, but is no instance of it.
+"""
 
 import os
 import string
@@ -36,6 +46,20 @@ class Tokenizer:
     """Whisper's tokenizer for one language and task. Get one from `get_tokenizer`.
 
     Each special id is looked up in the vocabulary. `unwrapped` is the vocable Tokenizer that does the work.
+
+    Args:
+        encoding: The vocabulary, from `get_encoding`.
+        num_languages: The number of language tokens: 99, or 100 for large-v3 and turbo.
+        language: The language code for `sot_sequence`.
+        task: "transcribe" or "translate", for `sot_sequence`.
+
+    Raises:
+        UsageError: The language or the task is unknown.
+
+    Examples:
+        >>> tokenizer = Tokenizer(get_encoding(), 99, "en")  # doctest: +SKIP
+        >>> tokenizer.decode(tokenizer.sot_sequence)  # doctest: +SKIP
+        '<|startoftranscript|><|en|>'
     """
 
     def __init__(
@@ -128,7 +152,22 @@ class Tokenizer:
 
 
 def get_encoding(name: str = "gpt2", num_languages: int = 99, *, vocab: StrPath | None = None) -> Encoding:
-    """Return the vocabulary "gpt2" or "multilingual". `get_tokenizer` says where it is found."""
+    """Return one of Whisper's two vocabularies, with its special tokens.
+
+    Args:
+        name: "gpt2" for the English vocabulary, or "multilingual".
+        num_languages: The number of language tokens: 99, or 100 for large-v3 and turbo.
+        vocab: The path of a rank file. By default the vocabulary comes from an installed `whisper` package, or else
+            from the Hub.
+
+    Raises:
+        UsageError: The name is unknown.
+        FileError: No vocabulary is found.
+
+    Examples:
+        >>> get_encoding().encode("a")  # doctest: +SKIP
+        [64]
+    """
     if name not in ("gpt2", "multilingual"):
         raise UsageError(f"name must be 'gpt2' or 'multilingual', not {shown(name)}")
     return _load_encoding(name, num_languages, None if vocab is None else os.path.abspath(vocab))
@@ -148,10 +187,23 @@ def get_tokenizer(
     task: str | None = None,
     vocab: StrPath | None = None,
 ) -> Tokenizer:
-    """Return Whisper's tokenizer. `language` is a code or an English name; it and `task` need `multilingual`.
+    """Return Whisper's tokenizer for a language and a task.
 
-    The vocabulary is read from `vocab`, else from an installed `whisper` package, else from the Hub.
-    Raises UsageError for an unknown language or task, and FileError if no vocabulary is found.
+    Args:
+        multilingual: Whether to use the multilingual vocabulary instead of the English one.
+        num_languages: The number of language tokens: 99, or 100 for large-v3 and turbo.
+        language: A language code or an English name. The default is English. It needs `multilingual`.
+        task: "transcribe", the default, or "translate". It needs `multilingual`.
+        vocab: The path of a rank file. By default the vocabulary comes from an installed `whisper` package, or else
+            from the Hub.
+
+    Raises:
+        UsageError: The language or the task is unknown.
+        FileError: No vocabulary is found.
+
+    Examples:
+        >>> get_tokenizer(True, language="Chinese").language  # doctest: +SKIP
+        'zh'
     """
     code = "en" if language is None else str(language).lower()
     code = code if code in LANGUAGES else TO_LANGUAGE_CODE.get(code, "")

@@ -1,4 +1,24 @@
-"""Writing a tokenizer for another tool, with a round-trip check of its ids."""
+"""Writing a tokenizer for another tool, with a round-trip check of its ids.
+
+`convert` prints the steps that are left to the caller, and the proof includes them. No other step is ever left out:
+a model loaded with `case="upper"` does not export to SentencePiece, which has no such step, and neither does a
+table of characters with that step export to `table`. A template, or a toolkit's own tidying of decoded text, is
+left to the caller where the target has no place for it.
+
+WeNet's YAML names `<sos>` and `<eos>`, or Whisper's special tokens, as WeNet's models look them up. Merges are
+written as `"a b"`, which tokenizers before 0.20 needs, unless a token holds a space.
+
+What counts is a tokenizer's parts, not where it came from: a trained `unigram`, `bpe`, `bbpe`, `char`, `bytelevel`
+or `dlib` vocabulary exports like its row. No table can hold a token with a tab or a line end, WeNet's can hold no
+whitespace at all, and `vocab` cannot hold gaps in the ids. A SentencePiece model goes to WeNet as `tokenizer:
+sentencepiece`, since WeNet's `bpe` upper-cases and cuts at CJK.
+
+A file's name means its format, in every command and in `save` and `export`. `x.model` is always SentencePiece's,
+`x.vocable` the C library's, `x.tiktoken` a rank file, `tokenizer.json` Hugging Face's, and `tokens.txt` a table.
+The same holds for results: `.srt`, `.vtt`, `.ctm`, `.npy`, `.parquet`, `.jsonl` and `.html`. Asking for another
+format under such a name is an error. Two names may also hold a rank file, as Llama 3's `tokenizer.model` and
+Whisper's `tokens.txt` do.
+"""
 
 import os
 import warnings
@@ -41,11 +61,17 @@ _DRAFTS = {
 
 
 class Export(NamedTuple):
-    """What an export's round-trip check covered, and what it leaves to whoever uses the file."""
+    """What an export's round-trip check covered, and what it leaves to whoever uses the file.
 
-    probes: int  # built-in texts that gave the same ids; 0 if only the token at each id was compared
-    verified: int  # the caller's texts that did
-    left_to_caller: tuple[str, ...]  # steps that the format does not hold; the round-trip check included them
+    Attributes:
+        probes: How many built-in texts gave the same ids. It is 0 if only the token at each id was compared.
+        verified: How many of the caller's texts gave the same ids.
+        left_to_caller: The steps that the format does not hold. The round-trip check included them.
+    """
+
+    probes: int
+    verified: int
+    left_to_caller: tuple[str, ...]
 
 
 def export(tok: BaseTokenizer, target: StrPath | BinaryIO, format: str, *, verify: Iterable[str] = ()) -> Export:

@@ -1,4 +1,10 @@
-"""Exports that are a folder, for ESPnet, NeMo and fairseq."""
+"""Exports that are a folder, for ESPnet, NeMo and fairseq.
+
+All three take a SentencePiece model, and ESPnet takes characters too. An export never moves an id, and each toolkit
+fixes some: ESPnet's blank is 0, and fairseq's 0 to 3 are `<s>`, `<pad>`, `</s>` and `<unk>`. To give a model those
+ids, load it with a `table`. ESPnet's list gets `<sos/eos>` at its end if it has none. NeMo takes its ids from the
+model, so it takes no table.
+"""
 
 import os
 import re

@@ -1,4 +1,10 @@
-"""Comparing an export, read back, with its source."""
+"""Comparing an export, read back, with its source.
+
+The export is read back by vocable and encodes the same texts as its source: lines that tokenizers tend to disagree
+on, the text of every token, phrases made of tokens, and every line of `--verify`. If the source has special tokens
+that can be found in text, both settings of `allow_special` are compared. For `table`, `vocab` and `sherpa-onnx` the
+check is for the same piece at each id. An export whose ordinary tokens would decode differently is refused too.
+"""
 
 import random
 from collections.abc import Iterable, Iterator

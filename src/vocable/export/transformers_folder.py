@@ -1,4 +1,15 @@
-"""A folder that transformers opens with `AutoTokenizer.from_pretrained`."""
+"""A folder that transformers opens with `AutoTokenizer.from_pretrained`.
+
+- A table of characters with a blank and an unknown token. Files: `vocab.json`. Class: `Wav2Vec2CTCTokenizer`.
+- Whatever exports to `huggingface`. Files: `tokenizer.json`. Class: `PreTrainedTokenizerFast`.
+
+Both come with `tokenizer_config.json` and `special_tokens_map.json`. For wav2vec2 the blank is the pad token, and
+the space's token is renamed to `|`, the only word delimiter that transformers 5 takes.
+
+A tokenizer keeps what came with it through `extend`, `prune` and `save`, and this folder gets it all back: the chat
+templates, Whisper's `normalizer.json`, named tokens such as `mask_token`, and settings such as `model_max_length`.
+Where the tokenizer has no such setting, that of a config already in the folder stays.
+"""
 
 import json
 from collections.abc import Mapping

@@ -2,6 +2,20 @@
 
 That cache does not show whether a model's files are all there, so vocable keeps each commit's list of files in the
 client's assets folder.
+
+A string of the form `owner/name` goes to the Hub if there is no such file, no folder `owner`, and the name does not
+end like a model file. So do the old names with no owner, such as `gpt2` and `bert-base-uncased`. This goes through
+`huggingface_hub`, with `HF_TOKEN`, `HF_ENDPOINT` and `HF_HUB_OFFLINE`.
+
+The model's files are listed, those that a folder's rule looks at or a config names are fetched, and the folder in
+the cache is read like any other. Weights are fetched only where they hold the tokenizer and no smaller file comes
+first, as with a `.nemo` or a lone GGUF. A mirror that cannot list files is asked for the fixed names, so it hides a
+model that has a name of its own.
+
+`huggingface_hub` makes the requests and retries after a passing fault, so its proxy and timeout settings apply.
+Offline, or if the Hub fails or does not answer within `limits.HUB_SECONDS`, the cache is used if it holds every
+file that counts. Otherwise `FileError` names the file and the cause. A `revision` that is a cached commit needs no
+request.
 """
 
 import json

@@ -18,7 +18,24 @@ SPACE_OPTIONS = ("add_dummy_prefix", "escape_whitespaces", "remove_extra_whitesp
 class SentencePieceNormalizer:
     """Normalizes by the first source that is given. An option that is not None replaces the source's. It pickles.
 
-    Raises a ValueError for no source or a bad rule, and a RuntimeError for a file that is missing or damaged.
+    Args:
+        model_file: The path of a model whose normalizer to use.
+        model_proto: Such a model, serialized.
+        normalizer_spec: A `NormalizerSpec`.
+        rule_tsv: The path of a file of rules.
+        rule_name: A built-in rule, such as "nmt_nfkc".
+        norm_map: Pairs of a text and its replacement.
+        add_dummy_prefix: Whether to put a space in front.
+        escape_whitespaces: Whether spaces become `▁`.
+        remove_extra_whitespaces: Whether to strip spaces, and collapse runs of them.
+
+    Raises:
+        ValueError: There is no source, or a rule is bad.
+        RuntimeError: A file is missing or damaged.
+
+    Examples:
+        >>> SentencePieceNormalizer(norm_map=[("a", "b")]).normalize("cat")
+        '▁cbt'
     """
 
     def __init__(

@@ -78,7 +78,23 @@ def _make_sampling_method(out_type: Any) -> Callable[..., Any]:
 
 
 class SentencePieceProcessor(Pieces):
-    """Runs a `.model` file. The options after `model_proto` are the defaults of `encode`. It pickles."""
+    """Encodes and decodes with a SentencePiece model.
+
+    Args:
+        model_file: The path of a model. With neither this nor `model_proto`, call `load` later.
+        model_proto: The bytes of a model.
+        *args: Defaults for `encode`, in SentencePiece's order.
+        **kwargs: Defaults for `encode`, such as `out_type` and `add_bos`.
+
+    Raises:
+        RuntimeError: The file is missing or damaged.
+
+    Examples:
+        >>> tok = vocable.train(["HI"], kind="bpe", vocab_size=20, exact_size=False)
+        >>> _ = tok.export("m.model", "sentencepiece")
+        >>> SentencePieceProcessor("m.model", out_type=str).encode("HI")
+        ['▁HI']
+    """
 
     _encode_extras: tuple[str, ...] = ()
     _decode_extras: tuple[str, ...] = ()

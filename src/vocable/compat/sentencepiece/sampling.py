@@ -15,7 +15,14 @@ _generator: random.Random = random.SystemRandom()
 
 
 def set_random_generator_seed(seed: int) -> None:
-    """Make the sampling that follows in this process repeatable."""
+    """Make the sampling that follows in this process repeatable.
+
+    Args:
+        seed: Any integer.
+
+    Examples:
+        >>> set_random_generator_seed(1)
+    """
     global _generator
     _generator = random.Random(operator.index(seed))
 

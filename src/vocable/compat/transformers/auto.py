@@ -19,7 +19,20 @@ class AutoTokenizer:
 
     @staticmethod
     def from_pretrained(pretrained_model_name_or_path: Any, *inputs: Any, **options: Any) -> Any:
-        """Return `accelerate` of what transformers loads with these arguments. Raises MissingExtraError."""
+        """Return `accelerate` of what transformers loads with these arguments.
+
+        Args:
+            pretrained_model_name_or_path: A Hub id or a folder.
+            *inputs: Arguments for transformers.
+            **options: Options for transformers.
+
+        Raises:
+            MissingExtraError: transformers is not installed.
+
+        Examples:
+            >>> AutoTokenizer.from_pretrained("gpt2").encode("Hello")  # doctest: +SKIP
+            [15496]
+        """
         load = _import_transformers().AutoTokenizer.from_pretrained
         return accelerate(load(pretrained_model_name_or_path, *inputs, **options))
 
@@ -28,7 +41,20 @@ def accelerate(tokenizer: _Tokenizer) -> _Tokenizer:
     """Make one of transformers' tokenizers encode and decode on vocable, in place, and return it.
 
     It stays an instance of its class, with the same results: what vocable cannot reproduce runs on transformers' own
-    code, with a VocableWarning if that is the whole tokenizer. Raises WrongTypeError for anything else.
+    code, with a VocableWarning if that is the whole tokenizer.
+
+    Args:
+        tokenizer: A tokenizer that transformers has loaded. For a processor, pass its `.tokenizer`.
+
+    Raises:
+        WrongTypeError: It is not one of transformers' tokenizers.
+        MissingExtraError: transformers is not installed.
+
+    Examples:
+        >>> import transformers  # doctest: +SKIP
+        >>> tokenizer = transformers.AutoTokenizer.from_pretrained("gpt2")  # doctest: +SKIP
+        >>> accelerate(tokenizer) is tokenizer  # doctest: +SKIP
+        True
     """
     if not isinstance(tokenizer, _import_transformers().PreTrainedTokenizerBase):
         hint = " For a processor, pass its .tokenizer." if hasattr(tokenizer, "tokenizer") else ""

@@ -8,10 +8,25 @@ from vocable.speech import HotwordGraph
 
 
 class HotwordLogitsProcessor:
-    """Adds a graph's bonuses to the scores: `model.generate(..., logits_processor=[processor], num_beams=5)`.
+    """Adds hotword bonuses to the scores: `model.generate(..., logits_processor=[processor], num_beams=5)`.
 
-    Use a beam, since greedy search cannot undo a step into a phrase that then fails. `eos_token_id`, one id or several,
-    gets the graph's `finish`; by default it is the tokenizer's. It keeps no state, so one serves any number of calls.
+    Use beam search, since greedy search cannot undo a step into a phrase that then fails. The processor keeps no
+    state, so one serves any number of calls.
+
+    Args:
+        graph: The hotwords and their bonuses.
+        eos_token_id: The id or ids that end a sequence, and get the graph's `finish`. The default is the
+            tokenizer's.
+
+    Raises:
+        WrongTypeError: `graph` is not a HotwordGraph.
+        UsageError: The tokenizer has no end token, and none is given.
+
+    Examples:
+        >>> from vocable.speech import HotwordGraph
+        >>> graph = HotwordGraph(vocable.train(["hello world"], kind="char"), ["hello"])
+        >>> HotwordLogitsProcessor(graph, eos_token_id=0).graph is graph
+        True
     """
 
     def __init__(self, graph: HotwordGraph, *, eos_token_id: int | Iterable[int] | None = None) -> None:

@@ -1,4 +1,17 @@
-"""What a snapshot's small JSON files say about its tokenizer: the class, the options and the added tokens."""
+"""What a snapshot's small JSON files say about its tokenizer: the class, the options and the added tokens.
+
+`tokenizer_config.json`, `special_tokens_map.json` and `added_tokens.json` count when they lie beside a file named
+`tokenizer.json`, whether the folder or the file is loaded. To read the file alone, pass its bytes.
+
+- `bos_token`, `eos_token`, `pad_token`, or the class's defaults: `bos_id`, `eos_id`, `pad_id`.
+- `added_tokens_decoder` and the special tokens: added, if the file lacks them.
+- `add_prefix_space` for GPT-2's and RoBERTa's classes; `do_lower_case`, `strip_accents` and
+  `tokenize_chinese_chars` for BERT's: replace the file's.
+- `CLIPTokenizer`: `</w>` decodes as a space.
+
+Whisper's timestamps are special tokens, also where the file does not list them or call them so. Where transformers
+5 rebuilds a model's pipeline from its class, vocable keeps to the file.
+"""
 
 import os
 from collections.abc import Mapping

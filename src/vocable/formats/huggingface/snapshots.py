@@ -1,4 +1,19 @@
-"""Snapshots with no tokenizer.json, read as the tokenizer classes of transformers read them."""
+"""Snapshots with no tokenizer.json, read as the tokenizer classes of transformers read them.
+
+These are read with `tokenizer_config.json`, `special_tokens_map.json` and `added_tokens.json`. The class comes from
+`tokenizer_class`, or from `model_type` in `config.json`. Any other class is refused by name.
+
+- `vocab.json`, `merges.txt`: GPT-2 and its like, RoBERTa, BART, Longformer, LED, Whisper, Qwen2.
+- `vocab.txt`: BERT, DistilBERT, ELECTRA, MobileBERT, ConvBERT, SqueezeBERT, MPNet.
+- A SentencePiece model: T5, mT5, XLM-R, Llama, Mistral, Gemma.
+- `vocab.json` alone: wav2vec2 and its like, with `target_lang` for MMS.
+
+The first two get the pipeline that the class's tokenizer.json has; a SentencePiece model runs as in SentencePiece.
+Around special tokens, decoded text may be spaced otherwise than by the slow classes of transformers. T5's template
+always adds `</s>`, even after another. wav2vec2's ids are taken as labels, not frames: decoding drops the pad token
+and keeps repeats, as `group_tokens=False` does. The pad token is `blank_id`, and the word delimiter is never
+special.
+"""
 
 import os
 from collections.abc import Mapping, Sequence

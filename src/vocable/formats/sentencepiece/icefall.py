@@ -1,4 +1,17 @@
-"""icefall's byte BPE: a SentencePiece model over letters that stand for bytes."""
+"""icefall's byte BPE: a SentencePiece model over letters that stand for bytes.
+
+A model or a table is byte BPE when its pieces are all in icefall's byte letters, none breaks the rules of UTF-8,
+and they hold a whole character of several bytes, or 32 different high bytes. Hausa's `ƘASA` breaks those rules.
+With less evidence, `bbpe` in the name of the file or its folder makes it byte BPE, and lower-case letters or a
+table of single characters make it plain text. Any other such file is refused. Byte BPE gets the recipes' steps:
+upper case, spaces around CJK characters, and collapsed whitespace. A model that has learned pieces with small
+letters keeps the case. `format="bbpe"` or `format="sentencepiece"` settles it either way. `<blk>` is `blank_id`,
+and `<sos/eos>` is `bos_id` and `eos_id`, here and in icefall's other models and tables. An unknown piece decodes as
+three spaces and broken bytes are dropped, as in icefall.
+
+A byte BPE model with byte fallback, a denormalizer, or a character map that changes the letters cannot run on
+bytes. It loads with `format="sentencepiece"`, and then takes byte letters as its text.
+"""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,10 @@
-"""SentencePiece's `.model` files."""
+"""SentencePiece's `.model` files.
+
+Unigram, BPE, char and word models, with the character map, every whitespace option, user-defined, control and
+unused pieces, byte fallback and the denormalizer. The reference is sentencepiece 0.2.3. Releases up to 0.2.1, which
+ESPnet and icefall pin, break a few unigram ties otherwise (`7 00 0` for `7 0 00`): pass
+`ties="sentencepiece-0.2.1"`. A file that ends before its normalizer settings is refused as cut short.
+"""
 
 from array import array
 from collections import Counter

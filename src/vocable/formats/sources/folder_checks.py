@@ -1,4 +1,20 @@
-"""The other files in a tokenizer's folder: the table that gives a model its ids, and files that disagree with it."""
+"""The other files in a tokenizer's folder: the table that gives a model its ids, and files that disagree with it.
+
+Any other tokenizer file in the folder, unless it holds weights, is compared with the one that was loaded. If it has
+other tokens or other ids and nothing says which is meant, the folder is refused: name the file to load, or pass
+`format`. A toolkit's config, a Hugging Face model's config, and a table that belongs to a model all say which is
+meant. vocable then loads what the folder's own tool loads, and a warning names the other file, as it does one that
+cannot be read.
+
+A SentencePiece model takes its ids from the first of `tokens.txt`, `units.txt` and `<model>_units.txt` beside it;
+or else from another `*_units.txt` or a `words.txt` that holds most of its pieces. A `words.txt` that starts with
+`<eps>` is a list of words, and is left alone. A table that was made from another model is refused, here and for
+ESPnet's lists and fairseq's dictionaries. To pair the two all the same, load the model's file with `table`.
+
+WeNet's table, which has `<blank>`, runs as WeNet's `bpe`: text is upper-cased and cut at each Chinese character.
+That needs a `train.yaml` from before `tokenizer_conf`, or else a table with no lower case and no Chinese pieces of
+several characters.
+"""
 
 import os
 import re

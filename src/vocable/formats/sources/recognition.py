@@ -1,4 +1,10 @@
-"""Choosing the format that reads a file."""
+"""Choosing the format that reads a file.
+
+A file's format is told from its content, never from its suffix. Each format answers *certain*, *possible* or *no*.
+A certain answer loads. A symbol table is only ever possible, since any lines of text could be one. If several
+formats are as sure and read the file differently, the file is refused, and the error names each `format=` that
+fits.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,23 @@
-"""Published rank files, and what their makers' code adds to them: the pattern and the special tokens."""
+"""Published rank files, and what their makers' code adds to them: the pattern and the special tokens.
+
+Whisper's two rank files are recognised, also under the name `tokens.txt` as sherpa-onnx ships them, and get their
+pattern and special tokens. So are these, by a digest of their tokens. Any other rank file needs `pattern`. The
+reference is tiktoken 0.14.
+
+- GPT-2's ranks. Read as: Whisper's English. With `pattern=` also: `r50k_base`. Special tokens as in: tiktoken.
+- `p50k_base`, `cl100k_base`. Read as: themselves. With `pattern=` also: `p50k_edit`. Special tokens as in:
+  tiktoken.
+- `o200k_base`. Read as: itself. With `pattern=` also: `o200k_harmony`, for gpt-oss. Special tokens as in: tiktoken.
+- Llama's `tokenizer.model`. Read as: `llama3`, `llama4`. Special tokens as in: llama-models; Llama 3.0 calls some
+  of them reserved.
+- `qwen.tiktoken`. Read as: `qwen`, with NFC. Special tokens as in: Qwen's text models.
+
+Where one file serves several encodings, they differ only in their special tokens. A file that is named after one of
+them is read as that one, and gpt-oss's `config.json` beside the file picks `o200k_harmony`. Whisper's ranks get the
+100 languages of large-v3 if the file's name holds `large-v3` or `turbo`, or if the `config.json` beside it gives
+51,866 ids. Whisper's `bos_id` is `<|startoftranscript|>`, unless a config names another, and its `eos_id` is
+`<|endoftext|>`.
+"""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,21 @@
-"""A symbol table alone: what its units are, and so how it decodes and whether it encodes."""
+"""A symbol table alone: what its units are, and so how it decodes and whether it encodes.
+
+A table alone always decodes. It encodes if its units are characters; symbols like `<unk>`, `[NOISE]` and `!SIL` do
+not count against that. The line is stripped, and a space becomes the space token, or else `▁`, `<space>` or `|`. A
+`|` stays itself if the table has no `<pad>` or `[PAD]` and has most other ASCII signs too, or some of them among
+mostly Chinese, Japanese or Korean characters. With all of `<0x00>` to `<0xFF>`, those stand in for unknown text.
+
+- Characters. How they join: `▁` is a space. With `approximate=True`: encodes exactly without it.
+- Pieces with `▁`, or byte BPE. How they join: as SentencePiece or icefall joins them. With `approximate=True`:
+  unigram, by the scores of a `.vocab` or else by rank.
+- Pieces with `@@`. How they join: as Paraformer joins them. With `approximate=True`: whole words and CJK characters
+  only.
+- Pieces with `##`. How they join: as WordPiece joins them. With `approximate=True`: longest match.
+- GPT-2's byte letters. How they join: as bytes. With `approximate=True`: BPE in the order of the ids.
+- Letters, a space and pinyin syllables (F5-TTS). How they join: as they are. With `approximate=True`: a syllable
+  with its tone is one token, and all else is spelled out.
+- Words. How they join: with spaces. With `approximate=True`: whole words.
+"""
 
 import math
 import re

@@ -1,4 +1,21 @@
-"""Symbol tables as they are written: `symbol id` a line, `piece<TAB>score` a line, a bare list, or a CSV file."""
+r"""Symbol tables as they are written: `symbol id` a line, `piece<TAB>score` a line, a bare list, or a CSV file.
+
+Each layout gives its ids as follows.
+
+- `symbol id`, with spaces or tabs between: as given, in any order, with gaps. A line with only an id is the space
+  token.
+- `piece<TAB>score` (SentencePiece's `.vocab`): by line.
+- One token a line: by line. A blank line inside the list is an error, since it would shift them.
+- One character a line, with `#` comments (DeepSpeech): by line, less the comments. `\#` is the character.
+  `blank_id` is one past the last.
+- CSV with a header (KoSpeech): from the column `id`, for the tokens in `char`, `grpm`, `token`, `symbol` or their
+  like. With a column `freq` and no `<blank>`, `blank_id` is one past the last.
+- A JSON object of tokens and ids: as given.
+- A JSON list: by position.
+
+`#0`, `#1` and so on at the end are FST symbols, and are left out. A symbol that is listed twice gives a warning,
+decodes from both ids, and encodes as the last, as in WeNet. An id that is given twice is an error.
+"""
 
 import csv
 import math

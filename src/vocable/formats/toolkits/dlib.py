@@ -1,4 +1,9 @@
-"""dlib's serialized `bpe_tokenizer`: the layout of 20.0.1, and the one of 19.24.9 and 20.0."""
+"""dlib's serialized `bpe_tokenizer`: the layout of 20.0.1, and the one of 19.24.9 and 20.0.
+
+Both released layouts of `bpe_tokenizer` are read, with the 28 special tokens. The earlier one (19.24.9 and 20.0)
+decodes exactly. Its own `encode` wraps paragraphs in `<text>` and has undefined behaviour, so vocable applies its
+merges in order instead, as the current one does.
+"""
 
 import io
 import re

@@ -1,4 +1,12 @@
-"""ESPnet's training configs and token lists. The reference is espnet 202511."""
+"""ESPnet's training configs and token lists. The reference is espnet 202511.
+
+The types `bpe`, `char` and `word` are read. Ids are positions in `token_list`, not the model's own. Nothing is
+stripped, and decoding drops id 0. `non_linguistic_symbols` are found anywhere in the text, the longest first, where
+ESPnet has no fixed order. A path is tried from the config's folder, the two folders above it, the working folder,
+and as a bare name beside the config. A `tokens.txt` needs no config if it lists characters, or has `bpe.model`
+beside it. Its symbols, such as `<NOISE>`, are then kept whole, and a line with a space stands in for `<space>`.
+`bos_id` and `eos_id` are those of `sym_sos` and `sym_eos`, or of the task's usual symbols, or else the last id.
+"""
 
 import os
 import re

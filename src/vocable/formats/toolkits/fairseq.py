@@ -1,4 +1,13 @@
-"""fairseq's dictionaries, whose numbers are counts: ids go by line, after four symbols that the file leaves out."""
+"""fairseq's dictionaries, whose numbers are counts: ids go by line, after four symbols that the file leaves out.
+
+A dictionary's numbers are counts. Ids go by line, after `<s>`, `<pad>`, `</s>` and `<unk>`. Numbers that fall and
+are far apart, or that repeat, are taken for counts; where they could be either, a name like `dict.txt` or
+`tokens.txt` decides, or else `format` must.
+
+The file does not say how text is cut. Pieces are cut by the `.model` beside it. Letters are cut as for wav2vec 2.0,
+with `|` after every word, the last too, and with a warning unless `format="fairseq"` is given. `add_special=True`
+adds `</s>`.
+"""
 
 import os
 import re

@@ -1,4 +1,9 @@
-"""FunASR's model folders and token lists. The reference is funasr 1.4."""
+"""FunASR's model folders and token lists. The reference is funasr 1.4.
+
+The token list, `seg_dict` or SentencePiece model is the one that `configuration.json` names, or else the one beside
+`config.yaml`. Without a `seg_dict`, each character is a token and spaces are dropped. Decoding is that of
+Paraformer's inference, which joins `u s a` to `USA`. SenseVoice's tags are left in the text.
+"""
 
 import os
 import re

@@ -1,4 +1,14 @@
-"""NeMo's archives, unpacked models and tokenizer folders. The reference is nemo-toolkit 3.0."""
+"""NeMo's archives, unpacked models and tokenizer folders. The reference is nemo-toolkit 3.0.
+
+`blank_id` is one past the last token; a multi-blank model has none. Decoding drops a space before the vocabulary's
+punctuation, as NeMo's inference does. A character model drops unknown characters, capitals too. An aggregate
+decodes all its languages, and encodes the one that `language` names. With `strip_lang_tags`, language tags decode
+to nothing, and a run of spaces becomes one.
+
+NeMo's `vocab.txt` is a rewrite of the pieces whose lines are not the ids. The `tokenizer.model` beside it is used
+in its place. Alone, it is turned back into pieces, if it lists `<unk>`. If not, it does not say how many tokens
+were left out, and is refused; `approximate=True` takes `<unk>` for the only one.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,12 @@
-"""The phoneme map in a Piper voice's config. The text to encode is phonemes."""
+"""The phoneme map in a Piper voice's config. The text to encode is phonemes.
+
+The text to encode is phonemes, one for each code point or vowel cluster; vocable has no phonemizer. One that the
+map lacks is dropped, and shows in the loss report. `add_special=True` gives Piper's own ids, with `_` after every
+phoneme.
+
+A pinyin voice takes initials, finals and tones, as in `ni3hao3`, with `Ø` for a missing initial. Its `_` follows
+only a tone or a pause, and is among the ids even without `add_special`.
+"""
 
 from dataclasses import replace
 

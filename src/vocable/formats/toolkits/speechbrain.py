@@ -1,4 +1,9 @@
-"""SpeechBrain's label files, and the SentencePiece model that it saves as tokenizer.ckpt."""
+"""SpeechBrain's label files, and the SentencePiece model that it saves as tokenizer.ckpt.
+
+The reference is speechbrain 1.1. Each character is a label, the space too. Without an `unk_label`, `encode` raises
+on an unknown character, as SpeechBrain does. For `tokenizer.ckpt`, `blank_index`, `bos_index` and `eos_index` are
+taken from `hyperparams.yaml`.
+"""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""Mistral's tekken.json. The reference is mistral-common 1.13."""
+"""Mistral's tekken.json. The reference is mistral-common 1.13.
+
+Special tokens are never found in text, and decode to nothing. `add_special=True` adds `<s>`.
+"""
 
 import base64
 import re

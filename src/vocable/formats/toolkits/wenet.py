@@ -1,4 +1,19 @@
-"""WeNet's tokenizers, from their files or from a training config."""
+"""WeNet's tokenizers, from their files or from a training config.
+
+In `train.yaml`, each value of `tokenizer` reads these keys of `tokenizer_conf`:
+
+- `char`, the default: `symbol_table_path`, `non_lang_syms_path`, `split_with_space`, `connect_symbol`.
+- `bpe`: `bpe_path`, `symbol_table_path`, `non_lang_syms_path`.
+- `paraformer`: `symbol_table_path`, `seg_dict_path`.
+- `sentencepiece`: `model_path`.
+- `whisper`: `is_multilingual`, `num_languages`.
+
+A path is tried from the working folder, then from the YAML's folder, then as a bare file name beside the YAML. When
+the folder itself is loaded the order is reversed, as WeNet does for a downloaded model. If two of them are
+different files, there is a warning. The tokens under `special_tokens` join `special_ids`. Its `<sos>` and `<eos>`,
+and `ctc_conf.ctc_blank_id`, give `bos_id`, `eos_id` and `blank_id`; without them the table's `<sos/eos>` and
+`<blank>` do.
+"""
 
 import os
 import re

@@ -1,4 +1,10 @@
-"""Whisper's two vocabularies, found by name."""
+"""Whisper's two vocabularies, found by name.
+
+`"whisper"` and `"whisper.en"` take the vocabulary from an installed `whisper` package, which is not imported, or
+else from the Hub (`openai/whisper-tiny`, and `openai-community/gpt2`, whose tokens are the English ones). Only the
+base tokens are taken from the Hub's file, so the special tokens have Whisper's own names. For a folder of that
+name, write `./whisper`.
+"""
 
 import importlib.util
 import os

@@ -1,6 +1,11 @@
 """whisper.cpp's model files, of Whisper and of Parakeet.
 
 Whisper's ids are openai-whisper's; whisper.cpp's own encoder takes the longest match.
+
+whisper.cpp's and CTranslate2's files list Whisper's tokens in rank order, and give openai-whisper's ids.
+whisper.cpp's own encoder takes the longest match, and can differ. Other tokens than Whisper's merge in the order of
+their ids, with a warning; if that order cannot be one of merges, they only decode. So does whisper.cpp's Parakeet
+model, which keeps its pieces without their scores. Its `blank_id` is one past the last.
 """
 
 import struct

@@ -67,9 +67,24 @@ class SentencePieceTrainer:
     ) -> None:
         """Write `model_prefix`.model and `model_prefix`.vocab, or the model to `model_writer`.
 
-        Flags come as keywords, or in `arg` like "--input=text --model_prefix=m". Nothing is logged.
-        `pretokenizer` cuts each normalized sentence into chunks that no piece crosses.
-        Raises a RuntimeError for a flag that is unknown or unsupported, or a size that the corpus cannot give.
+        Args:
+            arg: Flags as one string, like "--input=text --model_prefix=m".
+            logstream: It is unused, since nothing is logged.
+            sentence_iterator: The sentences, in place of `input`.
+            model_writer: A binary stream for the model, in place of `model_prefix`.
+            normalizer: A normalizer, in place of the normalization flags.
+            pretokenizer: A function that cuts each normalized sentence into chunks that no piece crosses.
+            allow_inconsistent_pretokenization: Whether to accept chunks that do not join to the sentence.
+            **kwargs: Flags as keywords.
+
+        Raises:
+            RuntimeError: A flag is unknown or unsupported, or the corpus cannot give the size.
+
+        Examples:
+            >>> from vocable.compat.sentencepiece import SentencePieceTrainer
+            >>> SentencePieceTrainer.train(sentence_iterator=["hi"], model_prefix="m", model_type="char", vocab_size=6)
+            >>> vocable.load("m.model").text2tokens("hi")
+            ['▁', 'h', 'i']
         """
         if arg is not None and not isinstance(arg, str):
             raise WrongTypeError(f"flags must be keywords, or one string like '--input=text', not {shown(arg)}")
