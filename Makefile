@@ -11,7 +11,7 @@ CORE_TESTS := tests/engine tests/test_tokenizer.py tests/fuzzing tests/corpus/te
 	tests/training/test_trainers.py tests/counting tests/reports/test_auditing.py
 COMMA := ,
 
-.PHONY: build demo dev test lint unit quick coverage conformance examples floors packages unicode asan tsan fuzz \
+.PHONY: build demo dev docs test lint unit quick coverage conformance examples floors packages unicode asan tsan fuzz \
 	runtime runtime-cases runtime-test runtime-sanitized runtime-fuzz cross cross-aarch64 cross-windows
 
 $(VENV)/.tools:
@@ -37,10 +37,14 @@ demo: build
 dev: WERROR = ON
 dev: $(VENV)/.dev build
 
+# The manual, in build/site. It fails on a broken link. To read and search it, run: .venv/bin/mkdocs serve
+docs: dev
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
+
 # The unit tests use every core. The rest go two at a time, since each keeps about one core busy.
 test: lint
 	$(MAKE) unit
-	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),--output-sync) asan examples floors runtime-test conformance
+	$(MAKE) -j2 $(if $(filter output-sync,$(.FEATURES)),--output-sync) asan examples floors runtime-test conformance docs
 
 lint: dev
 	$(BIN)/ruff check .

@@ -10,7 +10,7 @@ from functools import cached_property
 from importlib import import_module
 
 import pytest
-from support import ROOT
+from support import ROOT, skip_without_whisper
 
 import vocable
 
@@ -66,6 +66,7 @@ def test_a_public_class_pickles_under_a_public_module(cls):
 def test_the_examples_in_a_public_class(cls, tmp_path, monkeypatch):
     """pytest's own collector passes over a class whose `__module__` is not its file's."""
     monkeypatch.chdir(tmp_path)
+    skip_without_whisper("".join(str(member.__doc__) for member in vars(cls).values()))
     methods = [member for member in vars(cls).values() if inspect.isfunction(member)]
     scope = {name: value for method in methods for name, value in method.__globals__.items()} | {"vocable": vocable}
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)

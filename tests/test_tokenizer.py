@@ -350,3 +350,9 @@ def test_importing_and_encoding_pull_in_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "vocable._native._core" in loaded
     assert not {"numpy", "click", "rich", "yaml", "regex", "google.protobuf", "huggingface_hub"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", ["encode", "tokenize", "decode"])
+def test_help_on_a_native_method_gives_its_contract(name):
+    native = getattr(vocable.load(b"<unk> 0\nA 1\n"), name)
+    assert native.__doc__ == getattr(vocable.Tokenizer, name).__doc__

@@ -126,6 +126,12 @@ PyMethodDef fast_method(const char* name, const char* doc) {
           doc};
 }
 
+// Gives the method `name` among `methods` the docstring of its twin in Python, so that it is written once.
+inline void set_doc(PyMethodDef* methods, std::string_view name, const char* doc) {
+  for (; methods->ml_name; ++methods)
+    if (methods->ml_name == name) methods->ml_doc = (new std::string(methods->ml_doc + std::string(doc)))->c_str();
+}
+
 // `compile` takes a regex, and returns a function from a text to the (start, end) of each match.
 // `used` is set if it is ever called, since such a pattern needs the GIL.
 HostRegex python_regex(nb::handle compile, bool& used);

@@ -238,7 +238,8 @@ void bind_stream(nb::module_& module) {
       fast_method<PythonStream, &PythonStream::push>(
           "push",
           "push($self, ids)\n--\n\nTake one id or several, and return the text that has become certain: never half a "
-          "character.\n\nRaises IdError for an id outside the vocabulary, and then takes none of them."),
+          "character.\n\nArgs:\n    ids: One id, or several.\n\nRaises:\n    IdError: An id is outside the vocabulary. "
+          "None of them is taken.\n\n`Tokenizer.stream` has an example."),
       fast_method<PythonStream, &PythonStream::flush>(
           "flush", "flush($self)\n--\n\nReturn the text that was held back, and start again as `reset` does."),
       fast_method<PythonStream, &PythonStream::copy>(
@@ -266,14 +267,13 @@ void bind_decoder(nb::module_& module) {
   module.attr("UNSPACED_SCRIPTS") = nb::tuple(nb::cast(unspaced_scripts()));
   static PyMethodDef methods[] = {
       fast_method<PythonDecoder, &PythonDecoder::decode>(
-          "decode",
-          "decode($self, ids, *, skip_special=False, errors=None, spacing=None)\n--\n\nReturn the text of `ids`. See "
-          "Tokenizer.decode."),
+          "decode", "decode($self, ids, *, skip_special=False, errors=None, spacing=None)\n--\n\n"),
       {}};
   static PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
   const auto anything = nb::arg().none();
   nb::class_<PythonDecoder>(module, "Decoder", nb::type_slots(slots))
       .def(nb::init<const spec::Spec&>())
+      .def_static("set_doc", [](const char* name, const char* doc) { set_doc(methods, name, doc); })
       .def(
           "stream",
           [](nb::pointer_and_handle<PythonDecoder> self, nb::handle prompt, nb::handle skip_special, nb::handle errors,

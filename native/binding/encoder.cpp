@@ -220,16 +220,14 @@ void bind_encoder(nb::module_& module) {
   module.def("set_cache_budget", [](std::size_t bytes) { cache_budget = bytes; });
   static PyMethodDef methods[] = {
       fast_method<PythonEncoder, &PythonEncoder::encode>(
-          "encode",
-          "encode($self, text, *, allow_special=False, add_special=False)\n--\n\nReturn the ids of `text`. See "
-          "Tokenizer.encode."),
-      fast_method<PythonEncoder, &PythonEncoder::tokenize>(
-          "tokenize", "tokenize($self, text)\n--\n\nReturn (tokens, ids). See Tokenizer.tokenize."),
+          "encode", "encode($self, text, *, allow_special=False, add_special=False)\n--\n\n"),
+      fast_method<PythonEncoder, &PythonEncoder::tokenize>("tokenize", "tokenize($self, text)\n--\n\n"),
       {}};
   static PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
   const auto anything = nb::arg().none();
   nb::class_<PythonEncoder>(module, "Encoder", nb::type_slots(slots))
       .def(nb::init<const spec::Spec&, nb::handle, const std::vector<std::string>&>())
+      .def_static("set_doc", [](const char* name, const char* doc) { set_doc(methods, name, doc); })
       .def("fast_paths", &PythonEncoder::fast_paths)
       .def("count", &PythonEncoder::count, anything, anything, nb::arg())
       .def("check_special", &PythonEncoder::check_special, anything)

@@ -136,8 +136,10 @@ void bind_hotwords(nb::module_& module) {
       fast_method<PythonGraph, &PythonGraph::step>(
           "step",
           "step($self, state, token_id)\n--\n\nReturn (the next state, the bonus to add to the hypothesis's score).\n\n"
-          "The bonus is negative where a match fails. Raises IdError for an id outside the vocabulary, and UsageError "
-          "for a state that is none of this graph's."),
+          "The bonus is negative where a match fails. `HotwordGraph` has an example.\n\n"
+          "Args:\n    state: `start`, or what an earlier step gave.\n    token_id: The hypothesis's next id.\n\n"
+          "Raises:\n    IdError: The id is outside the vocabulary.\n    UsageError: The state is none of this "
+          "graph's."),
       {}};
   static PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
   nb::class_<PythonGraph>(module, "HotwordAutomaton", nb::type_slots(slots))

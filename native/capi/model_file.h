@@ -1,4 +1,4 @@
-// A .vocable file: a packed Spec, then its CRC-32. docs/stored-format.md describes it.
+// A .vocable file: a packed Spec, then its CRC-32. docs/reference/stored-format.md describes it.
 #pragma once
 
 #include <cstdint>

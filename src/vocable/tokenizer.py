@@ -37,7 +37,21 @@ class Tokenizer(BaseTokenizer):
     def __init__(
         self, spec: Spec, replaces: Mapping[int, Sequence[int]] | None = None, moved: Mapping[int, int] | None = None
     ) -> None:
-        """Compile `spec`. Raises FormatError, naming the field, if it is wrong, and LimitError past a limit."""
+        """Compile a Spec.
+
+        Args:
+            spec: All that the tokenizer is.
+            replaces: What the property of this name gives.
+            moved: What the property of this name gives.
+
+        Raises:
+            FormatError: A field is wrong; the message names it.
+            LimitError: The Spec is past a limit.
+
+        Examples:
+            >>> vocable.Tokenizer(vocable.load("whisper").spec).encode("Hello")
+            [15947]
+        """
         super().__init__(spec)
         self._replaces = {new: list(old) for new, old in (replaces or {}).items()}
         self._moved = dict(moved or {})
@@ -67,14 +81,45 @@ class Tokenizer(BaseTokenizer):
         errors: str | None = None,
         cjk_words: bool = False,
     ) -> speech.Transcript:
-        """Return a recognizer's ids as natural text, readable tokens and timed words. Of the special tokens only
-        the unknown one stays; timestamps give `segments`, and tokens like `<|en|>` give `tags`.
+        """Return a recognizer's ids as natural text, readable tokens and timed words.
 
-        `times`, `ends` and `confidences` have one entry for each id. Times are seconds, or frames of `frame_shift`
-        seconds, from `offset`. Without `ends`, a token ends where the next starts, and the last lasts one frame
-        shift, or the median gap. Broken bytes are counted, and `errors` or else the family says what they become.
-        A Chinese or Japanese character is a word, or with `cjk_words` a dictionary word is.
-        Raises UsageError for times that are out of order or do not match the ids.
+        `speech.Word` says what a word is and how it is timed. Words follow token order: only `decode` and `stream` copy
+        Paraformer's reordering and its loss of a final `@@` piece.
+
+        A token spelled `<|name|>` or `<name>`, such as `<|NEUTRAL|>`, `<en-US>` or `<NOISE>`, goes to `tags`. Timestamp
+        tokens (`<|1.20|>`, or OWSM's `<1.20>`) give `segments`. No word runs across either. Other special tokens are
+        left out, and so is the prompt after `<|startofprev|>`. The unknown token stays, as a word of its own.
+
+        A segment that is never closed ends with its last token if there are `times`, and otherwise with its window. A
+        timestamp that goes back opens a new window, and so does `<|startoftranscript|>`. If the old window ends in two
+        timestamps, the new one starts at the first of them, and otherwise 30 s after the old one. `times` may start
+        again in each window. Where two windows overlap, the words of the first end when those of the second start.
+
+        Args:
+            ids: The recognizer's ids, as a list, an array or a tensor.
+            times: Each token's start, in order. Without it, each segment's time is shared among its tokens by their
+                length. With no segments either, words have None for times.
+            ends: Each token's end. Without it, a token ends where the next starts, and the last lasts one frame
+                shift, or the median gap.
+            confidences: One number for each token. A word gets the mean of its tokens'.
+            frame_shift: The seconds in a frame. With it, `times` and `ends` count frames, and without it seconds.
+            offset: Seconds to add to every time, for a chunk of a longer recording.
+            errors: What broken bytes become: "replace", "ignore", "backslashreplace" or "strict". By default, byte
+                BPE drops them and other tokenizers give U+FFFD.
+            cjk_words: Whether Chinese and Japanese are cut into dictionary words, and not characters.
+
+        Raises:
+            IdError: An id is outside the vocabulary.
+            UsageError: The times are out of order or do not match the ids, or Whisper's prompt shows that
+                `num_languages` is wrong.
+            BrokenTextError: The bytes are not UTF-8, and `errors` is "strict".
+            MissingExtraError: Dictionary words are needed, and icu4py is not installed.
+
+        Examples:
+            >>> tok = vocable.train(["hi you"], kind="char")
+            >>> result = tok.transcript(tok.encode("hi you"), range(6), frame_shift=0.5)
+            >>> [(word.text, word.start, word.end) for word in result.words]
+            [('hi', 0.0, 1.0), ('you', 1.5, 3.0)]
         """
         from vocable.speech.transcript.transcription import transcribe
 
@@ -91,9 +136,19 @@ class Tokenizer(BaseTokenizer):
         )
 
     def save(self, target: StrPath | BinaryIO) -> None:
-        """Write vocable's own JSON to a path, atomically, or to a binary stream.
+        """Write vocable's own JSON.
 
-        Raises FileError, and UsageError for a name that means another format, such as `x.model`: use `export`.
+        Args:
+            target: A path, which is written atomically, or a binary stream.
+
+        Raises:
+            FileError: It cannot be written.
+            UsageError: The name means another format, such as `x.model`: use `export`.
+
+        Examples:
+            >>> vocable.train(["hello"], kind="char").save("model.json")
+            >>> vocable.load("model.json").text2tokens("he")
+            ['h', 'e']
         """
         from vocable._io.atomic import write_bytes
         from vocable._io.output_names import choose_format
@@ -105,15 +160,36 @@ class Tokenizer(BaseTokenizer):
     def export(self, target: StrPath | BinaryIO, format: str, *, verify: Iterable[str] = ()) -> exports.Export:
         """Write this tokenizer for another tool, and return what was proved and which steps are left to the caller.
 
-        `format` is sentencepiece, huggingface, tiktoken, dlib, table, vocab, vocable or runtime; or transformers,
-        wenet, sherpa-onnx, espnet, nemo or fairseq, for which `target` is a folder. The export is read back, and
-        compared on built-in probes and on the lines of `verify`.
-        Raises UnsupportedError, and writes nothing, if the format lacks a part or an id differs.
+        The export is read back, and compared with this tokenizer on built-in probes.
+
+        Args:
+            target: A path or a binary stream. For transformers and the toolkits, a folder.
+            format: sentencepiece, huggingface, tiktoken, dlib, table, vocab, vocable or runtime; or transformers,
+                wenet, sherpa-onnx, espnet, nemo or fairseq.
+            verify: More lines to compare on.
+
+        Raises:
+            UnsupportedError: The format lacks a part, or an id differs. Nothing is written.
+
+        Examples:
+            >>> tok = vocable.train(["hello"], kind="char")
+            >>> tok.export("tokenizer.json", "huggingface", verify=["hell"]).verified
+            1
         """
         return exports.export(self, target, format, verify=verify)
 
     def show(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> showing.Shown:
-        """Return `text` cut into tokens, which display in colour in a notebook and with rich, and print as text."""
+        """Return `text` cut into tokens, which display in colour in a notebook and with rich, and print as text.
+
+        Args:
+            text: The text.
+            allow_special: As for `encode`.
+            add_special: As for `encode`.
+
+        Examples:
+            >>> "world" in str(vocable.load("whisper").show("Hello world"))
+            True
+        """
         return showing.show(self, text, allow_special=allow_special, add_special=add_special)
 
     def extend(
@@ -132,11 +208,52 @@ class Tokenizer(BaseTokenizer):
     ) -> Tokenizer:
         """Return a tokenizer that also has `tokens`, and then tokens learned from `corpus` up to `size` in all.
 
-        `tokens` is texts, or a tokenizer whose vocabulary is merged in. With `special`, only `allow_special` finds
-        the texts. Old ids keep their meaning, but that with `before_special` the special tokens at the end move up
-        behind the new ones, as the result's `moved` says. Its `replaces` has the old ids that each new id's text had.
-        The last five options are `train`'s. Raises SizeError if the corpus cannot give `size`, and UsageError for
-        a text that cannot be made one id, alone and in a sentence.
+        New ids follow all old ones, special tokens included, so old ids keep their meaning. A format that cannot hold
+        that order, such as dlib's, refuses the export; vocable's own holds it. The result's `replaces` maps each new id
+        to the old ids that its text had.
+
+        A given token is normalized like any text. A leading space or `▁` makes it start a word, and one that is already
+        there adds nothing. Each is checked to encode as one id, alone and between two words. In text without spaces, an
+        old BPE merge can still join its first or last character to a neighbour.
+
+        | model | what a given token becomes | |---|---| | unigram | a piece, scored so that it beats the pieces that it
+        replaces | | BPE | merges after all the old ones, which may add tokens on the way | | SentencePiece BPE | the
+        same, or a user-defined piece if an old merge would take its first letter | | byte-level BPE | merges, and also
+        the token with a space in front | | characters, words, WordPiece | one more entry | | WeNet with non-language
+        symbols | one more of them, if it is shaped like one | | any, if the pre-tokenizer cuts it or the check fails |
+        an added token, matched before anything else |
+
+        From a corpus, missing characters come first. Then unigram learns pieces beside the old ones, whose scores stay
+        fixed, BPE goes on merging, and word models and WordPiece take whole words. BPE with a word-end suffix, such as
+        CLIP's, takes only given tokens.
+
+        Merging adds another tokenizer's tokens, special ones too, and keeps this one's normalizer and pre-tokenizer.
+        The two may be of different kinds. Unigram pieces keep their scores, unless old pieces would hide them, and BPE
+        gains the merges that lead to each token. Tokens that the pre-tokenizer would cut are left out, with a warning.
+
+        Args:
+            tokens: The texts to add, or a tokenizer whose vocabulary is merged in.
+            special: Add the texts as special tokens, which only `allow_special` finds. In a SentencePiece model they
+                are control pieces.
+            before_special: Put the new tokens before the special tokens that end the vocabulary, as Whisper needs.
+                Those move up, and the result's `moved` is `{old id: new id}`. In the command's map, a token that
+                moved has its one old id. If the special tokens come first, nothing moves.
+            corpus: A corpus to learn tokens from, or `{text: count}`.
+            size: The new total number of tokens, with `corpus`.
+            character_coverage: The share of the corpus's characters to cover. Below 1, the rarest are left out.
+            threads: The number of cores to use; all by default.
+            memory: A cap on memory, as in `train`.
+            client: A Dask client or a scheduler's address, for counting the words.
+            progress: A function to call with the share of the learning that is done.
+
+        Raises:
+            SizeError: The corpus cannot give `size`, or its missing characters do not fit.
+            UsageError: A text cannot be made one id, alone and in a sentence.
+
+        Examples:
+            >>> tok = vocable.train(["hello world"], kind="char")
+            >>> tok.extend(["é"]).encode("é") == [tok.vocab_size()]
+            True
         """
         from vocable.counting.job import Job
         from vocable.editing.extension import extend
@@ -158,10 +275,29 @@ class Tokenizer(BaseTokenizer):
     def prune(
         self, corpus: corpus.CorpusLike, *, size: int | None = None, threads: int | None = None, client: object = None
     ) -> tuple[Tokenizer, dict[int, int]]:
-        """Return a tokenizer without what `corpus` does not need, and {old id: new id} for what it keeps.
+        """Return a tokenizer without the tokens that `corpus` does not need.
 
-        It cuts `corpus` as before, and keeps special tokens and bytes. With `size` it has that many tokens:
-        those that the corpus needs most. Raises SizeError for a size that cannot work.
+        Without `size`, the result tokenizes `corpus` exactly as before. It keeps special, user-defined and byte tokens,
+        the merges that kept tokens need, and for unigram their characters. Other characters become unknown, unless byte
+        tokens stand in. Subword models keep every character of the corpus that they had.
+
+        Args:
+            corpus: The text that the result must cover.
+            size: The number of tokens to keep. Unused tokens fill it up, or those that save the fewest tokens go.
+            threads: The number of cores to use; all by default.
+            client: A Dask client or a scheduler's address, for reading the corpus.
+
+        Returns:
+            The new tokenizer, and `{old id: new id}` for the tokens that it keeps.
+
+        Raises:
+            SizeError: `size` cannot work.
+
+        Examples:
+            >>> tok = vocable.train(["hello world"], kind="char")
+            >>> small, new_ids = tok.prune(["hello"])
+            >>> small.encode("hello") == [new_ids[i] for i in tok.encode("hello")]
+            True
         """
         from vocable.editing.pruning import prune
 

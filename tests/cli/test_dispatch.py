@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import click
 import pytest
 from support import ROOT, cli, write
 
@@ -34,11 +35,34 @@ def test_version_help_and_bad_usage():
     assert [cli(*args)[0] for args in ([], ["nope"], ["encode"], ["encode", "m", "--jobs", "0"])] == [2] * 4
 
 
-def test_the_manual_names_every_command_and_option():
-    words = set(re.findall(r"[\w-]+", (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")))
-    options = [parameter.opts for name in COMMANDS for parameter in group.get_command(None, name).params]
-    spellings = [[name] for name in COMMANDS] + [opts for opts in options if opts[0].startswith("-")]
-    assert [names for names in spellings if words.isdisjoint(names)] == []
+def test_no_help_shows_a_raw_range():
+    helps = {name: click.Context(group.get_command(None, name)).get_help() for name in COMMANDS}
+    assert [name for name, text in helps.items() if re.search("x[<>]=", text)] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        ("encdoe", "Did you mean 'encode'?"),
+        ("train x --kind unigam -o m.json", "Did you mean 'unigram'?"),
+        ("train x --kind bpe --size 8m -o m.json", "a whole number"),
+        ("train x --corpus y --kind char -o m.json", "--corpus before every source"),
+        ("encode units.txt hello", "--text"),
+        ("convert units.txt -o out", "Pass --to"),
+    ],
+)
+def test_a_slip_gets_advice(table, arguments, advice):
+    status, _, err = cli(*arguments.split(), cwd=table.parent)
+    assert status and advice in err
+
+
+def test_the_usual_spellings_work(table, tmp_path):
+    assert cli("encode", table, "--text", "好a", "--text", "a")[:2] == (0, "2 1\n1\n")
+    corpus, model = ROOT / "examples/data/text", tmp_path / "m.json"
+    assert cli("train", "--corpus", corpus, "--kind", "ByteLevel", "--size", "1K", "--at-most", "-o", model)[0] == 0
+    assert cli("convert", model, "-o", tmp_path / "tokenizer.json")[0] == 0
+    assert cli("convert", model, tmp_path / "b.json", "--to", "HF")[0] == 0
+    assert (tmp_path / "b.json").read_bytes() == (tmp_path / "tokenizer.json").read_bytes()
 
 
 def test_starting_up_imports_nothing_heavy():

@@ -17,5 +17,5 @@ def test_importing_it_imports_nothing_heavy():
 @pytest.mark.parametrize("call", [AutoTokenizer.from_pretrained, accelerate])
 def test_the_missing_extra_is_named(call, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(MissingExtraError, match=r"pip install '\.\[transformers\]'"):
+    with pytest.raises(MissingExtraError, match="pip install transformers"):
         call("gpt2")

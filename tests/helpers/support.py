@@ -1,10 +1,14 @@
 """Helpers that tests share."""
 
+import functools
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import vocable
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
@@ -16,6 +20,20 @@ def shared(relative):
     if not path.exists():
         pytest.skip(f"needs ../shared/data/{relative}")
     return path
+
+
+@functools.cache
+def _has_whisper():
+    try:
+        return bool(vocable.load("whisper"))
+    except vocable.FileError:
+        return False
+
+
+def skip_without_whisper(example):
+    """Skip the test if the code `example` loads Whisper's vocabulary, and the Hub cannot give it."""
+    if re.search(r'load\("whisper"|vocable \w+ whisper', example) and not _has_whisper():
+        pytest.skip("needs Whisper's vocabulary from the Hub")
 
 
 def write(path, content):

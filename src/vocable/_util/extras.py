@@ -11,9 +11,10 @@ def require(module: str, *, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        # Not `pip install 'vocable[...]'`, which could fetch another release over one installed from a file.
+        package = module.partition(".")[0]
         raise MissingExtraError(
-            f"{purpose} needs the package {module.partition('.')[0]}. "
-            f"In vocable's source folder, run: pip install '.[{extra}]'"
+            f"{purpose} needs the package {package}, of vocable's {extra} extra. Run: pip install {package}"
         ) from error
 
 

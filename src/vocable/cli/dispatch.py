@@ -13,6 +13,7 @@ import click
 from vocable import __version__
 from vocable._io import inputs
 from vocable.cli import console
+from vocable.cli.values import suggest
 from vocable.errors import UsageError, VocableError, VocableWarning
 
 # Each is the module vocable.cli.commands.NAME, which defines `command` and is imported only when needed.
@@ -55,6 +56,8 @@ class _Commands(click.Group):
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}.{suggest(args[0], COMMANDS)}")
         name, command, rest = super().resolve_command(ctx, args)
         console.speak_for(command or self)
         return name, command, rest

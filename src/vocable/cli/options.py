@@ -15,6 +15,7 @@ import vocable
 from vocable._io import inputs
 from vocable._util.messages import format_count
 from vocable.cli import console
+from vocable.cli.values import Choice, Count
 from vocable.corpus import FORMATS, Corpus, Languages, Monitor
 from vocable.errors import shown
 
@@ -23,10 +24,8 @@ if TYPE_CHECKING:
 
 Command: TypeAlias = Callable[..., Any]
 PATH = click.Path(readable=False, allow_dash=True)  # checks nothing, but lets the shell complete file names
-_output_option = click.option("-o", "--output", type=PATH, metavar="OUT", help="Write here instead of to stdout.")
-_jobs_option = click.option(
-    "-j", "--jobs", type=click.IntRange(1), metavar="N", help="Local cores to use. All by default."
-)
+output_option = click.option("-o", "--output", type=PATH, metavar="OUT", help="Write here instead of to stdout.")
+jobs_option = click.option("-j", "--jobs", type=Count(), metavar="N", help="Local cores to use. All by default.")
 _IN_LANGUAGE = re.compile(r"([A-Za-z][A-Za-z0-9_-]*)=(.+)")
 
 
@@ -131,13 +130,27 @@ def bundle_options(name: str, kind: type[Any], *options: Callable[[Command], Com
     return decorate
 
 
+def corpus_argument(command: Command) -> Command:
+    """Give `command` its `sources`, which may stand alone or follow --corpus."""
+
+    @click.argument("sources", metavar="[CORPUS]...", nargs=-1, type=PATH)
+    @click.option("--corpus", type=PATH, multiple=True, metavar="CORPUS", help="Another way to name CORPUS.")
+    @functools.wraps(command)
+    def joined(sources: tuple[str, ...], corpus: tuple[str, ...], **values: Any) -> Any:
+        if sources and corpus:  # their order would be lost
+            raise click.UsageError(f"{shown(sources[0])} stands alone. Put --corpus before every source, or none.")
+        return command(sources=sources or corpus, **values)
+
+    return joined
+
+
 # Gives the command `loading: Loading`.
 model_options = bundle_options(
     "loading",
     Loading,
     click.option("--model-format", metavar="NAME", help="What MODEL is, if its content does not settle that."),
     click.option("--table", type=PATH, metavar="FILE", help="Take each piece's id from this symbol table."),
-    click.option("--case", type=click.Choice(["upper", "lower", "keep"]), help="Override the model's case step."),
+    click.option("--case", type=Choice(["upper", "lower", "keep"]), help="Override the model's case step."),
     click.option("--language", metavar="CODE", help="The member of a NeMo aggregate that encodes."),
     click.option("--pattern", metavar="REGEX", help="How a rank file splits: a regex, or a name such as cl100k."),
     click.option("--num-languages", type=int, default=99, metavar="N", help="Whisper's languages: 99, or 100 for v3."),
@@ -150,21 +163,21 @@ model_options = bundle_options(
 corpus_options = bundle_options(
     "reading",
     Reading,
-    click.option("--input-format", type=click.Choice(FORMATS), help="The corpus's format. Detected by default."),
+    click.option("--input-format", type=Choice(FORMATS), help="The corpus's format. Detected by default."),
     click.option("--field", metavar="NAME", help="The field or column with the text; a number if there is no header."),
     click.option(
         "--encoding", metavar="NAME", help="The corpus's encoding, such as gbk. By default UTF-8, or what its BOM says."
     ),
     click.option("--skip-bad", is_flag=True, help="List bad records and go on, instead of stopping at the first."),
-    _jobs_option,
+    jobs_option,
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead of local cores."),
 )
 
 # Gives the command `cjk_words`, and the arguments of `Transcript.to_srt`.
 transcript_options = combine_options(
     click.option("--cjk-words", is_flag=True, help="Give Chinese and Japanese dictionary words, not characters."),
-    click.option("--line-width", type=click.IntRange(2), default=42, metavar="N", help="Columns in a subtitle's line."),
-    click.option("--max-lines", type=click.IntRange(1), default=2, metavar="N", help="Lines in a subtitle."),
+    click.option("--line-width", type=Count(2), default=42, metavar="N", help="Columns in a subtitle's line."),
+    click.option("--max-lines", type=Count(), default=2, metavar="N", help="Lines in a subtitle."),
     click.option("--pause", type=float, default=0.8, metavar="SECONDS", help="The silence that ends a subtitle."),
     click.option("--max-seconds", type=float, default=7.0, metavar="SECONDS", help="The speech in a subtitle."),
     click.option("--min-seconds", type=float, default=0.0, metavar="SECONDS", help="The least that a subtitle shows."),

@@ -13,6 +13,7 @@ from vocable._io.atomic import write_together
 from vocable._io.output_names import choose_format
 from vocable.cli import console
 from vocable.cli.options import PATH, Reading, bundle_options
+from vocable.cli.values import Count
 
 if TYPE_CHECKING:
     from vocable.display.document import Document
@@ -77,7 +78,7 @@ report_options = bundle_options(
     ),
     click.option(
         "--rare-below",
-        type=click.IntRange(1),
+        type=Count(),
         default=5,
         show_default=True,
         metavar="N",

@@ -15,6 +15,7 @@ from vocable._io.output_names import choose_format, formats_for
 from vocable._util.messages import format_count
 from vocable.cli import console
 from vocable.cli.options import PATH, combine_options
+from vocable.cli.values import Choice
 from vocable.errors import UsageError
 from vocable.formats import TARGETS
 from vocable.spec import Characters
@@ -26,7 +27,7 @@ FOLDERS = ("transformers", "wenet", "sherpa-onnx", "espnet", "nemo", "fairseq", 
 _DEFAULT = "By default what its name means, such as .model, .vocable or tokenizer.json, or else vocable's own."
 output_options = combine_options(
     click.option("-o", "--output", type=PATH, metavar="OUT", required=True, help="Where to write it."),
-    click.option("--to", type=click.Choice(TARGETS), help=f"The format of OUT. {_DEFAULT}"),
+    click.option("--to", type=Choice(TARGETS), help=f"The format of OUT. {_DEFAULT}"),
 )
 
 

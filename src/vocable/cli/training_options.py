@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from vocable.cli.options import Command, Reading, combine_options
+from vocable.cli.values import Choice
 from vocable.corpus import Corpus
 from vocable.errors import UsageError, shown
 
@@ -20,9 +21,9 @@ def _negate(name: str, option: str, text: str) -> Callable[[Command], Command]:
 
 # Gives the command the options that `train_arguments` reads.
 training_options = combine_options(
-    click.option("--kind", type=click.Choice(_KINDS), help="What to train. With a preset, unigram by default."),
+    click.option("--kind", type=Choice(_KINDS), help="What to train. With a preset, unigram by default."),
     _negate("--at-most", "exact_size", "Take fewer tokens if the corpus gives no more."),
-    click.option("--preset", type=click.Choice(["icefall", "wenet"]), help="That recipe's token order, and its files."),
+    click.option("--preset", type=Choice(["icefall", "wenet"]), help="That recipe's token order, and its files."),
     click.option(
         "--memory", metavar="SIZE", help="Stay within this much memory, such as 500M, by sampling rare words."
     ),
@@ -43,7 +44,7 @@ training_options = combine_options(
     click.option(
         "--normalization", metavar="RULE", help="nmt_nfkc, nfkc, either with _cf, identity, or a .tsv of rules."
     ),
-    click.option("--case", type=click.Choice(["upper", "lower", "keep"]), help="Change the case of all text."),
+    click.option("--case", type=Choice(["upper", "lower", "keep"]), help="Change the case of all text."),
     click.option("--max-piece-length", type=int, metavar="N", help="In characters, or bytes for bbpe and bytelevel."),
     click.option("--split-digits", is_flag=True, help="Make each digit a token."),
     _negate("--no-split-by-script", "split_by_script", "Let a piece mix scripts."),

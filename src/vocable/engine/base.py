@@ -31,7 +31,18 @@ class Token(NamedTuple):
 
 
 def thread_count(threads: int | None) -> int:
-    """Return `threads`, or for None the cores that this process may use. Raises UsageError under 1."""
+    """Return the number of threads that a `threads` argument means.
+
+    Args:
+        threads: A number, or None for the cores that this process may use.
+
+    Raises:
+        UsageError: It is under 1.
+
+    Examples:
+        >>> thread_count(2)
+        2
+    """
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if not isinstance(threads, int) or threads < 1:
@@ -48,7 +59,19 @@ class BaseTokenizer:
     """
 
     def __init__(self, spec: Spec) -> None:
-        """Compile `spec`. Raises FormatError, naming the field, if it is wrong, and LimitError past a limit."""
+        """Compile a Spec.
+
+        Args:
+            spec: All that the tokenizer is.
+
+        Raises:
+            FormatError: A field is wrong; the message names it.
+            LimitError: The Spec is past a limit.
+
+        Examples:
+            >>> vocable.tokenizer.BaseTokenizer(vocable.load("whisper").spec).encode("Hello")
+            [15947]
+        """
         caching.read_environment()
         self._spec = spec
         self._encoder, self._decoder = compiler.compile_spec(spec)
@@ -125,22 +148,44 @@ class BaseTokenizer:
         return tuple(self._decoder.unspaced_ranges())
 
     def vocab_size(self) -> int:
-        """Return the number of tokens. Where ids have gaps, `id_limit` is larger."""
+        """Return the number of tokens. Where ids have gaps, `id_limit` is larger.
+
+        Examples:
+            >>> vocable.load("whisper").vocab_size()
+            51865
+        """
         return self.id_limit() - self._spec.vocabulary.kinds.count(Kind.GAP)
 
     def id_limit(self) -> int:
-        """Return the highest id plus one: the rows that an embedding table needs."""
+        """Return the highest id plus one: the rows that an embedding table needs.
+
+        Examples:
+            >>> vocable.load("whisper").id_limit()
+            51865
+        """
         return len(self._spec.vocabulary)
 
     # Text to ids
 
     def encode(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[int]:
-        """Return the ids of `text`: the same that the file's own tool gives.
+        """Return the ids of `text`: the same that the file's own tool gives. Nothing is padded or cut short.
 
-        With `allow_special`, special tokens spelled in the text become their ids: all for True, or only those in a set.
-        With `add_special`, the file's template goes around them. Raises UnsupportedError for a table that only
-        decodes, and for unknown text where the file's own tool fails on it; and UsageError if the set names a token
-        that is not special.
+        Args:
+            text: The text.
+            allow_special: Whether special tokens that are spelled in the text become their ids: all for True, or only
+                those in a set. Otherwise they are plain text, so that a user's input cannot end a prompt.
+            add_special: Whether the file's template, such as `[CLS] ... [SEP]`, goes around the ids.
+
+        Raises:
+            UnsupportedError: The table only decodes, or the text is unknown and the file's own tool fails on it.
+            UsageError: `allow_special` names a token that is not special.
+
+        Examples:
+            >>> tok = vocable.load("whisper")
+            >>> tok.encode("Hello world")
+            [15947, 1002]
+            >>> tok.encode("Hello<|endoftext|>", allow_special=True)
+            [15947, 50257]
         """
         return self._encoder.encode(text, allow_special=allow_special, add_special=add_special)
 
@@ -153,10 +198,18 @@ class BaseTokenizer:
         add_special: bool = False,
         loss: bool = False,
     ) -> Batch:
-        """Return `encode` of each text, worked out on `threads` cores (all, by default) without the GIL.
+        """Return `encode` of each text, worked out on several cores without the GIL.
 
-        An Arrow array of strings, such as a column of pyarrow or polars, is read in place.
-        With `loss`, the result's `.loss` says which text became unknown or was dropped.
+        Args:
+            texts: The texts. An Arrow array of strings, such as a column of pyarrow or polars, is read in place.
+            threads: The cores to use; all by default.
+            allow_special: As for `encode`.
+            add_special: As for `encode`.
+            loss: Whether the result's `loss` says which text became unknown or was dropped.
+
+        Examples:
+            >>> vocable.load("whisper").encode_batch(["Hello world", "Hello"]).tolist()
+            [[15947, 1002], [15947]]
         """
         options = thread_count(threads), allow_special, bool(add_special), bool(loss)
         if type(texts) is not list and hasattr(type(texts), "columns"):  # pandas would give the names of its columns
@@ -178,9 +231,21 @@ class BaseTokenizer:
         add_special: bool = False,
         loss: bool = False,
     ) -> Batch:
-        """Return `encode_batch` of the lines of `data`, without making a `str` of each.
+        r"""Return `encode_batch` of the lines of `data`, without making a `str` of each.
 
-        Lines end at LF or CRLF; the last may have neither. Raises FormatError, with the line, for invalid UTF-8.
+        Args:
+            data: UTF-8. Lines end at LF or CRLF; the last may have neither.
+            threads: The cores to use; all by default.
+            allow_special: As for `encode`.
+            add_special: As for `encode`.
+            loss: Whether the result's `loss` says which text became unknown or was dropped.
+
+        Raises:
+            FormatError: A line is not UTF-8; the message names it.
+
+        Examples:
+            >>> vocable.load("whisper").encode_lines(b"Hello world\nHello").tolist()
+            [[15947, 1002], [15947]]
         """
         if not isinstance(data, bytes):
             raise WrongTypeError(f"encode_lines needs bytes, not {shown(data)}")
@@ -200,9 +265,26 @@ class BaseTokenizer:
     ) -> Batch:
         """Return `encode_lines` of a file with a text on each line. A blank line gives an empty row.
 
-        The file is read whole, and may be compressed. It is UTF-8, unless a byte order mark or `encoding` names
-        another. Raises FileError, also if it shrinks meanwhile, or FormatError with the file and line. For a corpus
-        in any other layout, or one that would not fit in memory, see `vocable.corpus`.
+        The file is read whole. For a corpus in any other layout, or one that would not fit in memory, see
+        `vocable.corpus`.
+
+        Args:
+            path: The file, which may be compressed.
+            encoding: Needed unless it is UTF-8 or has a byte order mark.
+            threads: The cores to use; all by default.
+            allow_special: As for `encode`.
+            add_special: As for `encode`.
+            loss: Whether the result's `loss` says which text became unknown or was dropped.
+
+        Raises:
+            FileError: The file cannot be read, or shrinks meanwhile.
+            FormatError: A line is not in the encoding; the message names it.
+
+        Examples:
+            >>> from pathlib import Path
+            >>> _ = Path("lines.txt").write_text("Hello world")
+            >>> vocable.load("whisper").encode_file("lines.txt").tolist()
+            [[15947, 1002]]
         """
         if not isinstance(path, str | os.PathLike):
             raise WrongTypeError(f"encode_file needs a path, not {shown(path)}")
@@ -216,7 +298,17 @@ class BaseTokenizer:
         return Batch(rows, Loss(*lost) if lost else None)
 
     def explain(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[Token]:
-        """Return each token of `text` with its spelling, id, place and loss. Dropped text is listed too."""
+        """Return each token of `text` with its spelling, id, place and loss. Dropped text is listed too.
+
+        Args:
+            text: The text.
+            allow_special: As for `encode`.
+            add_special: As for `encode`.
+
+        Examples:
+            >>> vocable.load("whisper").explain("Hello world")[1]
+            Token(text='Ġworld', id=1002, start=5, end=11, loss=None)
+        """
         spelled = self._token_strings
         return [
             Token(spelled[token_id], token_id, start, end, None)
@@ -232,7 +324,17 @@ class BaseTokenizer:
     ) -> tuple[list[int], list[tuple[int, int]]]:
         """Return the ids, and for each the (start, end) in characters of `text` that it came from.
 
-        Tokens that share a character each span all of it. A token that stands for no text is empty.
+        Offsets reach through normalization. Tokens that share a character each span all of it. A token that stands for
+        no text, such as a `▁` put in front, is empty.
+
+        Args:
+            text: The text.
+            allow_special: As for `encode`.
+            add_special: As for `encode`.
+
+        Examples:
+            >>> vocable.load("whisper").encode_with_offsets("Hello world")
+            ([15947, 1002], [(0, 5), (5, 11)])
         """
         if self._spec.unknown.refuse:
             self._encoder.encode(text, allow_special=allow_special)  # which raises where a trace would leave text out
@@ -240,14 +342,33 @@ class BaseTokenizer:
         return [token[0] for token in kept], [token[1:3] for token in kept]
 
     def count(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> int:
-        """Return the length of what `encode` gives, without building the list."""
+        """Return the length of what `encode` gives, without building the list.
+
+        Args:
+            text: The text.
+            allow_special: As for `encode`.
+            add_special: As for `encode`.
+
+        Examples:
+            >>> vocable.load("whisper").count("Hello world")
+            2
+        """
         return self._encoder.count(text, allow_special, bool(add_special))
 
     def chunks(self, text: str, size: int, *, overlap: int = 0) -> list[str]:
         """Return `text` in slices that each have at most `size` tokens when encoded alone. No character is cut.
 
-        Each starts with up to `overlap` tokens of the one before; with none, they join to `text`.
-        Raises UsageError unless 0 <= `overlap` < `size`, or if one character has more than `size` tokens.
+        Args:
+            text: The text.
+            size: The most tokens in a slice.
+            overlap: Each slice starts with up to this many tokens of the one before. With 0, they join to `text`.
+
+        Raises:
+            UsageError: `overlap` is not from 0 to under `size`, or one character has more than `size` tokens.
+
+        Examples:
+            >>> vocable.load("whisper").chunks("one two three", 2)
+            ['one two', ' three']
         """
         for name, value in (("size", size), ("overlap", overlap)):
             if not hasattr(value, "__index__"):
@@ -258,18 +379,39 @@ class BaseTokenizer:
         return _slice_text(text, starts, self.count, operator.index(size), operator.index(overlap))
 
     def sample(self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None) -> list[int]:
-        """Return a random segmentation of `text`, the same for the same seed.
+        """Return a random segmentation of `text`, the same for the same seed. Only unigram and BPE models have several.
 
-        A unigram model draws a path with a chance in proportion to its probability to the power `alpha`
-        (0.1 by default). BPE skips each merge with the chance `dropout` (0.1 by default). Other families
-        have one segmentation, and give it. Raises UsageError for an option that the family does not have.
+        Args:
+            text: The text.
+            seed: Any integer.
+            alpha: A unigram model draws a path with a chance in proportion to its probability to this power; 0.1 by
+                default.
+            dropout: BPE skips each merge with this chance; 0.1 by default.
+
+        Raises:
+            UsageError: The family does not have this option.
+
+        Examples:
+            >>> vocable.load("whisper").sample("Hi", seed=0, dropout=1)
+            [39, 72]
         """
         return self._encoder.sample(text, *self._check_sampling(seed, alpha, dropout))[1]
 
     def sample_tokens(
         self, text: str, *, seed: int, alpha: float | None = None, dropout: float | None = None
     ) -> list[str]:
-        """Return what `sample` draws, spelled as `text2tokens` spells it."""
+        """Return what `sample` draws, spelled as `text2tokens` spells it.
+
+        Args:
+            text: The text.
+            seed: As for `sample`.
+            alpha: As for `sample`.
+            dropout: As for `sample`.
+
+        Examples:
+            >>> vocable.load("whisper").sample_tokens("Hi", seed=0, dropout=1)
+            ['H', 'i']
+        """
         return self._encoder.sample(text, *self._check_sampling(seed, alpha, dropout))[0]
 
     def _check_sampling(self, seed: int, alpha: float | None, dropout: float | None) -> tuple[int, float]:
@@ -284,7 +426,16 @@ class BaseTokenizer:
         return operator.index(seed) % 2**64, float(next(v for v in (alpha, dropout, 0.1) if v is not None))
 
     def spans(self, text: str, *, allow_special: AllowSpecial = False) -> list[str]:
-        """Return `text` as the model gets it: the normalized pre-tokens, with added tokens in their places."""
+        """Return `text` as the model gets it: the normalized pre-tokens, with added tokens in their places.
+
+        Args:
+            text: The text.
+            allow_special: As for `encode`.
+
+        Examples:
+            >>> vocable.load("whisper").spans("Hello, world")
+            ['Hello', ',', ' world']
+        """
         self._encoder.check_special(allow_special)
         return self._pipeline.spans(text, allow_special)
 
@@ -295,14 +446,40 @@ class BaseTokenizer:
     ) -> str:
         """Return the text of `ids`: the same that the file's own tool gives.
 
-        `skip_special` leaves out special tokens, and negative ids, which are padding.
-        `errors` names one of Python's error handlers for bytes that are not UTF-8, in place of the family's rule.
-        `spacing="natural"` drops the spaces that tokenizing put between CJK characters, and reads `▁` as a space.
+        Args:
+            ids: A sequence of integers, a numpy array or a CPU tensor.
+            skip_special: Whether to leave out special tokens, and negative ids such as the -100 that pads labels. A CTC
+                decoder collapses repeats before it drops the blank, so `ll` survives; tokenizers does it the other way
+                round.
+            errors: In place of the family's rule for bytes that are not UTF-8: strict, replace, ignore,
+                backslashreplace or surrogateescape.
+            spacing: "natural" reads `▁` as a space, and drops the spaces that tokenizing put between CJK characters.
+                Where tokenizing puts none in, as with Whisper, spaces are the writer's and stay.
+
+        Raises:
+            IdError: An id is not in the vocabulary.
+            BrokenTextError: `errors` is "strict", and the bytes are not UTF-8.
+
+        Examples:
+            >>> vocable.load("whisper").decode([15947, 1002, 50257], skip_special=True)
+            'Hello world'
         """
         return self._decoder.decode(ids, skip_special=skip_special, errors=errors, spacing=spacing)
 
     def decode_bytes(self, ids: Ids, *, skip_special: bool = False) -> bytes:
-        """Return the bytes that `decode` reads as UTF-8, broken ones included."""
+        """Return the bytes that `decode` reads as UTF-8, broken ones included.
+
+        Args:
+            ids: A sequence of integers, a numpy array or a CPU tensor.
+            skip_special: As for `decode`.
+
+        Raises:
+            IdError: An id is not in the vocabulary.
+
+        Examples:
+            >>> vocable.load("whisper").decode_bytes([15947, 1002])
+            b'Hello world'
+        """
         if self._decoder.only_joins():
             return self._decoder.joined_bytes(ids, bool(skip_special))
         text = self._decoder.decode(ids, skip_special=skip_special, errors="surrogateescape")
@@ -316,7 +493,21 @@ class BaseTokenizer:
         errors: str | None = None,
         spacing: Spacing | None = None,
     ) -> list[str]:
-        """Return `decode` of each row of a Batch, a list of lists or a 2-D array."""
+        """Return `decode` of each row.
+
+        Args:
+            rows: A Batch, a list of lists or a 2-D array.
+            skip_special: As for `decode`.
+            errors: As for `decode`.
+            spacing: As for `decode`.
+
+        Raises:
+            IdError: An id is not in the vocabulary.
+
+        Examples:
+            >>> vocable.load("whisper").decode_batch([[15947], [1002]])
+            ['Hello', ' world']
+        """
         if not isinstance(rows, Iterable):
             raise WrongTypeError(f"decode_batch needs rows of ids, not {shown(rows)}")
         if errors is None and spacing is None and not skip_special:
@@ -326,33 +517,98 @@ class BaseTokenizer:
     def stream(
         self, prompt: Ids = (), *, skip_special: bool = False, errors: str | None = None, spacing: Spacing | None = None
     ) -> Stream:
-        """Return a Stream that decodes ids as they come, after those of `prompt`, with `decode`'s options."""
+        """Return a Stream that decodes ids as they come, with `push`, `flush`, `copy` and `reset`.
+
+        Its pieces add up to `decode` of all its ids. It holds text back only while a later id could change it: half a
+        character, a space that may be stripped, a run of byte tokens that Hugging Face would void as a whole, and
+        everything for a SentencePiece model with a denormalizer.
+
+        Args:
+            prompt: The ids that came before, whose text is not given.
+            skip_special: As for `decode`.
+            errors: As for `decode`.
+            spacing: As for `decode`.
+
+        Raises:
+            IdError: An id is not in the vocabulary.
+
+        Examples:
+            >>> stream = vocable.load("whisper").stream()
+            >>> stream.push(15947), stream.push(1002), stream.flush()
+            ('Hello', ' world', '')
+        """
         return self._decoder.stream(prompt, skip_special, errors, spacing)
 
     def token_bytes(self, ids: Ids, *, skip_special: bool = False) -> list[bytes]:
         """Return what each id adds to the decoded bytes where it stands, separators and broken bytes included.
 
         Nothing is stripped from the ends, and Paraformer's tokens come as they are spelled.
+
+        Args:
+            ids: A sequence of integers, a numpy array or a CPU tensor.
+            skip_special: As for `decode`.
+
+        Raises:
+            IdError: An id is not in the vocabulary.
+
+        Examples:
+            >>> vocable.load("whisper").token_bytes([15947, 1002])
+            [b'Hello', b' world']
         """
         return self._decoder.token_bytes(ids, bool(skip_special))
 
     # WeNet's members
 
     def tokenize(self, text: str) -> tuple[list[str], list[int]]:
-        """Return (tokens, ids). Unknown text keeps its spelling in `tokens`, even where it gives no id."""
+        """Return (tokens, ids), as WeNet does. Unknown text keeps its spelling in `tokens`, even where it gives no id.
+
+        Args:
+            text: The text.
+
+        Examples:
+            >>> vocable.load("whisper").tokenize("Hello world")
+            (['Hello', 'Ġworld'], [15947, 1002])
+        """
         return self._encoder.tokenize(text)
 
     def detokenize(self, ids: Ids) -> tuple[str, list[str]]:
-        """Return (text, tokens)."""
+        """Return (text, tokens).
+
+        Args:
+            ids: A sequence of integers, a numpy array or a CPU tensor.
+
+        Raises:
+            IdError: An id is not in the vocabulary.
+
+        Examples:
+            >>> vocable.load("whisper").detokenize([15947, 1002])
+            ('Hello world', ['Hello', 'Ġworld'])
+        """
         ids = self._decoder.checked(ids)
         return self.decode(ids), self.ids2tokens(ids)
 
     def text2tokens(self, text: str) -> list[str]:
-        """Return the tokens of `text`. Unknown text keeps its spelling."""
+        """Return the tokens of `text`. Unknown text keeps its spelling.
+
+        Args:
+            text: The text.
+
+        Examples:
+            >>> vocable.load("whisper").text2tokens("Hello world")
+            ['Hello', 'Ġworld']
+        """
         return self.tokenize(text)[0]
 
     def tokens2text(self, tokens: Iterable[str]) -> str:
-        """Return `tokens` joined as `decode` joins them. One that is not in the vocabulary keeps its spelling."""
+        """Return `tokens` joined as `decode` joins them. One that is not in the vocabulary keeps its spelling.
+
+        Args:
+            tokens: Tokens, as the vocabulary spells them.
+
+        Examples:
+            >>> vocable.load("whisper").tokens2text(["Hello", "Ġworld"])
+            'Hello world'
+        """
         table, spelling = self.symbol_table, self._spec.vocabulary.spelling
         return self._decoder.decode_tokens(
             table[token] if token in table else unspell(token, spelling) or token.encode(errors="surrogatepass")
@@ -360,14 +616,38 @@ class BaseTokenizer:
         )
 
     def tokens2ids(self, tokens: Iterable[str]) -> list[int]:
-        """Return the id of each token, or the unknown id. With no unknown id, the token is left out, as in WeNet."""
+        """Return the id of each token, or the unknown id. With no unknown id, the token is left out, as in WeNet.
+
+        Args:
+            tokens: Tokens, as the vocabulary spells them.
+
+        Examples:
+            >>> vocable.load("whisper").tokens2ids(["Hello", "Ġworld"])
+            [15947, 1002]
+        """
         table, unknown = self.symbol_table, self._spec.unknown.id
         return [token_id for token in _check_strings(tokens) if (token_id := table.get(token, unknown)) != NO_ID]
 
     def ids2tokens(self, ids: Ids) -> list[str]:
-        """Return each token as the vocabulary spells it."""
+        """Return each token as the vocabulary spells it. Bytes are in GPT-2's letters, or icefall's, as in their files.
+
+        Args:
+            ids: A sequence of integers, a numpy array or a CPU tensor.
+
+        Raises:
+            IdError: An id is not in the vocabulary.
+
+        Examples:
+            >>> vocable.load("whisper").ids2tokens([15947, 1002])
+            ['Hello', 'Ġworld']
+        """
         spelled = self._token_strings
         return [spelled[token_id] for token_id in self._decoder.checked(ids)]
+
+
+_core.Encoder.set_doc("encode", BaseTokenizer.encode.__doc__ or "")
+_core.Encoder.set_doc("tokenize", BaseTokenizer.tokenize.__doc__ or "")
+_core.Decoder.set_doc("decode", BaseTokenizer.decode.__doc__ or "")
 
 
 def _slice_text(text: str, starts: Sequence[int], count: Callable[[str], int], size: int, overlap: int) -> list[str]:

@@ -32,7 +32,18 @@ class Loss:
 
 
 class Batch:
-    """Rows of ids. Row `i` is `ids[offsets[i] : offsets[i + 1]]`. It pickles."""
+    """Rows of ids, from `encode_batch`. Row `i` is `ids[offsets[i] : offsets[i + 1]]`, and `batch[i]` as a list. It
+    pickles.
+
+    Args:
+        native: The core's rows.
+        loss: The text that the ids do not hold, or None unless the batch was made with `loss=True`.
+
+    Examples:
+        >>> batch = vocable.load("whisper").encode_batch(["Hello world", "Hello"])
+        >>> len(batch), batch[1], batch.offsets.tolist()
+        (2, [15947], [0, 2, 3])
+    """
 
     __slots__ = ("_offsets", "loss", "native")
 
@@ -76,15 +87,33 @@ class Batch:
         return _unpickle, (*self.native.to_bytes(), self.loss)
 
     def tolist(self) -> list[list[int]]:
-        """Return each row as a list."""
+        """Return each row as a list.
+
+        Examples:
+            >>> vocable.load("whisper").encode_batch(["Hello world", "Hello"]).tolist()
+            [[15947, 1002], [15947]]
+        """
         return list(self)
 
     def to_lines(self) -> bytes:
-        """Return one line for each row: its ids in decimal with a space between, then LF."""
+        r"""Return one line for each row: its ids in decimal with a space between, then LF.
+
+        Examples:
+            >>> vocable.load("whisper").encode_batch(["Hello world", "Hello"]).to_lines()
+            b'15947 1002\n15947\n'
+        """
         return self.native.to_lines()
 
     def padded(self, pad_id: int) -> tuple[npt.NDArray[np.int64], npt.NDArray[np.int64]]:
-        """Return (ids, lengths): a 2-D array as wide as the longest row, filled out with `pad_id`."""
+        """Return (ids, lengths), where `ids` is a 2-D array as wide as the longest row.
+
+        Args:
+            pad_id: What fills out the shorter rows.
+
+        Examples:
+            >>> vocable.load("whisper").encode_batch(["Hello world", "Hello"]).padded(-1)[0].tolist()
+            [[15947, 1002], [15947, -1]]
+        """
         return self.model_inputs(pad_id, columns=["input_ids"])["input_ids"], np.diff(self.offsets)
 
     def model_inputs(
@@ -102,12 +131,29 @@ class Batch:
         columns: Sequence[str] = ("input_ids", "attention_mask"),
         tensors: Literal["np", "pt"] = "np",
     ) -> dict[str, Any]:
-        """Return {column: 2-D int64 array}, or torch tensors for "pt", by the rules of Hugging Face's tokenizers.
+        """Return {column: 2-D int64 array}: the rows joined, cut and padded by the rules of Hugging Face's tokenizers.
 
-        Each row is joined to the same row of `pair`, put in the template of `template` (a tokenizer's `spec`; encode
-        without `add_special`), cut to `max_length` ids with the template kept whole, and padded to `width` or the
-        longest row, rounded up to `multiple_of`. `columns` may also name token_type_ids and special_tokens_mask.
-        Raises UsageError for a row that cannot be cut as asked, or is longer than `width`.
+        Args:
+            pad_id: What fills out the shorter rows.
+            pair: A second Batch, whose rows follow these.
+            template: A tokenizer's `spec`, whose template goes around each text or pair and is never cut. Encode
+                without `add_special`.
+            max_length: The most ids in a row.
+            truncation: Which text of a pair is cut.
+            truncation_side: The end that is cut.
+            width: What to pad to; by default the longest row.
+            multiple_of: What to round the width up to.
+            padding_side: The end that is padded.
+            columns: Any of input_ids, attention_mask, token_type_ids and special_tokens_mask.
+            tensors: "pt" gives torch tensors.
+
+        Raises:
+            UsageError: A row cannot be cut as asked, or is longer than `width`.
+
+        Examples:
+            >>> batch = vocable.load("whisper").encode_batch(["Hello world", "Hello"])
+            >>> batch.model_inputs(0, padding_side="left")["attention_mask"].tolist()
+            [[1, 1], [0, 1]]
         """
         if not isinstance(pair, Batch | None):
             raise WrongTypeError(f"pair must be a Batch, not {shown(pair)}")

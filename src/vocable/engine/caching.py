@@ -11,16 +11,31 @@ _VARIABLE = "VOCABLE_CACHE_BUDGET"
 
 
 def cache_budget() -> int:
-    """Return the most bytes that a tokenizer's word cache takes for each thread."""
+    """Return the most bytes that a tokenizer's word cache takes for each thread.
+
+    Examples:
+        >>> vocable.cache_budget() >= 65_536
+        True
+    """
     read_environment()
     return _core.cache_budget()
 
 
 def set_cache_budget(size: int | str) -> None:
-    """Let each tokenizer's word cache take up to `size` for each thread: bytes, or a size such as "256M".
+    """Set how much memory each tokenizer's word cache may take for each thread. The ids do not depend on it.
 
-    The default is 64M, or what VOCABLE_CACHE_BUDGET says. A cache takes only what its words need, and for calls on
-    under a million characters at most 4M. The ids do not depend on it. Raises UsageError outside 64K to 1G.
+    A tokenizer keeps the ids of the words that it has met, in about 40 bytes each, and frees them with itself. Calls on
+    under a million characters have caches of at most 4M, so a data loader's workers stay small. For the commands and
+    for Dask's workers, set the variable VOCABLE_CACHE_BUDGET.
+
+    Args:
+        size: Bytes, or a size such as "256M". It is 64M by default.
+
+    Raises:
+        UsageError: The size is outside 64K to 1G.
+
+    Examples:
+        >>> vocable.set_cache_budget("64M")
     """
     read_environment()
     _apply_budget(size, "the cache budget")

@@ -7,24 +7,24 @@ import click
 
 from vocable._io.output_names import choose_format
 from vocable.cli import console
-from vocable.cli.options import PATH, Loading, Reading, _output_option, model_options, transcript_options
+from vocable.cli.options import PATH, Loading, Reading, model_options, output_option, transcript_options
+from vocable.cli.values import Choice, Count, FrameShift
 
 _FORMS = ("json", "srt", "vtt", "ctm")
-_SHIFT = click.FloatRange(1e-6, 3600)
 
 
 @click.command()
 @click.argument("model", type=PATH)
 @click.argument("log_probs", type=PATH)
 @click.argument("text", type=PATH, default="-")
-@click.option("--frame-shift", type=_SHIFT, required=True, metavar="SECONDS", help="The length of a frame.")
-@click.option("--ctc-blank", "--blank", type=click.IntRange(0), metavar="ID", help="The blank, if MODEL names none.")
+@click.option("--frame-shift", type=FrameShift(), required=True, metavar="SECONDS", help="The length of a frame.")
+@click.option("--ctc-blank", "--blank", type=Count(0), metavar="ID", help="The blank, if MODEL names none.")
 @click.option("--offset", type=float, default=0.0, metavar="SECONDS", help="Add this to every time.")
-@_output_option
+@output_option
 @click.option(
     "--to",
     "form",
-    type=click.Choice(_FORMS),
+    type=Choice(_FORMS),
     help="What to write. By default, what OUT's suffix says, or else json.",
 )
 @click.option("--key", metavar="NAME", help="The recording's name in a CTM. That of LOG_PROBS by default.")
@@ -51,6 +51,10 @@ def command(
     LOG_PROBS is a .npy file of a CTC model's output for one recording, with a row
     for each frame and a column for each id. TEXT, or stdin, is all that is said in
     it, as written: with any case, punctuation and numbers.
+
+    Example:
+
+        vocable align bpe.model talk.npy talk.txt --frame-shift 0.04 --blank 0
     """
     from vocable.speech import align
     from vocable.speech.transcript.subtitles import CueLayout

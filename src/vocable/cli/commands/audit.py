@@ -2,13 +2,13 @@
 
 import click
 
-from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
+from vocable.cli.options import PATH, Loading, Reading, corpus_argument, corpus_options, model_options
 from vocable.cli.reporting import Reporting, report_options
 
 
 @click.command()
 @click.argument("model", type=PATH)
-@click.argument("sources", metavar="[CORPUS]...", nargs=-1, type=PATH)
+@corpus_argument
 @click.option("--strict", is_flag=True, help="Exit with status 1 if any text is lost, or the corpus is empty.")
 @report_options
 @model_options
@@ -20,6 +20,10 @@ def command(
 
     That is unknown and dropped text and its likely fix, lines that do not round-trip, unused and rare
     tokens, tokens by script, line lengths, and utterances too short for CTC. CORPUS is stdin by default.
+
+    Example:
+
+        vocable audit bpe.model text --strict --html audit.html
     """
     from vocable.reports import audit
 

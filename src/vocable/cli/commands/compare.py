@@ -25,6 +25,10 @@ def command(
     """Set vocabularies side by side on one corpus.
 
     The corpus is read once. Options for a model apply to every MODEL.
+
+    Example:
+
+        vocable compare bpe.model units.txt --corpus text
     """
     from vocable.reports import compare
 

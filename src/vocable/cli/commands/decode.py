@@ -11,7 +11,8 @@ from vocable._io.files import normalize_line_ends
 from vocable._io.output_names import choose_format, formats_for
 from vocable._util.messages import format_count
 from vocable.cli import console
-from vocable.cli.options import PATH, Loading, Reading, _jobs_option, _output_option, model_options, transcript_options
+from vocable.cli.options import PATH, Loading, Reading, jobs_option, model_options, output_option, transcript_options
+from vocable.cli.values import Choice, Count, FrameShift
 from vocable.corpus import Block, Corpus
 from vocable.corpus.encoding.id_files import json_blocks, kind_of, npy_blocks
 from vocable.corpus.encoding.id_lines import LINE_END_IN_TEXT, Decoded, LineReader, is_json
@@ -26,20 +27,31 @@ _FORMS = ("text", "json", "sherpa", "sherpa-onnx", "srt", "vtt", "ctm")
 @click.command()
 @click.argument("model", type=PATH)
 @click.argument("sources", metavar="[INPUT]...", nargs=-1, type=PATH)
-@_output_option
-@click.option("--keys/--no-keys", default=None, help="Whether lines start with an utterance key. Detected by default.")
+@output_option
+@click.option(
+    "--keys/--no-keys",
+    default=None,
+    help="Whether lines start with an utterance key. Detected by default, but a plain number needs --keys or a tab.",
+)
 @click.option("--tokens/--ids", default=None, help="Whether lines hold tokens or ids. Detected by default.")
-@click.option("--skip-special", is_flag=True, help="Leave out special tokens.")
-@click.option("--spacing", type=click.Choice(["natural"]), help="Drop the spaces put between CJK characters.")
+@click.option("--skip-special", is_flag=True, help="Leave out special tokens and negative ids.")
+@click.option("--spacing", type=Choice(["natural"]), help="Drop the spaces put between CJK characters.")
 @click.option(
     "--to",
     "form",
-    type=click.Choice(_FORMS),
+    type=Choice(_FORMS),
     help="What to write. By default, what the name of OUT says; or else json for ids with times, and text for others.",
 )
-@click.option("--frame-shift", type=click.FloatRange(1e-6, 3600), metavar="SECONDS", help="Times count such frames.")
-@click.option("--ctc-blank", type=click.IntRange(0), metavar="ID", help="Ids are a CTC model's frames; collapse them.")
-@_jobs_option
+@click.option("--frame-shift", type=FrameShift(), metavar="SECONDS", help="Times count such frames.")
+@click.option(
+    "--blank",
+    "--ctc-blank",
+    "ctc_blank",
+    type=Count(0),
+    metavar="ID",
+    help="Ids are a CTC model's frames; collapse them.",
+)
+@jobs_option
 @transcript_options
 @model_options
 def command(
@@ -61,7 +73,14 @@ def command(
     INPUT, or stdin, is what `vocable encode` writes, or JSON lines like
     {"key": "utt1", "ids": [15, 6], "times": [0.0, 0.52]}, which may also have
     "ends", "confidences", "frame_shift" and "offset". The JSON results of
-    sherpa-onnx are read too.
+    sherpa-onnx, with "timestamps" for "times", are read too.
+
+    Without times, it writes one line for each row. A text that holds a line end needs --to json, or --to text,
+    which writes it as an escape.
+
+    Example:
+
+        vocable decode bpe.model labels.txt -o decoded.txt
     """
     options = {name: layout.pop(name) for name in ("skip_special", "spacing")}
     may_escape = form == "text"

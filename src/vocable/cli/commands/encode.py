@@ -8,22 +8,33 @@ import click
 from vocable._io.output_names import choose_format
 from vocable._util.messages import format_count
 from vocable.cli import console
-from vocable.cli.options import PATH, Loading, Reading, _output_option, corpus_options, model_options
-from vocable.corpus import Encoded, encode_corpus
+from vocable.cli.options import PATH, Loading, Reading, corpus_argument, corpus_options, model_options, output_option
+from vocable.cli.values import Choice
+from vocable.corpus import Corpus, Encoded, encode_corpus
+from vocable.errors import MissingFileError
 
 _FORMATS = ("text", "jsonl", "parquet", "npy")
 
 
 @click.command()
 @click.argument("model", type=PATH)
-@click.argument("sources", metavar="[INPUT]...", nargs=-1, type=PATH)
-@_output_option
-@click.option("--output-format", type=click.Choice(_FORMATS), help="By default, what OUT's suffix says, or else text.")
+@corpus_argument
+@output_option
+@click.option("--text", "texts", multiple=True, metavar="TEXT", help="Encode this text, in place of CORPUS.")
+@click.option(
+    "--to",
+    "--output-format",
+    "output_format",
+    type=Choice(_FORMATS),
+    help="By default, what OUT's suffix says, or else text.",
+)
 @click.option("--parts", type=PATH, metavar="DIR", help="Write a folder of parts, and keep those that are whole there.")
 @click.option("--part-size", metavar="SIZE", help="The input for one part. 256M by default.")
-@click.option("--compression", type=click.Choice(["gz", "xz", "bz2", "zst"]), help="Compress each part.")
+@click.option("--compression", type=Choice(["gz", "xz", "bz2", "zst"]), help="Compress each part.")
 @click.option("--tokens", is_flag=True, help="Write tokens: instead of ids in text, beside them elsewhere.")
-@click.option("--dtype", type=click.Choice(["int32", "uint16"]), help="The type of npy's ids. By default, int32.")
+@click.option(
+    "--dtype", type=Choice(["int32", "uint16"]), help="The type of npy's ids: int32 by default, or uint16 if all fit."
+)
 @click.option("--allow-special", is_flag=True, help="Turn special tokens spelled in the text into their ids.")
 @click.option("--add-special", is_flag=True, help="Put the model's template, such as [CLS] ... [SEP], around each.")
 @model_options
@@ -31,6 +42,7 @@ _FORMATS = ("text", "jsonl", "parquet", "npy")
 def command(
     model: str,
     sources: tuple[str, ...],
+    texts: tuple[str, ...],
     output: str | None,
     output_format: str | None,
     parts: str | None,
@@ -40,8 +52,14 @@ def command(
 ) -> None:
     """Turn each transcript into ids.
 
-    INPUT is plain lines or a manifest: files, folders, globs, or stdin by default. Keys, order and empty
+    CORPUS is plain lines or a manifest: files, folders, globs, or stdin by default. Keys, order and empty
     transcripts are kept. Text that became unknown or was dropped is reported at the end.
+
+    Examples:
+
+        vocable encode bpe.model text -o labels.txt
+
+        vocable encode bpe.model --text "hello world" --tokens
     """
     of_parts = {name: value for name in ("part_size", "compression") if (value := options.pop(name)) is not None}
     if parts is None and of_parts:
@@ -53,7 +71,7 @@ def command(
     if path is None and console.is_terminal() and output_format == "parquet":
         raise click.UsageError("parquet is not for a terminal. Name a file with -o.")
     tokenizer = loading.load(model)
-    corpus = reading.open(sources, bar=path is not None or not console.is_terminal())
+    corpus = _open(sources, texts, reading, bar=path is not None or not console.is_terminal())
     options |= {"format": output_format, "jobs": reading.jobs, "client": reading.scheduler}
     done: Encoded
     if parts is None:
@@ -71,3 +89,12 @@ def command(
         console.warn(sentence)
     if done.loss.lines:
         console.say(f"Text was lost in {done.loss.lines:,} of {format_count(done.lines, 'line')}. See: vocable audit")
+
+
+def _open(sources: tuple[str, ...], texts: tuple[str, ...], reading: Reading, *, bar: bool) -> Corpus:
+    if texts and sources:
+        raise click.UsageError("pass --text or a CORPUS, and not both")
+    try:
+        return Corpus(iter(texts)) if texts else reading.open(sources, bar=bar)
+    except MissingFileError as error:
+        raise MissingFileError(f"{error}\nTo encode a text itself, pass it with --text.") from None

@@ -6,18 +6,21 @@ import vocable
 from vocable._io.files import read_lines
 from vocable._util.messages import format_count
 from vocable.cli import console, saving
-from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
+from vocable.cli.options import PATH, Loading, Reading, corpus_argument, corpus_options, model_options
+from vocable.cli.values import Count
 from vocable.errors import FormatError
 
 
 @click.command()
 @click.argument("model", type=PATH)
+@corpus_argument
 @click.option("--tokens", "listed", type=PATH, metavar="FILE", help="Add these tokens, one a line. ▁ starts a word.")
 @click.option("--special", is_flag=True, help="The tokens of --tokens are special: plain text never gives them.")
 @click.option("--merge", type=PATH, metavar="MODEL", help="Add the tokens of this other tokenizer.")
 @click.option("--before-special", is_flag=True, help="Put new tokens before the special ones, as Whisper needs.")
-@click.option("--corpus", "sources", type=PATH, multiple=True, metavar="CORPUS", help="Learn tokens from this text.")
-@click.option("--size", type=click.IntRange(1), metavar="N", help="The new total, for --corpus.")
+@click.option(
+    "--vocab-size", "--size", "size", type=Count(), metavar="N", help="The new total, when learning from CORPUS."
+)
 @click.option("--character-coverage", default=1.0, metavar="SHARE", help="Leave the rarest characters unknown.")
 @click.option("--memory", metavar="SIZE", help="Stay within this much memory, such as 500M, by sampling rare words.")
 @saving.output_options
@@ -43,9 +46,15 @@ def command(
     """Add tokens to a vocabulary. Old ids keep their meaning, but for those that --before-special moves.
 
     Prints, as JSON, each new id with the old ids that it replaces. A token that moved has its one old id.
+
+    New tokens come from a list, from another tokenizer, or are learned from CORPUS.
+
+    Example:
+
+        vocable extend bpe.model text --size 420 -o larger.model
     """
     if not listed and not merge and not sources:
-        raise click.UsageError("Pass --tokens FILE, --merge MODEL, or --corpus CORPUS --size N.")
+        raise click.UsageError("Pass --tokens FILE, --merge MODEL, or CORPUS and --size N.")
     if listed and merge:
         raise click.UsageError("Pass --tokens or --merge, and then extend the result with the other.")
     tokens = _read_tokens(listed) if listed else vocable.load(merge) if merge else None

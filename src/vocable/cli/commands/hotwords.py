@@ -9,7 +9,8 @@ from vocable._io.files import decode_text, read_lines, read_stream, split_lines
 from vocable._io.output_names import choose_format, formats_for
 from vocable._util.messages import format_count
 from vocable.cli import console
-from vocable.cli.options import PATH, Loading, Reading, _output_option, corpus_options, model_options
+from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options, output_option
+from vocable.cli.values import Choice
 from vocable.errors import FormatError, shown
 
 _FORMS = ("ids", "json", "sherpa", "keywords")
@@ -18,11 +19,11 @@ _FORMS = ("ids", "json", "sherpa", "keywords")
 @click.command()
 @click.argument("model", type=PATH)
 @click.argument("source", metavar="[FILE]", type=PATH, default="-")
-@_output_option
+@output_option
 @click.option(
     "--to",
     "form",
-    type=click.Choice(_FORMS),
+    type=Choice(_FORMS),
     help="Lines of ids or of JSON, or sherpa-onnx's hotwords file or keywords file. By default, by OUT's name.",
 )
 @click.option("--lexicon", type=PATH, metavar="FILE", help="Pronounce phrases with these 'word unit unit' lines.")
@@ -50,6 +51,10 @@ def command(
     """Encode phrases to boost, exactly as training labels are encoded.
 
     FILE, or stdin, has one phrase a line, and may give it a boost as a last field like :2.5.
+
+    Example:
+
+        echo "bluetooth :2.5" | vocable hotwords bpe.model --to json
     """
     from vocable.speech import encode_hotwords
     from vocable.speech.transcript.result import json_line

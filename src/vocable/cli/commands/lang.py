@@ -7,7 +7,7 @@ import click
 from vocable._io.atomic import write_together
 from vocable._util.messages import format_count
 from vocable.cli import console
-from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
+from vocable.cli.options import PATH, Loading, Reading, corpus_argument, corpus_options, model_options
 from vocable.corpus import Block, map_blocks
 from vocable.errors import shown
 
@@ -16,8 +16,8 @@ _MOST_LISTED = 20
 
 @click.command()
 @click.argument("model", type=PATH)
+@corpus_argument
 @click.option("--words", type=PATH, metavar="FILE", help="One word a line, or a words.txt whose ids are kept.")
-@click.option("--corpus", "sources", type=PATH, multiple=True, help="Take the words from this corpus. May be repeated.")
 @click.option("--lexicon", type=PATH, metavar="FILE", help="Pronounce the words with these 'word unit unit' lines.")
 @click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="The folder to write.")
 @click.option("--split-cjk", is_flag=True, help="Take each CJK character of the corpus as a word.")
@@ -39,13 +39,20 @@ def command(
     loading: Loading,
     reading: Reading,
 ) -> None:
-    """Write a lang dir: token and word tables, lexicons, and their FSTs."""
+    """Write a lang dir: token and word tables, lexicons, and their FSTs.
+
+    The words come from CORPUS, from --words, or from --lexicon alone.
+
+    Example:
+
+        vocable lang bpe.model text --split-cjk -o lang
+    """
     from vocable.speech import write_lang
 
     if (words is not None and sources) or (words is None and not sources and not lexicon):
-        raise click.UsageError("give either --words FILE or --corpus CORPUS, or only a --lexicon")
+        raise click.UsageError("give either --words FILE or a CORPUS, or only a --lexicon")
     if not sources and (split_cjk or reading != Reading()):
-        raise click.UsageError("--split-cjk and the options for reading a corpus apply to --corpus, not to --words")
+        raise click.UsageError("--split-cjk and the options for reading a corpus apply to CORPUS, not to --words")
     tokenizer = loading.load(model)
     found: set[str] = set()
     if sources:

@@ -4,13 +4,16 @@ import click
 
 from vocable._util.messages import format_count
 from vocable.cli import console, saving
-from vocable.cli.options import PATH, Loading, Reading, corpus_options, model_options
+from vocable.cli.options import PATH, Loading, Reading, corpus_argument, corpus_options, model_options
+from vocable.cli.values import Count
 
 
 @click.command()
 @click.argument("model", type=PATH)
-@click.argument("sources", metavar="CORPUS...", nargs=-1, type=PATH)
-@click.option("--size", type=click.IntRange(1), metavar="N", help="Keep this many: those the corpus needs most.")
+@corpus_argument
+@click.option(
+    "--vocab-size", "--size", "size", type=Count(), metavar="N", help="Keep this many: those the corpus needs most."
+)
 @saving.output_options
 @click.option("--map", "map_path", type=PATH, metavar="FILE", help="Write the JSON of ids here, and not to stdout.")
 @model_options
@@ -28,6 +31,10 @@ def command(
     """Drop the tokens that a corpus does not need.
 
     Prints, as JSON, each old id that is kept with its new id.
+
+    Example:
+
+        vocable prune bpe.model text -o smaller.model --map ids.json
     """
     corpus = reading.open(sources)
     old = loading.load(model)

@@ -19,7 +19,12 @@ def command(words: tuple[str, ...]) -> None:
     """Run a command with vocable in SentencePiece's place.
 
     For the command and all that it starts, vocable is spm_train, spm_encode, spm_decode, spm_export_vocab
-    and `import sentencepiece`. Nothing is installed or changed. The exit status is the command's.
+    and `import sentencepiece`. Nothing is installed or changed. The exit status is the command's, or 127
+    if it is not found.
+
+    Example:
+
+        vocable run -- spm_encode --model=bpe.model transcripts.txt
     """
     if os.name != "posix":
         raise UnsupportedError("run needs a POSIX system. Here, use `import vocable.compat.sentencepiece as spm`.")

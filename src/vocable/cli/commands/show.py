@@ -16,6 +16,10 @@ def command(model: str, words: tuple[str, ...], loading: Loading, **options: boo
     """Say what a model is, and how it cuts a text.
 
     With - as TEXT, each line of stdin is shown.
+
+    Example:
+
+        vocable show bpe.model "turn on bluetooth"
     """
     from vocable.display.document import Document, Sentence
     from vocable.display.showing import describe

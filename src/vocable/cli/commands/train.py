@@ -7,8 +7,9 @@ import click
 
 from vocable._io.output_names import formats_for
 from vocable.cli import console, saving
-from vocable.cli.options import PATH, Reading, corpus_options
+from vocable.cli.options import Reading, corpus_argument, corpus_options
 from vocable.cli.training_options import kind_of, train_arguments, training_options
+from vocable.cli.values import Count
 from vocable.errors import FormatError, UnsupportedError, UsageError
 
 _MODELS = ("unigram", "bpe", "bbpe", "sp-char", "sp-word")
@@ -26,13 +27,30 @@ _KINDS_OF_FORMAT = {
 
 
 @click.command()
-@click.argument("sources", metavar="CORPUS...", nargs=-1, type=PATH)
-@click.option("--vocab-size", type=click.IntRange(1), metavar="N", help="Tokens in all. char needs none.")
+@corpus_argument
+@click.option(
+    "--size",
+    "--vocab-size",
+    "vocab_size",
+    type=Count(),
+    metavar="N",
+    help="Tokens in all, such as 8k. char needs none.",
+)
 @saving.output_options
 @training_options
 @corpus_options
 def command(sources: tuple[str, ...], output: str, to: str | None, reading: Reading, **options: Any) -> None:
-    """Learn a vocabulary from a corpus."""
+    """Learn a vocabulary from a corpus.
+
+    CORPUS is plain lines or manifests: files, folders, globs, or stdin by default. CODE=PATH gives a part of
+    it a language.
+
+    Examples:
+
+        vocable train text --kind bpe --vocab-size 400 -o bpe.model
+
+        vocable train text --kind char -o units.txt
+    """
     from vocable.training import train
 
     kind = kind_of(options)
