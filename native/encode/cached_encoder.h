@@ -1,5 +1,5 @@
 // From the steps' pre-tokens to ids: the plain route, and the one through the caches. Only encoder.cpp includes this.
-// docs/architecture.md walks a line through the second.
+// docs/developers/architecture.md walks a line through the second.
 #pragma once
 
 #include "encode/group_encoder.h"

@@ -1,4 +1,4 @@
-// The fast paths. Each gives the same ids as the plain route, and has a row in docs/performance.md.
+// The fast paths. Each gives the same ids as the plain route, and has a row in docs/developers/architecture.md.
 // encode/plan.h decides which of them hold for a Spec.
 #pragma once
 

@@ -24,7 +24,8 @@ from vocable.corpus.reading.shard import Shard
 from vocable.errors import UsageError, VocableWarning, WrongTypeError, shown
 
 BLOCK_BYTES = 1 << 20
-_SIGNATURES = {"parquet": (b"PAR1\x15",), "arrow": (b"ARROW1\0\0", b"\xff\xff\xff\xff")}  # a file, and a stream
+# Arrow has one for a file, and one for a stream.
+_SIGNATURES = {"parquet": (b"PAR1\x15", b"PAR1\0"), "arrow": (b"ARROW1\0\0", b"\xff\xff\xff\xff")}
 _MOST_NOTES = 10  # after this many files, only a new format is reported
 
 
