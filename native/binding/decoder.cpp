@@ -288,7 +288,7 @@ void bind_decoder(nb::module_& module) {
       .def("only_joins", [](const PythonDecoder& self) { return self.only_joins({}); })
       .def("unspaced_ranges", [](const PythonDecoder& self) { return self.unspaced_ranges(); })
       .def_rw("pickles_as", &PythonDecoder::pickles_as)
-      .def("__reduce__", [](const PythonDecoder& self) { return self.pickles_as; });
+      .def("__reduce__", [](const PythonDecoder& self) { return self.pickles_as(); });
 }
 
 }  // namespace vocable::binding

@@ -17,12 +17,12 @@ namespace {
 constexpr std::size_t kLongText = 1 << 13;
 
 // What `allow_special` may name. A protected token that is not special is found anyway.
-AllowedSpecial::Texts special_names(const spec::Spec& spec) {
-  AllowedSpecial::Texts names;
-  for (const Id id : spec.special) names.emplace((*spec.vocabulary)[id]);
+Column special_names(const spec::Spec& spec) {
+  Column names;
+  for (const Id id : spec.special) names.push_back((*spec.vocabulary)[id]);
   for (const spec::Step& step : spec.steps) {
     if (const auto* protect = std::get_if<spec::Protect>(&step)) {
-      for (const spec::ProtectedToken& token : protect->tokens) names.insert(token.text);
+      for (const spec::ProtectedToken& token : protect->tokens) names.push_back(token.text);
     }
   }
   return names;
@@ -34,8 +34,11 @@ class PythonEncoder {
       : encoder_(spec, all_paths_but(disabled), python_regex(compile_regex, needs_gil_)),
         vocabulary_(spec.vocabulary),
         special_names_(special_names(spec)),
+        special_index_(special_names_, std::size_t(special_names_.size())),
         ints_(std::size_t(vocabulary_->size())),
-        tokens_(std::size_t(vocabulary_->size()), spec.unknown.id) {}
+        tokens_(std::size_t(vocabulary_->size()), spec.unknown.id) {
+    for (Id id = 0; id < special_names_.size(); ++id) special_index_.set(id);
+  }
 
   std::vector<std::string> fast_paths() const {
     std::vector<std::string> names;
@@ -125,7 +128,7 @@ class PythonEncoder {
     return run_batch(checked_texts, threads, {read_special(allow_special), add_special}, wants_loss);
   }
 
-  nb::object pickles_as;  // so that `tok.encode` can be sent to a worker
+  nb::object pickles_as;  // gives what __reduce__ returns, so that `tok.encode` can be sent to a worker
 
  private:
   static FastPaths all_paths_but(const std::vector<std::string>& disabled) {
@@ -141,7 +144,7 @@ class PythonEncoder {
   SpecialArgument read_special(nb::handle given) const {
     const auto sought = [this](const std::string& token) {
       std::string text = encoder_.special_text(token);
-      if (!special_names_.contains(text) && !special_names_.contains(token)) {
+      if (special_index_.find(text) == kNoId && special_index_.find(token) == kNoId) {
         raise("UsageError", "allow_special names " + shown(str_of(token)) +
                                 ", which is not a special token of this tokenizer. Its special_ids lists them.");
       }
@@ -205,7 +208,8 @@ class PythonEncoder {
   bool needs_gil_ = false;  // set while the encoder is built
   Encoder encoder_;
   SharedVocabulary vocabulary_;
-  AllowedSpecial::Texts special_names_;
+  Column special_names_;
+  Index special_index_;
   IntsById ints_;
   TokensById tokens_;
 };
@@ -240,7 +244,7 @@ void bind_encoder(nb::module_& module) {
       .def("encode_lines", &PythonEncoder::encode_lines, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
       .def("encode_arrow", &PythonEncoder::encode_arrow, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
       .def_rw("pickles_as", &PythonEncoder::pickles_as)
-      .def("__reduce__", [](const PythonEncoder& self) { return self.pickles_as; });
+      .def("__reduce__", [](const PythonEncoder& self) { return self.pickles_as(); });
 }
 
 }  // namespace vocable::binding

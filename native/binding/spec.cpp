@@ -5,6 +5,8 @@
 #include "base/errors.h"
 #include "base/vectors.h"
 #include "binding/common.h"
+#include "binding/packer.h"
+#include "corpus/vocabulary_json.h"
 #include "spec/piece_scan.h"
 #include "steps/steps.h"
 
@@ -61,9 +63,35 @@ HostRegex python_regex(nb::handle compile, bool& used) {
 }
 
 void bind_spec(nb::module_& module) {
-  nb::class_<spec::Spec>(module, "Spec").def("__init__", [](spec::Spec* self, const nb::bytes& packed) {
-    new (self) spec::Spec(spec::read_spec(view_of(packed)));
-  });
+  nb::class_<spec::Spec>(module, "Spec")
+      .def("__init__",
+           [](spec::Spec* self, const nb::bytes& packed) { new (self) spec::Spec(spec::read_spec(view_of(packed))); })
+      .def_static("of_file", [](const nb::bytes& file) { return spec::read_checked_spec(view_of(file)); });
+
+  module.def(
+      "pack_value",
+      [](nb::handle value, const std::string& path, nb::handle list_fields) {
+        Packer packer{list_fields};
+        packer.pack(value, [&] { return path; });
+        return bytes_of(packer.out);
+      },
+      nb::arg().none(), nb::arg(), nb::arg());
+
+  nb::class_<JsonVocabulary>(module, "JsonVocabulary")
+      .def(nb::init<>())
+      .def("read",
+           [](JsonVocabulary& self, const nb::bytes& file) {
+             return self.tokens.size() == 0 && self.read(view_of(file)) ? bytes_of(std::exchange(self.rest, {}))
+                                                                        : nb::bytes("");
+           })
+      .def("__len__", [](const JsonVocabulary& self) { return self.tokens.size(); })
+      .def("find", [](const JsonVocabulary& self, const nb::bytes& token) { return self.find(view_of(token)); })
+      .def("merges", [](const JsonVocabulary& self) { return bytes_of(self.merges); })
+      .def("column", [](const JsonVocabulary& self, bool on_bytes) {
+        const std::optional<Column> column = on_bytes ? unspelled(self.tokens, Spelling::kGpt2) : self.tokens;
+        if (!column) throw FormatError("a token is not in the letters of bytes");
+        return nb::make_tuple(bytes_of(column->blob()), bytes_of(column->offsets()));
+      });
 
   nb::class_<Pipeline>(module, "Pipeline")
       .def("__init__",

@@ -19,6 +19,4 @@ std::string read_file(const char* path);  // throws FileError or LimitError
 // Throws as spec::read_spec() does, and FormatError if the checksum is wrong.
 spec::Spec read_model(std::string_view file);
 
-std::uint32_t crc32(std::string_view bytes);  // zlib's
-
 }  // namespace vocable::capi

@@ -52,15 +52,21 @@ class TraceSink final : public Sink {
 // The special tokens that are not sought under their own spelling, and the text that each is sought as.
 std::map<std::string, std::string, std::less<>> normalized_special_tokens(const spec::Spec& spec) {
   std::map<std::string, std::string, std::less<>> texts;
-  for (const spec::Step& step : spec.steps) {
-    const auto* protect = std::get_if<spec::Protect>(&step);
-    for (const spec::ProtectedToken& token : protect ? std::span(protect->tokens) : std::span<spec::ProtectedToken>()) {
-      if (!token.special || token.id == kNoId) continue;
-      const auto [entry, is_new] = texts.try_emplace(spec.vocabulary->spelled(token.id), token.text);
-      if (token.text == entry->first) entry->second = token.text;
+  const auto for_each_special = [&](auto visit) {
+    for (const spec::Step& step : spec.steps) {
+      const auto* protect = std::get_if<spec::Protect>(&step);
+      for (const auto& token : protect ? std::span(protect->tokens) : std::span<spec::ProtectedToken>()) {
+        if (token.special && token.id != kNoId) visit(spec.vocabulary->spelled(token.id), token.text);
+      }
     }
-  }
-  std::erase_if(texts, [](const auto& entry) { return entry.first == entry.second; });
+  };
+  for_each_special([&](const std::string& own, const std::string& text) {
+    if (own != text) texts.try_emplace(own, text);
+  });
+  if (!texts.empty())
+    for_each_special([&](const std::string& own, const std::string& text) {
+      if (own == text) texts.erase(own);
+    });
   return texts;
 }
 

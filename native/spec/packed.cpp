@@ -72,7 +72,7 @@ std::int64_t Value::integer(std::int64_t least, std::int64_t most) const {
 }
 
 std::string_view Value::text() const {
-  if (!is_utf8(payload('S'))) fail("the text is not valid UTF-8, or holds a lone surrogate");
+  if (!is_ascii(payload('S')) && !is_utf8(payload_)) fail("the text is not valid UTF-8, or holds a lone surrogate");
   return payload_;
 }
 
@@ -97,6 +97,7 @@ void Value::fail(const std::string& cause) const { throw FormatError((parent_ ? 
 Record::Record(const Value& value) : value_(value) {
   std::string_view rest = value_.payload('R');
   type_ = value_.take(rest, "type", 0).text();
+  unread_.reserve(8);
   while (!rest.empty()) {
     if (unread_.size() == kMaxFields) value_.fail("it has too many fields");
     const std::string_view name = value_.take(rest, "field", 0).text();

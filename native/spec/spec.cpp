@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "base/crc32.h"
 #include "base/errors.h"
 #include "spec/packed.h"
 
@@ -307,6 +308,13 @@ Spec read_fields(Record& fields) {
 }  // namespace
 
 Spec read_spec(std::string_view packed) { return read_record(Value::root(packed), "Spec", read_fields); }
+
+Spec read_checked_spec(std::string_view file) {
+  const std::string_view body = file.substr(0, file.size() - sizeof(std::uint32_t));
+  if (file.size() < sizeof(std::uint32_t) || crc32(body) != load<std::uint32_t>(body.data() + body.size()))
+    throw FormatError("the file is damaged or cut short: its checksum is wrong");
+  return read_spec(body);
+}
 
 std::vector<Step> read_steps(std::string_view packed) {
   return read_record(Value::root(packed), "Steps",

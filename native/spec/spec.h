@@ -144,6 +144,7 @@ struct Spec {
 // The one way in. Each checks every field's type and range, and that every id is a token's.
 // They throw FormatError or LimitError, with the path of the field.
 Spec read_spec(std::string_view packed);
+Spec read_checked_spec(std::string_view file);          // a packed Spec, and then its CRC-32
 std::vector<Step> read_steps(std::string_view packed);  // a list of steps alone
 
 }  // namespace vocable::spec

@@ -4,7 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include "base/buffer.h"
 #include "base/errors.h"
+#include "text/char_table.h"
 
 namespace vocable {
 
@@ -34,6 +36,20 @@ constexpr std::array<char32_t, 256> byte_letters(Spelling spelling) {
   return letters;
 }
 
+char* write_swapped(std::string_view text, char* out) {
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == ' ') {
+      out = std::ranges::copy(kSpaceMark, out).out;
+    } else if (text[at] == kSpaceMark[0] && text.substr(at).starts_with(kSpaceMark)) {
+      *out++ = ' ';
+      at += kSpaceMark.size() - 1;
+    } else {
+      *out++ = text[at];
+    }
+  }
+  return out;
+}
+
 }  // namespace
 
 Column::Column(std::string_view blob, std::string_view offsets) : blob_(blob), offsets_(offsets.size() / 4) {
@@ -53,13 +69,18 @@ Vocabulary Vocabulary::from_columns(Column tokens, std::string_view kinds, std::
   }
   made.kinds.resize(size);
   made.scores.resize(scores.size() / sizeof(double));
+  // If the whole is valid, so is each token that starts and ends at a character.
+  const std::string& blob = made.tokens.blob();
+  const bool all_valid = is_utf8(blob) && std::ranges::none_of(made.tokens.offsets(), [&](std::uint32_t at) {
+                           return (Byte(blob[at]) & 0xC0) == 0x80;
+                         });
   for (Id id = 0; id < made.size(); ++id) {
     const auto token_that = [id](const char* fault) { return "token " + std::to_string(id) + " " + fault; };
     const auto kind = made.kinds[id] = Kind(kinds[id]);
     if (kind > Kind::kAdded) throw FormatError(token_that("is of no known kind"));
     if (made[id].size() > kMaxTokenBytes) throw LimitError(token_that("is over the limit of 8,000 bytes"));
     const bool is_text = !made.on_bytes() || kAlwaysText.has(kind);
-    if (is_text && !is_utf8(made[id])) throw FormatError(token_that("is not valid UTF-8"));
+    if (is_text && !all_valid && !is_utf8(made[id])) throw FormatError(token_that("is not valid UTF-8"));
     if (kind == Kind::kByte && !is_byte_token(made[id]))
       throw FormatError(token_that("is a byte, but not spelled like <0x0A>"));
     if (scores.empty()) continue;
@@ -71,7 +92,11 @@ Vocabulary Vocabulary::from_columns(Column tokens, std::string_view kinds, std::
 
 Vocabulary Vocabulary::swapped() const {
   Vocabulary made{{}, kinds, scores, spelling};
-  for (Id id = 0; id < size(); ++id) made.tokens.push_back(swap_space_mark(tokens[id]));
+  Buffer<char> token;
+  for (Id id = 0; id < size(); ++id) {
+    char* const start = token.resize(tokens[id].size() * kSpaceMark.size());
+    made.tokens.push_back({start, write_swapped(tokens[id], start)});
+  }
   return made;
 }
 
@@ -100,18 +125,25 @@ void Vocabulary::check(Id id, const char* role) const {
   }
 }
 
-std::string swap_space_mark(std::string_view text) {
-  std::string swapped;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == ' ') {
-      swapped += kSpaceMark;
-    } else if (text[at] == kSpaceMark[0] && text.substr(at).starts_with(kSpaceMark)) {
-      swapped += ' ';
-      at += kSpaceMark.size() - 1;
-    } else {
-      swapped += text[at];
+std::optional<Column> unspelled(const Column& tokens, Spelling spelling) {
+  CharTable<int> bytes(-1);
+  for (int byte = 0; const char32_t letter : byte_letters(spelling)) bytes.at(letter) = byte++;
+  Column made;
+  std::string token;
+  for (Id id = 0; id < tokens.size(); ++id, token.clear()) {
+    for (std::string_view rest = tokens[id]; !rest.empty(); rest.remove_prefix(char_size(rest[0]))) {
+      const int byte = bytes[read_char(rest.data()).code];
+      if (byte < 0) return std::nullopt;
+      token += char(byte);
     }
+    made.push_back(token);
   }
+  return made;
+}
+
+std::string swap_space_mark(std::string_view text) {
+  std::string swapped(text.size() * kSpaceMark.size(), '\0');
+  swapped.resize(std::size_t(write_swapped(text, swapped.data()) - swapped.data()));
   return swapped;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -78,6 +79,9 @@ struct Vocabulary {
 };
 
 using SharedVocabulary = std::shared_ptr<const Vocabulary>;
+
+// The bytes that each token stands for, unless one holds a character that is no letter of `spelling`.
+std::optional<Column> unspelled(const Column& tokens, Spelling spelling);
 
 // Exchanges `▁` and the space. Once spaces are escaped none is left, so swapping both the text and the pieces
 // changes no match. With kCompactMarker the core carries `▁` as that one byte, and normalizing mostly copies.

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <numeric>
 #include <utility>
 
+#include "base/buffer.h"
 #include "base/errors.h"
 
 namespace vocable {
@@ -35,6 +37,18 @@ class Slots {
     }
   }
 
+  // Takes the first free slot.
+  std::uint32_t take_one() {
+    std::size_t& word = cursors_[0];
+    while (word < used_.size() && ~used_[word] == 0) ++word;
+    if (word * 64 > kMaxSlots) throw LimitError("the tokens are too many and too long to index");
+    if (word == used_.size()) used_.push_back(0);
+    const std::size_t slot = word * 64 + std::size_t(std::countr_one(used_[word]));
+    used_[word] |= used_[word] + 1;
+    end_ = std::max(end_, slot + 1);
+    return std::uint32_t(slot);
+  }
+
   std::size_t end() const { return end_; }
 
  private:
@@ -47,23 +61,46 @@ class Slots {
   std::size_t end_ = 1;
 };
 
-// By key and then by index, without the empty ones.
-std::vector<Trie::Entry> sorted(const std::vector<Trie::Entry>& entries) {
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> heads;  // most comparisons end within eight bytes
+// By key and then by index, without the empty ones. The keys are copied to `keys` in that order, so that the build
+// reads memory from end to end.
+std::vector<Trie::Entry> sorted(const std::vector<Trie::Entry>& entries, Buffer<char>& keys) {
+  struct Head {
+    std::uint64_t bytes;  // most comparisons end within the first eight
+    std::uint32_t index;
+  };
+  std::vector<Head> heads, spare;
   heads.reserve(entries.size());
+  std::array<std::array<std::uint32_t, 256>, 8> starts{};
+  std::size_t size = 0;
   for (std::uint32_t i = 0; i < entries.size(); ++i) {
     const std::string_view key = entries[i].key;
+    if (key.empty()) continue;
     std::uint64_t head = 0;
-    for (std::size_t k = 0; k < 8; ++k) head = head << 8 | (k < key.size() ? Byte(key[k]) : 0);
-    if (!key.empty()) heads.emplace_back(head, i);
+    for (std::size_t k = 0; k < 8; ++k) ++starts[7 - k][Byte(head = head << 8 | (k < key.size() ? Byte(key[k]) : 0))];
+    heads.push_back({head, i});
+    size += key.size();
   }
-  std::sort(heads.begin(), heads.end(), [&](const auto& a, const auto& b) {
-    if (a.first != b.first) return a.first < b.first;
-    const int order = entries[a.second].key.compare(entries[b.second].key);
-    return order != 0 ? order < 0 : a.second < b.second;
-  });
-  std::vector<Trie::Entry> result(heads.size());
-  std::transform(heads.begin(), heads.end(), result.begin(), [&](const auto& head) { return entries[head.second]; });
+  spare.resize(heads.size());
+  for (int k = 0; k < 8; ++k, heads.swap(spare)) {  // a radix sort
+    std::exclusive_scan(starts[k].begin(), starts[k].end(), starts[k].begin(), 0u);
+    for (const Head& head : heads) spare[starts[k][Byte(head.bytes >> 8 * k)]++] = head;
+  }
+  std::vector<Trie::Entry> result;
+  result.reserve(heads.size());
+  char* out = keys.resize(size);
+  for (std::size_t i = 0, run = 0; i < heads.size(); ++i) {
+    prefetch(&entries[heads[std::min(i + 16, heads.size() - 1)].index]);
+    prefetch(entries[heads[std::min(i + 8, heads.size() - 1)].index].key.data());
+    Trie::Entry& entry = result.emplace_back(entries[heads[i].index]);
+    entry.key = {out, std::ranges::copy(entry.key, out).out};
+    out += entry.key.size();
+    if (i + 1 < heads.size() && heads[i + 1].bytes == heads[i].bytes) continue;
+    // Equal keys keep their order, since the copies lie in it.
+    std::sort(result.begin() + std::ptrdiff_t(std::exchange(run, i + 1)), result.end(), [](auto& a, auto& b) {
+      const int order = a.key.compare(b.key);
+      return order != 0 ? order < 0 : a.key.data() < b.key.data();
+    });
+  }
   return result;
 }
 
@@ -83,9 +120,11 @@ void Trie::assign_labels(const std::vector<Entry>& entries) {
 }
 
 Trie::Trie(const std::vector<Entry>& given, bool on_bytes) : on_bytes_(on_bytes) {
-  std::vector<Node> nodes(1);
-  assign_labels(given);
-  const std::vector<Entry> entries = sorted(given);
+  Buffer<char> keys;
+  const std::vector<Entry> entries = sorted(given, keys);
+  assign_labels(entries);
+  nodes_.reserve(entries.size() * 5 / 2);
+  nodes_.resize(1);
   struct Subtree {
     std::uint32_t node, begin, end, depth;  // the entries from `begin` to `end` share `depth` bytes
   };
@@ -96,10 +135,22 @@ Trie::Trie(const std::vector<Entry>& given, bool on_bytes) : on_bytes_(on_bytes)
     auto [node, at, end, depth] = pending.back();
     pending.pop_back();
     for (; at < end && entries[at].key.size() == depth; ++at) {
-      nodes[node].id = entries[at].id;
-      nodes[node].score = entries[at].score;
+      nodes_[node].id = entries[at].id;
+      nodes_[node].score = entries[at].score;
     }
     labels.clear();
+    if (at + 1 == end) {  // most nodes lie on the tail of one key
+      for (const Entry& entry = entries[at]; depth < entry.key.size();) {
+        const Unit next = unit(entry.key.data() + depth);
+        const std::uint32_t slot = slots.take_one();
+        if (nodes_.size() <= slot) nodes_.resize(slot + 1024);
+        nodes_[node].base = slot - next.label;
+        nodes_[slot].parent = std::exchange(node, slot);
+        depth += next.size;
+      }
+      pending.push_back({node, at, end, depth});
+      continue;
+    }
     for (; at < end; ++at) {
       const Unit next = unit(entries[at].key.data() + depth);
       if (labels.empty() || labels.back() != next.label) {
@@ -109,16 +160,15 @@ Trie::Trie(const std::vector<Entry>& given, bool on_bytes) : on_bytes_(on_bytes)
       ++pending.back().end;
     }
     if (labels.empty()) continue;
-    const std::uint32_t base = nodes[node].base = slots.take(labels);
-    if (nodes.size() < slots.end()) nodes.resize(slots.end() + 1024);
+    const std::uint32_t base = nodes_[node].base = slots.take(labels);
+    if (nodes_.size() < slots.end()) nodes_.resize(slots.end() + 1024);
     for (std::size_t i = 0; i < labels.size(); ++i) {
-      nodes[base + labels[i]].parent = node;
+      nodes_[base + labels[i]].parent = node;
       pending[pending.size() - labels.size() + i].node = base + labels[i];
     }
   }
   last_slot_ = std::uint32_t(slots.end());
-  nodes.resize(last_slot_ + 1);
-  nodes_.assign(nodes.begin(), nodes.end());
+  nodes_.resize(last_slot_ + 1);
 }
 
 std::uint32_t Trie::walk(std::string_view text) const {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <tuple>
 
+#include "base/crc32.h"
 #include "text/utf16.h"
 #include "training/interrupt_poller.h"
 
@@ -24,21 +25,6 @@ std::uint64_t fingerprint(std::string_view word) {
   std::uint64_t hash = 0xCBF29CE484222325u;
   for (const char byte : word) hash = (hash ^ Byte(byte)) * 0x100000001B3u;
   return scramble(hash);
-}
-
-// zlib's. It decides which words thinning keeps.
-std::uint32_t crc32(std::string_view word) {
-  static constexpr auto kTable = [] {
-    std::array<std::uint32_t, 256> table{};
-    for (std::uint32_t byte = 0; byte < 256; ++byte) {
-      table[byte] = byte;
-      for (int bit = 0; bit < 8; ++bit) table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? 0xEDB88320 : 0);
-    }
-    return table;
-  }();
-  std::uint32_t crc = ~0u;
-  for (const char byte : word) crc = crc >> 8 ^ kTable[Byte(crc) ^ Byte(byte)];
-  return ~crc;
 }
 
 void count_characters(std::string_view word, Count count, std::vector<Count>& counts) {

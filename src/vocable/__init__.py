@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from vocable import _pickles
 from vocable._version import __version__ as __version__
-from vocable.batch import Batch
 
 # What loading and encoding need is imported here, and the rest on first use.
 from vocable.engine.caching import cache_budget, set_cache_budget
@@ -25,10 +24,11 @@ from vocable.errors import (
     WrongTypeError,
 )
 from vocable.loading import load
-from vocable.spec import Spec
 from vocable.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
+    from vocable.batch import Batch
+    from vocable.spec import Spec
     from vocable.training import train
 
 __all__ = [
@@ -55,15 +55,16 @@ __all__ = [
 ]
 
 _pickles.register()
-_PACKAGES = ("compat", "corpus", "reports", "speech", "training")
+_PACKAGES = ("batch", "compat", "corpus", "reports", "spec", "speech", "training", "vocabulary")
+_HOMES = {"Batch": "batch", "Spec": "spec", "train": "training"}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name in _PACKAGES:
             return import_module(f"vocable.{name}")
-        if name == "train":
-            return import_module("vocable.training").train
+        if name in _HOMES:
+            return getattr(import_module(f"vocable.{_HOMES[name]}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

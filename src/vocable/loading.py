@@ -1,20 +1,19 @@
 """`vocable.load`: from any source to a Tokenizer."""
 
+import os
 from collections.abc import Mapping
-from typing import Literal
+from contextlib import suppress
+from typing import Any, BinaryIO, Literal
 
-from vocable._io.files import StrPath
-from vocable.formats.format_entry import LoadOptions
-from vocable.formats.messages import prefix_errors
-from vocable.formats.sources.any_source import Source, read_spec
-from vocable.formats.tables.symbols import TableSource
+from vocable._io.files import StrPath, read_bytes
+from vocable.errors import VocableError
 from vocable.tokenizer import Tokenizer
 
 
 def load(
-    source: Source,
+    source: StrPath | bytes | BinaryIO | Mapping[str, Any],
     *,
-    table: TableSource | None = None,
+    table: StrPath | Mapping[str, int] | None = None,
     case: Literal["upper", "lower", "keep"] | None = None,
     format: str | None = None,
     pattern: str | None = None,
@@ -65,6 +64,23 @@ def load(
         >>> load(b"<unk> 0\na 1\nb 2\n").encode("abc")
         [1, 2, 0]
     """
+    given = (table, case, format, pattern, language, special_tokens, subfolder, ties)
+    if all(value is None for value in given) and (tok := _open_runtime_file(source)):
+        return tok
+    from vocable.formats.format_entry import LoadOptions
+    from vocable.formats.messages import prefix_errors
+    from vocable.formats.sources.any_source import read_spec
+
     options = LoadOptions(format, table, pattern, special_tokens, num_languages, approximate, language)
     spec, where = read_spec(source, options, case=case, ties=ties, revision=revision, token=token, subfolder=subfolder)
     return prefix_errors(where, lambda: Tokenizer(spec))
+
+
+def _open_runtime_file(source: object) -> Tokenizer | None:
+    """Hand a .vocable file straight to the core. The readers get any that this cannot open, and name its fault."""
+    if isinstance(source, str | os.PathLike) and os.fsdecode(source).endswith(".vocable") and os.path.isfile(source):
+        with suppress(VocableError):
+            tok = Tokenizer.__new__(Tokenizer)
+            tok._open(read_bytes(os.fsdecode(source)))
+            return tok
+    return None

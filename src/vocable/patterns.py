@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from vocable import limits
 from vocable.errors import FormatError, LimitError, UsageError, shown
-from vocable.spec import Ranges
 
 __all__ = [
     "BERT",
@@ -70,8 +69,9 @@ _BY_NAME = NAMED | {"llama3": LLAMA3, "llama4": O200K, "qwen": QWEN, "cl100k_bas
 _BY_NAME |= dict.fromkeys(("r50k_base", "p50k_base", "p50k_edit"), GPT2)
 _BY_NAME |= dict.fromkeys(("o200k_base", "o200k_harmony"), O200K)
 
-HAN: Ranges = ((0x4E00, 0x9FFF),)  # WeNet's idea of CJK
-WIDE_CJK: Ranges = (  # icefall's
+_Ranges = tuple[tuple[int, int], ...]  # as vocable.spec has it, which is slow to import
+HAN: _Ranges = ((0x4E00, 0x9FFF),)  # WeNet's idea of CJK
+WIDE_CJK: _Ranges = (  # icefall's
     (0x1100, 0x11FF),
     (0x2E80, 0xA4CF),
     (0xA840, 0xD7AF),
@@ -80,7 +80,7 @@ WIDE_CJK: Ranges = (  # icefall's
     (0xFF65, 0xFFDC),
     (0x20000, 0x2FFFF),
 )
-BERT_CJK: Ranges = (  # as tokenizers has them, where the sixth range starts 0x100 too late
+BERT_CJK: _Ranges = (  # as tokenizers has them, where the sixth range starts 0x100 too late
     (0x3400, 0x4DBF),
     (0x4E00, 0x9FFF),
     (0xF900, 0xFAFF),
@@ -119,7 +119,7 @@ _NAMES = {
 }
 
 
-def character_class(ranges: Ranges) -> str:
+def character_class(ranges: _Ranges) -> str:
     r"""Return `ranges` as the inside of a regex's character class. One that holds no character is left out.
 
     Args:

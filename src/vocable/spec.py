@@ -60,6 +60,8 @@ NO_ID = -1
 def _as_tuples(value: object) -> object:
     if not isinstance(value, Iterable) or isinstance(value, str | bytes | Column):
         return value
+    if type(value) is tuple and set(map(type, value)) <= {int, ProtectedToken}:  # the long ones
+        return value
     return tuple(map(_as_tuples, value.items() if isinstance(value, Mapping) else value))
 
 

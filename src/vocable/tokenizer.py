@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, BinaryIO
 from vocable._io.files import StrPath
 from vocable._util.extras import LateModule
 from vocable._util.public import publish
-from vocable.engine.base import AllowSpecial, BaseTokenizer, Token, thread_count
+from vocable.engine.base import AllowSpecial, BaseTokenizer, thread_count
 from vocable.engine.decoding import Ids
-from vocable.spec import Spec
+from vocable.engine.tokens import Token
 
 if TYPE_CHECKING:
     from vocable import corpus, speech
     from vocable import export as exports
+    from vocable import spec as specs
     from vocable.display import showing
     from vocable.speech import timing
 else:
     corpus, speech, timing = map(LateModule, ("vocable.corpus", "vocable.speech", "vocable.speech.timing"))
-    exports, showing = LateModule("vocable.export"), LateModule("vocable.display.showing")
+    exports, showing, specs = map(LateModule, ("vocable.export", "vocable.display.showing", "vocable.spec"))
 
 __all__ = ["AllowSpecial", "BaseTokenizer", "Token", "Tokenizer", "thread_count"]
 publish(__name__, BaseTokenizer, Token)
@@ -35,7 +36,10 @@ class Tokenizer(BaseTokenizer):
     """
 
     def __init__(
-        self, spec: Spec, replaces: Mapping[int, Sequence[int]] | None = None, moved: Mapping[int, int] | None = None
+        self,
+        spec: specs.Spec,
+        replaces: Mapping[int, Sequence[int]] | None = None,
+        moved: Mapping[int, int] | None = None,
     ) -> None:
         """Compile a Spec.
 
@@ -55,6 +59,10 @@ class Tokenizer(BaseTokenizer):
         super().__init__(spec)
         self._replaces = {new: list(old) for new, old in (replaces or {}).items()}
         self._moved = dict(moved or {})
+
+    def _open(self, data: bytes) -> None:
+        super()._open(data)
+        self._replaces, self._moved = {}, {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self._spec, self._replaces, self._moved)

@@ -18,7 +18,7 @@ from vocable import limits
 from vocable.formats.format_entry import Format, Match
 from vocable.formats.own import runtime, stored
 from vocable.formats.source_file import File
-from vocable.formats.sources import any_source, registry
+from vocable.formats.sources import registry
 from vocable.formats.toolkits import dlib
 
 TABLE = b"<unk> 0\na 1\nb 2\n"
@@ -40,7 +40,7 @@ SAMPLES = {
 def add(monkeypatch):
     def add(entry, *, first=False):
         monkeypatch.setattr(registry, "TABLE", (entry, *registry.TABLE) if first else (*registry.TABLE, entry))
-        monkeypatch.setattr(any_source, "FORMATS", (*any_source.FORMATS, entry.name))
+        monkeypatch.setattr(registry, "FORMATS", (*registry.FORMATS, entry.name))
 
     return add
 

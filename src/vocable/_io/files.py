@@ -1,7 +1,6 @@
 """Reading files whole, and the one rule that turns their bytes into text."""
 
 import codecs
-import json
 import os
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, TypeAlias
@@ -92,6 +91,8 @@ def read_output(path: StrPath) -> bytes:
 
 def read_bom(head: bytes) -> str | None:
     """Return the codec that the byte order mark at the start of `head` names, if there is one. It drops the mark."""
+    import json
+
     found = json.detect_encoding(head)
     return found if found in ("utf-8-sig", "utf-16", "utf-32") else None
 
@@ -156,7 +157,7 @@ def decode_text(data: bytes, *, where: str, encoding: str | None = None) -> str:
 
 
 def read_utf8(path: StrPath, encoding: str | None) -> bytes:
-    """Return a text file of any size as UTF-8: unpacked, with no byte order mark, and with lines that end in LF.
+    """Return a text file of any size as UTF-8: unpacked, with no byte order mark, and with LF between lines.
 
     Raises FileError or FormatError. A file that is already UTF-8 is not validated here.
     """
@@ -169,7 +170,7 @@ def read_utf8(path: StrPath, encoding: str | None) -> bytes:
     elif encoding is None:
         refuse_nul(data, where)
     data = data.removeprefix(codecs.BOM_UTF8)
-    return normalize_line_ends(data if b"\n" in data else data.replace(b"\r", b"\n"))
+    return normalize_line_ends(data if b"\n" in data else data.replace(b"\r", b"\n")) if b"\r" in data else data
 
 
 def normalize_line_ends(data: bytes) -> bytes:

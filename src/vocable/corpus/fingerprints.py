@@ -6,8 +6,9 @@ import struct
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from vocable.engine import MAGIC
 from vocable.engine.base import BaseTokenizer
-from vocable.engine.packing import MAGIC, pack_spec
+from vocable.engine.packing import pack_spec
 
 # Early indexes name their tokenizer only by a hash of the packed Spec. These records then had this many fields.
 _FIRST_FIELDS = {b"Spec": 14, b"Decoder": 15, b"PairTemplate": 4}

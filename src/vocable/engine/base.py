@@ -1,33 +1,36 @@
 """The base tokenizer: encoding, decoding and streams. The layers below `vocable.Tokenizer` work on this."""
 
+from __future__ import annotations
+
 import operator
 import os
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from vocable import patterns
 from vocable._io.files import StrPath, read_utf8
 from vocable._native import _core
+from vocable._util.extras import LateModule
 from vocable._util.options import option
-from vocable.engine import caching, compiler
-from vocable.engine.batch import Batch, Loss
+from vocable.engine import caching
 from vocable.engine.decoding import Ids, Spacing, Stream
+from vocable.engine.tokens import Token
 from vocable.errors import FormatError, UsageError, WrongTypeError, shown
-from vocable.spec import NO_ID, Bpe, Ranges, Spec, Unigram
-from vocable.vocabulary import Kind, unspell
 
+# A tokenizer from a .vocable file encodes and decodes without these, which take longer to import than it to open.
+if TYPE_CHECKING:
+    from vocable import spec as specs
+    from vocable import vocabulary as vocabularies
+    from vocable.engine import batch as batches
+    from vocable.engine import compiler, packing
+else:
+    specs, vocabularies = LateModule("vocable.spec"), LateModule("vocable.vocabulary")
+    batches, compiler, packing = map(LateModule, ("vocable.batch", "vocable.engine.compiler", "vocable.engine.packing"))
+
+_NO_ID = -1
 AllowSpecial: TypeAlias = bool | Collection[str]  # all special tokens or none, or only those listed
-
-
-class Token(NamedTuple):
-    """One token of a text."""
-
-    text: str  # as the vocabulary spells it; unknown text keeps its own spelling
-    id: int | None  # None where the text was dropped
-    start: int  # in characters of the original text
-    end: int
-    loss: Literal["unknown", "dropped"] | None
 
 
 def thread_count(threads: int | None) -> int:
@@ -58,7 +61,7 @@ class BaseTokenizer:
     Wherever ids are taken, they may be a sequence, a numpy array or a CPU tensor; a bad one raises IdError.
     """
 
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: specs.Spec) -> None:
         """Compile a Spec.
 
         Args:
@@ -73,9 +76,18 @@ class BaseTokenizer:
             [15947]
         """
         caching.read_environment()
-        self._spec = spec
-        self._encoder, self._decoder = compiler.compile_spec(spec)
-        self._encoder.pickles_as = self._decoder.pickles_as = (BaseTokenizer, (spec,))
+        self._adopt(*compiler.compile_spec(spec), lambda: spec)
+
+    def _open(self, data: bytes) -> None:
+        """Do as the constructor does, for the bytes of a .vocable file. The Spec is unpacked when it is asked for."""
+        caching.read_environment()
+        native = _core.Spec.of_file(data)
+        get_spec = cache(lambda: packing.unpack_file(data))
+        self._adopt(_core.Encoder(native, patterns.regex_matcher, []), _core.Decoder(native), get_spec)
+
+    def _adopt(self, encoder: _core.Encoder, decoder: _core.Decoder, get_spec: Callable[[], specs.Spec]) -> None:
+        self._encoder, self._decoder, self._get_spec = encoder, decoder, get_spec
+        encoder.pickles_as = decoder.pickles_as = lambda: (BaseTokenizer, (get_spec(),))
         # The native callables shadow the methods, so that a call on one utterance runs no Python frame.
         for name, owner in (("encode", self._encoder), ("tokenize", self._encoder), ("decode", self._decoder)):
             if getattr(type(self), name) is getattr(BaseTokenizer, name):
@@ -89,15 +101,19 @@ class BaseTokenizer:
 
     # What it is
 
+    @cached_property
+    def _spec(self) -> specs.Spec:
+        return self._get_spec()
+
     @property
-    def spec(self) -> Spec:
+    def spec(self) -> specs.Spec:
         """All that this tokenizer is, as plain data."""
         return self._spec
 
     @property
     def unknown_id(self) -> int | None:
         """The id that unknown text gets, if the vocabulary has one."""
-        return None if self._spec.unknown.id == NO_ID else self._spec.unknown.id
+        return None if self._spec.unknown.id == _NO_ID else self._spec.unknown.id
 
     @property
     def blank_id(self) -> int | None:
@@ -125,7 +141,7 @@ class BaseTokenizer:
         vocabulary = self._spec.vocabulary
         table: dict[str, int] = {}
         for token_id, (token, kind) in enumerate(zip(self._token_strings, vocabulary.kinds, strict=True)):
-            if kind != Kind.GAP and not (kind == Kind.UNUSED and token in table):
+            if kind != vocabularies.Kind.GAP and not (kind == vocabularies.Kind.UNUSED and token in table):
                 table[token] = token_id
         return table
 
@@ -143,7 +159,7 @@ class BaseTokenizer:
         return compiler.compile_steps(self._spec.steps)
 
     @cached_property
-    def _unspaced_ranges(self) -> Ranges:
+    def _unspaced_ranges(self) -> specs.Ranges:
         """A decoded space between two of these characters was added by the tokenizer, not by the writer."""
         return tuple(self._decoder.unspaced_ranges())
 
@@ -154,7 +170,7 @@ class BaseTokenizer:
             >>> vocable.load("whisper").vocab_size()
             51865
         """
-        return self.id_limit() - self._spec.vocabulary.kinds.count(Kind.GAP)
+        return self.id_limit() - self._spec.vocabulary.kinds.count(vocabularies.Kind.GAP)
 
     def id_limit(self) -> int:
         """Return the highest id plus one: the rows that an embedding table needs.
@@ -197,7 +213,7 @@ class BaseTokenizer:
         allow_special: AllowSpecial = False,
         add_special: bool = False,
         loss: bool = False,
-    ) -> Batch:
+    ) -> batches.Batch:
         """Return `encode` of each text, worked out on several cores without the GIL.
 
         Args:
@@ -220,7 +236,7 @@ class BaseTokenizer:
                 raise WrongTypeError(f"encode_batch needs a list of str, not {shown(texts)}. For one text, use encode.")
             result = self._encoder.encode_batch(texts if type(texts) is list else _to_list(texts), *options)
         rows, lost = result
-        return Batch(rows, Loss(*lost) if lost else None)
+        return batches.Batch(rows, batches.Loss(*lost) if lost else None)
 
     def encode_lines(
         self,
@@ -230,7 +246,7 @@ class BaseTokenizer:
         allow_special: AllowSpecial = False,
         add_special: bool = False,
         loss: bool = False,
-    ) -> Batch:
+    ) -> batches.Batch:
         r"""Return `encode_batch` of the lines of `data`, without making a `str` of each.
 
         Args:
@@ -251,7 +267,7 @@ class BaseTokenizer:
             raise WrongTypeError(f"encode_lines needs bytes, not {shown(data)}")
         options = allow_special, bool(add_special), bool(loss)
         rows, lost = self._encoder.encode_lines(data, thread_count(threads), *options)
-        return Batch(rows, Loss(*lost) if lost else None)
+        return batches.Batch(rows, batches.Loss(*lost) if lost else None)
 
     def encode_file(
         self,
@@ -262,7 +278,7 @@ class BaseTokenizer:
         allow_special: AllowSpecial = False,
         add_special: bool = False,
         loss: bool = False,
-    ) -> Batch:
+    ) -> batches.Batch:
         """Return `encode_lines` of a file with a text on each line. A blank line gives an empty row.
 
         The file is read whole. For a corpus in any other layout, or one that would not fit in memory, see
@@ -295,7 +311,7 @@ class BaseTokenizer:
         except FormatError as error:
             hint = f"Name the file's encoding, with {option('encoding')}."
             raise FormatError(f"{os.fspath(path)}: {error}. {hint}") from None
-        return Batch(rows, Loss(*lost) if lost else None)
+        return batches.Batch(rows, batches.Loss(*lost) if lost else None)
 
     def explain(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[Token]:
         """Return each token of `text` with its spelling, id, place and loss. Dropped text is listed too.
@@ -314,7 +330,7 @@ class BaseTokenizer:
             Token(spelled[token_id], token_id, start, end, None)
             if lost is None
             else Token(lost, token_id, start, end, "unknown")
-            if token_id != NO_ID
+            if token_id != _NO_ID
             else Token(lost, None, start, end, "dropped")
             for token_id, start, end, lost in self._encoder.trace(text, allow_special, bool(add_special))
         ]
@@ -338,7 +354,7 @@ class BaseTokenizer:
         """
         if self._spec.unknown.refuse:
             self._encoder.encode(text, allow_special=allow_special)  # which raises where a trace would leave text out
-        kept = [token for token in self._encoder.trace(text, allow_special, bool(add_special)) if token[0] != NO_ID]
+        kept = [token for token in self._encoder.trace(text, allow_special, bool(add_special)) if token[0] != _NO_ID]
         return [token[0] for token in kept], [token[1:3] for token in kept]
 
     def count(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> int:
@@ -416,7 +432,7 @@ class BaseTokenizer:
 
     def _check_sampling(self, seed: int, alpha: float | None, dropout: float | None) -> tuple[int, float]:
         segmenter = self._spec.segmenter
-        for name, value, owner, most in (("alpha", alpha, Unigram, 1e6), ("dropout", dropout, Bpe, 1)):
+        for name, value, owner, most in (("alpha", alpha, specs.Unigram, 1e6), ("dropout", dropout, specs.Bpe, 1)):
             if value is not None and not isinstance(segmenter, owner):
                 raise UsageError(f"{name} is for {owner.__name__} models, and this is {type(segmenter).__name__}")
             if value is not None and not (hasattr(value, "__float__") and 0 <= value <= most):
@@ -487,7 +503,7 @@ class BaseTokenizer:
 
     def decode_batch(
         self,
-        rows: Batch | Iterable[Ids],
+        rows: batches.Batch | Iterable[Ids],
         *,
         skip_special: bool = False,
         errors: str | None = None,
@@ -611,7 +627,9 @@ class BaseTokenizer:
         """
         table, spelling = self.symbol_table, self._spec.vocabulary.spelling
         return self._decoder.decode_tokens(
-            table[token] if token in table else unspell(token, spelling) or token.encode(errors="surrogatepass")
+            table[token]
+            if token in table
+            else vocabularies.unspell(token, spelling) or token.encode(errors="surrogatepass")
             for token in _check_strings(tokens)
         )
 
@@ -626,7 +644,7 @@ class BaseTokenizer:
             [15947, 1002]
         """
         table, unknown = self.symbol_table, self._spec.unknown.id
-        return [token_id for token in _check_strings(tokens) if (token_id := table.get(token, unknown)) != NO_ID]
+        return [token_id for token in _check_strings(tokens) if (token_id := table.get(token, unknown)) != _NO_ID]
 
     def ids2tokens(self, ids: Ids) -> list[str]:
         """Return each token as the vocabulary spells it. Bytes are in GPT-2's letters, or icefall's, as in their files.

@@ -13,7 +13,6 @@ from vocable import limits
 from vocable._io.compression import decompress, is_compressed
 from vocable._io.files import make_file_error, read_bom, read_bytes, read_pieces
 from vocable.errors import FileError, FormatError
-from vocable.formats.json_yaml import parse_json
 
 _HEAD_BYTES = 4096
 _NOT_MODELS = {
@@ -114,8 +113,10 @@ class File:
 
     @cached_property
     def json(self) -> Any:
-        """All of the file, parsed as JSON."""
-        return parse_json(self.data, where=self.where)
+        """All of the file, parsed as JSON by `packed_tokens.parse`."""
+        from vocable.formats import packed_tokens
+
+        return packed_tokens.parse(self.data, where=self.where)
 
     @property
     def keys(self) -> dict[str, Any]:

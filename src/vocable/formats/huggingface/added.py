@@ -3,7 +3,8 @@
 import warnings
 from array import array
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from vocable import limits
 from vocable.engine import compiler
@@ -14,10 +15,10 @@ from vocable.spec import Protect, ProtectedToken, Spec, Step
 from vocable.vocabulary import Column, Kind, Vocabulary
 
 FLAGS = ("special", "lstrip", "rstrip", "single_word")
+_FIELDS, _TYPES = ("content", "id", "normalized", *FLAGS), [str, int, *[bool] * 5]
 
 
-@dataclass(frozen=True)
-class AddedToken:
+class AddedToken(NamedTuple):
     """An added token as its file gives it."""
 
     token: ProtectedToken
@@ -32,28 +33,36 @@ def read(entries: Sequence[Fields], ids: Mapping[str, int], *, as_declared: bool
     """
     found: dict[str, AddedToken] = {}
     declared: dict[int, str] = {}
-    next_id = len(ids)
+    next_id = size = len(ids)
     renumbered = []
     for entry in entries:
-        text, listed_id = entry.need("content", str), entry.need("id", int)
+        text, listed_id, normalized, *flags = _read_fields(entry)
         if listed_id < 0 or declared.setdefault(listed_id, text) != text:
             raise FormatError(f"{entry.where}: {shown(text)} has the id {shown(listed_id)}, which is taken or negative")
-        limits.check(min(listed_id, 10**20), limits.ID_LIMIT - 1, what="the id", where=entry.where)
+        if listed_id >= limits.ID_LIMIT:
+            limits.check(min(listed_id, 10**20), limits.ID_LIMIT - 1, what="the id", where=entry.where)
         if not text:
             continue
         if text in found or text in ids:
             token_id = found[text].token.id if text in found else ids[text]
-        elif as_declared or listed_id < len(ids):  # with a low id it fills a gap, or contradicts the model
+        elif as_declared or listed_id < size:  # with a low id it fills a gap, or contradicts the model
             token_id = listed_id
         else:
             token_id, next_id = next_id, next_id + 1
         if token_id != listed_id:
             renumbered.append(f"{entry.where}: {shown(text)} is listed with the id {listed_id}, but gets {token_id}")
-        flags = {flag: entry.get(flag, False) for flag in FLAGS}
-        found[text] = AddedToken(ProtectedToken(text, token_id, **flags), entry.get("normalized", not flags["special"]))
+        found[text] = AddedToken(ProtectedToken(text, token_id, *flags), normalized)
     if renumbered:
         warnings.warn(f"{renumbered[0]}, as it does in tokenizers", VocableWarning, stacklevel=2)
     return list(found.values())
+
+
+def _read_fields(entry: Fields) -> list[Any]:
+    values = list(map(entry.values.get, _FIELDS))
+    if list(map(type, values)) == _TYPES:  # as tokenizers writes them, and a codec has 65,536
+        return values
+    known, flags = [entry.need("content", str), entry.need("id", int)], [entry.get(flag, False) for flag in FLAGS]
+    return [*known, entry.get("normalized", not flags[0]), *flags]
 
 
 def attach(
@@ -63,7 +72,8 @@ def attach(
 
     `ids` are those of the tokens that `spec` has already. Raises FormatError if a new token's id is taken.
     """
-    new = {entry.token.id: entry.token.text for entry in added if entry.token.text not in ids}
+    size = len(spec.vocabulary)
+    new = {entry.token.id: entry.token.text for entry in added if entry.token.id >= size or entry.token.text not in ids}
     raw = tuple(entry.token for entry in added if not entry.normalized)
     normalized: dict[str, ProtectedToken] = {}
     respell = list(spec.decoder.respell)

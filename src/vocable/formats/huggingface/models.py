@@ -14,6 +14,7 @@ from vocable.errors import FormatError, shown
 from vocable.formats import byte_level
 from vocable.formats.huggingface.components import make_unsupported_error
 from vocable.formats.json_yaml import Fields
+from vocable.formats.packed_tokens import PackedTokens
 from vocable.formats.tables import symbols
 from vocable.formats.tables.symbols import Table
 from vocable.spec import NO_ID, Bpe, Segmenter, Unigram, Unknown, WordPiece, Words
@@ -27,7 +28,7 @@ class Model:
     """A model without its added tokens."""
 
     name: str
-    table: Table
+    table: Table  # with PackedTokens as its ids, it lists no tokens
     segmenter: Segmenter
     unknown: Unknown
 
@@ -44,7 +45,10 @@ def read(model: Fields, *, on_bytes: bool, merges_file: str | None = None) -> Mo
         raise make_unsupported_error(Fields({"type": name}, model.where), "after ByteLevel")
     if name == "Unigram":
         return _read_unigram(model)
-    table = _read_vocab(model.need("vocab", dict), f"{model.where}: vocab")
+    if isinstance(packed := model.values.get("vocab"), PackedTokens):
+        table = Table((), packed)
+    else:
+        table = _read_vocab(model.need("vocab", dict), f"{model.where}: vocab")
     if name == "BPE":
         return _read_bpe(model, table, on_bytes, merges_file)
     segmenter: Segmenter = Words()
@@ -108,8 +112,9 @@ def _read_bpe(model: Fields, table: Table, on_bytes: bool, merges_file: str | No
             Fields({"type": "BPE"}, model.where), "over bytes with a prefix or suffix that is not ASCII"
         )
     listed = model.need("merges", list)
-    limits.check(len(listed), limits.MERGES, what="the number of merges", where=model.where)
-    merges = _read_merges(
+    packed = table.ids.merges if isinstance(table.ids, PackedTokens) else b""
+    limits.check(len(listed) + len(packed) // 12, limits.MERGES, what="the number of merges", where=model.where)
+    merges = packed or _read_merges(
         listed, table.ids, prefix, lambda i: f"{merges_file}:{i + 1}" if merges_file else f"{model.where}: merges[{i}]"
     )
     # With a token for every byte nothing is unknown, and many files name an unk_token that they lack.
@@ -177,18 +182,20 @@ def _read_plain_merges(listed: list[Any], ids: Mapping[str, int]) -> bytes | Non
 def build_vocabulary(table: Table, *, on_bytes: bool, byte_tokens: bool) -> Vocabulary:
     """Return a model's tokens. With `byte_tokens`, those spelled <0x00> to <0xFF> are of kind BYTE."""
     try:
-        if len(table.ids) != len(table.tokens):  # gaps, or a token that is listed twice
-            raise ValueError
         tokens: Any = table.tokens
-        if on_bytes:  # a letter is a byte, so one call converts them all
+        if isinstance(table.ids, PackedTokens):
+            column = table.ids.to_column(on_bytes=on_bytes)
+        elif len(table.ids) != len(tokens):  # gaps, or a token that is listed twice
+            raise ValueError
+        elif on_bytes:  # a letter is a byte, so one call converts them all
             blob = codecs.charmap_encode("".join(tokens), "strict", codecs.charmap_build(byte_letters("gpt2")))[0]
             column = Column(blob, array("I", accumulate(map(len, tokens), initial=0)).tobytes())
         else:
             column = Column.of(list(map(str.encode, tokens)))
-        kinds = bytes([Kind.NORMAL]) * len(tokens)
+        kinds = bytes([Kind.NORMAL]) * len(column)
         result = Vocabulary(column, kinds, array("d", table.scores).tobytes(), "gpt2" if on_bytes else "text")
     except ValueError:
-        result = table.vocabulary("gpt2" if on_bytes else "text")
+        result = replace(table, tokens=table.tokens or list(table.ids)).vocabulary("gpt2" if on_bytes else "text")
     marked = bytearray(result.kinds)
     for token in ("", *(symbols.BYTE_TOKENS if byte_tokens else ())):
         if token in table.ids:

@@ -80,7 +80,7 @@ def from_json(
     spec = added.attach(spec, extra, normalizers, model.table.ids, where=where)
     spec = post_processors.attach(tokenizer_classes.with_word_ends(spec, settings) if settings else spec, top)
     named = Fields(top.get("role_to_token", {}), f"{where}: role_to_token")
-    added_ids = {entry.token.text: entry.token.id for entry in extra}
+    added_ids = {token.text: token.id for token, _ in extra}
     roles = []
     for role in ROLES:
         token = named.get(f"{role}_token", named.get(role, ""))

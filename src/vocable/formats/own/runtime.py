@@ -3,7 +3,7 @@
 import zlib
 
 from vocable._native import _core
-from vocable.engine import packing
+from vocable.engine import MAGIC, packing
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.messages import prefix_errors
@@ -17,12 +17,12 @@ def write(spec: Spec) -> bytes:
         if isinstance(step, Split | Replace) and step.is_regex and not _core.runs_regex(step.pattern):
             raise UnsupportedError(f"the C library cannot run the regex {shown(step.pattern, 200)}")
     packed = packing.pack_spec(spec)
-    return packed + _compute_checksum(packed)
+    return packed + zlib.crc32(packed).to_bytes(4, "little")
 
 
 def recognise(file: File) -> Match:
     """Identify the file by its magic number."""
-    return Match.CERTAIN if file.head.startswith(packing.MAGIC) else Match.NO
+    return Match.CERTAIN if file.head.startswith(MAGIC) else Match.NO
 
 
 def read_file(file: File, options: LoadOptions) -> Spec:
@@ -32,12 +32,6 @@ def read_file(file: File, options: LoadOptions) -> Spec:
 
 def read(data: bytes, *, where: str) -> Spec:
     """Return the Spec in a file. Raises FormatError for a damaged one, and UnsupportedError for a newer version."""
-    if not data.startswith(packing.MAGIC):
+    if not data.startswith(MAGIC):
         raise FormatError(f"{where}: this is no .vocable file")
-    if _compute_checksum(packed := data[:-4]) != data[-4:]:
-        raise FormatError(f"{where}: the file is damaged or cut short: its checksum is wrong")
-    return prefix_errors(where, lambda: packing.unpack_spec(packed))
-
-
-def _compute_checksum(data: bytes) -> bytes:
-    return zlib.crc32(data).to_bytes(4, "little")
+    return prefix_errors(where, lambda: packing.unpack_file(data))

@@ -13,11 +13,11 @@ A byte BPE model with byte fallback, a denormalizer, or a character map that cha
 bytes. It loads with `format="sentencepiece"`, and then takes byte letters as its text.
 """
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import filterfalse, tee
-from pathlib import PurePath
 
 from vocable import patterns
 from vocable._util.options import option
@@ -65,7 +65,7 @@ def decide_byte_bpe(all_pieces: Iterable[str], *, where: str) -> bool:
     all_pieces, first_look = tee(all_pieces)  # For most vocabularies, the first few pieces decide.
     if (found := is_byte_bpe(first_look)) is not None:
         return found
-    if "bbpe" in "/".join(PurePath(where).parts[-2:]):  # bbpe.model, lang_bbpe_500/tokens.txt
+    if "bbpe" in "/".join(os.path.normpath(where).split(os.sep)[-2:]):  # bbpe.model, lang_bbpe_500/tokens.txt
         return True
     # icefall's recipes upper-case their text, and make subwords.
     units = [piece for piece in all_pieces if not re.fullmatch(r"<.+>|#[0-9]+", piece)]

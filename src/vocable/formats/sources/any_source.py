@@ -3,20 +3,33 @@
 import os
 import re
 from collections.abc import Mapping
-from pathlib import PurePath
-from typing import Any, BinaryIO, Literal, TypeAlias
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias
 
 from vocable._io.files import StrPath, make_file_error, read_stream
+from vocable._util.extras import LateModule
 from vocable._util.options import option
-from vocable.errors import UsageError, WrongTypeError, shown
-from vocable.formats import overrides
-from vocable.formats.format_entry import LoadOptions
+from vocable.errors import FormatError, UsageError, WrongTypeError, shown
+from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.source_file import File
-from vocable.formats.sources import folders, recognition
-from vocable.formats.sources.registry import FORMATS
-from vocable.formats.tables import symbols
-from vocable.formats.toolkits import wenet, whisper
 from vocable.spec import Spec
+
+# There are many formats, and a process pays only for those that it needs.
+if TYPE_CHECKING:
+    from vocable.formats import overrides
+    from vocable.formats.huggingface import reader
+    from vocable.formats.sentencepiece import model_file
+    from vocable.formats.sources import folders, recognition, registry
+    from vocable.formats.tables import symbols
+    from vocable.formats.toolkits import wenet, whisper
+else:
+    overrides, reader, model_file, folders, recognition, registry, symbols, wenet, whisper = (
+        LateModule(f"vocable.formats.{name}")
+        for name in (
+            *("overrides", "huggingface.reader", "sentencepiece.model_file", "sources.folders", "sources.recognition"),
+            *("sources.registry", "tables.symbols", "toolkits.wenet", "toolkits.whisper"),
+        )
+    )
 
 Source: TypeAlias = StrPath | bytes | BinaryIO | Mapping[str, Any]
 CASES = ("upper", "lower", "keep")
@@ -39,12 +52,13 @@ def read_spec(
 ) -> tuple[Spec, str]:
     """Return the Spec in `source`, and the source's name for messages. `vocable.load` gives the contract."""
     format, table = options.format, options.table
-    for name, value, allowed in (("case", case, CASES), ("format", format, FORMATS), ("ties", ties, TIES)):
+    formats = () if format is None else registry.FORMATS
+    for name, value, allowed in (("case", case, CASES), ("format", format, formats), ("ties", ties, TIES)):
         if value is not None and value not in allowed:
             raise UsageError(f"{name} must be one of {', '.join(allowed)}, not {shown(value)}")
     if not isinstance(options.pattern, str | None) or not isinstance(options.special_tokens, Mapping | None):
         raise WrongTypeError("pattern must be a str, and special_tokens a dict of tokens and their ids")
-    where, inside = _name_source(source), _normalize_subfolder(subfolder)
+    where, inside = _name_source(source), "" if subfolder is None else _normalize_subfolder(subfolder)
     is_hub_id = isinstance(source, str) and _is_hub_id(source)
     if inside and not is_hub_id and not (isinstance(source, str | os.PathLike) and os.path.isdir(source)):
         raise UsageError(f"{where}: {option('subfolder')} is for a folder or a model on the Hub, and this is neither")
@@ -76,11 +90,13 @@ def _name_source(source: object) -> str:
     return name if isinstance(name, str) else "the stream" if hasattr(source, "read") else "the data"
 
 
-def _normalize_subfolder(subfolder: StrPath | None) -> str:
+def _normalize_subfolder(subfolder: StrPath) -> str:
     """Return `subfolder` with `/` between its parts, or "" for the top."""
-    if not isinstance(subfolder, str | os.PathLike | None):
+    from pathlib import PurePath
+
+    if not isinstance(subfolder, str | os.PathLike):
         raise WrongTypeError(f"subfolder must be a path, not {shown(subfolder)}")
-    path = PurePath(subfolder or "")
+    path = PurePath(subfolder)
     if path.anchor or ".." in path.parts:
         raise UsageError(f"{option('subfolder')} must be a path inside the model's folder, not {shown(str(path))}")
     return "/".join(path.parts)
@@ -89,7 +105,7 @@ def _normalize_subfolder(subfolder: StrPath | None) -> str:
 def _is_hub_id(name: str) -> bool:
     """Return whether a name should be asked of the Hub. A path should not, even a mistyped one."""
     is_path = os.path.lexists(name) or re.fullmatch(_FILE_NAME, name) or os.path.isdir(os.path.dirname(name))
-    return bool(re.fullmatch(_HUB_ID, name, re.ASCII)) and not is_path
+    return not is_path and bool(re.fullmatch(_HUB_ID, name, re.ASCII))
 
 
 def _read(source: Source, where: str, options: LoadOptions) -> Spec:
@@ -101,8 +117,19 @@ def _read(source: Source, where: str, options: LoadOptions) -> Spec:
         recognition.check_options(options, where=where)
         return whisper.read(_WHISPER[source], num_languages=options.num_languages)
     if not isinstance(source, str | os.PathLike):
-        return recognition.read(File(where, _read_bytes(source, where)), options)
-    return folders.read(where, options, where=where) if os.path.isdir(where) else recognition.read(File(where), options)
+        return _read_file(File(where, _read_bytes(source, where)), options)
+    return folders.read(where, options, where=where) if os.path.isdir(where) else _read_file(File(where), options)
+
+
+def _read_file(file: File, options: LoadOptions) -> Spec:
+    """Do as `recognition.read` does. No other format claims the two commonest, so it is spared for those."""
+    if (options.format, options.pattern, options.special_tokens, options.language) == (None,) * 4:
+        with suppress(FormatError):
+            if file.head.startswith(b"\n") and model_file.recognise(file) == Match.CERTAIN:
+                return model_file.read_file(file, options)
+            if file.syntax == "json" and reader.recognise(file) == Match.CERTAIN:
+                return reader.read_file(file, options)
+    return recognition.read(file, options)
 
 
 def _read_bytes(source: bytes | BinaryIO, where: str) -> bytes:

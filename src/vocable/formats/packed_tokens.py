@@ -1,0 +1,55 @@
+"""The vocabulary of a tokenizer.json as the core read it, with no Python object for each token."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from vocable._native import _core
+from vocable.errors import VocableError
+from vocable.formats.json_yaml import parse_json
+from vocable.vocabulary import Column
+
+
+class PackedTokens(Mapping[str, int]):
+    """{token: id} for ids that count from 0, and the merges that came with them."""
+
+    def __init__(self, native: _core.JsonVocabulary) -> None:
+        self._native = native
+        self.merges = native.merges()
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def __len__(self) -> int:
+        return len(self._native)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(bytes.decode, self.to_column(on_bytes=False))
+
+    def __contains__(self, token: object) -> bool:
+        return isinstance(token, str) and self._native.find(token.encode(errors="surrogatepass")) >= 0
+
+    def __getitem__(self, token: str) -> int:
+        if token not in self:
+            raise KeyError(token)
+        return self._native.find(token.encode())
+
+    def values(self) -> Any:
+        return range(len(self))
+
+    def to_column(self, *, on_bytes: bool) -> Column:
+        """Return the tokens. Raises ValueError if they are to be bytes, and one is not in GPT-2's letters."""
+        return Column(*self._native.column(on_bytes))
+
+
+def parse(data: bytes, *, where: str) -> Any:
+    """Do as `parse_json` does, but give PackedTokens for the "vocab" of a plain BPE, WordPiece or WordLevel model."""
+    native = _core.JsonVocabulary()
+    if rest := native.read(data):
+        try:
+            value = parse_json(rest, where=where)
+        except VocableError:  # whose line would be wrong
+            return parse_json(data, where=where)
+        if not (native.merges() and value["model"].get("continuing_subword_prefix")):
+            value["model"]["vocab"] = PackedTokens(native)
+            return value
+    return parse_json(data, where=where)
