@@ -101,7 +101,7 @@ nb::dict character_counts(const Counter& counter) {
   return characters;
 }
 
-SpelledWords take_words(Counter& counter, const BytesList& units, bool bytes) {
+SpelledWords take_words(Counter& counter, const BytesList& units, bool bytes, bool keep) {
   const Alphabet alphabet(strings(units), bytes);
   return interruptible([&](Interrupt& interrupt) {
     std::vector<std::string_view> texts;
@@ -116,7 +116,7 @@ SpelledWords take_words(Counter& counter, const BytesList& units, bool bytes) {
     });
     const auto spell = [&](std::size_t word, Buffer<Symbol>& out) { alphabet.spell(texts[word], out); };
     SpelledWords made{Words::gather(std::move(counts), interrupt, spell), alphabet.texts(), alphabet};
-    counter.clear();
+    if (!keep) counter.clear();
     return made;
   });
 }
@@ -189,7 +189,7 @@ void bind_counter(nb::module_& module) {
       .def("start_second_pass", &Counter::start_second_pass)
       .def("finish", [](Counter& self) { interruptible([&](Interrupt& interrupt) { self.finish(interrupt); }); })
       .def("characters", character_counts)
-      .def("take_words", take_words)
+      .def("take_words", take_words, "units"_a, "bytes"_a, "keep"_a = false)
       .def("__len__", &Counter::size);
 }
 
@@ -201,13 +201,35 @@ void bind_training(nb::module_& module) {
       .def_static("of_ids", words_of_ids)
       .def("train_bpe",
            [](SpelledWords& self, std::vector<std::uint32_t> lengths, std::size_t tracked, std::size_t pieces,
-              std::uint32_t longest, const BytesList& reserved, unsigned threads, nb::handle progress) {
+              std::uint32_t longest, const BytesList& reserved, unsigned threads, nb::handle progress,
+              std::size_t most_words) {
              if (lengths.size() != self.texts.size()) throw FormatError("each symbol needs one length");
-             const Goal goal = make_goal(pieces, longest, reserved, threads, progress);
+             Goal goal = make_goal(pieces, longest, reserved, threads, progress);
+             goal.most_words = most_words;
              return bytes_of(interruptible([&, words = self.take()](Interrupt& interrupt) mutable {
                return train_bpe(std::move(words), self.texts, std::move(lengths), goal, tracked, interrupt);
              }));
            })
+      .def_static(
+          "train_parity_bpe",
+          [](const std::vector<SpelledWords*>& languages, const std::vector<SpelledWords*>& samples, std::size_t pieces,
+             std::uint32_t longest, const BytesList& reserved, unsigned threads, nb::handle progress) {
+            if (languages.empty() || (!samples.empty() && samples.size() != languages.size()))
+              throw FormatError("each language needs one sample");
+            const auto take = [&](const std::vector<SpelledWords*>& all) {
+              std::vector<Words> taken;
+              for (SpelledWords* each : all) {
+                if (!each || each->texts != languages[0]->texts) throw FormatError("the alphabets differ");
+                taken.push_back(each->take());
+              }
+              return taken;
+            };
+            const Goal goal = make_goal(pieces, longest, reserved, threads, progress);
+            return bytes_of(
+                interruptible([&, own = take(languages), parallel = take(samples)](Interrupt& interrupt) mutable {
+                  return train_parity_bpe(std::move(own), std::move(parallel), languages[0]->texts, goal, interrupt);
+                }));
+          })
       .def("train_unigram",
            [](SpelledWords& self, const ScoredList& fixed, std::size_t seeds, std::size_t pieces, std::uint32_t longest,
               const BytesList& reserved, unsigned threads, nb::handle progress) {

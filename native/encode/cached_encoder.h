@@ -36,12 +36,16 @@ class PlainEncoder : public Sink {
 class CachedEncoder : public PlainEncoder {
  public:
   CachedEncoder(const Plan& plan, Scratch& scratch, Buffer<Id>& ids)
-      : PlainEncoder(plan.segmenter, nullptr, scratch, ids), paths_(plan.paths), group_(plan, scratch, ids) {}
+      : PlainEncoder(plan.for_cached_words(), nullptr, scratch, ids),
+        paths_(plan.paths),
+        late_(plan.late),
+        group_(plan, scratch, ids) {}
 
   void spans(const Span& whole, std::span<const Range> ranges) override {
     const char* const text = whole.text.data();
     if (!paths_[kWordSplit]) return encode_words(text, ranges, GroupEncoder::kOwnSpans);
     for (const Range span : ranges) {
+      const std::size_t first = ids_.size();
       group_.start_span();
       for (std::uint32_t at = span.begin + 1, begin = span.begin;; at += kScanStride) {
         const auto stop = std::uint32_t(std::min<std::size_t>(span.end, at + kScanStride));
@@ -51,6 +55,7 @@ class CachedEncoder : public PlainEncoder {
         if (stop == span.end) break;
         if (scratch_.model.interrupt) scratch_.model.interrupt->poll();
       }
+      if (late_) late_->apply(ids_, first, scratch_.model);
     }
   }
 
@@ -77,6 +82,7 @@ class CachedEncoder : public PlainEncoder {
   }
 
   FastPaths paths_;
+  const std::optional<LateMerges>& late_;
   GroupEncoder group_;
 
  private:

@@ -67,7 +67,7 @@ class GroupEncoder {
 
   GroupEncoder(const Plan& plan, Scratch& scratch, Buffer<Id>& ids)
       : paths_(plan.paths),
-        segmenter_(plan.segmenter),
+        segmenter_(plan.for_cached_words()),
         model_(segmenter_.model()),
         scratch_(scratch),
         ids_(ids),

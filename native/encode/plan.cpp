@@ -43,13 +43,14 @@ bool marker_is_ordinary(const spec::Spec& spec) {
   return fits && !spec.pieces->on_bytes() && spec.pieces->has_normal(kSpaceMark);
 }
 
+bool breaks_at_gaps(const spec::Step& step) {
+  const auto* split = get_if<spec::Split>(&step);
+  return split && split->pattern.regex && split->pattern.regex->breaks_at_word_gaps() &&
+         (split->behavior == spec::Split::kIsolated || (split->behavior == spec::Split::kRemoved && split->invert));
+}
+
 // Whether a text gives the ids of its two halves, when it is cut where a space follows a letter.
 bool splits_at_word_gaps(Steps steps) {
-  const auto breaks_at_gaps = [](const spec::Step& step) {
-    const auto* split = get_if<spec::Split>(&step);
-    return split && split->pattern.regex && split->pattern.regex->breaks_at_word_gaps() &&
-           (split->behavior == spec::Split::kIsolated || (split->behavior == spec::Split::kRemoved && split->invert));
-  };
   const auto ignores_gaps = [&](const spec::Step& step) {
     if (const auto* protect = get_if<spec::Protect>(&step)) {
       return !protect->whole && std::ranges::none_of(protect->tokens, [](const spec::ProtectedToken& token) {
@@ -186,12 +187,19 @@ Plan make_plan(const spec::Spec& spec, FastPaths allowed) {
   take(kBitmaskSplit, std::ranges::any_of(steps, splits_by_bitmask) || (compact && cuts_before_marks(steps.back())));
 
   Segmenter segmenter(spec, {.compact = compact, .cuts_at_marks = cuts_at_marks});
-  const Model::Traits& model = segmenter.model().traits();
-  const Boundaries* const boundaries = segmenter.model().boundaries();
-
   const bool cached = take(kWordCache, true);
+  std::optional<LateMerges> late;
+  std::optional<Segmenter> early;
+  if (cached && allowed[kLateMerges] && allowed[kWordSplit] && std::ranges::none_of(steps, breaks_at_gaps) &&
+      segmenter.model().boundaries())
+    late = LateMerges::of(spec);
+  if (take(kLateMerges, late.has_value())) early.emplace(late->early, Segmenter::Options{});
+  const Model& cached_model = (early ? *early : segmenter).model();
+  const Model::Traits& model = cached_model.traits();
+  const Boundaries* const boundaries = cached_model.boundaries();
+
   const bool gets_words = holds_alternative<spec::Characters>(spec.segmenter) ||
-                          (!steps.empty() && holds_alternative<spec::Split>(steps.back()));
+                          (!steps.empty() && holds_alternative<spec::Split>(steps.back()) && !late);
   const bool word_split = take(kWordSplit, cached && !gets_words && boundaries && boundaries->at_spaces() &&
                                                segmenter.boundaries_always_hold() && !model.takes_whole_spans);
   take(kPartSplit, cached && boundaries && boundaries->inside_words());
@@ -201,10 +209,11 @@ Plan make_plan(const spec::Spec& spec, FastPaths allowed) {
   std::optional<CharwiseSteps> charwise = charwise_steps(spec);
   CodeRanges isolated = isolated_characters(steps, compact);
   if (!take(kDirectChars, cached && charwise.has_value()))
-    take(kDirectCjk, !isolated.empty() && word_split && boundaries->at_every_space());
-  take(kQueueTexts, cached && !paths[kDirectChars] && !paths[kDirectCjk]);
+    take(kDirectCjk, !late && !isolated.empty() && word_split && boundaries->at_every_space());
+  take(kQueueTexts, cached && !paths[kDirectChars] && !paths[kDirectCjk] && !late);
 
-  return {paths, steps.size(), std::move(segmenter), charwise.value_or(CharwiseSteps{}), isolated};
+  return {paths,    steps.size(),    std::move(segmenter), charwise.value_or(CharwiseSteps{}),
+          isolated, std::move(late), std::move(early)};
 }
 
 }  // namespace vocable

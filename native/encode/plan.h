@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "segment/late_merges.h"
 #include "segment/segmenter.h"
 #include "spec/fast_paths.h"
 #include "spec/spec.h"
@@ -21,6 +22,10 @@ struct Plan {
   Segmenter segmenter;
   CharwiseSteps charwise = {};
   CodeRanges isolated = {};  // for kDirectCjk: the steps make a word of each of these
+  std::optional<LateMerges> late = {};
+  std::optional<Segmenter> early = {};  // for kLateMerges
+
+  const Segmenter& for_cached_words() const { return early ? *early : segmenter; }
 };
 
 // Takes each of the `allowed` paths that gives the same ids for `spec` and can gain. With none allowed, the result

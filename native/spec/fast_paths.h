@@ -19,6 +19,7 @@ enum FastPath {
   kInterleave,     // uncached words are segmented together: segment/model.h
   kDirectChars,    // a character tokenizer skips its steps: encode/direct_encoder.h
   kDirectCjk,      // so do characters that the steps make words of: encode/direct_encoder.h
+  kLateMerges,     // merges that cross words run on the ids of cached words: segment/late_merges.h
   kShardText,      // one long text is shared between threads: encode/batch.cpp
   kAvx2,           // the hottest loops use AVX2, if the processor has it: base/vectors.h
   kFastPathCount
@@ -37,6 +38,7 @@ inline constexpr std::array<std::pair<FastPath, std::string_view>, kFastPathCoun
     {kInterleave, "interleave"},
     {kDirectChars, "direct_chars"},
     {kDirectCjk, "direct_cjk"},
+    {kLateMerges, "late_merges"},
     {kShardText, "shard_text"},
     {kAvx2, "avx2"},
 }};

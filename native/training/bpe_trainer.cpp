@@ -3,9 +3,13 @@
 // the floor can be forgotten: when no pair above the floor is left, all are counted afresh.
 #include "training/bpe_trainer.h"
 
+#include <deque>
 #include <memory>
 #include <mutex>
+#include <numeric>
+#include <optional>
 
+#include "text/utf8.h"
 #include "training/interrupt_poller.h"
 #include "training/pair_map.h"
 
@@ -30,6 +34,13 @@ struct Pair {
   std::unique_ptr<Position[]> positions;  // where the left symbol starts, ascending
   std::uint32_t size;
 };
+
+std::size_t count_words(std::string_view text) {
+  std::size_t count = 0;
+  for (std::size_t at = 0; at < text.size(); ++at)
+    count += Byte(text[at]) > ' ' && (at == 0 || Byte(text[at - 1]) <= ' ');
+  return count;
+}
 
 // Sorts the occurrences of one symbol by their neighbour on one side.
 class Neighbours {
@@ -85,13 +96,18 @@ class Trainer {
         widths_(texts_.size(), 1),
         goal_(goal),
         tracked_(std::max<std::size_t>(tracked, 1)),
-        interrupt_(interrupt) {}
+        interrupt_(interrupt) {
+    for (Position begin = 0; const Words::Run& run : words_.runs) {
+      const std::span symbols(words_.symbols.data() + std::exchange(begin, run.end), words_.symbols.data() + run.end);
+      tokens_ += run.count * (symbols.size() - std::size_t(std::ranges::count(symbols, kEnd)));
+    }
+    count_all();
+  }
 
-  std::vector<Merge> run() {
-    std::vector<Merge> merges;
-    for (count_all(); merges.size() < goal_.pieces;) {
+  // Takes the best pair that may be merged, if one is left.
+  std::optional<Merge> choose() {
+    while (!heap_.empty() || floor_.count != 0) {
       if (heap_.empty()) {
-        if (floor_.count == 0) break;
         count_all();
         continue;
       }
@@ -103,25 +119,32 @@ class Trainer {
         push(pair.rank);
         continue;
       }
-      const Pair taken = std::exchange(pair, {{0, queued.left, queued.right}, nullptr, 0});
-      if (taken.rank.count != queued.count) continue;
-      std::string text = texts_[queued.left] + texts_[queued.right];
-      if (goal_.reserved.contains(text)) {
+      if (pair.rank.count == queued.count) {
+        const std::string text = texts_[queued.left] + texts_[queued.right];
+        if (!goal_.reserved.contains(text) && count_words(text) <= goal_.most_words)
+          return Merge{queued.left, queued.right};
         banned_.insert(queued.left, queued.right, 0);
-        continue;
       }
-      texts_.push_back(std::move(text));
-      merge(taken);
-      merges.push_back({queued.left, queued.right});
-      if (pairs_.size() > 2 * tracked_) {
-        raise_floor();
-        index_pairs();
-      }
-      if (merges.size() % 256 == 0) goal_.progress(double(merges.size()) / double(goal_.pieces));
-      interrupt_.poll();
+      pair = {{0, queued.left, queued.right}, nullptr, 0};
     }
-    return merges;
+    return std::nullopt;
   }
+
+  // Unless this trainer chose the pair, it must follow all pairs.
+  void apply(Merge chosen) {
+    Pair taken{{0, chosen.left, chosen.right}, nullptr, 0};
+    if (const std::uint32_t found = index_.find(chosen.left, chosen.right); found != PairMap::kAbsent) {
+      if (pairs_[found].positions) std::swap(taken, pairs_[found]);
+    }
+    texts_.push_back(texts_[chosen.left] + texts_[chosen.right]);
+    merge(taken);
+    if (pairs_.size() > 2 * tracked_) {
+      raise_floor();
+      index_pairs();
+    }
+  }
+
+  Count tokens() const { return tokens_; }  // that the words now have
 
  private:
   void push(const Rank& rank) {
@@ -210,6 +233,7 @@ class Trainer {
       symbols[at + left_width] = kInside;
       symbols[at] = symbols[at + width - 1] = joined;
       const Count count = counts.at(at);
+      tokens_ -= count;
       if (const Symbol previous = symbols[at - 1]; previous != kEnd)
         before_.add(previous, at - widths_[previous], count);
       // If the same pair comes next, it will find this one before it.
@@ -246,6 +270,7 @@ class Trainer {
   std::size_t tracked_;
   Interrupt& interrupt_;
 
+  Count tokens_ = 0;
   Rank floor_;  // no pair outside `pairs_` ranks higher
   std::vector<Pair> pairs_;
   PairMap index_, banned_;
@@ -253,11 +278,48 @@ class Trainer {
   Neighbours before_, after_;
 };
 
+template <class Step>
+std::vector<Merge> repeat(const Goal& goal, Interrupt& interrupt, Step step) {
+  std::vector<Merge> merges;
+  for (std::optional<Merge> made; merges.size() < goal.pieces && (made = step()); interrupt.poll()) {
+    merges.push_back(*made);
+    if (merges.size() % 256 == 0) goal.progress(double(merges.size()) / double(goal.pieces));
+  }
+  return merges;
+}
+
 }  // namespace
 
 std::vector<Merge> train_bpe(Words words, std::vector<std::string> texts, std::vector<std::uint32_t> lengths,
                              const Goal& goal, std::size_t tracked, Interrupt& interrupt) {
-  return Trainer(std::move(words), std::move(texts), std::move(lengths), goal, tracked, interrupt).run();
+  Trainer trainer(std::move(words), std::move(texts), std::move(lengths), goal, tracked, interrupt);
+  return repeat(goal, interrupt, [&] {
+    const std::optional<Merge> chosen = trainer.choose();
+    if (chosen) trainer.apply(*chosen);
+    return chosen;
+  });
+}
+
+std::vector<Merge> train_parity_bpe(std::vector<Words> languages, std::vector<Words> samples,
+                                    const std::vector<std::string>& texts, const Goal& goal, Interrupt& interrupt) {
+  std::deque<Trainer> trainers;
+  for (std::vector<Words>* all : {&languages, &samples}) {
+    for (Words& words : *all)
+      trainers.emplace_back(std::move(words), texts, std::vector<std::uint32_t>(texts.size(), 1), goal, SIZE_MAX / 2,
+                            interrupt);
+  }
+  std::vector<std::size_t> open(languages.size());  // those that still have a pair
+  std::iota(open.begin(), open.end(), 0);
+  return repeat(goal, interrupt, [&] {
+    std::optional<Merge> chosen;
+    while (!chosen && !open.empty()) {
+      const auto dearest =
+          std::ranges::max_element(open, {}, [&](std::size_t i) { return trainers[samples.size() + i].tokens(); });
+      if (!(chosen = trainers[*dearest].choose())) open.erase(dearest);
+    }
+    for (std::size_t i = 0; chosen && i < trainers.size(); ++i) trainers[i].apply(*chosen);
+    return chosen;
+  });
 }
 
 }  // namespace vocable::training

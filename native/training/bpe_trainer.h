@@ -19,4 +19,9 @@ struct Merge {
 std::vector<Merge> train_bpe(Words words, std::vector<std::string> texts, std::vector<std::uint32_t> lengths,
                              const Goal& goal, std::size_t tracked, Interrupt& interrupt);
 
+// Parity-aware BPE (Foroutan et al., 2025): each merge is the best of the language that needs the most tokens for
+// its sample, and is made in all. `samples` say the same things, one for each language; with none, `languages` do.
+std::vector<Merge> train_parity_bpe(std::vector<Words> languages, std::vector<Words> samples,
+                                    const std::vector<std::string>& texts, const Goal& goal, Interrupt& interrupt);
+
 }  // namespace vocable::training

@@ -94,6 +94,7 @@ struct Goal {
   std::unordered_set<std::string> reserved;  // no piece may have one of these texts
   unsigned threads = 1;
   std::function<void(double)> progress = [](double) {};  // the share done; called on the calling thread
+  std::size_t most_words = SIZE_MAX;                     // in one BPE token
 };
 
 }  // namespace vocable::training

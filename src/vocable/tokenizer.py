@@ -209,6 +209,8 @@ class Tokenizer(BaseTokenizer):
         corpus: corpus.CorpusLike | Mapping[str, int] | None = None,
         size: int | None = None,
         character_coverage: float = 1.0,
+        superwords: float = 0.0,
+        max_token_words: int = 4,
         threads: int | None = None,
         memory: int | str | None = None,
         client: object = None,
@@ -224,12 +226,15 @@ class Tokenizer(BaseTokenizer):
         there adds nothing. Each is checked to encode as one id, alone and between two words. In text without spaces, an
         old BPE merge can still join its first or last character to a neighbour.
 
-        | model | what a given token becomes | |---|---| | unigram | a piece, scored so that it beats the pieces that it
-        replaces | | BPE | merges after all the old ones, which may add tokens on the way | | SentencePiece BPE | the
-        same, or a user-defined piece if an old merge would take its first letter | | byte-level BPE | merges, and also
-        the token with a space in front | | characters, words, WordPiece | one more entry | | WeNet with non-language
-        symbols | one more of them, if it is shaped like one | | any, if the pre-tokenizer cuts it or the check fails |
-        an added token, matched before anything else |
+        | model | what a given token becomes |
+        |---|---|
+        | unigram | a piece, scored so that it beats the pieces that it replaces |
+        | BPE | merges after all the old ones, which may add tokens on the way |
+        | SentencePiece BPE | the same, or a user-defined piece if an old merge would take its first letter |
+        | byte-level BPE | merges, and also the token with a space in front |
+        | characters, words, WordPiece | one more entry |
+        | WeNet with non-language symbols | one more of them, if it is shaped like one |
+        | any, if the pre-tokenizer cuts it or the check fails | an added token, matched before anything else |
 
         From a corpus, missing characters come first. Then unigram learns pieces beside the old ones, whose scores stay
         fixed, BPE goes on merging, and word models and WordPiece take whole words. BPE with a word-end suffix, such as
@@ -249,6 +254,9 @@ class Tokenizer(BaseTokenizer):
             corpus: A corpus to learn tokens from, or `{text: count}`.
             size: The new total number of tokens, with `corpus`.
             character_coverage: The share of the corpus's characters to cover. Below 1, the rarest are left out.
+            superwords: For byte-level BPE, the share of the new merges that may cross words. Text is then split only
+                around digits, so it gets other ids than before, although each old id keeps its meaning.
+            max_token_words: The most words in such a token.
             threads: The number of cores to use; all by default.
             memory: A cap on memory, as in `train`.
             client: A Dask client or a scheduler's address, for counting the words.
@@ -277,6 +285,8 @@ class Tokenizer(BaseTokenizer):
             special=special,
             before_special=before_special,
             character_coverage=character_coverage,
+            superwords=superwords,
+            max_token_words=max_token_words,
         )
         return Tokenizer(*extended)
 

@@ -27,5 +27,4 @@ class LateModule:
     def __getattr__(self, attribute: str) -> object:
         if attribute.startswith("_"):  # tools such as doctest probe every global
             raise AttributeError(attribute)
-        value = vars(self)[attribute] = getattr(importlib.import_module(self._name), attribute)
-        return value
+        return getattr(importlib.import_module(self._name), attribute)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from vocable.cli.options import Command, Reading, combine_options
-from vocable.cli.values import Choice
+from vocable.cli.values import Choice, Count
 from vocable.corpus import Corpus
 from vocable.errors import UsageError, shown
 
@@ -18,6 +18,13 @@ _KINDS = ("char", "unigram", "bpe", "bbpe", "bytelevel", "dlib", "sp-char", "sp-
 def _negate(name: str, option: str, text: str) -> Callable[[Command], Command]:
     return click.option(name, option, is_flag=True, flag_value=False, default=True, help=text)
 
+
+superword_options = combine_options(
+    click.option(
+        "--superwords", default=0.0, metavar="SHARE", help="For bytelevel: let this share of merges cross words."
+    ),
+    click.option("--max-token-words", type=Count(), default=4, help="The most words in such a token; 4 by default."),
+)
 
 # Gives the command the options that `train_arguments` reads.
 training_options = combine_options(
@@ -59,7 +66,12 @@ training_options = combine_options(
         default=None,
         help="For bbpe: keep the boundaries of Korean words. They are kept unless the preset is icefall.",
     ),
-    click.option("--pattern", metavar="REGEX", help="For bytelevel: gpt2 (the default), llama3, o200k... or a regex."),
+    click.option("--pattern", metavar="REGEX", help="For bytelevel: o200k (the default), gpt2, llama3... or a regex."),
+    superword_options,
+    click.option("--parity", is_flag=True, help="Make the languages cost the same. They must say the same things."),
+    click.option(
+        "--parity-sample", multiple=True, metavar="CODE=PATH", help="Do so by this parallel text. Repeatable."
+    ),
     click.option("--temperature", type=float, default=1.0, metavar="T", help="Weigh languages by size to this power."),
     click.option("--weight", "weights", multiple=True, metavar="CODE=N", help="A language's share. Repeatable."),
     click.option("--language-tags", is_flag=True, help="Add a special token like <|en|> for each language."),
@@ -82,6 +94,8 @@ def train_arguments(sources: tuple[str, ...], reading: Reading, given: dict[str,
     options["weights"] = _parse_weights(given["weights"])
     if (options["normalization"] or "").endswith(".tsv"):
         options["normalization"] = read_rules(options["normalization"])
+    if sample := options.pop("parity_sample"):
+        options["parity"] = reading.open(sample)
     if options["word_counts"]:
         reading = replace(reading, input_format="plain")
     return reading.open(sources), options

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, suppress
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -62,6 +62,19 @@ class Counts(NamedTuple):
     sampled: bool  # some words were left out
     languages: Mapping[str, tuple[float, dict[str, int]]]  # the part of each one's counts kept, and its characters
 
+    def list_batches(self) -> Iterator[list[tuple[bytes, int]]]:
+        """Yield `list_words` in lists of bounded size."""
+        words = self.list_words()
+        return iter(lambda: list(islice(words, 20_000)), [])
+
+    def split_further(self, steps: tuple[Step, ...], cuts: Cuts, threads: int) -> "Counts":
+        """Return the counts of what `steps` and `cuts` make of these words."""
+        counter = _core.Counter(compiler.compile_steps(steps), 0, 1 << 31, threads, **cuts._asdict())
+        for batch in self.list_batches():
+            counter.add_texts(tuple(word.decode(errors="ignore") for word, _ in batch), [count for _, count in batch])
+        counter.finish()
+        return self._replace(words=counter)
+
     def list_words(self) -> Iterator[tuple[bytes, int]]:
         """Yield each word and its count, in no fixed order."""
         blob, offsets, counts = self.words.columns(scaled=True)
@@ -81,6 +94,7 @@ class Job(NamedTuple):
     by_language: bool = False  # count each language apart
     # If a list, the first counting leaves each language's words and characters here, and later ones use them.
     kept: list[tuple[dict[str, _core.Counter], dict[str, dict[str, int]]]] | None = None
+    parity: Corpus | None = None  # parallel text: `corpus` itself, or a sample
 
     @classmethod
     def of(

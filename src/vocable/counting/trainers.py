@@ -13,7 +13,13 @@ LONGEST_PIECE = 16  # SentencePiece's default, in characters
 
 
 def learn_merges(
-    job: Job, words: _core.TrainingWords, lengths: Sequence[int], count: int, longest: int, reserved: Iterable[bytes]
+    job: Job,
+    words: _core.TrainingWords,
+    lengths: Sequence[int],
+    count: int,
+    longest: int,
+    reserved: Iterable[bytes],
+    most_words: int = 1 << 31,
 ) -> list[tuple[int, int]]:
     """Return up to `count` merges as (left, right). Merge n makes the symbol len(lengths) + n.
 
@@ -21,7 +27,14 @@ def learn_merges(
     """
     job.progress(0)
     tracked = max(3 * count, 20_000)
-    symbols = array("I", words.train_bpe(lengths, tracked, count, longest, list(reserved), job.threads, job.progress))
+    return unpack_pairs(
+        words.train_bpe(lengths, tracked, count, longest, list(reserved), job.threads, job.progress, most_words)
+    )
+
+
+def unpack_pairs(packed: bytes) -> list[tuple[int, int]]:
+    """Return the merges that a native trainer gave."""
+    symbols = array("I", packed)
     return list(zip(symbols[::2], symbols[1::2], strict=True))
 
 

@@ -1,7 +1,8 @@
 """Tokens as a person can read them."""
 
 from vocable.display.document import TokenView
-from vocable.engine.base import AllowSpecial, BaseTokenizer, Token
+from vocable.engine.base import AllowSpecial, BaseTokenizer
+from vocable.engine.tokens import Token
 from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, unspell
 
 REST_OF_CHARACTER = "·"

@@ -1,12 +1,9 @@
 """Adding tokens to a vocabulary: given ones, or ones learned from a corpus."""
 
-from array import array
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import accumulate, islice
 
 from vocable import limits
-from vocable._native import _core
 from vocable._util.arguments import check_coverage, check_integer, check_tokens
 from vocable._util.options import option
 from vocable.counting.job import Counts, Cuts, Job
@@ -15,13 +12,12 @@ from vocable.editing.bare_model import BareModel, renumber_merges, reorder_token
 from vocable.editing.given_tokens import check_given, grow_by_tokens, raise_given, raise_hidden
 from vocable.editing.growth import Extended, Growth
 from vocable.editing.merging import merge_vocabularies
+from vocable.editing.superwords import MOST_WORDS, across_words, check_share, spell_in_tokens
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import SizeError, UnsupportedError, UsageError
 from vocable.formats.tables.symbols import NOT_IN_A_TABLE
-from vocable.spec import Bpe, Characters, MarkSpaces, PieceNormalize, Prepend, Spec, Unigram, WordPiece, Words
+from vocable.spec import Bpe, Characters, MarkSpaces, PieceNormalize, Prepend, Spec, Split, Unigram, WordPiece, Words
 from vocable.vocabulary import SPACE_MARK, Kind
-
-_BATCH = 50_000  # words to segment at a time
 
 
 def extend(
@@ -33,12 +29,14 @@ def extend(
     special: bool = False,
     before_special: bool = False,
     character_coverage: float = 1.0,
+    superwords: float = 0.0,
+    max_token_words: int = MOST_WORDS,
 ) -> Extended:
     """Return `tokenizer` with `tokens` added, and then with tokens learned from `job` up to `size` in all."""
     if tokens is None and job is None:
         raise UsageError("extend needs tokens to add, or a corpus to learn them from")
-    if job is None and size is not None:
-        raise UsageError("a size needs a corpus to learn tokens from")
+    if job is None and (size is not None or superwords):
+        raise UsageError(f"{'a size needs' if size else 'superwords need'} a corpus to learn tokens from")
     if job is not None and size is None and not isinstance(tokenizer.spec.segmenter, Characters):
         raise UsageError(f"learning from a corpus needs the new total size: pass {option('size')}")
     size = None if size is None else check_integer("size", size, 1, limits.ID_LIMIT)
@@ -58,7 +56,12 @@ def extend(
         have = tokenizer.vocab_size() + len(growth.replaces)
         if size is not None and size < have:
             raise SizeError(f"a size of {size} is too small: it is the new total, and there are {have} tokens already")
-        _learn(growth, job, (size or limits.ID_LIMIT) - have, check_coverage(character_coverage))
+        room, coverage = (size or limits.ID_LIMIT) - have, check_coverage(character_coverage)
+        if share := check_share(superwords):
+            most_words = check_integer("max_token_words", max_token_words, 1, limits.TOKEN_BYTES)
+            _learn_superwords(growth, job, room, share, most_words)
+        else:
+            _learn(growth, job, room, coverage)
         if tokens is not None and isinstance(tokenizer.spec.segmenter, Unigram):
             raise_given(growth, tokenizer, () if special else given)
             raise_hidden(growth)
@@ -90,7 +93,7 @@ def _learn(growth: Growth, job: Job, room: int, coverage: float) -> None:
     for unit in new:
         growth.add(unit)
     if isinstance(segmenter, Bpe):
-        _learn_merges(growth, job, counts, room, reserved)
+        _learn_merges(growth, job, counts, room)
 
 
 def _infer_cuts(growth: Growth, spec: Spec) -> Cuts:
@@ -138,23 +141,39 @@ def _choose_alphabet(growth: Growth, counts: Counts, room: int, coverage: float)
     return alphabet, new
 
 
-def _learn_merges(growth: Growth, job: Job, counts: Counts, room: int, reserved: list[bytes]) -> None:
+def _learn_merges(growth: Growth, job: Job, counts: Counts, room: int, most_words: int = limits.TOKEN_BYTES) -> None:
     """Carry on BPE training from where the old merges leave the corpus."""
     spec = growth.spec()
-    bare, model, listed = BareModel(spec), growth.model, counts.list_words()
-    ids, lengths, weights = bytearray(), array("I"), array("Q")
-    while batch := list(islice(listed, _BATCH)):
-        rows = bare.tokenizer.encode_batch([bare.text(word) for word, _ in batch], threads=job.threads)
-        ids += rows.ids.astype("uint32").tobytes()
-        lengths.extend((rows.offsets[1:] - rows.offsets[:-1]).tolist())
-        weights.extend(count for _, count in batch)
-    texts = [text if kind == Kind.NORMAL else b"" for text, kind in zip(model.texts, model.kinds, strict=True)]
-    words = _core.TrainingWords.of_ids(bytes(ids), array("Q", accumulate(lengths)).tobytes(), weights.tobytes(), texts)
+    words, texts, _ = spell_in_tokens(spec, counts, job.threads)
     sizes = [len(text) if spec.vocabulary.on_bytes else len(text.decode()) for text in texts]
     longest = limits.TOKEN_BYTES if spec.vocabulary.spelling == "gpt2" else LONGEST_PIECE
-    for left, right in learn_merges(job, words, sizes, room, longest, reserved):
+    for left, right in learn_merges(
+        job, words, sizes, room, longest, [*growth.model.ids, *growth.table.ids], most_words
+    ):
         texts.append(texts[left] + texts[right])
         growth.merge(texts[left], texts[right])
+
+
+def _learn_superwords(growth: Growth, job: Job, room: int, share: float, most_words: int) -> None:
+    spec, bpe, size = growth.spec(), growth.old.segmenter, len(growth.model.texts)
+    if (
+        spec.vocabulary.spelling != "gpt2"
+        or not isinstance(bpe, Bpe)
+        or bpe.rank != "merges"
+        or bpe.prefix + bpe.suffix
+    ):
+        raise UnsupportedError(
+            "superwords are for byte-level BPE with a list of merges. Convert a rank file to a tokenizer.json first."
+        )
+    runs = job.count_words(across_words(spec.steps), Cuts())
+    new = _choose_alphabet(growth, runs, room, 1.0)[1]
+    for byte in new:
+        growth.add(byte)
+    if within := round((room - len(new)) * (1 - share)):
+        splits = tuple(step for step in spec.steps if isinstance(step, Split))
+        _learn_merges(growth, job, runs.split_further(splits, Cuts(), job.threads), within)
+    growth.old = replace(growth.old, steps=across_words(growth.old.steps), segmenter=replace(bpe, whole_spans=False))
+    _learn_merges(growth, job, runs, size + room - len(growth.model.texts), most_words)
 
 
 def _learn_words(growth: Growth, counts: Counts, room: int) -> None:

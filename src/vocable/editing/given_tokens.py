@@ -8,7 +8,8 @@ from vocable import patterns
 from vocable.counting.trainers import round_to_float32
 from vocable.editing.bare_model import Merges, split_units, trainable_pieces
 from vocable.editing.growth import Growth
-from vocable.engine.base import BaseTokenizer, Token
+from vocable.engine.base import BaseTokenizer
+from vocable.engine.tokens import Token
 from vocable.errors import UsageError, shown
 from vocable.spec import Bpe, Characters, PieceNormalize, Protect, Spec, Unigram, WordPiece, Words
 from vocable.vocabulary import SPACE_MARK, Kind

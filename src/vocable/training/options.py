@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from vocable import limits, patterns
 from vocable._util.arguments import check_coverage, check_integer, check_text, check_tokens
 from vocable._util.options import option
+from vocable.editing.superwords import MOST_WORDS, check_share
 from vocable.errors import UsageError, shown
 
 KINDS = ("char", "unigram", "bpe", "bbpe", "bytelevel", "dlib", "sp-char", "sp-word")
@@ -31,7 +32,8 @@ _OWNERS = {
         "whitespace_pieces",
     ),
     ("bbpe",): ("keep_korean_spaces",),
-    ("bytelevel",): ("pattern",),
+    ("bytelevel",): ("pattern", "superwords", "max_token_words"),
+    ("bpe", "bytelevel"): ("parity",),
     KINDS: ("kind", "vocab_size", "exact_size"),
 }
 
@@ -64,6 +66,9 @@ class Options(NamedTuple):
     whitespace_pieces: bool = False
     keep_korean_spaces: bool | None = None
     pattern: str | None = None
+    superwords: float = 0.0
+    max_token_words: int = MOST_WORDS
+    parity: bool = False  # the job has the parallel text
     language_tags: tuple[str, ...] = ()  # spelled out, like <|en|>
 
     @classmethod
@@ -82,6 +87,11 @@ class Options(NamedTuple):
             if values[name] not in (None, cls._field_defaults[name]):
                 check_text(name, values[name])
         check_coverage(values["character_coverage"])
+        values["superwords"] = check_share(values["superwords"])
+        values["max_token_words"] = check_integer("max_token_words", values["max_token_words"], 1, limits.TOKEN_BYTES)
+        values["parity"] = values["parity"] is not None and values["parity"] is not False
+        if values["parity"] and values["superwords"]:
+            raise UsageError(f"{option('parity')} and {option('superwords')} cannot be used together")
         roles = values["roles"]
         if roles is not None and not (isinstance(roles, Mapping) and set(roles) <= {"bos", "eos", "pad"}):
             raise UsageError(f"roles must give the tokens for 'bos', 'eos' and 'pad', not {shown(roles)}")

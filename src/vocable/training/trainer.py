@@ -3,18 +3,19 @@
 import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from importlib import import_module
 from typing import Any, Literal
 
 from vocable import limits
 from vocable._util.arguments import check_integer, check_tokens
-from vocable.corpus import Block, Corpus, Languages, map_blocks
+from vocable.corpus import Block, Corpus, CorpusLike, Languages, map_blocks
 from vocable.counting.balance import CHARACTERS_PER_TOKEN, Balance
 from vocable.counting.job import Job, Progress, TrainingCorpus
+from vocable.counting.parity import with_parity
 from vocable.editing.growth import prepend_added_tokens
 from vocable.errors import UsageError
 from vocable.spec import Protect, ProtectedToken, Spec
 from vocable.tokenizer import Tokenizer
-from vocable.training.kinds import byte_kinds, char_kind, piece_kinds
 from vocable.training.options import Options
 from vocable.vocabulary import Kind
 
@@ -47,6 +48,9 @@ def train(
     whitespace_pieces: bool = False,
     keep_korean_spaces: bool | None = None,
     pattern: str | None = None,
+    superwords: float = 0.0,
+    max_token_words: int = 4,
+    parity: bool | CorpusLike = False,
     temperature: float = 1.0,
     weights: Mapping[str, float] | None = None,
     language_tags: bool | Iterable[str] = False,
@@ -115,8 +119,15 @@ def train(
         whitespace_pieces: Allow pieces that are runs of `▁`.
         keep_korean_spaces: For "bbpe", do not space out Hangul, so that word boundaries survive. This is the default if
             the corpus has Hangul, except with the icefall preset. A `.model` cannot hold it.
-        pattern: The pre-tokenizer of "bytelevel", which is "gpt2" (the default), "cl100k", "o200k", "llama3", "qwen" or
+        pattern: The pre-tokenizer of "bytelevel", which is "o200k" (the default), "gpt2", "cl100k", "llama3", "qwen" or
             a regular expression.
+        superwords: For "bytelevel", the share of the merges, the last ones, that may cross words. The others keep to
+            `pattern`. The result splits text only around digits, which stay in threes. Memory follows the distinct
+            runs of text between digits, so give a large corpus a cap.
+        max_token_words: The most words in such a token.
+        parity: For "bytelevel" and "bpe", make the same content cost the same tokens in each language. It is true if
+            the corpus's languages say the same things, or else a small `Languages` that does. Their numbers of lines
+            must be within a tenth of each other.
         temperature: Each language's share is its size in characters to this power.
         weights: The shares themselves, for every language, such as `{"en": 2, "th": 1}`.
         language_tags: Add special tokens such as `<|en|>`, for the corpus's languages if true, or for those listed. In
@@ -175,12 +186,14 @@ def _check_arguments(given: dict[str, Any]) -> tuple[Job, Options]:
     means = {name: given[name] for name in ("word_counts", "threads", "memory", "client", "progress")}
     job = Job.of(given["corpus"], **means)
     job = job._replace(balance=balance, by_language=not balance.is_plain or options.character_coverage < 1)
+    job = with_parity(job, given["parity"]) if options.parity else job
     return job, options._replace(language_tags=_make_language_tags(job, given["language_tags"]))
 
 
 def _learn(job: Job, options: Options) -> Tokenizer:
     job = job._replace(balance=job.balance._replace(least=CHARACTERS_PER_TOKEN * (options.vocab_size or 0)))
-    module = {"char": char_kind, "bytelevel": byte_kinds, "dlib": byte_kinds}.get(options.kind, piece_kinds)
+    name = {"char": "char_kind", "bytelevel": "byte_kinds", "dlib": "byte_kinds"}.get(options.kind, "piece_kinds")
+    module = import_module(f"vocable.training.kinds.{name}")  # each imports its formats, which takes time
     return Tokenizer(_add_language_tags(module.learn(job, options), options.language_tags))
 
 

@@ -7,6 +7,7 @@ from vocable._io.files import read_lines
 from vocable._util.messages import format_count
 from vocable.cli import console, saving
 from vocable.cli.options import PATH, Loading, Reading, corpus_argument, corpus_options, model_options
+from vocable.cli.training_options import superword_options
 from vocable.cli.values import Count
 from vocable.errors import FormatError
 
@@ -23,6 +24,7 @@ from vocable.errors import FormatError
 )
 @click.option("--character-coverage", default=1.0, metavar="SHARE", help="Leave the rarest characters unknown.")
 @click.option("--memory", metavar="SIZE", help="Stay within this much memory, such as 500M, by sampling rare words.")
+@superword_options
 @saving.output_options
 @click.option("--map", "map_path", type=PATH, metavar="FILE", help="Write the JSON of ids here, and not to stdout.")
 @model_options
@@ -36,6 +38,8 @@ def command(
     sources: tuple[str, ...],
     size: int | None,
     character_coverage: float,
+    superwords: float,
+    max_token_words: int,
     memory: str | None,
     output: str,
     to: str | None,
@@ -69,6 +73,8 @@ def command(
             corpus=corpus,
             size=size,
             character_coverage=character_coverage,
+            superwords=superwords,
+            max_token_words=max_token_words,
             threads=reading.jobs,
             memory=memory,
             client=reading.scheduler,

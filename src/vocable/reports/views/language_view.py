@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from vocable.display.document import Bars, Cell, Heading, Part, Table, Tokens
+from vocable.display.document import Bars, Cell, Heading, Part, Sentence, Table, Tokens
 from vocable.display.formatting import format_count_and_share, format_ratio, quote
 from vocable.reports.findings import Findings, LanguageUse
 
@@ -29,6 +29,7 @@ def language_parts(audit: Findings) -> list[Part]:
         Heading("Tokens by language"),
         Bars(f"Tokens a {unit}", [(_format_label(name), cost, format_ratio(cost)) for name, cost in costs.items()]),
         Table(header, "l" + "r" * (len(header) - 1), rows),
+        *_describe_parity([audit]),
         Table(("language", "example", ""), "lll", examples),
     ]
 
@@ -56,7 +57,28 @@ def compared_language_parts(audits: Sequence[Findings]) -> list[Part]:
         Heading("Tokens by language"),
         Bars(f"Tokens a {unit}", bars),
         Table(("", *(audit.model for audit in audits)), "l" + "r" * len(audits), rows),
+        *_describe_parity(audits),
         Table(("language", "model", "first line"), "lll", examples),
+    ]
+
+
+def _describe_parity(audits: Sequence[Findings]) -> list[Part]:
+    """Return what each language costs beside the cheapest, if the corpus may be parallel text."""
+    languages = audits[0].languages
+    costs = [{name: use.tokens for name, use in audit.languages.items()} for audit in audits]
+    if (
+        len(languages) < 2
+        or len({use.lines for use in languages.values()}) > 1
+        or any(0 in it.values() for it in costs)
+    ):
+        return []
+    rows: list[tuple[Cell, ...]] = [
+        (_format_label(name), *(format_ratio(own[name] / min(own.values())) for own in costs))
+        for name in sorted(languages, key=lambda name: -costs[0][name])
+    ]
+    return [
+        Sentence("Each language has as many lines. If they say the same things, this is its cost beside the cheapest:"),
+        Table(("language", *(audit.model for audit in audits)), "l" + "r" * len(audits), rows),
     ]
 
 

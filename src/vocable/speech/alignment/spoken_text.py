@@ -8,7 +8,8 @@ from functools import cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from vocable.engine.base import BaseTokenizer, Token
+from vocable.engine.base import BaseTokenizer
+from vocable.engine.tokens import Token
 from vocable.speech.token_reader import Role, is_lone_mark, marks_open_words, roles_of
 from vocable.speech.words import is_silent
 from vocable.vocabulary import SPACE_MARK, Kind

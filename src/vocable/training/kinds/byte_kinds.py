@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from vocable import limits, patterns
-from vocable.counting.job import Cuts, Job
+from vocable.counting.job import Counts, Cuts, Job
+from vocable.counting.parity import learn_fair_merges
 from vocable.counting.trainers import join_merges, learn_merges
+from vocable.editing.superwords import across_words, spell_in_tokens
 from vocable.errors import SizeError
 from vocable.formats import byte_level
 from vocable.formats.toolkits import dlib
@@ -45,14 +47,22 @@ def _learn_byte_level(job: Job, options: Options) -> Spec:
     steps: tuple[Step, ...] = normalization.steps(options.normalization)
     if options.case == "upper" or options.case == "lower":
         steps += (Case("lower_each" if options.case == "lower" else "upper"),)  # the one that tokenizers has
-    steps += (Split(options.pattern or patterns.GPT2),)
+    steps += (Split(options.pattern or patterns.O200K),)
 
     # Special tokens that the corpus spells out, such as a mark between documents, teach nothing.
     matching = (Protect(tuple(ProtectedToken(token, 0) for token in fixed.symbols)),) if fixed.symbols else ()
-    words = job.count_words(matching + steps, Cuts(digits=options.split_digits)).words.take_words(_BYTES, True)
+    counting = matching + steps, Cuts(digits=options.split_digits)
     longest, reserved = options.max_piece_length or limits.TOKEN_BYTES, [token.encode() for token in fixed.symbols]
-    merges = learn_merges(job, words, [1] * len(_BYTES), room, longest, reserved)
-
+    if options.superwords:
+        runs = job.count_words(across_words(counting[0]), counting[1])
+        merges = _learn_superwords(job, runs, steps[-1], options, room, longest, reserved)
+        steps = across_words(steps)
+    elif job.parity is not None:
+        job.count_words(*counting)
+        merges = learn_fair_merges(job, counting, _BYTES, room, longest, reserved, on_bytes=True)
+    else:
+        words = job.count_words(*counting).words.take_words(_BYTES, True)
+        merges = learn_merges(job, words, [1] * len(_BYTES), room, longest, reserved)
     entries = fixed.arrange(list(map(Entry, join_merges(_BYTES, merges))))
     ids = [token_id for token_id, entry in enumerate(entries) if entry.kind == Kind.NORMAL]
     added = {entry.data.decode(): token_id for token_id, entry in enumerate(entries) if entry.kind != Kind.NORMAL}
@@ -67,3 +77,24 @@ def _learn_byte_level(job: Job, options: Options) -> Spec:
     matched = [ProtectedToken(token, i, special=token not in symbols) for token, i in added.items()]
     special = tuple(token.id for token in matched if token.special)
     return replace(spec, steps=(Protect(tuple(matched)), *steps), special=special)
+
+
+def _learn_superwords(
+    job: Job, runs: Counts, split: Step, options: Options, room: int, longest: int, reserved: list[bytes]
+) -> list[tuple[int, int]]:
+    """Return merges within the words that `split` makes of `runs`, and then merges over whole runs."""
+    words = runs.split_further((split,), Cuts(), job.threads).words.take_words(_BYTES, True)
+    merges = learn_merges(job, words, [1] * len(_BYTES), round(room * (1 - options.superwords)), longest, reserved)
+    triples = ((*pair, joined) for joined, pair in enumerate(merges, len(_BYTES)))
+    early = byte_level.build("", join_merges(_BYTES, merges), (), Bpe("merges", byte_level.pack_merges(triples)), {})
+    words, texts, needed = spell_in_tokens(early, runs, job.threads)
+    # Without the split, some early merges never get their turn. They give their places to late ones.
+    needed.update(range(len(_BYTES)))
+    for joined in reversed(range(len(_BYTES), len(texts))):
+        needed.update(merges[joined - len(_BYTES)] if joined in needed else ())
+    room -= len(needed) - len(_BYTES)
+    barred = [*reserved, *(texts[i] for i in needed)]
+    merges += learn_merges(job, words, list(map(len, texts)), room, longest, barred, options.max_token_words)
+    kept = [*sorted(needed), *range(len(texts), len(_BYTES) + len(merges))]
+    new_ids = {old: new for new, old in enumerate(kept)}
+    return [(new_ids[left], new_ids[right]) for left, right in (merges[i - len(_BYTES)] for i in kept[len(_BYTES) :])]

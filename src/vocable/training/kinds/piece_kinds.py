@@ -6,6 +6,7 @@ from dataclasses import replace
 from vocable import limits, patterns
 from vocable._util.options import option
 from vocable.counting.job import Counts, Cuts, Job
+from vocable.counting.parity import learn_fair_merges
 from vocable.counting.trainers import LONGEST_PIECE, join_merges, learn_merges, learn_pieces, round_to_float32
 from vocable.errors import UsageError
 from vocable.formats import overrides
@@ -60,13 +61,18 @@ def learn(job: Job, options: Options) -> Spec:
         byte_letters=on_bytes,
         symbols=fixed.symbols,
     )
-    counts = job.count_words(build(_list_reserved(fixed), options, normalizer).steps, cuts, check=set_alphabet)
+    counting = build(_list_reserved(fixed), options, normalizer).steps, cuts
+    counts = job.count_words(*counting, check=set_alphabet)
     if decides_korean and not any("가" <= character <= "힣" for character in counts.characters):
         options = options._replace(keep_korean_spaces=False)  # icefall's own steps, which a .model stands for
     room, longest = fixed.room(len(alphabet)), options.max_piece_length or LONGEST_PIECE
     words, reserved = counts.words.take_words(alphabet, on_bytes), [token.encode() for token in fixed.kinds]
     if options.kind == "bpe":
-        texts = join_merges(alphabet, learn_merges(job, words, [1] * len(alphabet), room, longest, reserved))
+        if job.parity is None:
+            merges = learn_merges(job, words, [1] * len(alphabet), room, longest, reserved)
+        else:
+            merges = learn_fair_merges(job, counting, alphabet, room, longest, reserved, on_bytes=False)
+        texts = join_merges(alphabet, merges)
         scored = [(text, float(-rank)) for rank, text in enumerate(texts[len(alphabet) :] + alphabet)]
     else:
         scored = learn_pieces(job, words, room, longest, reserved, sampled=counts.sampled)
