@@ -29,6 +29,7 @@ nav:
   - concepts.md
   - Guides:
       - guides/training.md
+      - guides/fewer-tokens.md
       - guides/editing.md
       - guides/corpora.md
       - guides/switching.md

@@ -41,6 +41,7 @@ def main() -> int:
     parser.add_argument("--memory", default="500M")
     parser.add_argument("--kinds", nargs="+", default=["bytelevel", "bpe", "unigram"])
     parser.add_argument("--vocab-size", default="16000")
+    parser.add_argument("--superwords", help="for bytelevel, this share of the merges")
     parser.add_argument(GENERATE, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.generate:
@@ -52,6 +53,7 @@ def main() -> int:
             subprocess.run([sys.executable, *sys.argv, GENERATE, corpus], check=True)
         for kind in args.kinds:
             options = ["--kind", kind, "--vocab-size", args.vocab_size, "--memory", args.memory]
+            options += ["--superwords", args.superwords] if args.superwords else []
             command = [sys.executable, "-m", "vocable", "train", corpus, "--input-format", "plain", *options]
             start = time.perf_counter()
             _, status, usage = os.wait4(subprocess.Popen([*command, "-o", os.path.join(folder, "out.json")]).pid, 0)

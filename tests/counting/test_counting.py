@@ -95,6 +95,8 @@ def test_a_dask_cluster_gives_the_same_bytes(small_caps, tmp_path):
         assert counted(path, memory="1M", client=client) == counted(path, memory="1M")
         there, here = (vocable.train(path, kind="unigram", vocab_size=200, client=it) for it in (client, None))
         assert saved(there) == saved(here)
+        options = {"kind": "bytelevel", "vocab_size": 400, "superwords": 0.5}
+        assert saved(vocable.train(path, client=client, **options)) == saved(vocable.train(path, **options))
         assert here.prune(TEXTS[:50], client=client)[1] == here.prune(TEXTS[:50])[1]
 
 

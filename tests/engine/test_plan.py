@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from model_samples import FAMILIES, HUGGING_FACE, piece_model, texts
 from oracles.texts import awkward
+from speech_samples import TRANSCRIPTS
 
 import vocable
 from vocable import patterns
@@ -14,6 +15,7 @@ from vocable._native import _core
 from vocable.engine import compiler
 
 SAMPLES = FAMILIES | {name: lambda make=make: vocable.load(make()) for name, make in HUGGING_FACE.items()}
+SAMPLES["superwords"] = lambda: vocable.train(TRANSCRIPTS, kind="bytelevel", vocab_size=600, superwords=0.5)
 BYTE_LEVEL = "word_cache part_split queue_texts interleave"
 ROUTES = {
     "character table": "compact_marker word_cache part_split direct_chars",
@@ -29,6 +31,7 @@ ROUTES = {
     "Hugging Face Unigram": "compact_marker bitmask_split word_cache queue_texts interleave",
     "Hugging Face WordPiece": "fused_rules bitmask_split word_cache queue_texts interleave",
     "dlib": BYTE_LEVEL,
+    "superwords": "word_cache word_split part_split interleave late_merges",
 }
 
 

@@ -30,7 +30,7 @@ def native_words(words, alphabet):
 @pytest.mark.parametrize("seed", range(3))
 def test_byte_level_merges(seed):
     texts = lines(seed, 100)
-    words = Counter(tuple(span.encode()) for text in texts for span in regex.findall(patterns.GPT2, text))
+    words = Counter(tuple(span.encode()) for text in texts for span in regex.findall(patterns.O200K, text))
     assert merges_of(vocable.train(texts, kind="bytelevel", vocab_size=350)) == oracle.bpe_merges(words, 256, 94)
 
 
@@ -57,7 +57,7 @@ def test_following_few_pairs_gives_the_same_merges(seed, tracked):
     def fits(left, right):
         return len(left + right) <= 6 and "".join("abc"[i] for i in left + right) not in reserved
 
-    packed = native_words(words, "abc").train_bpe([1] * 3, tracked, 999, 6, [*map(str.encode, reserved)], 2, abs)
+    packed = native_words(words, "abc").train_bpe([1] * 3, tracked, 999, 6, [*map(str.encode, reserved)], 2, abs, 9)
     found = memoryview(packed).cast("I").tolist()
     expected = oracle.bpe_merges({tuple(map("abc".index, w)): n for w, n in words.items()}, 3, 999, fits)
     assert list(zip(found[::2], found[1::2], strict=True)) == expected
