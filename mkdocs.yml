@@ -36,6 +36,7 @@ nav:
       - guides/converting.md
       - guides/subtitles.md
       - guides/alignment.md
+      - guides/recordings.md
       - guides/hotwords.md
       - guides/lang-dirs.md
       - guides/c-library.md

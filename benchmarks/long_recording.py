@@ -1,7 +1,7 @@
 """Time a transcript with subtitles, and forced alignment, on hours of speech.
 
     python benchmarks/long_recording.py transcript MODEL CORPUS [--hours 10]
-    python benchmarks/long_recording.py align CORPUS [--hours 1] [--peer]
+    python benchmarks/long_recording.py align CORPUS [--hours 1] [--peer] [--mismatch]
 
 The text is the corpus's, at 150 words a minute. For `align` it is English, and the scores are made up: 50 frames a
 second of 32 columns, as wav2vec2's, with noise and one letter in 25 misheard. `--peer` also runs ctc-segmentation.
@@ -80,7 +80,7 @@ def own_alignment(path, lines):
     tok = vocable.load("".join(f"{letter} {i}\n" for i, letter in enumerate(LETTERS)).encode())
     result, seconds = timed(lambda: speech.align(tok, path, " ".join(lines), frame_shift=FRAME_SHIFT, blank=0))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return [word.start for word in result.words], seconds, peak
+    return [word.start if word.heard else None for word in result.words], seconds, peak
 
 
 def peer_alignment(path, lines):
@@ -101,10 +101,24 @@ def align(args):
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh,
     ):
         fresh.submit(int).result()  # started while this process is small, as a child inherits its peak memory
-        wanted = write_scores(path := Path(scratch, "scores.npy"), lines, frames)
+        # Of each hundred lines, five in a row and five single ones are left out of the speech, and ten out of the text.
+        said, written = (
+            [n for n in range(len(lines)) if not (args.mismatch and ((n + shift) % 100 < 5 or (n + shift) % 20 == 9))]
+            for shift in (0, 37)
+        )
+        spoken = write_scores(path := Path(scratch, "scores.npy"), [lines[n] for n in said], frames)
+        places = [[(n, i) for n in own for i in range(len(lines[n].split()))] for own in (said, written)]
+        truth, lines = dict(zip(places[0], spoken, strict=True)), [lines[n] for n in written]
         starts, seconds, peak = fresh.submit(own_alignment, path, lines).result()
-        right = np.mean(np.abs(np.array(starts) / FRAME_SHIFT - wanted) < 2.5)
-        print(f"{frames:,} frames, {len(starts):,} words, {right:.1%} of which start within two frames")
+        right = np.mean(
+            [
+                start is None
+                if place not in truth
+                else start is not None and abs(start / FRAME_SHIFT - truth[place]) < 2.5
+                for place, start in zip(places[1], starts, strict=True)
+            ]
+        )
+        print(f"{frames:,} frames, {len(starts):,} words, {right:.1%} of which are placed right, or rightly unheard")
         print(f"vocable {seconds:.2f} s, {peak:.0f} MB at most")
         if args.peer:
             _, theirs = timed(lambda: peer_alignment(path, lines))
@@ -121,6 +135,9 @@ def main():
         command.add_argument("--hours", type=float, default=hours)
         command.set_defaults(run=run)
     command.add_argument("--peer", action="store_true")
+    command.add_argument(
+        "--mismatch", action="store_true", help="leave a tenth of the text and of the speech unmatched"
+    )
     args = parser.parse_args()
     args.run(args)
 

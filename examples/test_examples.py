@@ -1,10 +1,16 @@
 """Runs the examples, and checks the parts of vocable that meet torch and transformers: `make examples`."""
 
 import lzma
+import re
+import subprocess
 import sys
 from pathlib import Path
 
+import lhotse
+import numpy as np
 import pytest
+import soundfile
+import soxr
 import torch
 from huggingface_hub import snapshot_download
 from support import SHARED, shared
@@ -256,3 +262,28 @@ def test_a_grown_wav2vec2_has_the_new_letters(tmp_path):
     assert grown.tokenizer.encode("ÄÜ") == [32, 34]
     assert torch.equal(grown.model.lm_head.weight[:32], old_rows)
     assert grown(samples)["text"].startswith("IT WAS THE FIRST" if recording(ENGLISH)[1] else "")
+
+
+def test_a_recording_becomes_cuts_that_lhotse_loads(tmp_path):
+    download(transcribe_wav2vec2.MODEL, "model.safetensors")
+    samples = soxr.resample(np.asarray(audio.read_wav(shared(f"audio/{ENGLISH}")), np.float32), 16000, 44100)
+    silence = np.zeros(44100, np.float32)
+    soundfile.write(wav := tmp_path / "talk.wav", np.r_[silence, samples, silence, samples], 44100)
+    said = (
+        "It was the first great sorrow of his life. It was not so much the loss of the cotton itself, but the fantasy, "
+    )
+    said += "the hopes, the dreams built around it."
+    (text := tmp_path / "talk.txt").write_text(f"Nobody read this opening line. {said.replace('first', '1st')} {said}")
+    for form, name in (("lhotse", "cuts.jsonl.gz"), ("kaldi", "data")):
+        given = ["align", transcribe_wav2vec2.MODEL, wav, text, "--language", "en", "--cut-seconds", "12"]
+        subprocess.run([sys.executable, "-m", "vocable", *given, "--to", form, "-o", tmp_path / name], check=True)
+    cuts = lhotse.CutSet.from_file(tmp_path / "cuts.jsonl.gz").to_eager()
+    lhotse.validate(cuts, read_data=True)
+    assert " ".join(cut.supervisions[0].text for cut in cuts) == f"{said} {said}"
+    heard = transcribe_wav2vec2.log_probs(cuts[-1].resample(16000).load_audio()[0]).argmax(-1)
+    assert transcribe_wav2vec2.transcribe(heard, None).text.split() == re.findall(
+        r"\w+", cuts[-1].supervisions[0].text.upper()
+    )
+    recordings, supervisions, _ = lhotse.load_kaldi_data_dir(tmp_path / "data", 44100)
+    lhotse.validate_recordings_and_supervisions(recordings, supervisions, read_data=True)
+    assert [it.start for it in supervisions] == pytest.approx([cut.start for cut in cuts], abs=1e-3)

@@ -45,7 +45,7 @@ def test_the_search_equals_brute_force():
 
 
 @pytest.mark.parametrize("fault", ["none", "more speech", "more text"])
-def test_a_beam_and_a_short_history_find_the_exact_path(fault, monkeypatch):
+def test_a_corridor_and_a_short_history_find_the_exact_path(fault, monkeypatch):
     draw = random.Random(0)
     words = ["".join(draw.choices("ABCDEFGHIJKL", k=draw.randrange(1, 7))) for _ in range(500)]
     shorter = words[:150] + words[190:]
@@ -58,7 +58,7 @@ def test_a_beam_and_a_short_history_find_the_exact_path(fault, monkeypatch):
     monkeypatch.setattr(ctc_path, "HISTORY_BYTES", 100_000 if fault == "none" else 10_000_000)
     assert aligned(LETTERS, log_probs, text) == exact
     monkeypatch.setattr(ctc_path, "HISTORY_BYTES", 1)  # a poor path, but still one
-    assert all(a[1] < a[2] <= b[1] for a, b in pairwise(aligned(LETTERS, log_probs, text)))
+    assert all(a[1] <= a[2] <= b[1] for a, b in pairwise(aligned(LETTERS, log_probs, text)))
 
 
 def test_case_accents_and_punctuation_need_not_be_the_vocabularys():
@@ -118,11 +118,12 @@ def test_labels_align_as_greedy_decoding_times_them(kind):
 def test_any_text_gets_times_in_order(family):
     tok = FAMILIES[family]()
     log_probs = np.random.default_rng(0).normal(size=(600, tok.id_limit() + 1))
+    log_probs[:, -1] += 3
     for text in texts(15):
         try:
             words = aligned(tok, log_probs, text[:40], blank=tok.id_limit())
         except UsageError as error:
-            if "cannot spell" not in str(error):
+            if "cannot spell" not in str(error) and "none of the text" not in str(error):
                 raise
             continue
         times = [time for _, *both in words for time in both]
@@ -174,4 +175,4 @@ def test_the_blank_must_be_known():
 @pytest.mark.parametrize(("labels", "columns"), [([0, 0], [[0]]), ([1], [[0]]), ([0], [[2]]), ([0], [[-1]])])
 def test_the_core_checks_its_trellis(labels, columns):
     with pytest.raises(FormatError):
-        _core.CtcSearch(labels, columns, -1, 5, 2, 0, 0)
+        _core.CtcSearch(labels, [0], columns, 0, [1, 1, 1], 2, 0)

@@ -22,17 +22,18 @@ _FORMATS = {
     "*.vocable": ("runtime",),
     "*.vocab": ("dlib", "vocab"),
     "*.dat": ("dlib", "text"),
-    "*.json": ("vocable", "huggingface", *_RESULTS, "jsonl"),
-    "*.jsonl": ("jsonl", *_RESULTS),
+    "*.json": ("vocable", "huggingface", *_RESULTS, "jsonl", "nemo"),
+    "*.jsonl": ("jsonl", *_RESULTS, "lhotse", "nemo"),
     "*.ndjson": ("jsonl", *_RESULTS),
     "*.txt": ("text", "ids", "table", "vocab", "tiktoken", "keywords", "ctm", "jsonl", *_RESULTS),
     "*.srt": ("srt",),
     "*.vtt": ("vtt",),
     "*.ctm": ("ctm",),
+    "*.textgrid": ("textgrid",),
     "*.npy": ("npy",),
     "*.parquet": ("parquet",),
     "*.html": ("html",),
-    **{f"*.{suffix}": () for suffix in ("arrow", "csv", "gguf", "nemo", "npz", "onnx", "pt", "textgrid", "yaml")},
+    **{f"*.{suffix}": () for suffix in ("arrow", "csv", "gguf", "nemo", "npz", "onnx", "pt", "yaml")},
 }
 
 

@@ -151,7 +151,9 @@ model_options = bundle_options(
     click.option("--model-format", metavar="NAME", help="What MODEL is, if its content does not settle that."),
     click.option("--table", type=PATH, metavar="FILE", help="Take each piece's id from this symbol table."),
     click.option("--case", type=Choice(["upper", "lower", "keep"]), help="Override the model's case step."),
-    click.option("--language", metavar="CODE", help="The member of a NeMo aggregate that encodes."),
+    click.option(
+        "--language", metavar="CODE", help="The text's language: the member of a NeMo aggregate that encodes."
+    ),
     click.option("--pattern", metavar="REGEX", help="How a rank file splits: a regex, or a name such as cl100k."),
     click.option("--num-languages", type=int, default=99, metavar="N", help="Whisper's languages: 99, or 100 for v3."),
     click.option("--approximate", is_flag=True, help="Encode though a model or step is missing; ids may differ."),

@@ -45,7 +45,7 @@ class LogProbs:
     def checked_blocks(self) -> Iterator[NDArray[np.float32]]:
         """Yield the frames as they are. Raises UsageError for NaN, for an empty frame, and for plain probabilities."""
         has_negative = False
-        for start, block in self._read_blocks():
+        for start, block in self.read_blocks():
             top = block.max(axis=1)
             if not np.isfinite(top).all():
                 frame = int(np.isfinite(top).argmin())
@@ -59,13 +59,14 @@ class LogProbs:
 
     def normalized_blocks(self) -> Iterator[tuple[int, NDArray[np.float32]]]:
         """Yield (first frame, log probabilities). `checked_blocks` must have run to its end."""
-        for start, block in self._read_blocks():
+        for start, block in self.read_blocks():
             if self._are_logits:
                 block = block - block.max(axis=1, keepdims=True)
                 block -= np.log(np.exp(block).sum(axis=1, keepdims=True))
             yield start, block
 
-    def _read_blocks(self) -> Iterator[tuple[int, NDArray[np.float32]]]:
+    def read_blocks(self) -> Iterator[tuple[int, NDArray[np.float32]]]:
+        """Yield (first frame, the frames as they are), with no check."""
         array, step = self._array, max(1, _BLOCK_VALUES // self.width)
         # Pages that were read count as this process's memory. Only a copy-on-write map would lose by dropping them.
         mapping = getattr(array, "_mmap", None) if isinstance(array, np.memmap) and array.mode != "c" else None

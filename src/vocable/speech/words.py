@@ -39,6 +39,8 @@ class Word:
         end: When it ends, in seconds, or None.
         confidence: The mean of its tokens' confidences, or None.
         index: Where it starts in the transcript's text, in characters.
+        heard: False if `align` found that it is not spoken. It then has no length.
+        spoken: The reading that `align` heard for it, or None.
     """
 
     text: str
@@ -46,6 +48,8 @@ class Word:
     end: float | None = None
     confidence: float | None = None
     index: int = field(default=0, repr=False, compare=False)
+    heard: bool = field(default=True, repr=False)
+    spoken: str | None = field(default=None, repr=False)
 
     def __init__(
         self,
@@ -54,10 +58,14 @@ class Word:
         end: float | None = None,
         confidence: float | None = None,
         index: int = 0,
+        heard: bool = True,
+        spoken: str | None = None,
     ) -> None:
         own = self.__dict__  # three times as quick as a frozen dataclass's own way
         own["text"], own["start"], own["end"] = text, start, end
         own["confidence"], own["index"] = confidence, index
+        if spoken is not None or not heard:
+            own["heard"], own["spoken"] = heard, spoken
 
 
 @dataclass(frozen=True)
@@ -96,6 +104,16 @@ def spoken_span(text: str, start: int, stop: int) -> tuple[int, int]:
     while first < end and is_silent(text[end - 1]):
         end -= 1
     return (first, end) if first < end else (start, stop)
+
+
+def put_in_reading(word: str, reading: str | None) -> str:
+    """Return `reading` between the outer punctuation of `word`, or with no reading, `word`.
+
+    >>> put_in_reading("(42),", "forty two")
+    '(forty two),'
+    """
+    start, stop = spoken_span(word, 0, len(word))
+    return word if reading is None else word[:start] + reading + word[stop:]
 
 
 @cache

@@ -1,5 +1,6 @@
 """From text as it is written to the tokens that a recognizer would emit for it."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
@@ -14,8 +15,9 @@ from vocable.speech.token_reader import Role, is_lone_mark, marks_open_words, ro
 from vocable.speech.words import is_silent
 from vocable.vocabulary import SPACE_MARK, Kind
 
-# The labels of gaps between tokens. Tokens' labels follow.
-BLANK, PAUSE, WILDCARD = range(3)  # a pause may hold punctuation and tags too, and a wildcard any speech
+# The labels of gaps, and of tokens that are no part of the text. A pause may hold punctuation and tags too. A word that
+# cannot be spelled is any token that opens a word, and then a wildcard, which takes any speech. Other labels follow.
+BLANK, PAUSE, NEVER, WILDCARD, OPENER = range(5)
 _PLAIN_MARKS = str.maketrans("’‘ʼ‐‑", "'''--")
 
 
@@ -29,7 +31,7 @@ class Extent(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """Where a word with no tokens is: before this token."""
+    """Where a word with no tokens of its own is: in this wildcard, or else before this token."""
 
     token: int
     is_spoken: bool  # and not punctuation
@@ -40,10 +42,9 @@ class Target:
     """A text as the states of a CTC search: gap, token, gap, ..., token, gap."""
 
     labels: list[int] = field(default_factory=lambda: [PAUSE])  # of each state
-    choices: list[tuple[int, ...]] = field(
-        default_factory=list
-    )  # the ids of each label after WILDCARD, the usual first
+    choices: list[tuple[int, ...]] = field(default_factory=list)  # the ids of each label after OPENER, the usual first
     places: list[Extent | Gap] = field(default_factory=list)  # of each word
+    boundaries: list[int] = field(default_factory=lambda: [0])  # the gaps between words
 
 
 class _Encoded(NamedTuple):
@@ -57,16 +58,26 @@ class Inventory(NamedTuple):
     case: str | None  # "lower" or "upper", if the vocabulary has only that case
     marks: list[int]  # the ids of punctuation, tags and timestamps
     spaces: frozenset[int]
+    openers: list[int]  # the ids that start with a space
 
 
 _INVENTORIES: WeakKeyDictionary[BaseTokenizer, Inventory] = WeakKeyDictionary()
+
+
+def inventory_of(tok: BaseTokenizer) -> Inventory:
+    """Return what the vocabulary of `tok` can write."""
+    if tok not in _INVENTORIES:
+        _INVENTORIES[tok] = _take_inventory(tok)
+    return _INVENTORIES[tok]
 
 
 def _take_inventory(tok: BaseTokenizer) -> Inventory:
     roles = roles_of(tok)
     every = [i for i, kind in enumerate(tok.spec.vocabulary.kinds) if kind != Kind.GAP and i != tok.spec.unknown.id]
     ids = [i for i in every if roles[i] is Role.TEXT]
-    texts = [part.decode(errors="replace").replace(SPACE_MARK, " ").strip() for part in tok.token_bytes(ids)]
+    parts = tok.token_bytes([*ids[-1:], *ids])[1:]  # the first token of a text may lose its space
+    spaced = [part.decode(errors="replace").replace(SPACE_MARK, " ") for part in parts]
+    texts = [text.strip() for text in spaced]
     cased = [text for text in texts if text.lower() != text.upper()]
     cased = [text for text in cased if len(text) > 1 and text[0] not in "<[{"] or cased  # letters may be just bytes
     others = {case: sum(text != getattr(text, case)() for text in cased) for case in ("lower", "upper")}
@@ -75,17 +86,16 @@ def _take_inventory(tok: BaseTokenizer) -> Inventory:
         next((case for case, count in others.items() if count <= len(cased) // 100), None),
         marks + [i for i in every if roles[i] in (Role.TAG, Role.TIMESTAMP)],
         frozenset(i for i, text in zip(ids, texts, strict=True) if not text),
+        [i for i, text in zip(ids, spaced, strict=True) if text.startswith(" ")],
     )
 
 
 class Speller:
-    """Spells texts with one tokenizer."""
+    """Spells texts with one tokenizer. Of numbers and symbols, it spells only those that the model wrote in `heard`."""
 
-    def __init__(self, tok: BaseTokenizer) -> None:
-        self._tok = tok
-        if tok not in _INVENTORIES:
-            _INVENTORIES[tok] = _take_inventory(tok)
-        self.inventory = _INVENTORIES[tok]
+    def __init__(self, tok: BaseTokenizer, heard: str) -> None:
+        self._tok, self.inventory = tok, inventory_of(tok)
+        self._numbers, self._symbols = set(re.findall(r"\d+", heard)), set(heard)
         self._case = self.inventory.case
         self._opens = marks_open_words(tok.spec)
         self._labels: dict[tuple[int, ...], int] = {}
@@ -106,6 +116,8 @@ class Speller:
                 encoded = self._encoded(tuple(run), spaced, not done)
                 labels.extend(encoded.labels)
                 places.extend([Extent(a + done, lead, b + done, reach) for a, lead, b, reach in encoded.extents])
+                target.boundaries.extend(2 * (done + last + 1) for _, _, last, reach in encoded.extents if reach == 1)
+                target.boundaries.append(len(labels) - 1)
                 run.clear()
 
         end = 0
@@ -116,14 +128,20 @@ class Speller:
             if not run:
                 spaced = start > end or (spaced and bool(places) and isinstance(places[-1], Gap))
             if marked_before or not spoken:
-                labels[-1] = max(labels[-1], WILDCARD if spoken is None else PAUSE)
+                labels[-1] = PAUSE
+            if spoken is None and labels[-2:-1] != [WILDCARD]:  # neighbours share one
+                labels += [OPENER, BLANK] * bool(spaced and len(labels) > 1 and self.inventory.openers) + [
+                    WILDCARD,
+                    PAUSE,
+                ]
+                target.boundaries.append(len(labels) - 1)
             if spoken:
                 run.append(spoken)
             else:
-                places.append(Gap(len(labels) // 2, spoken is None))
+                places.append(Gap(len(labels) // 2 - (labels[-2:-1] == [WILDCARD]), spoken is None))
             if marked_after:
                 close_run()
-                labels[-1] = max(labels[-1], PAUSE)
+                labels[-1] = PAUSE
             end = stop
         close_run()
         target.choices = list(self._labels)
@@ -137,23 +155,19 @@ class Speller:
         heard = [at for at, character in enumerate(word) if not is_silent(character)]
         if not heard:
             return True, "", False
-        spoken = next(filter(self._is_spelled, self._list_spellings(word[heard[0] : heard[-1] + 1])), None)
+        core = word[heard[0] : heard[-1] + 1]
+        spoken = (
+            next(filter(self._is_spelled, list_spellings(core, self._case)), None) if self._is_written(core) else None
+        )
         self._anchor = self._anchor or spoken or ""
         return heard[0] > 0, spoken, heard[-1] < len(word) - 1
 
-    def _list_spellings(self, word: str) -> Iterator[str]:
-        """Yield ways to write `word`, the closest first."""
-        word = word.translate(_PLAIN_MARKS)
-        composed = unicodedata.normalize("NFKC", word)
-        bare = "".join(c for c in unicodedata.normalize("NFD", composed) if not "\u0300" <= c <= "\u036f")
-        for form in dict.fromkeys((word, composed, unicodedata.normalize("NFC", bare))):
-            for kept in ("'-\u200c\u200d" + (".,:" if form[:1].isdigit() else ""), "'", ""):
-                marks = {ord(c): c for c in form if c not in kept and is_silent(c)}
-                gaps = {code: "" if c == "'" or unicodedata.category(c) == "Cf" else " " for code, c in marks.items()}
-                spaced = " ".join(form.translate(gaps).split())
-                if self._case:
-                    yield getattr(spaced, self._case)()
-                yield from (spaced, spaced.lower(), spaced.upper())
+    def _is_written(self, word: str) -> bool:
+        """Return whether the model writes the word's numbers and symbols as they are, and not in words."""
+        if word.isalpha():
+            return True
+        symbols = {c for c in word if unicodedata.category(c)[0] in "SP" and not is_silent(c)}
+        return symbols <= self._symbols and self._numbers.issuperset(re.findall(r"\d+", word))
 
     def _is_spelled(self, word: str) -> bool:
         for part in word.split():
@@ -203,7 +217,7 @@ class Speller:
             at += len(word)
         labels = [BLANK] * (2 * len(tokens))
         for i, ids in enumerate(zip(*self._list_variants(text, follows_space, tokens), strict=True)):
-            labels[2 * i] = self._labels.setdefault(tuple(dict.fromkeys(ids)), WILDCARD + 1 + len(self._labels))
+            labels[2 * i] = self._labels.setdefault(tuple(dict.fromkeys(ids)), OPENER + 1 + len(self._labels))
         return _Encoded(labels, extents)
 
     def _list_variants(self, text: str, follows_space: bool, tokens: list[Token]) -> Iterator[list[int]]:
@@ -214,6 +228,21 @@ class Speller:
         for form, space in dict.fromkeys((form, space) for form in forms for space in spacings):
             if (form, space) != (text, follows_space) and len(other := self._tokenize(form, space)[0]) == len(tokens):
                 yield [token.id or 0 for token in other]
+
+
+def list_spellings(word: str, case: str | None) -> Iterator[str]:
+    """Yield ways to write `word`, the closest first. `case` is a vocabulary's only one."""
+    word = word.translate(_PLAIN_MARKS)
+    composed = unicodedata.normalize("NFKC", word)
+    bare = "".join(c for c in unicodedata.normalize("NFD", composed) if not "\u0300" <= c <= "\u036f")
+    for form in dict.fromkeys((word, composed, unicodedata.normalize("NFC", bare))):
+        for kept in ("'-\u200c\u200d" + (".,:" if form[:1].isdigit() else ""), "'", ""):
+            marks = {ord(c): c for c in form if c not in kept and is_silent(c)}
+            gaps = {code: "" if c == "'" or unicodedata.category(c) == "Cf" else " " for code, c in marks.items()}
+            spaced = " ".join(form.translate(gaps).split())
+            if case:
+                yield getattr(spaced, case)()
+            yield from (spaced, spaced.lower(), spaced.upper())
 
 
 def _measure_share(at: int, start: int, stop: int) -> float:

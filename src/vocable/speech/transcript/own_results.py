@@ -42,9 +42,18 @@ def restore_words(decoded: Transcript, result: dict[str, Any], offset: float) ->
         words=words,
         segments=segments,
         tags=[tag for tag in tags if tag.isprintable()] or decoded.tags,
+        untranscribed=list(_read_untranscribed(result, offset)),
         _spaced_text=decoded._spaced_text if text == decoded.text else text,
         _heard_until=decoded._heard_until if is_implied else [word.end or 0.0 for word in words],
     )
+
+
+def _read_untranscribed(result: dict[str, Any], offset: float) -> Iterator[tuple[float, float]]:
+    for pair in listed if isinstance(listed := result.get("untranscribed"), list) else ():
+        if not isinstance(pair, list) or len(pair) != 2:
+            raise FormatError(f"untranscribed must list pairs of a start and an end, not {shown(pair)}")
+        start, end = timing.to_seconds([timing.check_seconds("untranscribed", time) for time in pair], 1, offset)
+        yield start, end
 
 
 def _list_strings(result: dict[str, Any], name: str) -> list[str]:
@@ -69,5 +78,6 @@ def _locate(result: dict[str, Any], name: str, offset: float) -> Iterator[Word]:
             start, end = timing.to_seconds([start, end], 1, offset)
         if part.get("confidence") is not None:
             confidence = timing.check_number(f"the confidence of {name}[{i}]", part["confidence"])
-        yield Word(part["text"], start, end, confidence, at)
+        spoken = part["spoken"] if isinstance(part.get("spoken"), str) and part["spoken"].isprintable() else None
+        yield Word(part["text"], start, end, confidence, at, part.get("heard") is not False, spoken)
         at += len(part["text"])

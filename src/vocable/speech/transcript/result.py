@@ -3,10 +3,11 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any, Literal
 
 from vocable.errors import UsageError, shown
-from vocable.speech.transcript import sherpa_results, subtitles
+from vocable.speech.transcript import sherpa_results, subtitles, textgrid
 from vocable.speech.transcript.subtitles import Cue, CueLayout, to_milliseconds
 from vocable.speech.words import Segment, Word
 from vocable.vocabulary import Spelling
@@ -25,6 +26,7 @@ class Transcript:
         segments: The parts between timestamp tokens. It is empty if there are none.
         broken_bytes: The number of bytes that were not UTF-8.
         tags: Language, task, emotion and event tokens such as `<|en|>`, in order and as the vocabulary spells them.
+        untranscribed: From `align`, the (start, end) in seconds of each stretch of speech that the text lacks.
     """
 
     text: str
@@ -42,9 +44,11 @@ class Transcript:
 
     _spelling: Spelling = field(default="text", repr=False, compare=False)  # of `_pieces`
     _ends: Sequence[float] = field(default=(), repr=False, compare=False)  # of each token, unless only implied
+    untranscribed: list[tuple[float, float]] = field(default_factory=list, repr=False)
+    _extent: tuple[float, float] | None = field(default=None, repr=False, compare=False)  # of the recording
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"tags": []} | state)  # older pickles have none
+        vars(self).update({"tags": [], "untranscribed": []} | state)  # older pickles have none
 
     def to_dict(self, style: Literal["sherpa", "sherpa-onnx"] | None = None) -> dict[str, Any]:
         """Return what `to_json` writes, as a dict.
@@ -76,11 +80,17 @@ class Transcript:
             "words": [
                 {"text": word.text, "start": word.start, "end": word.end}
                 | ({} if word.confidence is None else {"confidence": word.confidence})
+                | ({} if word.heard else {"heard": False})
+                | ({} if word.spoken is None else {"spoken": word.spoken})
                 for word in self.words
             ],
             "segments": [{"text": part.text, "start": part.start, "end": part.end} for part in self.segments],
             "broken_bytes": self.broken_bytes,
-        } | ({"tags": list(self.tags)} if self.tags else {})
+        } | {
+            name: value
+            for name, value in (("tags", list(self.tags)), ("untranscribed", list(map(list, self.untranscribed))))
+            if value
+        }
 
     def _to_sherpa_onnx(self) -> dict[str, Any]:
         result: dict[str, Any] = sherpa_results.sort_tags(self.tags) | {
@@ -203,7 +213,9 @@ class Transcript:
     def _make_cues(self, layout: CueLayout) -> list[Cue]:
         """Return the cues that `to_srt` and `to_vtt` write."""
         closing = {segment.words[-1].index for segment in self.segments}
-        return subtitles.make_cues(self.text, self.words, self._heard_until, closing, layout)
+        heard = [word.heard for word in self.words]
+        words, until = list(compress(self.words, heard)), list(compress(self._heard_until, heard))
+        return subtitles.make_cues(self.text, words, until, closing, layout)
 
     def to_ctm(self, utterance: str, channel: str | int = 1) -> str:
         """Return NIST's CTM, with a line for each word: utterance, channel, start, duration, word and any confidence.
@@ -226,11 +238,24 @@ class Transcript:
             if value.split() != [value] or value.startswith(";;"):
                 raise UsageError(f"a CTM's {name} must be one word, and no comment, not {shown(value)}")
         lines = []
-        for word in self.words:
+        for word in (word for word in self.words if word.heard):
             start, end = map(to_milliseconds, subtitles.times_of(word))
             score = "" if word.confidence is None else f" {word.confidence:.4f}"
             lines.append(f"{utterance} {channel} {start / 1000:.3f} {(end - start) / 1000:.3f} {word.text}{score}\n")
         return "".join(lines)
+
+    def to_textgrid(self) -> str:
+        """Return a TextGrid for Praat, with a tier of the words that have a length, and one of untranscribed speech.
+
+        Raises:
+            UsageError: The words have no times.
+
+        Examples:
+            >>> tok = vocable.train(["hi"], kind="char")
+            >>> 'text = "hi"' in tok.transcript(tok.encode("hi"), [0, 1]).to_textgrid()
+            True
+        """
+        return textgrid.format_textgrid(self.words, self.untranscribed, self._extent[1] if self._extent else 0)
 
 
 def json_line(value: object) -> str:

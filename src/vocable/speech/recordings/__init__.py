@@ -1,0 +1,1 @@
+"""From a long recording to a training set."""
