@@ -5,7 +5,8 @@
 Needs torch, transformers, piper-tts, soxr, soundfile, num2words and ctc-segmentation. Piper's en_US-ljspeech-medium
 reads sentences of CORPUS, and model-written ones with numbers, a clause at a time, so each clause's time is known. The
 text lacks an introduction and asides, holds paragraphs that are not read, and has a few wrong words. wav2vec2 listens.
-An utterance is right if it holds whole clauses to within 0.15 s, and its label is their words. ctc-segmentation gets
+Words are timed by aligning each clause alone with its true text. An utterance is right if it holds whole words to
+within 0.05 s, and its label is exactly those words. ctc-segmentation gets
 each sentence with its numbers in their usual words, and its segments count if their score is over each threshold.
 """
 
@@ -26,7 +27,7 @@ from vocable import speech
 from vocable.speech.recordings.listening import listen
 from vocable.speech.recordings.manifests import Audio
 
-MODEL, TOLERANCE = "facebook/wav2vec2-base-960h", 0.15
+MODEL, TOLERANCE = "facebook/wav2vec2-base-960h", 0.05
 NUMBERS = [
     ("The bridge was opened in 1894.", "The bridge was opened in eighteen ninety four."),
     ("She paid $42 for 3 tickets.", "She paid forty two dollars for three tickets."),
@@ -78,15 +79,30 @@ def record(script, path):
     return clauses
 
 
-def judge(name, utterances, script, clauses):
+def time_words(tok, logits, shift, clauses):
+    """Yield (sentence, words, start, end) for each word, by aligning each clause alone with what was really said."""
+    for n, words, start, end in clauses:
+        first = max(0, round((start - 0.1) / shift))
+        try:
+            rows = logits[first : round((end + 0.1) / shift)]
+            timed = speech.align(tok, rows, " ".join(words), frame_shift=shift, offset=first * shift).words
+        except vocable.UsageError:  # the model hears none of it
+            timed = []
+        if timed and all(word.heard for word in timed):
+            yield from ((n, [word.text], word.start, word.end) for word in timed)
+        else:
+            yield n, words, start, end
+
+
+def judge(name, utterances, script, words):
     right, kept = 0, set()
     for start, end, label in utterances:
-        touched = [i for i, (_, _, a, b) in enumerate(clauses) if a + TOLERANCE < end and b - TOLERANCE > start]
-        whole = touched and start <= clauses[touched[0]][2] + TOLERANCE and end >= clauses[touched[-1]][3] - TOLERANCE
-        if whole and words_of(label) == [word for i in touched for word in clauses[i][1]]:
+        touched = [i for i, (_, _, a, b) in enumerate(words) if a < end - TOLERANCE and b > start + TOLERANCE]
+        whole = touched and start <= words[touched[0]][2] + TOLERANCE and end >= words[touched[-1]][3] - TOLERANCE
+        if whole and words_of(label) == [word for i in touched for word in words[i][1]]:
             right += 1
             kept.update(touched)
-    matching = {i: b - a for i, (n, _, a, b) in enumerate(clauses) if script[n][2]}
+    matching = {i: b - a for i, (n, _, a, b) in enumerate(words) if script[n][2]}
     share = sum(matching.get(i, 0) for i in kept) / sum(matching.values())
     print(f"{name}: {right} of {len(utterances)} utterances are right, and hold {share:.1%} of the matching speech")
 
@@ -136,14 +152,15 @@ def main():
     tok = vocable.load(MODEL)
     result = speech.align(tok, logits, text, frame_shift=shift, readings=speech.number_readings("en"))
     print(f"{len(logits) * shift / 60:.1f} minutes, {len(result.words):,} words of text")
+    words = list(time_words(tok, logits, shift, clauses))
     for longest in (20, 8):
         found = [(it.start, it.end, it.spoken) for it in speech.cut(result, max_seconds=longest)]
-        judge(f"vocable, up to {longest} s", found, script, clauses)
+        judge(f"vocable, up to {longest} s", found, script, words)
     judge_confidence(result, script, clauses)
     segments = run_peer(tok, logits, shift, script)
     for least in (-2, -0.5):
         found = [(start, end, text) for (start, end, score), text in segments if score > least]
-        judge(f"ctc-segmentation, scores over {least}", found, script, clauses)
+        judge(f"ctc-segmentation, scores over {least}", found, script, words)
 
 
 if __name__ == "__main__":

@@ -280,7 +280,7 @@ def test_a_recording_becomes_cuts_that_lhotse_loads(tmp_path):
     cuts = lhotse.CutSet.from_file(tmp_path / "cuts.jsonl.gz").to_eager()
     lhotse.validate(cuts, read_data=True)
     assert " ".join(cut.supervisions[0].text for cut in cuts) == f"{said} {said}"
-    heard = transcribe_wav2vec2.log_probs(cuts[-1].resample(16000).load_audio()[0]).argmax(-1)
+    heard = transcribe_wav2vec2.log_probs(soxr.resample(cuts[-1].load_audio()[0], 44100, 16000)).argmax(-1)
     assert transcribe_wav2vec2.transcribe(heard, None).text.split() == re.findall(
         r"\w+", cuts[-1].supervisions[0].text.upper()
     )
