@@ -40,7 +40,8 @@ add_compile_definitions($<$<BOOL:${VOCABLE_PORTABLE}>:VOCABLE_PORTABLE>)
 
 # What both fronts need. The rest of native/ is Python's alone.
 file(GLOB core_sources CONFIGURE_DEPENDS native/base/*.cpp native/text/*.cpp native/spec/*.cpp native/steps/*.cpp
-     native/segment/*.cpp native/encode/*.cpp native/decode/*.cpp native/hotwords/*.cpp)
+     native/segment/*.cpp native/encode/*.cpp native/decode/*.cpp native/hotwords/*.cpp native/transcript/*.cpp
+     native/search/*.cpp)
 add_library(vocable_core OBJECT ${core_sources})
 target_include_directories(vocable_core PRIVATE native)
 target_compile_options(vocable_core PRIVATE ${core_options})

@@ -2,7 +2,7 @@
 
     python benchmarks/hotword_recall.py [--only whisper|wav2vec2]
 
-Needs torch, transformers, scipy and piper-tts. Piper's en_US-ljspeech-medium reads sentences that hold 100 rare place
+Needs torch, transformers, soxr and piper-tts. Piper's en_US-ljspeech-medium reads sentences that hold 100 rare place
 names, two to a sentence, and sentences with none. The hotwords are those names and 20 that are never spoken. Recall is
 the share of spoken names that come out; a false alarm is a hotword that comes out where it was not spoken. The graph
 over ids has the one sequence that a name has inside a sentence, and pays by the token; HotwordGraph pays by the
@@ -17,18 +17,18 @@ from itertools import cycle
 from pathlib import Path
 
 import numpy as np
+import soxr
 import torch
 from huggingface_hub import hf_hub_download
 from id_graph import IdGraph
 from measuring import print_table
 from piper import PiperVoice, SynthesisConfig
-from scipy.signal import resample_poly
 from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration, logging
 from transformers.modeling_outputs import BaseModelOutput
 
 import vocable
 from vocable.compat.transformers import HotwordLogitsProcessor
-from vocable.speech import HotwordGraph
+from vocable.speech import CtcDecoder, HotwordGraph
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "examples"))
 import hotword_search
@@ -69,17 +69,17 @@ def speak(texts):
     steady = SynthesisConfig(noise_scale=0.0, noise_w_scale=0.0)  # so that each run hears the same
     for text in texts:
         samples = np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(text, steady)])
-        yield resample_poly(samples, 16000, voice.config.sample_rate).astype(np.float32)
+        yield soxr.resample(samples, voice.config.sample_rate, 16000).astype(np.float32)
 
 
 def wav2vec2(recordings):
-    tok = vocable.load(hotword_search.MODEL, case="upper")
+    tok, typed = vocable.load(hotword_search.MODEL), [name.lower() for name in NAMES]
     heard = list(hotword_search.log_probabilities(recordings))
-    ways = {("no biasing", ""): IdGraph([], 0)}
-    ways |= {("one id sequence", boost): IdGraph(tok.encode_batch(NAMES), boost) for boost in (1.5, 3, 5)}
-    ways |= {("HotwordGraph", boost): HotwordGraph(tok, NAMES, boost=boost) for boost in (1.5, 3, 5)}
+    ways = {("no biasing", ""): None}
+    ways |= {("HotwordGraph", boost): HotwordGraph(tok, typed, boost=boost) for boost in (1.5, 3, 5)}
     for way, graph in ways.items():
-        yield way, [tok.decode(hotword_search.beam_search(frames, tok.blank_id, graph)) for frames in heard]
+        found = CtcDecoder(tok, frame_shift=0.02, beam=16, hotwords=graph).decode_batch(heard)
+        yield way, [result.text for result in found]
 
 
 def by_ids(graph):
@@ -111,7 +111,7 @@ def whisper(recordings, name="openai/whisper-tiny"):
     rows = tok.encode_batch([" " + name for name in NAMES])
     ways = {("no biasing", ""): []}
     ways |= {("one id sequence", boost): [by_ids(IdGraph(rows, boost))] for boost in (1.5, 3, 5)}
-    for boost in (0.5, 1, 1.5):
+    for boost in (0.5, 1, 1.5, 3):
         ways["HotwordGraph", boost] = [HotwordLogitsProcessor(HotwordGraph(tok, NAMES, boost=boost), eos_token_id=eos)]
     for way, processors in ways.items():
         options = {"language": "en", "num_beams": 4, "max_new_tokens": 28, "logits_processor": processors}

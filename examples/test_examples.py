@@ -200,13 +200,13 @@ def test_training_targets_take_and_give_tensors():
 
 def test_a_hotword_changes_what_the_ctc_search_finds():
     download(hotword_search.MODEL)
-    tok = vocable.load(hotword_search.MODEL, case="upper")
+    tok = vocable.load(hotword_search.MODEL)
     frames = torch.full((7, tok.id_limit()), -9.0)
     for frame, (likely, less_likely) in zip(frames, ["CK", "CK", "AA", "TT", "||", "AA", "TT"], strict=True):
         frame[tok.symbol_table[less_likely]], frame[tok.symbol_table[likely]] = -1.5, -0.3
 
     def found(*phrases):
-        return tok.decode(hotword_search.beam_search(frames.numpy(), tok.blank_id, speech.HotwordGraph(tok, phrases)))
+        return speech.CtcDecoder(tok, frame_shift=0.02, hotwords=phrases).decode(frames).text
 
     assert (found(), found("kat"), found("kate :0.5")) == ("CAT AT", "KAT AT", "CAT AT")
 

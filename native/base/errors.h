@@ -15,6 +15,9 @@ struct FormatError : Error {
 struct LimitError : Error {
   using Error::Error;
 };
+struct UsageError : Error {
+  using Error::Error;
+};
 struct BrokenTextError : Error {
   using Error::Error;
 };

@@ -114,6 +114,8 @@ void set_error() noexcept {
     error.restore();
   } catch (const FormatError& error) {
     set_named_error("FormatError", error.what());
+  } catch (const UsageError& error) {
+    set_named_error("UsageError", error.what());
   } catch (const LimitError& error) {
     set_named_error("LimitError", error.what());
   } catch (const BrokenTextError& error) {

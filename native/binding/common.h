@@ -147,6 +147,7 @@ void bind_align(nb::module_& module);
 void bind_transcript(nb::module_& module);
 void bind_corpus(nb::module_& module);
 void bind_reports(nb::module_& module);
+void bind_search(nb::module_& module);
 void bind_training(nb::module_& module);
 
 }  // namespace vocable::binding

@@ -47,8 +47,11 @@ inline std::int64_t index_of(nb::handle given, const char* what) {
 
 class PythonGraph {
  public:
-  PythonGraph(nb::handle decoder, std::vector<Listed> listed, bool by_token)
-      : graph_(decoder_of(decoder), phrases_of(decoder_of(decoder).tokens(), std::move(listed)), by_token) {}
+  PythonGraph(nb::handle decoder, std::vector<Listed> listed, bool by_token, bool exact_case)
+      : graph_(decoder_of(decoder), phrases_of(decoder_of(decoder).tokens(), std::move(listed)), by_token, exact_case) {
+  }
+
+  const Graph& graph() const { return graph_; }
 
   nb::object step(Arguments arguments) {
     std::array<nb::handle, 2> given;
@@ -131,6 +134,8 @@ class PythonGraph {
 
 }  // namespace
 
+const Graph& graph_of(nb::handle object) { return nb::cast<const PythonGraph&>(object).graph(); }
+
 void bind_hotwords(nb::module_& module) {
   static PyMethodDef methods[] = {
       fast_method<PythonGraph, &PythonGraph::step>(
@@ -143,7 +148,7 @@ void bind_hotwords(nb::module_& module) {
       {}};
   static PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
   nb::class_<PythonGraph>(module, "HotwordAutomaton", nb::type_slots(slots))
-      .def(nb::init<nb::handle, std::vector<Listed>, bool>())
+      .def(nb::init<nb::handle, std::vector<Listed>, bool, bool>())
       .def("_finish", &PythonGraph::finish, nb::arg().none())
       .def("_fill_bonuses", &PythonGraph::fill_bonuses)
       .def("_count", &PythonGraph::count);

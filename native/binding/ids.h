@@ -4,6 +4,10 @@
 #include "binding/common.h"
 #include "decode/decoder.h"
 
+namespace vocable::hotwords {
+class Graph;
+}
+
 namespace vocable::binding {
 
 // The value of an exact int, or -1 if it is huge.
@@ -24,6 +28,7 @@ inline std::int64_t small_value(PyObject* number) {
 // With `skip_padding`, negative ids are left out.
 void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, bool skip_padding = false);
 
-const Decoder& decoder_of(nb::handle object);  // of a _core.Decoder
+const Decoder& decoder_of(nb::handle object);        // of a _core.Decoder
+const hotwords::Graph& graph_of(nb::handle object);  // of a _core.HotwordAutomaton
 
 }  // namespace vocable::binding

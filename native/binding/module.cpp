@@ -22,5 +22,6 @@ NB_MODULE(_core, module) {
   bind_reports(module);
   bind_align(module);
   bind_transcript(module);
+  bind_search(module);
   bind_training(module);
 }

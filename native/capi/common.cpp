@@ -32,6 +32,8 @@ int report(const char* where) noexcept {
     return set_message(VOCABLE_ERROR_FORMAT, where, error.what());
   } catch (const UnsupportedError& error) {
     return set_message(VOCABLE_ERROR_UNSUPPORTED, where, error.what());
+  } catch (const UsageError& error) {
+    return set_message(VOCABLE_ERROR_ARGUMENT, where, error.what());
   } catch (const LimitError& error) {
     return set_message(VOCABLE_ERROR_LIMIT, where, error.what());
   } catch (const BrokenTextError& error) {

@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "decode/decoder.h"
 #include "encode/encoder.h"
+#include "hotwords/graph.h"
 #include "vocable.h"
 
 struct vocable_tokenizer {
@@ -30,6 +31,10 @@ struct vocable_tokenizer {
   };
   mutable std::mutex spellings_mutex;
   mutable std::unique_ptr<const Spellings> spellings;
+};
+
+struct vocable_hotwords {
+  vocable::hotwords::Graph graph;
 };
 
 namespace vocable::capi {

@@ -54,7 +54,14 @@ Decoder::Decoder(const spec::Spec& spec)
           !spec.vocabulary->on_bytes() &&
           std::ranges::none_of(spec.decoder.replace,
                                [](const auto& rule) { return rule.first == kSpaceMark && rule.second == " "; })),
-      unspaced_ranges_(unspaced_ranges_of(spec)) {
+      unspaced_ranges_(unspaced_ranges_of(spec)),
+      vocabulary_(spec.vocabulary),
+      rules_(spec.decoder),
+      marks_open_words_(!std::holds_alternative<spec::Characters>(spec.segmenter) &&
+                        std::ranges::none_of(spec.steps, [](const spec::Step& step) {
+                          const auto* normalize = std::get_if<spec::PieceNormalize>(&step);
+                          return normalize && normalize->whitespace_as_suffix;
+                        })) {
   for (const auto& [role, id] : spec.roles) {
     role_ids_.push_back(id);
     if (role == "blank") blank_ = id;
@@ -66,8 +73,15 @@ Decoder::Decoder(const spec::Spec& spec)
                                        [&] { return make_piece_normalize(*spec.decoder.denormalize, false); }));
 }
 
+std::string Decoder::denormalized(std::string text) const {
+  if (!denormalizer_) return text;
+  std::string joined;
+  for (const std::string& span : collect_spans(*denormalizer_, {text.data(), text.size(), 0}, {})) joined += span;
+  return joined;
+}
+
 std::string Decoder::running_text(Id id) const {
-  if (std::ranges::count(role_ids_, id) != 0) return {};
+  if (has_role(id)) return {};
   if (id == unknown_) return std::string(kReplacement);
   if (tokens_.is_special(id)) return {};
   const std::string text(tokens_.text(id));
@@ -126,8 +140,7 @@ void DecodeStream::denormalize(std::string& text, bool final) {
   for (std::size_t at = 0; at < to_denormalize_.size(); at += char_size(to_denormalize_[at])) {
     if (is_surrogate(read_char(&to_denormalize_[at]).code)) to_denormalize_.replace(at, 3, kReplacement);
   }
-  const Text whole{to_denormalize_.data(), to_denormalize_.size(), 0};
-  for (const std::string& span : collect_spans(*decoder_->denormalizer_, whole, {})) text += span;
+  text = decoder_->denormalized(to_denormalize_);
 }
 
 }  // namespace vocable

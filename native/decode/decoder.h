@@ -2,6 +2,7 @@
 // Decoding all at once is a stream that is pushed once, so the two cannot differ.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "decode/filters.h"
@@ -40,6 +41,17 @@ class Decoder {
   // The characters between which a decoded space was put by tokenizing, not by the writer.
   const CodeRanges& unspaced_ranges() const { return unspaced_ranges_; }
 
+  // What timed words need.
+  const Vocabulary& vocabulary() const { return *vocabulary_; }
+  const spec::Decoder& rules() const { return rules_; }
+  Id unknown_id() const { return unknown_; }
+  bool has_role(Id id) const { return std::ranges::count(role_ids_, id) != 0; }
+  // Whether a lone `▁` belongs to the word after it. Among characters, it is only the gap between two.
+  bool marks_open_words() const { return marks_open_words_; }
+  bool is_unspaced(char32_t code) const { return unspaced_ && unspaced_->contains(code); }
+  bool attaches(char32_t code) const { return attached_ && attached_->contains(code); }
+  std::string denormalized(std::string text) const;
+
  private:
   friend class DecodeStream;
 
@@ -53,6 +65,9 @@ class Decoder {
   std::optional<Pipeline> denormalizer_;
   CodeRanges unspaced_ranges_;
   std::optional<CharSet> unspaced_;
+  SharedVocabulary vocabulary_;
+  spec::Decoder rules_;
+  bool marks_open_words_;
 };
 
 // One run of decoding. A copy goes on from there on its own. The decoder must outlive it.

@@ -85,6 +85,8 @@ class Joiner {
     if (!bytes_.empty()) release_bytes(true, out);
   }
 
+  void forget_last_id() { previous_ = kNoId; }  // so that an equal one does not collapse into it
+
   // Whether the earlier ids no longer matter to the next.
   bool is_steady() const {
     return !(is_first_ || is_blank_ || owes_space_ || !bytes_.empty() || tokens_->rules_.collapse_repeats);

@@ -9,7 +9,9 @@ namespace vocable::hotwords {
 
 namespace {
 
-constexpr char32_t kBroken = 0xFFFD;
+constexpr char32_t kBroken = 0xFFFD, kInvisible = 0x200B;
+// The first syllables of the particles that follow a Korean noun without a space.
+constexpr std::u32string_view kParticles = U"은는이가을를의에와과도만로으께한부까처보랑라요였입인야들";
 
 std::vector<std::string> texts_of(const Decoder& decoder) {
   std::vector<std::string> texts(decoder.tokens().size());
@@ -42,8 +44,22 @@ std::array<bool, 0x80> Graph::ascii_words() const {
   return words;
 }
 
+// What people type in different ways becomes one character.
+char32_t Graph::folded(char32_t code) const {
+  if (code < 0x80) return code == '-' ? ' ' : is_ascii_letter(code) && !exact_case_ ? code | 0x20 : code;
+  if (code == 0xAD || code == 0x200B || code == 0x2060 || code == 0xFEFF) return kInvisible;
+  if (code >= 0x2010 && code <= 0x2015) return ' ';
+  if (code == U'‘' || code == U'’' || code == U'ʼ') return '\'';
+  if (code == U'“' || code == U'”') return '"';
+  if (exact_case_ || !(flags_(code) & unicode::kHasLower)) return code == U'ς' && !exact_case_ ? U'σ' : code;
+  std::u32string lower;
+  unicode::append_lower(code, lower);
+  return lower[0];
+}
+
 template <class Emit>
 void Graph::read_char(Reader& reader, char32_t code, Emit emit) const {
+  if ((code = folded(code)) == kInvisible) return;
   const bool is_word = code < 0x80 ? is_ascii_word_[code] : is_word_character(code);
   if (std::exchange(reader.in_word, is_word) != is_word) emit(kWordEdge);
   if (is_word || !(unicode::is_python_space(code) || code == U'▁')) emit(code == kWordEdge ? kBroken : code);
@@ -80,8 +96,9 @@ void Graph::read_end(Reader& reader, Emit emit) const {
   read_byte(reader, ' ', emit);
 }
 
-Graph::Graph(const Decoder& decoder, std::span<const Phrase> phrases, bool by_token)
+Graph::Graph(const Decoder& decoder, std::span<const Phrase> phrases, bool by_token, bool exact_case)
     : by_token_(by_token),
+      exact_case_(exact_case),
       blank_(decoder.blank_id()),
       texts_(texts_of(decoder)),
       unspaced_(unspaced_of(decoder)),
@@ -115,7 +132,7 @@ void Graph::read_tokens() {
   }
 }
 
-// The phrases, and after them those that can start with a capital, so that a listed spelling wins.
+// The phrases, and after them their forms with a capital or a particle, so that a listed spelling wins.
 std::vector<Pattern> Graph::patterns_of(std::span<const Phrase> phrases) {
   std::vector<Pattern> patterns;
   for (const Phrase& phrase : phrases) {
@@ -129,11 +146,19 @@ std::vector<Pattern> Graph::patterns_of(std::span<const Phrase> phrases) {
     if (symbols.empty()) throw FormatError("phrase " + std::to_string(patterns.size()) + " has nothing to match");
   }
   for (std::uint32_t index = 0; index < phrases.size() && !by_token_; ++index) {
-    const std::u32string& symbols = patterns[index].symbols;
+    const auto [symbols, boost] = Pattern(patterns[index]);
+    if (const std::size_t end = symbols.size() - 1;
+        end > 1 && symbols[end] == kWordEdge && symbols[end - 1] >= U'가' && symbols[end - 1] <= U'힣') {
+      const auto paid = double(symbols.size() - std::size_t(std::ranges::count(symbols, kWordEdge)));
+      for (const char32_t particle : kParticles) {
+        patterns.push_back({symbols.substr(0, end) + particle, boost * paid / (paid + 1)});
+        phrase_of_.push_back(index);
+      }
+    }
     std::u32string capital;
-    if (symbols[0] == kWordEdge) unicode::append_upper(symbols[1], capital);
+    if (exact_case_ && symbols[0] == kWordEdge) unicode::append_upper(symbols[1], capital);
     if (capital.size() != 1 || capital[0] == symbols[1]) continue;
-    patterns.push_back({kWordEdge + capital + symbols.substr(2), patterns[index].boost});
+    patterns.push_back({kWordEdge + capital + symbols.substr(2), boost});
     phrase_of_.push_back(index);
   }
   return patterns;

@@ -1,8 +1,8 @@
 // Hotwords, matched on the text that token ids stand for, so that every segmentation of a phrase earns the same.
 //
-// Text becomes symbols: its characters but for whitespace, with a kWordEdge wherever a word of a spaced script starts
-// or ends. A step's bonus is the rewards that it passes, plus the change in the advance. The advances cancel along any
-// path, so the total depends on the text alone.
+// Text becomes symbols: its characters in small letters, but for whitespace and hyphens, with a kWordEdge wherever a
+// word of a spaced script starts or ends. A step's bonus is the rewards that it passes, plus the change in the advance.
+// The advances cancel along any path, so the total depends on the text alone.
 #pragma once
 
 #include <array>
@@ -35,7 +35,7 @@ class Graph {
 
   // With `by_token` each token is one symbol, as phones are, and there are no word edges. Every id of a phrase must be
   // a token's. Throws FormatError for a phrase with nothing to match.
-  Graph(const Decoder& decoder, std::span<const Phrase> phrases, bool by_token);
+  Graph(const Decoder& decoder, std::span<const Phrase> phrases, bool by_token, bool exact_case);
 
   std::size_t id_limit() const { return texts_.size(); }
   bool is_state(State state) const;
@@ -94,9 +94,10 @@ class Graph {
   }
   double advance_within(const Cursor& at) const;
   void read_tokens();
+  char32_t folded(char32_t code) const;
   std::vector<Pattern> patterns_of(std::span<const Phrase> phrases);
 
-  bool by_token_;
+  bool by_token_, exact_case_;
   Id blank_;                        // which may be past the tokens
   std::vector<std::string> texts_;  // by id; empty for a silent one
   CharSet unspaced_;

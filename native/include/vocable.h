@@ -4,8 +4,8 @@
  * vocable_error() then says why. A function with a `capacity` returns the size of the whole result and writes what
  * fits, so it may be called with a null buffer and 0 to learn the size.
  *
- * A tokenizer and a hotword graph never change, and threads may share them. A stream belongs to one thread at a time.
- * A tokenizer must outlive its streams. */
+ * A tokenizer and a hotword graph never change, and threads may share them. A stream or a search belongs to one thread
+ * at a time. A tokenizer must outlive all that is made from it, and hotwords their searches. */
 #ifndef VOCABLE_H
 #define VOCABLE_H
 
@@ -27,6 +27,8 @@ extern "C" {
 typedef struct vocable_tokenizer vocable_tokenizer;
 typedef struct vocable_stream vocable_stream;
 typedef struct vocable_hotwords vocable_hotwords;
+typedef struct vocable_transcript vocable_transcript;
+typedef struct vocable_search vocable_search;
 
 enum {
   VOCABLE_ERROR_FILE = -1,        /* it cannot be read */
@@ -54,6 +56,15 @@ enum {
   VOCABLE_ERRORS_STRICT = 16,
   VOCABLE_ERRORS_REPLACE = 32,
   VOCABLE_ERRORS_IGNORE = 64
+};
+
+/* Flags for timed words, beside the three for errors; for their JSON; and for hotwords. */
+enum {
+  VOCABLE_KEEP_REPEATS =
+      128, /* the ids are a search's, so equal neighbours stay even if the tokenizer collapses them */
+  VOCABLE_SHERPA_JSON = 256,
+  VOCABLE_SHERPA_ONNX_JSON = 512,
+  VOCABLE_EXACT_CASE = 1024
 };
 
 /* This thread's last message. It is valid until this thread's next failure. */
@@ -111,9 +122,12 @@ typedef struct vocable_phrase {
 
 typedef uint64_t vocable_hotword_state; /* 0 before the first token */
 
-/* Fails, naming the phrase, if the vocabulary cannot write one. */
+/* Case, curly quotes and hyphens do not matter, and accents that the vocabulary lacks are dropped.
+ * Fails, naming the phrase, if the vocabulary still cannot write one. */
 VOCABLE_API int vocable_hotwords_new(const vocable_tokenizer* tokenizer, const vocable_phrase* phrases, size_t count,
                                      vocable_hotwords** out);
+VOCABLE_API int vocable_hotwords_new_with(const vocable_tokenizer* tokenizer, const vocable_phrase* phrases,
+                                          size_t count, uint32_t flags, vocable_hotwords** out);
 /* Moves `state` past one token, and gives the bonus for it. Blanks and special tokens change nothing. */
 VOCABLE_API int vocable_hotwords_step(const vocable_hotwords* hotwords, vocable_hotword_state* state, int32_t id,
                                       float* bonus);
@@ -123,6 +137,45 @@ VOCABLE_API int vocable_hotwords_finish(const vocable_hotwords* hotwords, vocabl
 VOCABLE_API int64_t vocable_hotwords_bonuses(const vocable_hotwords* hotwords, vocable_hotword_state state,
                                              float* bonuses, size_t capacity);
 VOCABLE_API void vocable_hotwords_free(vocable_hotwords* hotwords);
+
+/* Timed words, as Python's Tokenizer.transcript gives them. `starts`, `ends` and `confidences` have a number for each
+ * id, or are null. Times are seconds. This library has no dictionary, so a run of Thai, Lao, Khmer or Burmese, which
+ * Python cuts into words, is one word here. */
+VOCABLE_API int vocable_transcript_new(const vocable_tokenizer* tokenizer, const int32_t* ids, const double* starts,
+                                       const double* ends, const double* confidences, size_t count, uint32_t flags,
+                                       vocable_transcript** out);
+/* `text` lasts as long as its transcript. A number that is not known is NaN. */
+typedef struct vocable_word {
+  const char* text;
+  size_t size;
+  double start, end, confidence;
+} vocable_word;
+VOCABLE_API int64_t vocable_transcript_words(const vocable_transcript* transcript, vocable_word* words,
+                                             size_t capacity);
+VOCABLE_API int64_t vocable_transcript_text(const vocable_transcript* transcript, char* text, size_t capacity);
+/* What Python's to_json gives, in vocable's own style or in the one that `flags` names. */
+VOCABLE_API int64_t vocable_transcript_to_json(const vocable_transcript* transcript, uint32_t flags, char* json,
+                                               size_t capacity);
+VOCABLE_API void vocable_transcript_free(vocable_transcript* transcript);
+/* The same in one call, with the flags of both. */
+VOCABLE_API int64_t vocable_transcript_json(const vocable_tokenizer* tokenizer, const int32_t* ids,
+                                            const double* starts, const double* ends, size_t count, uint32_t flags,
+                                            char* json, size_t capacity);
+
+/* A CTC prefix beam search. `hotwords` may be null. A negative `blank` means the tokenizer's own. */
+VOCABLE_API int vocable_search_new(const vocable_tokenizer* tokenizer, const vocable_hotwords* hotwords,
+                                   double frame_shift, size_t beam, int32_t blank, vocable_search** out);
+typedef struct vocable_timed_token {
+  int32_t id;
+  double start, end, confidence;
+} vocable_timed_token;
+/* Pushing takes `frames` rows of `width` log probabilities or logits. Each call points `tokens` at those that have
+ * become certain, which last until the next call, and returns their number. Flushing gives the rest and starts again.
+ * `score`, unless it is null, gets the log probability of all the labels plus any bonus. */
+VOCABLE_API int64_t vocable_search_push(vocable_search* search, const float* scores, size_t frames, size_t width,
+                                        const vocable_timed_token** tokens);
+VOCABLE_API int64_t vocable_search_flush(vocable_search* search, const vocable_timed_token** tokens, double* score);
+VOCABLE_API void vocable_search_free(vocable_search* search);
 
 #ifdef __cplusplus
 }

@@ -36,7 +36,7 @@ inline std::size_t checked(std::int64_t result) {
 // Calls fill(data, capacity) with room for a guess, and again if that was too little.
 template <class Container, class Fill>
 Container filled(std::size_t guess, Fill fill) {
-  Container result(guess, {});
+  Container result(guess, typename Container::value_type{});
   result.resize(checked(fill(result.data(), guess)));
   if (result.size() > guess) checked(fill(result.data(), result.size()));
   return result;
@@ -151,12 +151,12 @@ class Hotwords {
     float bonus;
   };
 
-  Hotwords(const Tokenizer& tokenizer, const std::vector<Phrase>& phrases)
+  Hotwords(const Tokenizer& tokenizer, const std::vector<Phrase>& phrases, std::uint32_t flags = 0)
       : id_limit_(static_cast<std::size_t>(tokenizer.id_limit())) {
     std::vector<vocable_phrase> views;
     for (const Phrase& phrase : phrases) views.push_back({phrase.text.data(), phrase.text.size(), phrase.boost});
     vocable_hotwords* built = nullptr;
-    detail::checked(vocable_hotwords_new(tokenizer.get(), views.data(), views.size(), &built));
+    detail::checked(vocable_hotwords_new_with(tokenizer.get(), views.data(), views.size(), flags, &built));
     handle_.reset(built, vocable_hotwords_free);
   }
 
@@ -176,9 +176,95 @@ class Hotwords {
     });
   }
 
+  const vocable_hotwords* get() const { return handle_.get(); }
+
  private:
   std::size_t id_limit_;
   std::shared_ptr<vocable_hotwords> handle_;
+};
+
+using TimedTokens = std::vector<vocable_timed_token>;
+
+class Transcript {
+ public:
+  // Each of the last three is empty, or has a number for each id.
+  Transcript(Tokenizer tokenizer, const std::vector<std::int32_t>& ids, const std::vector<double>& starts = {},
+             const std::vector<double>& ends = {}, const std::vector<double>& confidences = {}, std::uint32_t flags = 0)
+      : tokenizer_(std::move(tokenizer)) {
+    const auto or_null = [&](const std::vector<double>& numbers) {
+      if (!numbers.empty() && numbers.size() != ids.size()) throw std::invalid_argument("each id needs one number");
+      return numbers.empty() ? nullptr : numbers.data();
+    };
+    vocable_transcript* made = nullptr;
+    detail::checked(vocable_transcript_new(tokenizer_.get(), ids.data(), or_null(starts), or_null(ends),
+                                           or_null(confidences), ids.size(), flags, &made));
+    handle_.reset(made, vocable_transcript_free);
+  }
+
+  // Of what a CtcDecoder found.
+  static Transcript of(Tokenizer tokenizer, const TimedTokens& tokens) {
+    std::vector<std::int32_t> ids;
+    std::vector<double> starts, ends, confidences;
+    for (const vocable_timed_token& token : tokens)
+      ids.push_back(token.id), starts.push_back(token.start), ends.push_back(token.end),
+          confidences.push_back(token.confidence);
+    return {std::move(tokenizer), ids, starts, ends, confidences, VOCABLE_KEEP_REPEATS};
+  }
+
+  std::string text() const {
+    return detail::filled<std::string>(
+        256, [&](char* out, std::size_t capacity) { return vocable_transcript_text(handle_.get(), out, capacity); });
+  }
+  // Their texts last as long as this transcript.
+  std::vector<vocable_word> words() const {
+    return detail::filled<std::vector<vocable_word>>(32, [&](vocable_word* out, std::size_t capacity) {
+      return vocable_transcript_words(handle_.get(), out, capacity);
+    });
+  }
+  std::string json(std::uint32_t flags = 0) const {
+    return detail::filled<std::string>(4096, [&](char* out, std::size_t capacity) {
+      return vocable_transcript_to_json(handle_.get(), flags, out, capacity);
+    });
+  }
+
+ private:
+  Tokenizer tokenizer_;  // kept alive
+  std::shared_ptr<vocable_transcript> handle_;
+};
+
+class CtcDecoder {
+ public:
+  CtcDecoder(Tokenizer tokenizer, double frame_shift, std::optional<Hotwords> hotwords = {}, std::size_t beam = 8,
+             std::int32_t blank = -1)
+      : tokenizer_(std::move(tokenizer)), hotwords_(std::move(hotwords)) {
+    vocable_search* made = nullptr;
+    detail::checked(
+        vocable_search_new(tokenizer_.get(), hotwords_ ? hotwords_->get() : nullptr, frame_shift, beam, blank, &made));
+    handle_.reset(made);
+  }
+
+  TimedTokens push(const float* scores, std::size_t frames, std::size_t width) {
+    const vocable_timed_token* tokens = nullptr;
+    const std::size_t count = detail::checked(vocable_search_push(handle_.get(), scores, frames, width, &tokens));
+    return {tokens, tokens + count};
+  }
+  TimedTokens flush(double* score = nullptr) {
+    const vocable_timed_token* tokens = nullptr;
+    const std::size_t count = detail::checked(vocable_search_flush(handle_.get(), &tokens, score));
+    return {tokens, tokens + count};
+  }
+  // One whole utterance.
+  Transcript decode(const float* scores, std::size_t frames, std::size_t width) {
+    flush();
+    TimedTokens tokens = push(scores, frames, width);
+    for (const vocable_timed_token& token : flush()) tokens.push_back(token);
+    return Transcript::of(tokenizer_, tokens);
+  }
+
+ private:
+  Tokenizer tokenizer_;  // these two are kept alive
+  std::optional<Hotwords> hotwords_;
+  std::unique_ptr<vocable_search, decltype(&vocable_search_free)> handle_{nullptr, vocable_search_free};
 };
 
 }  // namespace api_1

@@ -103,6 +103,8 @@ LAYERS = [
     "corpus",
     "align",
     "hotwords",
+    "transcript",
+    "search",
     "nbest",
     "training",
     "reports",

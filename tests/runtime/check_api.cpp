@@ -27,6 +27,8 @@ struct Case {
   std::string text, decoded, natural;
   Ids ids, with_special, offsets;
   double bonus;
+  Ids timed;
+  std::string words, spoken;
 };
 
 std::string read_text(std::istream& in) {
@@ -44,6 +46,29 @@ Ids read_numbers(std::istream& in) {
   return numbers;
 }
 
+void check_speech(const vocable::Tokenizer& tokenizer, const vocable::Hotwords& hotwords, const Case& wanted) {
+  std::vector<double> starts;
+  while (starts.size() < wanted.timed.size()) starts.push_back(double(starts.size()) / 4);
+  const vocable::Transcript transcript(tokenizer, wanted.timed, starts);
+  std::string words;
+  for (const vocable_word& word : transcript.words())
+    words += std::to_string(std::lrint(word.start * 1000)) + ':' + std::string(word.text, word.size) + '|';
+  CHECK(words == wanted.words && transcript.text() == wanted.spoken && transcript.json().back() == '}');
+
+  // A model that is sure of each id, with a blank after it.
+  const auto width = std::size_t(tokenizer.id_limit()) + 1;
+  if (width > 1000) return;
+  vocable::CtcDecoder decoder(tokenizer, 0.5, hotwords, 4, tokenizer.id_limit());
+  Ids found;
+  for (const std::int32_t id : wanted.ids) {
+    std::vector<float> frames(2 * width, -300);
+    frames[std::size_t(id)] = frames.back() = 0;
+    for (const vocable_timed_token& token : decoder.push(frames.data(), 2, width)) found.push_back(token.id);
+  }
+  for (const vocable_timed_token& token : decoder.flush()) found.push_back(token.id);
+  CHECK(found == wanted.ids);
+}
+
 void check_case(const vocable::Tokenizer& tokenizer, const vocable::Hotwords& hotwords, const Case& wanted) {
   constexpr std::uint32_t kSpecial = VOCABLE_ALLOW_SPECIAL | VOCABLE_ADD_SPECIAL;
   constexpr std::uint32_t kNatural = VOCABLE_SKIP_SPECIAL | VOCABLE_NATURAL_SPACING | VOCABLE_ERRORS_IGNORE;
@@ -55,6 +80,8 @@ void check_case(const vocable::Tokenizer& tokenizer, const vocable::Hotwords& ho
   CHECK(ids == wanted.with_special && places == wanted.offsets);
   CHECK(tokenizer.decode(wanted.ids) == wanted.decoded);
   CHECK(tokenizer.decode(wanted.with_special, kNatural) == wanted.natural);
+
+  check_speech(tokenizer, hotwords, wanted);
 
   vocable::Stream stream(tokenizer);
   std::string streamed;
@@ -95,6 +122,8 @@ bool check_tokenizer(const std::string& path, std::istream& in) {
     for (Ids* numbers : {&next.ids, &next.with_special, &next.offsets}) *numbers = read_numbers(in);
     for (std::string* text : {&next.decoded, &next.natural}) *text = read_text(in);
     if (!(in >> next.bonus)) throw std::runtime_error("the cases are damaged");
+    next.timed = read_numbers(in);
+    for (std::string* text : {&next.words, &next.spoken}) *text = read_text(in);
   }
   const auto check_all = [&] {
     CHECK(tokenizer.token(last) == token && tokenizer.token_id(token) == last && !tokenizer.token_id("\1no token"));

@@ -1,12 +1,16 @@
 """Tries the installed library and its examples as a user would: `make runtime-test` runs this with pytest."""
 
+import ctypes
+import json
 import os
+import random
 import re
 import shutil
 import subprocess
 
 import pytest
-from speech_samples import trained
+from model_samples import FAMILIES
+from speech_samples import small_whisper, trained
 from support import ROOT
 
 BUILD = ROOT / "build/runtime"
@@ -40,10 +44,10 @@ def test_the_c_example_with_cmake_and_with_pkg_config(model, tmp_path):
 
 def test_a_hotword_changes_what_the_cpp_example_finds(model):
     likely, less_likely = (trained("bbpe").encode(text) for text in ("饿鱼", "鳄鱼"))
-    steps = "".join(f"{a} -0.1 {b} -0.6\n" for a, b in zip(likely, less_likely, strict=True))
+    steps = "".join(f"{a} -0.1 {b} -0.6\n0 0\n" for a, b in zip(likely, less_likely, strict=True))
     plain, biased = (run(BUILD / "examples/recognizer", model, *hotwords, stdin=steps) for hotwords in ([], ["鳄鱼"]))
     assert (plain.splitlines()[-1], biased.splitlines()[-1]) == ("final: 饿鱼", "final: 鳄鱼")
-    assert {line.strip() for line in biased.splitlines()[:-1]} == {"partial:", "partial: 鳄", "partial: 鳄鱼"}
+    assert [line.split()[1] for line in biased.splitlines()[:-1]] == ["鳄", "鱼"]
 
 
 def test_the_manuals_program_runs(model, tmp_path):
@@ -64,3 +68,24 @@ def test_the_shared_library_is_small_and_exports_only_the_api():
         declared
     )
     assert library.stat().st_size < 1_500_000
+
+
+@pytest.mark.parametrize("family", [*FAMILIES, "Whisper"])
+def test_json_is_pythons_in_each_style(family, tmp_path):
+    (path,) = PREFIX.glob("lib*/libvocable.so")
+    library, handle, out = ctypes.CDLL(str(path)), ctypes.c_void_p(), ctypes.create_string_buffer(1 << 16)
+    tok, draw = FAMILIES.get(family, small_whisper)(), random.Random(0)
+    tok.export(tmp_path / "m.vocable", "runtime")
+    assert library.vocable_open(bytes(tmp_path / "m.vocable"), ctypes.byref(handle)) == 0
+    write = library.vocable_transcript_json
+    write.argtypes = [*[ctypes.c_void_p] * 4, ctypes.c_size_t, ctypes.c_uint32, ctypes.c_void_p, ctypes.c_size_t]
+    known = [i for token, i in tok.symbol_table.items() if not re.search("[ก-๛à]|startoft", token)][:420]
+    for n in range(200):
+        ids = draw.choices(known, k=n % 12)
+        starts = sorted(round(draw.random() * 9, 3) for _ in ids)
+        given = [starts, [start + 0.1 for start in starts]][: n % 3]
+        times = [(ctypes.c_double * len(ids))(*each) for each in given] + [None] * 2
+        for style, flags in ((None, 0), ("sherpa", 256), ("sherpa-onnx", 512)):
+            size = write(handle, (ctypes.c_int32 * len(ids))(*ids), *times[:2], len(ids), flags, out, len(out))
+            assert json.loads(out.raw[:size]) == json.loads(tok.transcript(ids, *given).to_json(style))
+    library.vocable_close(handle)

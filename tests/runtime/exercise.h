@@ -1,6 +1,7 @@
 // For the fuzzers: uses a tokenizer every way, and aborts where two ways disagree.
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 #include <vocable.hpp>
 
@@ -29,6 +30,18 @@ inline void exercise(const vocable::Tokenizer& tokenizer, std::string_view text,
     vocable::Hotwords::State state = vocable::Hotwords::kStart;
     for (const std::int32_t id : ids) state = hotwords.step(state, id).state;
     if (!ids.empty()) require(hotwords.bonuses(state)[std::size_t(ids[0])] == hotwords.step(state, ids[0]).bonus);
+
+    std::vector<double> starts(ids.size());
+    for (std::size_t i = 0; i < ids.size(); ++i) starts[i] = double(flags & 64 ? i % 5 : i);
+    for (const std::uint32_t style : {0u, 256u, 512u})
+      require(vocable::Transcript(tokenizer, ids, flags & 128 ? starts : std::vector<double>()).json(style).back() ==
+              '}');
+    const auto width = std::size_t(tokenizer.id_limit());
+    std::vector<float> scores(width * std::min<std::size_t>(ids.size(), 20), -6);
+    for (std::size_t i = 0; i < text.size() && !scores.empty(); ++i)
+      scores[(i * 131 + std::size_t(ids[i % ids.size()])) % scores.size()] = float(text[i]) / 8;
+    vocable::CtcDecoder(tokenizer, 0.02, hotwords, 1 + flags % 8, 0)
+        .decode(scores.data(), scores.size() / width, width);
     hotwords.finish(state ^ std::uint64_t{flags >> 4} << flags % 61);
   } catch (const vocable::Error& error) {
     require(error.code() != VOCABLE_ERROR_INTERNAL);

@@ -6,6 +6,7 @@ With ../shared, its reference cases are written too, with the ids of each toolki
 """
 
 import json
+import re
 import sys
 import warnings
 from pathlib import Path
@@ -49,7 +50,11 @@ def case(tok, graph, text, ids):
         bonus += earned
     decoded = tok.decode(ids), tok.decode(special, skip_special=True, spacing="natural", errors="ignore")
     fields = [in_hex(text), *map(numbers, (ids, special, places)), *map(in_hex, decoded), bonus + graph.finish(state)]
-    return " ".join(map(str, fields))
+    # The C library has no dictionary.
+    timed = [] if re.search("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]", decoded[0]) else special
+    result = tok.transcript(timed, [n / 4 for n in range(len(timed))])
+    words = in_hex("".join(f"{round(word.start * 1000)}:{word.text}|" for word in result.words))
+    return " ".join(map(str, [*fields, numbers(timed), words, in_hex(result.text)]))
 
 
 def main(folder):

@@ -34,8 +34,10 @@ def items(text):
     return re.findall(rf"[^\W{UNSPACED}]+|\S", text)
 
 
-def searched(phrases, text):
+def searched(phrases, text, exact_case=False):
     boosts = {}
+    if not exact_case:
+        phrases, text = [(phrase.lower(), boost) for phrase, boost in phrases], text.lower()
     for change in (str, lambda word: word[0].upper() + word[1:]):
         for phrase, boost in phrases:
             first, *rest = items(phrase)
@@ -59,15 +61,15 @@ def test_the_total_is_that_of_substring_search_on_the_decoded_text(name):
             return b"".join(tok.token_bytes([i])[0] for i in ids).decode(errors="replace")
         return tok.decode(ids, spacing="natural")
 
-    for _ in range(15):
+    for exact_case in (False, True) * 8:
         listed = [(text(3), rng.choice([1, 2.5, -1])) for _ in range(8)]
-        graph = HotwordGraph(tok, [f"{phrase} :{boost}" for phrase, boost in listed])
+        graph = HotwordGraph(tok, [f"{phrase} :{boost}" for phrase, boost in listed], exact_case=exact_case)
         assert not graph.rejected
         phrases = [(decoded(tok.encode(phrase)), boost) for phrase, boost in listed]
         for seed in range(25):
             line = rng.choice(["", " "]).join(rng.choice([text(2), rng.choice(listed)[0], "Hello"]) for _ in range(3))
             ids = [i for i in tok.sample(line, seed=seed) if i not in tok.spec.special]
-            assert total(graph, ids) == searched(phrases, decoded(ids)), (listed, tok.ids2tokens(ids))
+            assert total(graph, ids) == searched(phrases, decoded(ids), exact_case), (listed, tok.ids2tokens(ids))
             earned += total(graph, ids) != 0
     assert earned > 50
 
@@ -108,7 +110,7 @@ def test_blanks_and_special_tokens_change_nothing_but_unknown_text_ends_a_match(
 
 def test_thai_needs_no_word_edges_and_a_listed_capital_keeps_its_boost():
     tok = small_whisper()
-    graph = HotwordGraph(tok, ["ทะเล :1", "ab :1", "Ab :5", "ab :9"])
+    graph = HotwordGraph(tok, ["ทะเล :1", "ab :1", "Ab :5", "ab :9"], exact_case=True)
     assert [total(graph, tok.encode(text)) for text in ("ไปทะเลกับ", "ab", "Ab", "AB")] == [4, 2, 10, 0]
 
 
@@ -135,8 +137,7 @@ def test_a_table_of_subwords_needs_no_model():
     tokens = ("<blk>", "<unk>", "▁HE", "LLO", "▁H", "ELLO", "▁WORLD")
     graph = HotwordGraph(table(*tokens, case="upper"), ["hello :1", "▁WORLD :2"])
     assert total(graph, [2, 3, 6]) == total(graph, [4, 5, 6]) == 15
-    with pytest.raises(FormatError, match='case="upper"'):
-        HotwordGraph(table(*tokens), ["hello"])
+    assert total(HotwordGraph(table(*tokens), ["hello :1"]), [2, 3, 6]) == 5
 
 
 def test_it_pickles_and_does_not_change():

@@ -178,7 +178,10 @@ def test_lines_that_are_pieces_or_phones():
 def test_a_rejection_names_the_fix():
     assert "lexicon=" in encode_hotwords(PHONES, ["你好"]).rejected[0].reason
     assert "lexicon=" in encode_hotwords(table("<blk>", "<unk>", "a", "b"), ["你好"]).rejected[0].reason
-    assert 'case="upper"' in encode_hotwords(table("<blk>", "<unk>", "A", "B"), ["ab"]).rejected[0].reason
+
+
+def test_a_phrase_takes_the_case_that_the_vocabulary_has():
+    assert encode_hotwords(table("<blk>", "<unk>", "A", "B"), ["ab"]).accepted[0].tokens == ["A", "B"]
 
 
 @pytest.mark.parametrize("line", ["ok\t1\t0.0\t1.04\t0.99\tOW K", "ok 0.5 OW K", "ok(12) OW K # a word, 2"])

@@ -171,7 +171,7 @@ def test_symbols_already_in_the_vocabulary(tmp_path):
 def test_without_kaldifst(tmp_path, monkeypatch):
     write_lang(LETTERS, ["A"], tmp_path)
     monkeypatch.setitem(sys.modules, "kaldifst", None)
-    with pytest.raises(MissingExtraError, match=r"\[fst\]"):
+    with pytest.raises(MissingExtraError, match="pip install kaldifst"):
         write_lang(LETTERS, ["B"], tmp_path, fst=True)
     with pytest.warns(VocableWarning, match="only the text FSTs|no longer fit"):
         write_lang(LETTERS, ["B"], tmp_path)

@@ -7,9 +7,9 @@ from model_samples import FAMILIES, texts
 from speech_samples import small_whisper, table, with_decoder
 
 from vocable import IdError, Tokenizer, UsageError
+from vocable._native import _core
 from vocable.formats.toolkits import wenet
 from vocable.speech import LiveTranscript, Word
-from vocable.speech.transcript import natural_text
 from vocable.vocabulary import Kind
 
 PIECES = table("<blk>", "<unk>", "▁HE", "LLO", "▁", "你", "好", "<|en|>", "<|1.00|>", ",", "▁A▁B")
@@ -50,10 +50,8 @@ def test_combining_marks_and_long_runs(family):
 
 
 def test_a_long_run_is_not_read_again_at_each_push(monkeypatch):
-    tok, read, characters = small_whisper(), [], natural_text.decode_characters
-    monkeypatch.setattr(
-        natural_text, "decode_characters", lambda parts, rule: read.append(len(parts)) or characters(parts, rule)
-    )
+    tok, read, finder = small_whisper(), [], _core.WordFinder
+    monkeypatch.setattr(_core, "WordFinder", lambda *given: read.append(len(given[2])) or finder(*given))
     ids, live = tok.encode("今天天气很好" * 50 + "。今"), LiveTranscript(tok, cjk_words=True)
     assert sum(len(live.push(token, at)) for at, token in enumerate(ids)) == 151
     assert sum(read) < 30 * len(ids)

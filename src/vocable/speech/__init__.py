@@ -8,6 +8,7 @@ from vocable.speech.hotwords.graph import HotwordGraph
 from vocable.speech.hotwords.phrases import Coverage, Hotword, Hotwords, Rejected, encode_hotwords
 from vocable.speech.lang.lang_dir import Lang, write_lang
 from vocable.speech.recordings.cutting import Utterance, cut
+from vocable.speech.search import CtcDecoder, CtcStream
 from vocable.speech.targets import add_blank, add_sos_eos, add_whisper_tokens, whisper_special_tokens
 from vocable.speech.transcript.live import LiveTranscript
 from vocable.speech.transcript.result import Transcript
@@ -15,7 +16,9 @@ from vocable.speech.words import Segment, Word
 
 __all__ = [
     "Coverage",
+    "CtcDecoder",
     "CtcPath",
+    "CtcStream",
     "Hotword",
     "HotwordGraph",
     "Hotwords",
@@ -38,4 +41,4 @@ __all__ = [
     "write_lang",
 ]
 publish(__name__, Coverage, Hotword, HotwordGraph, Hotwords, Rejected)
-publish(__name__, CtcPath, Lang, LiveTranscript, Segment, Transcript, Utterance, Word)
+publish(__name__, CtcDecoder, CtcStream, CtcPath, Lang, LiveTranscript, Segment, Transcript, Utterance, Word)

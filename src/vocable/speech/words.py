@@ -5,11 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain, pairwise
+from itertools import pairwise
 
+from vocable._native import _core
+from vocable.engine.base import BaseTokenizer
 from vocable.engine.decoding import CJK, SOUTHEAST_ASIAN, UNSPACED
 from vocable.patterns import character_class
-from vocable.spec import Ranges
 from vocable.speech import breaks
 
 # Accents, kana voicing marks and variation selectors stay with the character before them.
@@ -17,8 +18,6 @@ _ATTACHED = "\u0300-\u036f\u3099\u309a\ufe00-\ufe0f\uff9e\uff9f\U000e0100-\U000e
 _CJK = re.compile(f"[{character_class(CJK)}]")
 _SOUTHEAST_ASIAN = re.compile(f"[{character_class(SOUTHEAST_ASIAN)}]")
 UNSPACED_CHARACTER = re.compile(f"[{character_class(UNSPACED)}]")
-_CJK_STOPS = "、。，！？；："  # no dictionary word spans one
-_SPOKEN_MARKS = frozenset("%‰&#@§٪％＆＃＠")  # punctuation to Unicode, but read out
 
 
 @dataclass(frozen=True, init=False)
@@ -88,8 +87,7 @@ class Segment:
 @cache
 def is_silent(character: str) -> bool:
     """Return whether a character is punctuation, a space or a control, none of which is spoken."""
-    category = unicodedata.category(character)
-    return (category[0] in "PZ" or category in ("Cc", "Cf") or character in "`´") and character not in _SPOKEN_MARKS
+    return _core.is_silent(character)
 
 
 def spoken_span(text: str, start: int, stop: int) -> tuple[int, int]:
@@ -117,34 +115,26 @@ def put_in_reading(word: str, reading: str | None) -> str:
 
 
 @cache
-def word_pattern(more: Ranges = ()) -> re.Pattern[str]:
-    """Return the pattern that finds words, where each character of `more` is one too.
+def word_pattern() -> re.Pattern[str]:
+    """Return the pattern that finds words, for text that no tokenizer decoded.
 
     >>> word_pattern().findall("我的 iPhone坏了, ok?")
     ['我', '的', 'iPhone', '坏', '了', ',', 'ok?']
     """
-    single = character_class(CJK + more)
+    single = character_class(CJK)
     return re.compile(rf"[^\s{single}]+|\S[{_ATTACHED}]*")
 
 
-@cache
-def _run_pattern(more: Ranges) -> re.Pattern[str]:
-    unspaced = character_class(CJK)
-    return re.compile(rf"(?=[{unspaced}])(?:(?![{_CJK_STOPS}])[{unspaced}{_ATTACHED}])+|{word_pattern(more).pattern}")
-
-
-def find_runs(text: str, cuts: Iterable[int], more: Ranges, cjk_words: bool) -> list[tuple[int, int]]:
-    """Return the (start, stop) of each word, or of each run that only a dictionary can cut. None crosses `cuts`."""
-    pattern = _run_pattern(more) if cjk_words else word_pattern(more)
-    stretches = pairwise([0, *cuts, len(text)])
-    return list(map(re.Match.span, chain.from_iterable(pattern.finditer(text, *each) for each in stretches)))
+def find_words(tok: BaseTokenizer, text: str, cjk_words: bool = False) -> list[tuple[int, int]]:
+    """Return the (start, stop) of each word of `text`, as a transcript by `tok` would have them."""
+    return word_spans(text, _core.find_runs(tok._decoder, text, bool(cjk_words)), cjk_words)
 
 
 def word_spans(text: str, runs: list[tuple[int, int]], cjk_words: bool) -> list[tuple[int, int]]:
     """Return the (start, stop) of each word in `runs`.
 
     >>> text = "“สวัสดีครับ” ok?"
-    >>> [text[start:stop] for start, stop in word_spans(text, find_runs(text, [], (), False), False)]
+    >>> [text[start:stop] for start, stop in word_spans(text, [(0, 12), (13, 16)], False)]
     ['“สวัสดี', 'ครับ”', 'ok?']
     """
     if not cjk_words and not _SOUTHEAST_ASIAN.search(text):

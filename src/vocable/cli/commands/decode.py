@@ -1,12 +1,15 @@
 """vocable decode"""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
+from vocable._io import inputs
 from vocable._io.files import normalize_line_ends
 from vocable._io.output_names import choose_format, formats_for
 from vocable._util.messages import format_count
@@ -19,7 +22,7 @@ from vocable.corpus.encoding.id_lines import LINE_END_IN_TEXT, Decoded, LineRead
 from vocable.corpus.parts_folder import check_tokenizer, holds_parts, part_paths
 from vocable.corpus.reading.shard import Shard
 from vocable.errors import FormatError
-from vocable.tokenizer import thread_count
+from vocable.tokenizer import Tokenizer, thread_count
 
 _FORMS = ("text", "json", "sherpa", "sherpa-onnx", "srt", "vtt", "ctm")
 
@@ -49,7 +52,11 @@ _FORMS = ("text", "json", "sherpa", "sherpa-onnx", "srt", "vtt", "ctm")
     "ctc_blank",
     type=Count(0),
     metavar="ID",
-    help="Ids are a CTC model's frames; collapse them.",
+    help="The blank of scores. With ids: they are a CTC model's frames; collapse them.",
+)
+@click.option("--beam", type=Count(), help="For scores: the hypotheses to keep; 8 by default.")
+@click.option(
+    "--hotwords", type=PATH, metavar="FILE", help="For scores: phrases to favour, one a line, as in Oslo :2.5."
 )
 @jobs_option
 @transcript_options
@@ -63,6 +70,8 @@ def command(
     form: str | None,
     frame_shift: float | None,
     ctc_blank: int | None,
+    beam: int | None,
+    hotwords: str | None,
     jobs: int | None,
     cjk_words: bool,
     loading: Loading,
@@ -73,7 +82,8 @@ def command(
     INPUT, or stdin, is what `vocable encode` writes, or JSON lines like
     {"key": "utt1", "ids": [15, 6], "times": [0.0, 0.52]}, which may also have
     "ends", "confidences", "frame_shift" and "offset". The JSON results of
-    sherpa-onnx, with "timestamps" for "times", are read too.
+    sherpa-onnx, with "timestamps" for "times", are read too. A .npy file of a CTC
+    model's scores is searched for its likeliest text, and needs --frame-shift.
 
     Without times, it writes one line for each row. A text that holds a line end needs --to json, or --to text,
     which writes it as an escape.
@@ -87,6 +97,13 @@ def command(
     if form or formats_for(output) is not None:
         form = choose_format(output, form, _FORMS, "text")
     tokenizer = loading.load(model)
+    if any(map(_holds_scores, sources)):
+        if frame_shift is None or not all(map(_holds_scores, sources)):
+            raise click.UsageError("scores need --frame-shift, and cannot be decoded together with ids")
+        given = {"beam": beam or 8, "hotwords": hotwords, "blank": ctc_blank, "cjk_words": cjk_words}
+        return _search(tokenizer, sources, output, form or "json", frame_shift, given, layout)
+    if beam or hotwords:
+        raise click.UsageError("--beam and --hotwords are for a .npy file of a CTC model's scores")
     check_tokenizer(sources, tokenizer)
     has_bar = not (console.is_stdout(output) and console.is_terminal())
     corpus = Reading(input_format="plain", encoding="utf-8").open(_expand_parts(sources), bar=has_bar, notes=False)
@@ -107,7 +124,7 @@ def command(
         if wants_text and not has_json:
             reader = LineReader(tokenizer, keys, tokens)
             _write_lines(reader.decode_blocks(blocks, thread_count(jobs), **options), reader, file, may_escape)
-            return
+            return None
         from vocable.speech.transcript.result_lines import Converter
         from vocable.speech.transcript.subtitles import CueLayout
 
@@ -120,6 +137,51 @@ def command(
             file.write(text.encode())
     if converter.broken_bytes:
         console.warn(f"the ids hold {format_count(converter.broken_bytes, 'byte')} of broken UTF-8")
+    return None
+
+
+def _holds_scores(path: str) -> bool:
+    """Return whether it is a .npy file of floats, which its header says near the start."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return bool(re.match(rb"(?s)\x93NUMPY.*'descr': '[<>]f", file.read(64)))
+
+
+def _search(
+    tok: Tokenizer,
+    paths: Sequence[str],
+    output: str | None,
+    form: str,
+    shift: float,
+    given: dict[str, Any],
+    layout: dict[str, Any],
+) -> None:
+    from vocable.speech import CtcDecoder
+    from vocable.speech.transcript.result import json_line
+
+    if form in ("srt", "vtt") and len(paths) > 1:
+        raise click.UsageError("subtitles are of one recording. Name one file of scores.")
+    decoder = CtcDecoder(tok, frame_shift=shift, **given)
+    for path in paths:
+        inputs.add(path)
+    with console.output(output) as file:
+        for path in paths:
+            result, key = decoder.decode(path), "_".join(Path(path).stem.split())
+            if form in ("srt", "vtt"):
+                text = result.to_srt(**layout) if form == "srt" else result.to_vtt(**layout)
+            elif form in ("ctm", "text"):
+                text = (
+                    result.to_ctm(key)
+                    if form == "ctm"
+                    else f"{key} " * (len(paths) > 1) + " ".join(result.text.split()) + "\n"
+                )
+            else:
+                style: Any = None if form == "json" else form
+                text = (
+                    json_line({"key": key} | result.to_dict(style) | ({} if style else {"score": result.score})) + "\n"
+                )
+            file.write(text.encode())
 
 
 def _expand_parts(sources: Iterable[str]) -> Iterator[str]:

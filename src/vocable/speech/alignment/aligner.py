@@ -16,7 +16,7 @@ from vocable.speech.alignment.spoken_text import OPENER, Extent, Gap, Speller, T
 from vocable.speech.ctc_checks import check_width, choose_blank
 from vocable.speech.transcript.result import Transcript
 from vocable.speech.transcript.transcription import sherpa_pieces
-from vocable.speech.words import Word, find_runs, put_in_reading, spoken_span, word_spans
+from vocable.speech.words import Word, find_words, put_in_reading, spoken_span
 from vocable.vocabulary import Kind
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def align(
     hearing = Hearing(scores, [blank, *(i for i in (*inventory.marks, *inventory.spaces) if i < scores.width)])
 
     text = text.strip()
-    spans = word_spans(text, find_runs(text, [], tok._unspaced_ranges, cjk_words), cjk_words)
+    spans = find_words(tok, text, cjk_words)
     found = _search(tok, hearing, text, spans, may_guess=readings is not None)
     chosen = _choose_readings(tok, found, text, spans, readings) if readings else {}
     owners = list(range(len(spans)))
@@ -202,7 +202,7 @@ def _put_in(text: str, spans: _Spans, chosen: dict[int, str], tok: BaseTokenizer
     for i, (start, stop) in enumerate(spans):
         word = put_in_reading(text[start:stop], chosen.get(i))
         size += start - at
-        own = find_runs(word, [], tok._unspaced_ranges, False) if i in chosen else [(0, len(word))]
+        own = find_words(tok, word) if i in chosen else [(0, len(word))]
         placed += [(size + a, size + b) for a, b in own]
         owners += [i] * len(own)
         parts += [text[at:start], word]

@@ -9,9 +9,10 @@ from functools import cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from vocable._native import _core
 from vocable.engine.base import BaseTokenizer
 from vocable.engine.tokens import Token
-from vocable.speech.token_reader import Role, is_lone_mark, marks_open_words, roles_of
+from vocable.speech.token_reader import Role, is_lone_mark, roles_of
 from vocable.speech.words import is_silent
 from vocable.vocabulary import SPACE_MARK, Kind
 
@@ -97,7 +98,7 @@ class Speller:
         self._tok, self.inventory = tok, inventory_of(tok)
         self._numbers, self._symbols = set(re.findall(r"\d+", heard)), set(heard)
         self._case = self.inventory.case
-        self._opens = marks_open_words(tok.spec)
+        self._opens = _core.marks_open_words(tok._decoder)
         self._labels: dict[tuple[int, ...], int] = {}
         self._anchor = ""  # a word to encode others after, so that they get the space as the vocabulary writes it
         self._spelling = cache(self._spell)

@@ -194,7 +194,7 @@ class Hotwords:
         """
         tok, firsts = self._tokenizer, {entry.line: entry for entry in reversed(self.accepted)}
         in_text, in_ids = (
-            _core.HotwordAutomaton(tok._decoder, [(e.ids, "", 1.0) for e in entries], by_token)
+            _core.HotwordAutomaton(tok._decoder, [(e.ids, "", 1.0) for e in entries], by_token, False)
             for entries, by_token in ((firsts.values(), False), (self.accepted, True))
         )
         occurrences, matches = Counter[int](), Counter[int]()

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from vocable._util.options import option
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, LimitError, shown
-from vocable.spec import Case, DecodeOnly, Words
+from vocable.spec import DecodeOnly, Words
+from vocable.speech.alignment.spoken_text import inventory_of, list_spellings
 from vocable.speech.hotwords.phrase_lines import Line
 from vocable.speech.pronunciations import Pronunciations
 from vocable.speech.words import UNSPACED_CHARACTER
@@ -47,7 +48,7 @@ def plain_forms(tok: BaseTokenizer, lines: Sequence[Line], spoken: Pronunciation
 def forms_in_text(tok: BaseTokenizer, phrase: str) -> Iterator[list[int]]:
     """Yield the ids that `phrase` has after a space, and inside unspaced text, where those may differ from its own."""
     if tok.spec.vocabulary.spelling == "gpt2":
-        yield tok.encode(" " + phrase)
+        yield [] if lost_text(tok, " " + phrase) else tok.encode(" " + phrase)
     if UNSPACED_CHARACTER.match(phrase) and not isinstance(tok.spec.segmenter, Words):
         tokens = [token for token in tok.explain(_TEXT_BEFORE + phrase) if token.end > 1 or token.start > 0]
         if all(token.start > 0 and not token.loss for token in tokens):
@@ -60,12 +61,6 @@ def lost_text(tok: BaseTokenizer, text: str) -> str:
     return ", ".join(map(shown, list(lost)[:10])) + (" and more" if len(lost) > 10 else "")
 
 
-def case_hint(tok: BaseTokenizer, fits: dict[str, bool]) -> str:
-    """Return the end of a message that names the case in which a phrase `fits`, if any; or else ""."""
-    cases = [case for case, works in fits.items() if works and Case(case) not in tok.spec.steps]  # type: ignore[arg-type]
-    return f'. It has the phrase in {cases[0]} case: load it with case="{cases[0]}"' if cases else ""
-
-
 def _read(tok: BaseTokenizer, line: Line, written: list[int] | None) -> Forms:
     """`written` is the phrase's ids as text, if it has any without loss."""
     is_marked = _PIECE_MARKS.search(line.phrase)
@@ -76,6 +71,9 @@ def _read(tok: BaseTokenizer, line: Line, written: list[int] | None) -> Forms:
             return Forms(line, [[table[field] for field in fields]], not is_marked, True)
         if SPACE_MARK in line.phrase:
             raise FormatError(f"it is written in pieces, but the vocabulary lacks {shown(missing[0])}")
+    if written is None and not isinstance(tok.spec.segmenter, DecodeOnly):
+        spellings = list_spellings(line.phrase, inventory_of(tok).case)
+        written = next((tok.encode(text) for text in spellings if text and not lost_text(tok, text)), None)
     if written is None:
         raise FormatError(_explain_failure(tok, line.phrase))
     if not written:
@@ -87,10 +85,10 @@ def _explain_failure(tok: BaseTokenizer, phrase: str) -> str:
     pronounce = f"If the tokens are phones or pinyin, pass {option('lexicon')} with their pronunciations"
     if isinstance(tok.spec.segmenter, DecodeOnly):
         return f"this table cannot cut text into its tokens. {pronounce}; if they are subwords, load their model file"
-    hint = case_hint(tok, {"upper": not lost_text(tok, phrase.upper()), "lower": not lost_text(tok, phrase.lower())})
+    phrase = getattr(phrase, case)() if (case := inventory_of(tok).case) else phrase
     first, table = phrase[:1], tok.symbol_table
     knows_none = first not in table and not any(first in token for token in table)
-    return f"the vocabulary lacks {lost_text(tok, phrase)}" + (hint or f". {pronounce}" * knows_none)
+    return f"the vocabulary lacks {lost_text(tok, phrase)}" + f". {pronounce}" * knows_none
 
 
 def _pronounce(tok: BaseTokenizer, phrase: str, spoken: Pronunciations) -> list[list[int]]:

@@ -3,16 +3,17 @@
 import codecs
 from array import array
 from bisect import bisect_left
+from dataclasses import replace
 from typing import SupportsFloat, SupportsIndex
 
+from vocable._native import _core
 from vocable.engine.base import BaseTokenizer
 from vocable.engine.decoding import Ids
 from vocable.errors import UsageError
 from vocable.speech import timing
 from vocable.speech.timing import Numbers, Timing
 from vocable.speech.token_reader import TokenReader
-from vocable.speech.transcript import natural_text
-from vocable.speech.transcript.timed_words import WordFinder, denormalize
+from vocable.speech.transcript.timed_words import WordFinder, check_errors
 from vocable.speech.words import Word
 
 _LOOK_BACK = 16  # tokens before the new ones that show whether a long run goes on
@@ -54,7 +55,7 @@ class LiveTranscript:
         errors: str | None = None,
         cjk_words: bool = False,
     ) -> None:
-        natural_text.check_errors(errors)
+        check_errors(errors)
         self._tok, self._errors, self._cjk_words = tok, errors, cjk_words
         self._frame_shift, self._unit = frame_shift, timing.time_unit(frame_shift)
         self._offset = timing.check_seconds("offset", offset)
@@ -138,7 +139,7 @@ class LiveTranscript:
         """
         try:
             if len(self._timed.ends) < len(self._ids):
-                self._timed.ends.extend(self._to_seconds([timing.last_end(self._times, self._frame_shift)]))
+                self._timed.ends.extend(self._to_seconds([_core.last_end(self._times, self._frame_shift is not None)]))
             return self._take_whole_words(final=True)
         finally:
             self._reset()
@@ -167,11 +168,12 @@ class LiveTranscript:
         if whole <= self._returned:
             return []
         timed = Timing(self._timed.starts, self._timed.ends + self._timed.starts[len(self._timed.ends) :])
-        words = found.words(timed, self._scores or None, self._earliest)[0][:whole]
+        words = found.words(timed, self._scores, self._earliest)[:whole]
         new, self._returned = words[self._returned :], whole
         self._forget(found, runs, words)
-        rules = self._tok.spec.decoder.denormalize
-        return denormalize(found.text, new, rules)[1] if rules else new
+        if not self._tok.spec.decoder.denormalize:
+            return new
+        return [replace(word, text=_core.denormalize(self._tok._decoder, word.text)) for word in new]
 
     def _last_run_is_closed(self, found: WordFinder, settled: int, cuts: list[int]) -> bool:
         if not found.runs:

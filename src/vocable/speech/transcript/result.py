@@ -27,6 +27,7 @@ class Transcript:
         broken_bytes: The number of bytes that were not UTF-8.
         tags: Language, task, emotion and event tokens such as `<|en|>`, in order and as the vocabulary spells them.
         untranscribed: From `align`, the (start, end) in seconds of each stretch of speech that the text lacks.
+        score: From a `CtcDecoder`, the log probability of the labels, plus any bonus. Otherwise None.
     """
 
     text: str
@@ -46,6 +47,7 @@ class Transcript:
     _ends: Sequence[float] = field(default=(), repr=False, compare=False)  # of each token, unless only implied
     untranscribed: list[tuple[float, float]] = field(default_factory=list, repr=False)
     _extent: tuple[float, float] | None = field(default=None, repr=False, compare=False)  # of the recording
+    score: float | None = field(default=None, repr=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"tags": [], "untranscribed": []} | state)  # older pickles have none

@@ -9,7 +9,7 @@ from vocable import limits
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import FormatError, shown
 from vocable.speech import timing
-from vocable.speech.transcript import natural_text
+from vocable.speech.transcript.timed_words import WordFinder
 from vocable.vocabulary import SPACE_MARK, Spelling, spell, unspell
 
 _Where = TypeVar("_Where")
@@ -87,16 +87,17 @@ def read_segments(tok: BaseTokenizer, ids: list[int], result: dict[str, Any]) ->
     if starts != sorted(starts):
         raise FormatError(f"segment_timestamps must be in order, not {shown(starts)}")
     lengths = timing.check_numbers("segment_durations", lengths, len(texts))
-    said = natural_text.decode_characters(tok.token_bytes(ids), "ignore")[0]
-    said, at, edges = said.without(gap.span() for gap in _NO_TEXT.finditer(said.text)), 0, []
+    found, at, edges = WordFinder(tok, ids, tok.token_bytes(ids), [], errors="ignore", cjk_words=False), 0, []
+    places = [i for i, character in enumerate(found.text) if not _NO_TEXT.match(character)]
+    said = _NO_TEXT.sub("", found.text)
     for text, start, length, following in zip(texts, starts, lengths, [*starts[1:], math.inf], strict=True):
-        if not isinstance(text, str) or (at := said.text.find(bare := _NO_TEXT.sub("", text), at)) < 0:
+        if not isinstance(text, str) or (at := said.find(bare := _NO_TEXT.sub("", text), at)) < 0:
             raise FormatError(f"the tokens do not spell the segment {shown(text)}")
         if bare:
-            edges.append((said.first[at], start))
+            edges.append((found.first[places[at]], start))
             at += len(bare)
             if length >= 0:  # it ends at -1 if Whisper never closed it
-                edges.append((said.last[at - 1] + 1, min(start + length, following)))
+                edges.append((found.last[places[at - 1]] + 1, min(start + length, following)))
     return edges
 
 

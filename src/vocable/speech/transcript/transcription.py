@@ -1,19 +1,18 @@
-"""From ids and times to a Transcript."""
+"""From ids and times to a Transcript. The core does the work."""
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
+from vocable import limits
 from vocable._native import _core
 from vocable.engine.base import BaseTokenizer
 from vocable.engine.decoding import Ids
 from vocable.errors import UsageError
 from vocable.speech import timing
-from vocable.speech.timing import Numbers, Stretch, Timing
-from vocable.speech.token_reader import TokenReader, roles_of
-from vocable.speech.transcript import natural_text
+from vocable.speech.timing import Numbers
+from vocable.speech.token_reader import roles_of
 from vocable.speech.transcript.result import Transcript
-from vocable.speech.transcript.timed_words import WordFinder, denormalize
-from vocable.speech.words import Segment, Word, is_silent
+from vocable.speech.transcript.timed_words import check_errors
+from vocable.speech.words import Segment, Word, word_spans
 
 
 def transcribe(
@@ -34,66 +33,42 @@ def transcribe(
     `segment_edges` stand for timestamp tokens that a recognizer took out: (the ids before one, its time).
     """
     ids, offset = tok._decoder.checked(ids), timing.check_seconds("offset", offset)
-    natural_text.check_errors(errors)
+    check_errors(errors)
     if times is None and (ends is not None or frame_shift is not None):
         raise UsageError("ends and frame_shift need times: the start of each token")
-    scores = None if confidences is None else timing.check_numbers("confidences", confidences, len(ids))
-    read = TokenReader(tok).read(ids)
-    if segment_edges:
-        read.stamps = [(bisect_left(read.kept, at), time) for at, time in segment_edges]
-        read.cuts += [at for at, _ in read.stamps]
-    if times is not None and (windows := timing.find_stretches(read.stamps, len(read.ids), 0)):
-        times, ends = timing.join_windows(times, ends, len(ids), read.kept, windows, timing.time_unit(frame_shift))
-    timed = None if times is None else timing.time_tokens(times, ends, len(ids), frame_shift=frame_shift, offset=offset)
+    shift = None if frame_shift is None else timing.time_unit(frame_shift)
+    latest = limits.AUDIO_SECONDS / (shift or 1)
+    scores = () if confidences is None else timing.check_numbers("confidences", confidences, len(ids))
+    starts = () if times is None else timing.check_numbers("times", times, len(ids), least=0, most=latest)
+    stops = () if ends is None else timing.check_numbers("ends", ends, len(ids), least=0, most=latest)
+    return build(tok, (ids, starts, stops, scores), shift, offset, errors, bool(cjk_words), False, segment_edges)
 
-    # From here on, a token's position is its place in `read.ids`.
-    if timed and len(read.ids) < len(ids):
-        timed = Timing([timed.starts[at] for at in read.kept], [timed.ends[at] for at in read.kept])
-    if scores is not None:
-        scores = [scores[at] for at in read.kept]
-    runs = timing.find_stretches(read.stamps, len(read.ids), offset, timed.ends if timed else None)
-    found = WordFinder(tok, read.ids, read.parts, read.cuts, errors=errors, cjk_words=cjk_words)
-    text, tokens = found.text, _core.split_by_owner(found.text, found.first, len(read.ids))
-    if runs and not timed:
-        timed = timing.spread(runs, list(_measure_spoken(tokens, read.parts)))
-    words, heard_until = found.words(timed, scores)
-    if has_ends := times is None or ends is not None:
-        heard_until = [word.end for word in words if word.end is not None]
-    if rules := tok.spec.decoder.denormalize:
-        text, words = denormalize(text, words, rules)
 
-    return Transcript(
-        text,
-        read.ids,
-        tokens,
-        timed.starts if timed else [],
-        words,
-        list(_make_segments(runs, text, words, [found.first[start] for start, _ in found.spans])) if runs else [],
-        found.broken_bytes,
-        _pieces=sherpa_pieces(tok, read.ids),
-        _spaced_text=found.spaced_text,
-        _heard_until=heard_until,
-        tags=read.tags,
-        _spelling=tok.spec.vocabulary.spelling,
-        _ends=timed.ends if timed and has_ends else (),
+def build(
+    tok: BaseTokenizer,
+    tokens: tuple[Sequence[int], Sequence[float], Sequence[float], Sequence[float]],
+    frame_shift: float | None,
+    offset: float = 0.0,
+    errors: str | None = None,
+    cjk_words: bool = False,
+    keeps_repeats: bool = False,
+    edges: Sequence[tuple[int, float]] = (),
+    score: float | None = None,
+) -> Transcript:
+    """Return the transcript of checked ids, starts, ends and confidences. `keeps_repeats` is for a search's ids."""
+    text, ids, texts, starts, words, parts, broken, spaced, heard_until, tags, ends = _core.transcribe(
+        tok._decoder, *tokens, frame_shift, offset, errors, cjk_words, keeps_repeats, edges, word_spans, Word
     )
+    segments = [Segment(own, start, end, words[first:stop]) for own, start, end, first, stop in parts]
+    made = Transcript.__new__(Transcript)  # a frozen dataclass's constructor takes as long as the core
+    vars(made).update(
+        text=text, ids=ids, tokens=texts, timestamps=starts, words=words, segments=segments, broken_bytes=broken,
+        _pieces=sherpa_pieces(tok, ids), _spaced_text=spaced, _heard_until=heard_until, tags=tags,
+        _spelling=tok._spec.vocabulary.spelling, _ends=ends, untranscribed=[], score=score,
+    )  # fmt: skip
+    return made
 
 
 def sherpa_pieces(tok: BaseTokenizer, ids: list[int]) -> list[str]:
     """Return the tokens of `ids`, which are in range, as the table spells them, with each `▁` as a space."""
     return list(map(roles_of(tok).pieces.__getitem__, ids))
-
-
-def _measure_spoken(tokens: Sequence[str], parts: Sequence[bytes]) -> Iterator[int]:
-    """Yield the length of each token in bytes, or 0 for punctuation."""
-    is_spoken = True
-    for token, part in zip(tokens, parts, strict=True):
-        if token:  # an empty one completes the character before it
-            is_spoken = not all(map(is_silent, token))
-        yield len(part.strip()) * is_spoken
-
-
-def _make_segments(runs: Sequence[Stretch], text: str, words: list[Word], firsts: Sequence[int]) -> Iterator[Segment]:
-    for tokens, start, end, _ in runs:
-        if inside := words[bisect_left(firsts, tokens.start) : bisect_left(firsts, tokens.stop)]:
-            yield Segment(text[inside[0].index : inside[-1].index + len(inside[-1].text)], start, end, inside)
