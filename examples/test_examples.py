@@ -222,6 +222,8 @@ def test_a_hotword_changes_what_generate_finds():
         for processors in ([], [processor])
     )
     assert ("Mevagissey" in plain, "Mevagissey" in biased) == (False, True)
+    longer = tok.decode(model.generate(prompt, num_beams=3, max_new_tokens=40, logits_processor=[processor])[0])
+    assert 1 <= longer.lower().count("mevagissey") <= 2  # a model may say a name again, but is not paid to
 
 
 def test_a_grown_whisper_keeps_what_it_knew_and_learns_its_new_words(tmp_path):

@@ -79,9 +79,11 @@ def test_json_is_pythons_in_each_style(family, tmp_path):
     assert library.vocable_open(bytes(tmp_path / "m.vocable"), ctypes.byref(handle)) == 0
     write = library.vocable_transcript_json
     write.argtypes = [*[ctypes.c_void_p] * 4, ctypes.c_size_t, ctypes.c_uint32, ctypes.c_void_p, ctypes.c_size_t]
-    known = [i for token, i in tok.symbol_table.items() if not re.search("[ก-๛à]|startoft", token)][:420]
+    known = [i for token, i in tok.symbol_table.items() if "startoft" not in token][:420]
     for n in range(200):
         ids = draw.choices(known, k=n % 12)
+        if re.search("[ก-๛]", tok.decode(ids)):  # which only Python cuts into words
+            continue
         starts = sorted(round(draw.random() * 9, 3) for _ in ids)
         given = [starts, [start + 0.1 for start in starts]][: n % 3]
         times = [(ctypes.c_double * len(ids))(*each) for each in given] + [None] * 2
