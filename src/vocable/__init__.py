@@ -55,7 +55,7 @@ __all__ = [
 ]
 
 _pickles.register()
-_PACKAGES = ("batch", "compat", "corpus", "reports", "spec", "speech", "training", "vocabulary")
+_PACKAGES = ("audio", "batch", "chat", "compat", "corpus", "reports", "spec", "speech", "training", "vocabulary")
 _HOMES = {"Batch": "batch", "Spec": "spec", "train": "training"}
 
 if not TYPE_CHECKING:

@@ -22,6 +22,7 @@ from vocable.errors import LimitError
 __all__ = [
     "AUDIO_SECONDS",
     "COUNTED_CHARACTERS",
+    "DELAY_STEPS",
     "ENTRIES",
     "HUB_FILE_SECONDS",
     "HUB_SECONDS",
@@ -40,6 +41,9 @@ __all__ = [
     "STEPS",
     "TEMPLATE_IDS",
     "TOKEN_BYTES",
+    "TOKEN_UNITS",
+    "TRAINING_UNITS",
+    "UNITS",
     "WORD_ID",
     "YAML_ALIASES",
     "YAML_BYTES",
@@ -66,6 +70,10 @@ AUDIO_SECONDS = 1e10  # room for times that count from 1970
 PHRASE_CHARS = 10_000  # of a hotword
 PRONUNCIATIONS = 1024  # of one hotword
 WORD_ID = (1 << 31) - 16  # an FST's labels are int32, and a few symbols follow the words
+UNITS = 1 << 20  # distinct speech units; the core takes each as a character above U+FFFF
+TOKEN_UNITS = TOKEN_BYTES // 4
+TRAINING_UNITS = 2_000_000_000  # with one more for each sequence; the trainer's positions have 31 bits
+DELAY_STEPS = 10_000  # of one codebook
 REGEX_CHARS = 10_000
 REGEX_REPEATS = 1_000_000
 REGEX_SECONDS = 5.0  # for one span, and as much again for each megabyte of it

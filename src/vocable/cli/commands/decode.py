@@ -13,11 +13,11 @@ from vocable._io import inputs
 from vocable._io.files import normalize_line_ends
 from vocable._io.output_names import choose_format, formats_for
 from vocable._util.messages import format_count
-from vocable.cli import console
+from vocable.cli import console, units
 from vocable.cli.options import PATH, Loading, Reading, jobs_option, model_options, output_option, transcript_options
 from vocable.cli.values import Choice, Count, FrameShift
 from vocable.corpus import Block, Corpus
-from vocable.corpus.encoding.id_files import json_blocks, kind_of, npy_blocks
+from vocable.corpus.encoding.id_files import array_blocks, json_blocks, kind_of
 from vocable.corpus.encoding.id_lines import LINE_END_IN_TEXT, Decoded, LineReader, is_json
 from vocable.corpus.parts_folder import check_tokenizer, holds_parts, part_paths
 from vocable.corpus.reading.shard import Shard
@@ -86,12 +86,15 @@ def command(
     model's scores is searched for its likeliest text, and needs --frame-shift.
 
     Without times, it writes one line for each row. A text that holds a line end needs --to json, or --to text,
-    which writes it as an escape.
+    which writes it as an escape. If MODEL is a tokenizer of speech units, it writes lines of units.
 
     Example:
 
         vocable decode bpe.model labels.txt -o decoded.txt
     """
+    has_bar = not (console.is_stdout(output) and console.is_terminal())
+    if units.is_unit_model(model):
+        return units.decode(model, _open_ids(sources, bar=has_bar, as_lines=True)[0], output, keys)
     options = {name: layout.pop(name) for name in ("skip_special", "spacing")}
     may_escape = form == "text"
     if form or formats_for(output) is not None:
@@ -105,19 +108,10 @@ def command(
     if beam or hotwords:
         raise click.UsageError("--beam and --hotwords are for a .npy file of a CTC model's scores")
     check_tokenizer(sources, tokenizer)
-    has_bar = not (console.is_stdout(output) and console.is_terminal())
-    corpus = Reading(input_format="plain", encoding="utf-8").open(_expand_parts(sources), bar=has_bar, notes=False)
-    kinds = list(map(kind_of, corpus.paths))
-    if any(kinds) and not all(kinds):
-        raise click.UsageError("decode npy and parquet files apart from text files")
     wants_text = form in (None, "text") and ctc_blank is None and frame_shift is None
-    if wants_text and set(kinds) == {"npy"}:
-        rest: Iterator[Block] = chain.from_iterable(map(npy_blocks, corpus.paths))
+    rest, are_bare_ids = _open_ids(sources, bar=has_bar, as_lines=wants_text)
+    if are_bare_ids:
         keys = tokens = False
-    elif any(kinds):
-        rest = chain.from_iterable(map(json_blocks, corpus.paths, filter(None, kinds)))
-    else:
-        rest = _read_blocks(corpus)
     with console.output(output) as file:
         first = list(islice(rest, 1))
         blocks, has_json = chain(first, rest), any(is_json(block.data) for block in first)
@@ -182,6 +176,19 @@ def _search(
                     json_line({"key": key} | result.to_dict(style) | ({} if style else {"score": result.score})) + "\n"
                 )
             file.write(text.encode())
+
+
+def _open_ids(sources: Iterable[str], *, bar: bool, as_lines: bool) -> tuple[Iterator[Block], bool]:
+    """Return the blocks of the inputs, and whether they are lines of ids alone, as npy's are with `as_lines`."""
+    corpus = Reading(input_format="plain", encoding="utf-8").open(_expand_parts(sources), bar=bar, notes=False)
+    kinds = list(map(kind_of, corpus.paths))
+    if any(kinds) and not all(kinds):
+        raise click.UsageError("decode npy, bin and parquet files apart from text files")
+    if as_lines and set(kinds) in ({"npy"}, {"bin"}):
+        return chain.from_iterable(map(array_blocks, corpus.paths)), True
+    if any(kinds):
+        return chain.from_iterable(map(json_blocks, corpus.paths, filter(None, kinds))), False
+    return _read_blocks(corpus), False
 
 
 def _expand_parts(sources: Iterable[str]) -> Iterator[str]:

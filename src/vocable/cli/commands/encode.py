@@ -7,13 +7,13 @@ import click
 
 from vocable._io.output_names import choose_format
 from vocable._util.messages import format_count
-from vocable.cli import console
+from vocable.cli import console, units
 from vocable.cli.options import PATH, Loading, Reading, corpus_argument, corpus_options, model_options, output_option
 from vocable.cli.values import Choice
 from vocable.corpus import Corpus, Encoded, encode_corpus
 from vocable.errors import MissingFileError
 
-_FORMATS = ("text", "jsonl", "parquet", "npy")
+_FORMATS = ("text", "jsonl", "parquet", "npy", "bin")
 
 
 @click.command()
@@ -33,10 +33,12 @@ _FORMATS = ("text", "jsonl", "parquet", "npy")
 @click.option("--compression", type=Choice(["gz", "xz", "bz2", "zst"]), help="Compress each part.")
 @click.option("--tokens", is_flag=True, help="Write tokens: instead of ids in text, beside them elsewhere.")
 @click.option(
-    "--dtype", type=Choice(["int32", "uint16"]), help="The type of npy's ids: int32 by default, or uint16 if all fit."
+    "--dtype", type=Choice(["int32", "uint16"]), help="The ids' type. By default int32 for npy, and for bin the smaller that fits."
 )
 @click.option("--allow-special", is_flag=True, help="Turn special tokens spelled in the text into their ids.")
 @click.option("--add-special", is_flag=True, help="Put the model's template, such as [CLS] ... [SEP], around each.")
+@click.option("--eod", is_flag=True, help="Put the model's end-of-text token after each document.")
+@click.option("--eod-token", metavar="TOKEN", help="Put this token after each document instead.")
 @model_options
 @corpus_options
 def command(
@@ -55,24 +57,34 @@ def command(
     CORPUS is plain lines or a manifest: files, folders, globs, or stdin by default. Keys, order and empty
     transcripts are kept. Text that became unknown or was dropped is reported at the end.
 
+    JSON lines of "messages" go through the model's chat template, and give ids and masks. A .bin file is Megatron's
+    indexed dataset, with its .idx. --input-format document takes each file as one text.
+
     Examples:
 
         vocable encode bpe.model text -o labels.txt
 
         vocable encode bpe.model --text "hello world" --tokens
+
+        vocable encode tokenizer.json docs.jsonl --eod -o train.bin
     """
+    if (eod_token := options.pop("eod_token")) is not None:
+        options["eod"] = eod_token
     of_parts = {name: value for name in ("part_size", "compression") if (value := options.pop(name)) is not None}
     if parts is None and of_parts:
         raise click.UsageError("--part-size and --compression go with --parts. The suffix of -o compresses one file.")
     if parts is not None and (output is not None or parts in ("", "-")):
         raise click.UsageError("--parts takes a folder's name, in place of -o")
     path = parts or (None if console.is_stdout(output) else output)
-    output_format = choose_format(None if parts else path, output_format, _FORMATS, "text")
+    asked, output_format = output_format, choose_format(None if parts else path, output_format, _FORMATS, "text")
     if path is None and console.is_terminal() and output_format == "parquet":
         raise click.UsageError("parquet is not for a terminal. Name a file with -o.")
+    if units.is_unit_model(model):
+        units.encode(model, sources, path, output_format, options["dtype"], reading)
+        return
     tokenizer = loading.load(model)
     corpus = _open(sources, texts, reading, bar=path is not None or not console.is_terminal())
-    options |= {"format": output_format, "jobs": reading.jobs, "client": reading.scheduler}
+    options |= {"format": asked, "jobs": reading.jobs, "client": reading.scheduler}
     done: Encoded
     if parts is None:
         with console.output(None) if path is None else nullcontext(path) as target:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from vocable._io.output_names import formats_for
-from vocable.cli import console, saving
+from vocable.cli import console, saving, units
 from vocable.cli.options import Reading, corpus_argument, corpus_options
 from vocable.cli.training_options import kind_of, train_arguments, training_options
 from vocable.cli.values import Count
@@ -38,6 +38,8 @@ _KINDS_OF_FORMAT = {
 )
 @saving.output_options
 @training_options
+@click.option("--units", type=Count(), metavar="N", help="CORPUS is lines of speech units from 0 to N - 1: learn BPE.")
+@click.option("--collapse-repeats", is_flag=True, help="With --units: cut each run of one unit to a single unit.")
 @corpus_options
 def command(sources: tuple[str, ...], output: str, to: str | None, reading: Reading, **options: Any) -> None:
     """Learn a vocabulary from a corpus.
@@ -50,7 +52,15 @@ def command(sources: tuple[str, ...], output: str, to: str | None, reading: Read
         vocable train text --kind bpe --vocab-size 400 -o bpe.model
 
         vocable train text --kind char -o units.txt
+
+        echo 7 3 5 7 3 | vocable train --units 10 --vocab-size 12 -o units.json
     """
+    if options["units"] is not None:
+        units.train(sources, output, reading, options)
+        return
+    del options["units"]
+    if options.pop("collapse_repeats"):
+        raise click.UsageError("--collapse-repeats goes with --units")
     from vocable.training import train
 
     kind = kind_of(options)

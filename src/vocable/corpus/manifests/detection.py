@@ -28,6 +28,7 @@ from vocable.errors import FormatError, UsageError, VocableWarning, shown
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _MANIFESTS = (".jsonl", ".ndjson", ".json", ".tsv", ".csv")
 _TITLE_LINES = 12  # how far down a header may stand
+_UNIT_LINE = rb"\s*[!-~]+(?:[ \t]+[0-9]+){2,}[ \t]*(?:\r?\n|\Z)"
 _OTHER_FILES = {
     rb'\s*(\[\s*\{\s*"|\{\s*\n\s*")': "one JSON document, not JSON lines. Put each record on a line: jq -c '.[]'",
     rb'(.*\n){1,3}[\[{]\r?\n\s*(\{\s*)?"[^"]*":': "JSON with other text above it. Remove that",
@@ -39,8 +40,15 @@ def detect(head: bytes, name: str, *, format: str | None, field: str | None) -> 
 
     Raises FormatError for a manifest with no field for the text, and where ids cannot be told from words.
     """
+    if format == "document":
+        return Schema("document", "one document")
     if format in ("plain", "kaldi"):
         return PLAIN if format == "plain" else Schema("kaldi", "Kaldi text")
+    if format is None and bare_name(name).endswith(".km") and re.match(_UNIT_LINE, head):  # Khmer has this suffix too
+        raise FormatError(
+            f"{name}: these are speech units, not text. Use `vocable train --units` or vocable.audio.train_units, and "
+            f"the tokenizer that they make. To read the digits as text, pass {option(format='plain')}."
+        )
     text = head.decode(errors="replace")
     if format in (None, "jsonl") and (schema := document_schema(text, name, field)):
         return schema

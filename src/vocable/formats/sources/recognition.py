@@ -6,6 +6,7 @@ formats are as sure and read the file differently, the file is refused, and the 
 fits.
 """
 
+import re
 from dataclasses import replace
 
 from vocable._util.options import option
@@ -52,6 +53,11 @@ def check_options(options: LoadOptions, taken: tuple[str, ...] = (), *, where: s
                 raise UsageError(f"{where}: {option(name)} is for {entry.name} files, and this is not one")
 
 
+def holds_units(file: File) -> bool:
+    """Return whether `file` is a tokenizer of speech units, which is no Spec and which `vocable.audio` reads."""
+    return re.match(rb'\{[^{]*"format"\s*:\s*"vocable-units"', file.text_head) is not None
+
+
 def _list_candidates(file: File, format: str | None) -> list[Format]:
     entries = [entry for entry in registry.TABLE if entry.answers_to(format)]
     if format is not None and len({entry.read for entry in entries}) == 1:
@@ -64,6 +70,11 @@ def _list_candidates(file: File, format: str | None) -> list[Format]:
 
 def _make_unknown_error(file: File) -> FormatError:
     start = file.data[:12]  # Reading the data raises for common mistakes, such as a web page
+    if holds_units(file):
+        return FormatError(
+            f"{file.where}: this tokenizer is for speech units, not text. "
+            "Only `vocable encode`, `vocable decode` and vocable.audio.load_units take it."
+        )
     if file.syntax == "json":
         return FormatError(
             f"{file.where}: this JSON is not a tokenizer.json, a vocab.json or vocable's own format. "
