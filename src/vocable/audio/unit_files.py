@@ -69,6 +69,8 @@ def _detect_keys(lines: list[bytes], marks: bytes) -> bool:
     word, is_marked, _ = _split_key(next(filter(bytes.strip, lines), b""), marks)
     if is_marked or passes_for_id(word):
         return is_marked
+    if word.isdigit() and any(re.search(rb"[ \t]0[0-9]", line.strip()) for line in lines):
+        return False  # 007 would be a key, but here the other numbers are padded too
     # A plain word is a key only where numbers follow one, since a list of words would otherwise be all keys.
     return any(_split_key(line, marks)[2].lstrip()[:1].isdigit() for line in lines)
 

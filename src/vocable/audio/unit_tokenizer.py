@@ -17,6 +17,7 @@ from vocable._io.atomic import write_bytes
 from vocable._io.files import StrPath
 from vocable._io.output_names import choose_format
 from vocable._util.arguments import check_integer
+from vocable._util.messages import format_count
 from vocable.audio.arrays import Integers, Ragged, check_range, read_row, read_rows
 from vocable.engine.base import BaseTokenizer
 from vocable.engine.batch import Batch
@@ -72,7 +73,7 @@ class UnitTokenizer:
         UnitTokenizer.__init__(self, **state)
 
     def __repr__(self) -> str:
-        return f"<UnitTokenizer of {self._units:,} units and {len(self._merges):,} merges>"
+        return f"<UnitTokenizer of {format_count(self._units, 'unit')} and {format_count(len(self._merges), 'merge')}>"
 
     @property
     def units(self) -> int:
@@ -245,7 +246,7 @@ def load_units(path: StrPath) -> UnitTokenizer:
     Examples:
         >>> UnitTokenizer(units=10, merges=[(7, 3)]).save("units.json")
         >>> load_units("units.json")
-        <UnitTokenizer of 10 units and 1 merges>
+        <UnitTokenizer of 10 units and 1 merge>
     """
     if not isinstance(path, str | os.PathLike):
         raise WrongTypeError(f"expected the path of a file, not {shown(path)}")

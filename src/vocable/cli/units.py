@@ -84,4 +84,5 @@ def _refuse_other_options(*taken: str) -> None:
     for parameter in context.command.params:
         is_given = context.get_parameter_source(parameter.name or "") is ParameterSource.COMMANDLINE
         if is_given and parameter.name not in (*_ALWAYS, *taken):
-            raise click.UsageError(f"{'/'.join(parameter.opts + parameter.secondary_opts)} is for text, not for units")
+            flags = "/".join(parameter.opts + parameter.secondary_opts)
+            raise click.UsageError(f"{flags} does not apply to speech units")
