@@ -39,6 +39,7 @@ nav:
       - guides/recordings.md
       - guides/hotwords.md
       - guides/lang-dirs.md
+      - guides/audio-tokens.md
       - guides/c-library.md
   - Reference:
       - reference/commands.md
@@ -46,6 +47,7 @@ nav:
           - reference/api/tokenizer.md
           - reference/api/training.md
           - reference/api/speech.md
+          - reference/api/audio.md
           - reference/api/corpus.md
           - reference/api/compat.md
           - reference/api/spec.md
