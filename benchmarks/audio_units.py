@@ -2,8 +2,8 @@
 
 The units are generated, from a fixed seed: words with Zipf's frequencies are spelled in phones, each phone has three
 states that depend on its neighbours, and each state lasts a few frames and has a few likely codes in each codebook.
-Clips have 500 frames. Both libraries train from the same .npy file, on all cores, and encode clips that training did
-not see, from numpy arrays. Each time is the best of the rounds, and each round has a new tokenizer, with empty caches.
+Clips have 500 frames. Each library trains once from the same .npy file, on all cores, and encodes clips that
+training did not see, from numpy arrays. That takes the best of the rounds, each with a new tokenizer and empty caches.
 One call gives a list of ids, and a batch gives each library's own objects.
 "chars given" leaves out codec-bpe's conversion of codes to characters, and keeps ours.
 
@@ -22,7 +22,7 @@ from codec_bpe.core.trainer import Trainer
 from measuring import print_table, timed
 from tokenizers import Tokenizer
 
-from vocable.audio import CodecLayout, train_units
+from vocable.audio import CodecLayout, UnitTokenizer, train_units
 
 FRAMES, PHONES, WORDS = 500, 40, 20_000
 # The codebooks, the codes in each, and the merges.
@@ -45,54 +45,58 @@ def generate(clips, codebooks, size):
     return np.stack(codes, axis=1)
 
 
-def run_vocable(folder, held_out, size, merges):
-    codebooks = held_out.shape[1]
-    layout = CodecLayout(first_id=0, codebook_size=size, order=range(codebooks))
-    pack = layout.pack if codebooks > 1 else np.ravel
+def train_vocable(folder, codebooks, size, merges):
+    """Return a function that encodes two sets of clips, and gives its times and the number of ids."""
+    pack = CodecLayout(first_id=0, codebook_size=size, order=range(codebooks)).pack if codebooks > 1 else np.ravel
+    clips = pack(np.load(f"{folder}/codes.npy")).reshape(-1, FRAMES * codebooks)
+    trained = train_units(clips, units=codebooks * size, vocab_size=codebooks * size + merges)
 
-    def train():
-        clips = pack(np.load(f"{folder}/codes.npy")).reshape(-1, FRAMES * codebooks)
-        return train_units(clips, units=codebooks * size, vocab_size=codebooks * size + merges)
+    def encode(first, second):
+        tok = UnitTokenizer(units=trained.units, merges=trained.merges)
+        single, rows = timed(lambda: [tok.encode(pack(clip)) for clip in first])
+        batch, more = timed(tok.encode_batch, map(pack, second))
+        rows += more
+        assert tok.decode_batch(rows).tolist() == [pack(clip).tolist() for clip in (*first, *second)]
+        return single, batch, batch, sum(map(len, rows))
 
-    training, tok = timed(train)
-    first, second = np.array_split(held_out, 2)
-    single, rows = timed(lambda: [tok.encode(pack(clip)) for clip in first])
-    batch, more = timed(lambda: tok.encode_batch(map(pack, second)))
-    rows += more
-    assert tok.decode_batch(rows).tolist() == [pack(clip).tolist() for clip in held_out]
-    return training, single, batch, batch, sum(map(len, rows))
+    return encode
 
 
-def run_codec_bpe(folder, held_out, size, merges):
-    codebooks = held_out.shape[1]
+def train_codec_bpe(folder, codebooks, size, merges):
+    """Return what `train_vocable` does."""
     # It insists on one special token, and gets one more id for that, so that the merges are as many.
-    trainer = Trainer(codebooks, size, 50, FRAMES // 50, codebooks * size + merges + 1, pad_token="<pad>")
-    training, tok = timed(trainer.train, folder)
-    tok = Tokenizer.from_str(tok.backend_tokenizer.to_str())  # quicker than transformers' wrapper
-    first, second = np.array_split(held_out, 2)
-    single, rows = timed(lambda: [tok.encode(codes_to_chars(clip, size)).ids for clip in first])
-    converting, texts = timed(lambda: [codes_to_chars(clip, size) for clip in second])
-    batch, more = timed(tok.encode_batch_fast, texts)
-    return training, single, converting + batch, batch, sum(map(len, rows + more))
+    trained = Trainer(codebooks, size, 50, FRAMES // 50, codebooks * size + merges + 1, pad_token="<pad>").train(folder)
+
+    def encode(first, second):
+        tok = Tokenizer.from_str(trained.backend_tokenizer.to_str())  # quicker than transformers' wrapper
+        single, rows = timed(lambda: [tok.encode(codes_to_chars(clip, size)).ids for clip in first])
+        converting, texts = timed(lambda: [codes_to_chars(clip, size) for clip in second])
+        batch, more = timed(tok.encode_batch_fast, texts)
+        return single, converting + batch, batch, sum(map(len, rows + more))
+
+    return encode
 
 
 def measure(name, units, rounds):
-    codebooks, size, merges = WORKLOADS[name]
+    codebooks, size, _ = WORKLOADS[name]
     clips = units // (FRAMES * codebooks)
-    seen, held_out = np.split(generate(clips + clips // 2, codebooks, size), [clips])
+    seen, *held_out = np.split(generate(2 * clips + clips // 8, codebooks, size), [clips, -clips])
     with tempfile.TemporaryDirectory() as folder:
         np.save(f"{folder}/codes.npy", np.concatenate(seen, axis=1))
-        runs = [[run(folder, held_out, size, merges) for run in (run_vocable, run_codec_bpe)] for _ in range(rounds)]
+        trained = [timed(train, folder, *WORKLOADS[name]) for train in (train_vocable, train_codec_bpe)]
+    runs = [[(seconds, *encode(*held_out)) for seconds, encode in trained] for _ in range(rounds)]
     ours, theirs = np.min(runs, axis=0)
-    speeds = (f"{held_out.size / 2e6 / ours[at]:.1f} M units/s, **{theirs[at] / ours[at]:.1f}×**" for at in (1, 2, 3))
+    single, batch = (part.size for part in held_out)
+    columns = enumerate([single, batch, batch], 1)
+    speeds = (f"{count / 1e6 / ours[at]:.0f} M units/s, **{theirs[at] / ours[at]:.1f}×**" for at, count in columns)
     training = f"{ours[0]:.2f} s, **{theirs[0] / ours[0]:.1f}×**"
-    return name, training, *speeds, f"{ours[4]:,.0f}; {theirs[4]:,.0f}", f"{ours[4] / held_out.size:.3f}"
+    return name, training, *speeds, f"{ours[4]:,.0f}; {theirs[4]:,.0f}", f"{ours[4] / (single + batch):.3f}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--units", type=int, default=2_000_000, help="How many to train on.")
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--units", type=int, default=2_000_000, help="How many to train on, and to encode in a batch.")
+    parser.add_argument("--rounds", type=int, default=5, help="Of encoding.")
     args = parser.parse_args()
     rows = [measure(name, args.units, args.rounds) for name in WORKLOADS]  # codec-bpe prints while it trains
     header = ["", "training", "one call a clip", "batch", "batch, chars given", "ids: ours; theirs", "ids a unit"]
