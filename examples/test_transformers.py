@@ -38,6 +38,7 @@ OPTIONS = {
     "return_attention_mask": [True, False],
     "return_special_tokens_mask": [True, False],
     "split_special_tokens": [True, False],
+    "return_offsets_mapping": [True, True, False],
 }
 pytestmark = pytest.mark.filterwarnings("ignore:.max_length. is ignored", "error::vocable.VocableWarning")
 
@@ -121,6 +122,55 @@ def test_vocable_does_the_common_calls(model, monkeypatch):
     wanted = [plain(call(theirs)) for call in calls]
     without_transformers(monkeypatch)
     assert [plain(call(ours)) for call in calls] == wanted
+
+
+def random_texts(rng, count):
+    """Return texts of what normalizers compose, reorder, split and drop."""
+    parts = [
+        *"ae ,  \tİßǆﬁ…é\u0301\u0323\u0651\u064e你ｶﾞ🙂\u200d\x01\xa0",
+        "각",
+        "\u1112\u1161",
+        "the",
+        " cat",
+        "</s>",
+        "<mask>",
+    ]
+    return ["".join(rng.choices(parts, k=rng.randrange(1, 25))) for _ in range(count)]
+
+
+def positions(tokenizer, *texts, **options):
+    result = tokenizer(*texts, return_offsets_mapping=True, **options)
+    rows = range(len(result["input_ids"]))
+    return plain(result), [(result.word_ids(i), result.sequence_ids(i)) for i in rows], result.tokens(rows[-1])
+
+
+@pytest.mark.parametrize("model", [model for model in MODELS if model != CTC])
+def test_positions_and_windows_are_the_same(model, monkeypatch):
+    ours, theirs = loaded(model)
+    rng = random.Random(3)
+    for text in random_texts(rng, 1000):
+        assert positions(ours, [text]) == positions(theirs, [text]), text
+    for _ in range(100):
+        texts = [[" ".join(rng.choices(["the", "unaffable", "cat,"], k=k)) for k in (5, 6, 20)] for _ in "ab"]
+        options = {"truncation": True, "max_length": rng.randrange(14, 30), "return_overflowing_tokens": True}
+        options |= {"stride": rng.randrange(4), "padding": True, "return_tensors": rng.choice([None, "np", "pt"])}
+        ours.truncation_side = theirs.truncation_side = rng.choice(["left", "right"])
+        texts = texts[: rng.choice([1, 2])]
+        assert positions(ours, *texts, **options) == positions(theirs, *texts, **options), (texts, options)
+    ours.truncation_side = theirs.truncation_side = "right"
+    options |= {"truncation": "only_second", "max_length": 16}
+    wanted = positions(theirs, ["who?"], texts[0][2:], **options)
+    without_transformers(monkeypatch)
+    assert positions(ours, ["who?"], texts[0][2:], **options) == wanted
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD", "NFKC", "NFKD"])
+def test_offsets_through_a_normal_form_are_the_same(form):
+    results = []
+    for tokenizer in load(WHISPER):
+        tokenizer.backend_tokenizer.normalizer = getattr(tokenizers.normalizers, form)()
+        results.append(positions(tokenizer, random_texts(random.Random(4), 500)))
+    assert results[0] == results[1]
 
 
 def test_word_ids_are_those_of_the_call_whatever_changed_since():

@@ -1,7 +1,9 @@
 // Decoding, as Python calls it.
 #include "decode/decoder.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "binding/common.h"
@@ -71,7 +73,7 @@ class PythonDecoder : public Decoder {
     const DecodeOptions options =
         arguments.has_keywords() ? options_of(skip_special, errors, spacing) : DecodeOptions{};
     Buffers own(buffers);
-    read_ids(tokens(), ids, own.ids, options.skip_special);
+    read_ids(tokens(), ids, own.ids, options.skip_special ? Skip::kNegative : Skip::kNothing);
     // Making the str checks the bytes anyway, so the filters are only needed if that fails.
     if (only_joins(options)) {
       if (nb::object text = str_if_valid(join(own, options.skip_special, !options.errors))) return text;
@@ -85,7 +87,7 @@ class PythonDecoder : public Decoder {
 
   nb::bytes joined_bytes(nb::handle ids, bool skip_special) {
     Buffers own(buffers);
-    read_ids(tokens(), ids, own.ids, skip_special);
+    read_ids(tokens(), ids, own.ids, skip_special ? Skip::kNegative : Skip::kNothing);
     return bytes_of(join(own, skip_special, false));
   }
 
@@ -99,6 +101,13 @@ class PythonDecoder : public Decoder {
       joiner.push({&id, 1}, own.bytes);
       each.append(bytes_of(own.bytes));
     }
+    return each;
+  }
+
+  std::vector<nb::bytes> byte_vocabulary() const {
+    std::vector<nb::bytes> each;
+    for (Id id = 0; id < Id(tokens().size()); ++id)
+      each.push_back(bytes_of(tokens().has(id) && id != unknown_id() ? running_text(id) : std::string()));
     return each;
   }
 
@@ -170,19 +179,21 @@ class PythonDecoder : public Decoder {
 
 class PythonStream {
  public:
-  PythonStream(nb::pointer_and_handle<PythonDecoder> decoder, nb::handle prompt, const DecodeOptions& options)
+  PythonStream(nb::pointer_and_handle<PythonDecoder> decoder, nb::handle prompt, const DecodeOptions& options,
+               StopFilter::Stops stops)
       : owner_(nb::borrow(decoder.h)),
         decoder_(decoder.p),
-        skips_padding_(options.skip_special),
+        skip_(options.skip_special ? Skip::kUnused : Skip::kNothing),
         stream_(*decoder_, options) {
     push_ids(prompt);
     start_ = std::make_shared<const DecodeStream>(stream_);
+    if (!stops.empty()) stop_ = first_stop_ = StopFilter(std::make_shared<const StopFilter::Stops>(std::move(stops)));
   }
 
   nb::object push(Arguments arguments) {
     PyObject* const given = arguments.read({"ids"})[0].ptr();
     const std::int64_t one = PyLong_CheckExact(given) ? small_value(given) : -1;
-    if (!decoder_->tokens().has(one)) return push_ids(given);
+    if (stop_ || !decoder_->tokens().has(one)) return push_ids(given);
     const std::optional<std::uint32_t> before = stream_.short_state();
     if (!before) return push_ids(given);
     if (decoder_->recent_pushes.empty()) decoder_->recent_pushes.resize(std::size_t{1} << kRecentPushBits);
@@ -201,7 +212,8 @@ class PythonStream {
     std::string text;
     Buffers own(decoder_->buffers);
     stream_.finish(own.bytes, text);
-    stream_ = *start_;
+    cut_at_stop(text, true);
+    restart();
     return decoded_str(text);
   }
 
@@ -213,24 +225,38 @@ class PythonStream {
 
   nb::object reset(Arguments arguments) {
     arguments.expect_none();
-    stream_ = *start_;
+    restart();
+    stopped_ = nullptr;
     return nb::none();
   }
 
+  std::optional<std::string> stopped() const { return stopped_ ? std::optional(*stopped_) : std::nullopt; }
+
  private:
+  void restart() { stream_ = *start_, stop_ = first_stop_; }
+
+  void cut_at_stop(std::string& text, bool final) {
+    if (!stop_) return;
+    stop_->feed(text, final);
+    stopped_ = stop_->stopped();
+  }
+
   nb::object push_ids(nb::handle ids) {
     Buffers own(decoder_->buffers);
-    read_ids(decoder_->tokens(), ids, own.ids, skips_padding_);
+    read_ids(decoder_->tokens(), ids, own.ids, skip_);
     std::string text;
     stream_.push(own.ids.view(), own.bytes, text);
+    cut_at_stop(text, false);
     return decoded_str(text);
   }
 
   nb::object owner_;  // keeps the decoder alive
   PythonDecoder* decoder_;
-  bool skips_padding_;
+  Skip skip_;
   DecodeStream stream_;
   std::shared_ptr<const DecodeStream> start_;  // as it stood after the prompt
+  std::optional<StopFilter> stop_, first_stop_;
+  const std::string* stopped_ = nullptr;  // which outlasts a flush
 };
 
 void bind_stream(nb::module_& module) {
@@ -238,7 +264,8 @@ void bind_stream(nb::module_& module) {
       fast_method<PythonStream, &PythonStream::push>(
           "push",
           "push($self, ids)\n--\n\nTake one id or several, and return the text that has become certain: never half a "
-          "character.\n\nArgs:\n    ids: One id, or several.\n\nRaises:\n    IdError: An id is outside the vocabulary. "
+          "character.\n\nArgs:\n    ids: One id, or several.\n\nRaises:\n    IdError: An id is outside the vocabulary, "
+          "and skip_special is off. "
           "None of them is taken.\n\n`Tokenizer.stream` has an example."),
       fast_method<PythonStream, &PythonStream::flush>(
           "flush", "flush($self)\n--\n\nReturn the text that was held back, and start again as `reset` does."),
@@ -255,7 +282,9 @@ void bind_stream(nb::module_& module) {
       module, "Stream", nb::type_slots(slots), nb::is_weak_referenceable(),
       "Decodes ids as they come, in constant time for each. Get one from `Tokenizer.stream`.\n\nThe pieces that `push` "
       "and `flush` return add up to `decode` of all the ids. After a prompt, they add up to what the later ids add to "
-      "it. A stream belongs to one thread at a time.");
+      "it. A stream belongs to one thread at a time.")
+      .def_prop_ro("stopped", &PythonStream::stopped,
+                   "The stop string that ended the text, or None. After `flush` it stays until the next call.");
 }
 
 }  // namespace
@@ -277,8 +306,11 @@ void bind_decoder(nb::module_& module) {
       .def(
           "stream",
           [](nb::pointer_and_handle<PythonDecoder> self, nb::handle prompt, nb::handle skip_special, nb::handle errors,
-             nb::handle spacing) { return PythonStream(self, prompt, options_of(skip_special, errors, spacing)); },
-          anything, anything, anything, anything)
+             nb::handle spacing, StopFilter::Stops stops) {
+            return PythonStream(self, prompt, options_of(skip_special, errors, spacing), std::move(stops));
+          },
+          anything, anything, anything, anything, nb::arg())
+      .def("byte_vocabulary", &PythonDecoder::byte_vocabulary)
       .def("joined_bytes", &PythonDecoder::joined_bytes, anything, nb::arg())
       .def("token_bytes", &PythonDecoder::token_bytes, anything, nb::arg())
       .def("decode_tokens", &PythonDecoder::decode_tokens, nb::sig("def decode_tokens(self, tokens: object, /) -> str"))

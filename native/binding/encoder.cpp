@@ -1,6 +1,7 @@
 // Encoding, as Python calls it.
 #include "encode/encoder.h"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -49,9 +50,11 @@ class PythonEncoder {
   }
 
   nb::object encode(Arguments arguments) {
-    const auto [object, allow_special, add_special] = arguments.read({"text", "allow_special", "add_special"});
+    const auto [object, allow_special, add_special, continuation] =
+        arguments.read({"text", "allow_special", "add_special", "continuation"});
     const SpecialArgument allowed = read_special(allow_special);
-    const EncodeOptions options{allowed, is_true(add_special)};
+    const EncodeOptions options{
+        .allow_special = allowed, .add_special = is_true(add_special), .continues = is_true(continuation)};
     const Text text = checked_text(object);
     const Encoder::Lease scratch(encoder_, text.size);
     return ints_.list(run(text, options, *scratch));
@@ -81,28 +84,32 @@ class PythonEncoder {
     EncodeOptions options{allowed, add_special};
     run_for(text, options, [&] { tokens = encoder_.trace(text, options, *scratch); });
     nb::list listed;
-    for (const auto& [id, origin, lost, matched] : tokens)
+    for (const auto& [id, origin, lost, matched, word] : tokens)
       listed.append(nb::make_tuple(id, origin.begin, origin.end, lost ? spelled(*lost) : nb::none()));
     return listed;
   }
 
-  // Each string is kept alive here, whatever other threads do to the list.
   nb::tuple encode_batch(const nb::list& list, unsigned threads, nb::handle allow_special, bool add_special,
                          bool wants_loss) {
     const SpecialArgument allowed = read_special(allow_special);  // first, as it may run code that changes the list
-    const std::span<PyObject*> objects(items_of(list), list.size());
     std::vector<nb::object> kept;
-    std::vector<Text> texts;
-    kept.reserve(objects.size());
-    texts.reserve(objects.size());
-    for (std::size_t i = 0; i < objects.size(); ++i) {
-      prefetch(objects[std::min(i + 16, objects.size() - 1)]);
-      const nb::object& object = kept.emplace_back(nb::borrow(objects[i]));
-      if (!PyUnicode_Check(object.ptr()))
-        raise("WrongTypeError", "text " + std::to_string(i) + " must be a str, not " + shown(object));
-      texts.push_back(text_of(object));
-    }
+    std::vector<Text> texts = keep_texts(list, kept);
     return run_batch([&](Interrupt&) { return std::move(texts); }, threads, {allowed, add_special}, wants_loss);
+  }
+
+  // `trim` numbers a value of Spec.trim_offsets, in place of the Spec's. `special_ends` is AllowedSpecial::ends.
+  Rows locate_batch(const nb::list& list, unsigned threads, nb::handle allow_special, bool add_special,
+                    std::optional<unsigned> trim, const std::vector<std::uint32_t>& special_ends) {
+    const SpecialArgument allowed = read_special(allow_special);
+    std::vector<nb::object> kept;
+    const std::vector<Text> texts = keep_texts(list, kept);
+    Interrupt interrupt(check_signals);
+    EncodeOptions options{allowed, add_special, &interrupt};
+    options.allow_special.ends = special_ends;
+    return without_gil([&] {
+      return vocable::locate_batch(encoder_, texts, options, needs_gil_ ? 1 : std::max(threads, 1u),
+                                   trim ? std::optional(spec::Spec::Trim(std::min(*trim, 2u))) : std::nullopt);
+    });
   }
 
   nb::tuple encode_lines(nb::handle data, unsigned threads, nb::handle allow_special, bool add_special,
@@ -139,6 +146,22 @@ class PythonEncoder {
       allowed.reset(found->first);
     }
     return allowed;
+  }
+
+  // Each string stays alive in `kept`, whatever other threads do to the list.
+  static std::vector<Text> keep_texts(const nb::list& list, std::vector<nb::object>& kept) {
+    const std::span<PyObject*> objects(items_of(list), list.size());
+    std::vector<Text> texts;
+    kept.reserve(objects.size());
+    texts.reserve(objects.size());
+    for (std::size_t i = 0; i < objects.size(); ++i) {
+      prefetch(objects[std::min(i + 16, objects.size() - 1)]);
+      const nb::object& object = kept.emplace_back(nb::borrow(objects[i]));
+      if (!PyUnicode_Check(object.ptr()))
+        raise("WrongTypeError", "text " + std::to_string(i) + " must be a str, not " + shown(object));
+      texts.push_back(text_of(object));
+    }
+    return texts;
   }
 
   SpecialArgument read_special(nb::handle given) const {
@@ -224,7 +247,7 @@ void bind_encoder(nb::module_& module) {
   module.def("set_cache_budget", [](std::size_t bytes) { cache_budget = bytes; });
   static PyMethodDef methods[] = {
       fast_method<PythonEncoder, &PythonEncoder::encode>(
-          "encode", "encode($self, text, *, allow_special=False, add_special=False)\n--\n\n"),
+          "encode", "encode($self, text, *, allow_special=False, add_special=False, continuation=False)\n--\n\n"),
       fast_method<PythonEncoder, &PythonEncoder::tokenize>("tokenize", "tokenize($self, text)\n--\n\n"),
       {}};
   static PyType_Slot slots[] = {{Py_tp_methods, methods}, {}};
@@ -241,6 +264,7 @@ void bind_encoder(nb::module_& module) {
       .def("encode_batch", &PythonEncoder::encode_batch, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg(),
            nb::sig("def encode_batch(self, texts: list[str], threads: int, allow_special: object, add_special: bool, "
                    "loss: bool, /) -> tuple[Rows, Any]"))
+      .def("locate_batch", &PythonEncoder::locate_batch, nb::arg(), nb::arg(), anything, nb::arg(), anything, nb::arg())
       .def("encode_lines", &PythonEncoder::encode_lines, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
       .def("encode_arrow", &PythonEncoder::encode_arrow, nb::arg(), nb::arg(), anything, nb::arg(), nb::arg())
       .def_rw("pickles_as", &PythonEncoder::pickles_as)

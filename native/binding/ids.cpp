@@ -10,12 +10,12 @@ namespace {
 }
 
 // kNoId for padding that is skipped.
-Id read_any_id(const TokenTable& tokens, nb::handle item, bool skip_padding) {
+Id read_any_id(const TokenTable& tokens, nb::handle item, Skip skip) {
   const nb::object number = nb::steal(PyNumber_Index(item.ptr()));
   if (!number) raise_not_ids(item);
   const std::int64_t id = small_value(number.ptr());
   if (tokens.has(id)) return Id(id);
-  if (skip_padding && number < nb::int_(0)) return kNoId;
+  if (skip == Skip::kUnused || (skip == Skip::kNegative && number < nb::int_(0))) return kNoId;
   const std::string size = std::to_string(tokens.size());
   raise("IdError", "the id " + shown(number) + " is not in the vocabulary" +
                        (std::uint64_t(id) < tokens.size() ? ": it lies in a gap among its " + size + " ids"
@@ -38,7 +38,7 @@ Py_ssize_t read_plain_ids(const TokenTable& tokens, PyObject* const* objects, Py
 
 }  // namespace
 
-void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, bool skip_padding) {
+void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, Skip skip) {
   if (PyObject* const one = given.ptr(); PyLong_CheckExact(one) && read_plain_ids(tokens, &one, 1, ids.resize(1)))
     return;
   nb::object items = nb::borrow(given);
@@ -61,8 +61,7 @@ void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, bool 
   if (Py_SIZE(items.ptr()) != count) raise("UsageError", "the ids changed while they were read");
   std::size_t kept = std::size_t(plain);
   for (Py_ssize_t i = plain; i < count; ++i) {
-    if (const Id id = read_any_id(tokens, PyTuple_GET_ITEM(items.ptr(), i), skip_padding); id != kNoId)
-      out[kept++] = id;
+    if (const Id id = read_any_id(tokens, PyTuple_GET_ITEM(items.ptr(), i), skip); id != kNoId) out[kept++] = id;
   }
   ids.resize(kept);
 }

@@ -24,9 +24,10 @@ inline std::int64_t small_value(PyObject* number) {
 #endif
 }
 
+enum class Skip { kNothing, kNegative, kUnused };  // the last is every id that has no token
+
 // Sets `ids` from one id, or any iterable, array or tensor of them. Raises WrongTypeError or IdError.
-// With `skip_padding`, negative ids are left out.
-void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, bool skip_padding = false);
+void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, Skip skip = Skip::kNothing);
 
 const Decoder& decoder_of(nb::handle object);        // of a _core.Decoder
 const hotwords::Graph& graph_of(nb::handle object);  // of a _core.HotwordAutomaton

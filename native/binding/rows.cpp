@@ -50,6 +50,15 @@ void bind_rows(nb::module_& module) {
       .def("ids", [](nb::pointer_and_handle<Rows> self) { return array_of(self.p->ids, self.h); })
       // Rows are found by these, so the caller gets a copy.
       .def("offsets", [](const Rows& self) { return array_of(self.offsets, nb::handle()).cast(nb::rv_policy::copy); })
+      .def("positions", [](nb::pointer_and_handle<Rows> self,
+                           std::size_t column) { return array_of(self.p->positions.at(column), self.h); })
+      .def("set_positions",
+           [](Rows& self, std::size_t column, const nb::bytes& values) {
+             if (values.size() != self.ids.size() * sizeof(Id) || !self.positions.at(column).empty())
+               throw FormatError("a batch's positions do not fit its ids");
+             self.positions[column] = buffer_of<std::int32_t>(values);
+           })
+      .def_ro("departs_from_tokenizers", &Rows::departs_from_tokenizers)
       .def("id_count", [](const Rows& self) { return self.ids.size(); })
       .def("to_lines", [](const Rows& self) { return lines_of<write_id_lines>(self, std::nullopt); })
       .def("to_keyed_lines",

@@ -102,4 +102,24 @@ void SpacingFilter::feed(const CharSet& unspaced, std::string& text, bool final)
   text = std::move(out);
 }
 
+void StopFilter::feed(std::string& text, bool final) {
+  if (stopped_) return text.clear();
+  text.insert(0, std::exchange(held_, {}));
+  std::size_t end = text.npos, certain = text.size();
+  for (const std::string& stop : *stops_) {
+    const std::size_t at = text.find(stop);
+    if (at == text.npos || std::pair(at + stop.size(), at) >= std::pair(end, certain)) continue;
+    end = at + stop.size(), certain = at, stopped_ = &stop;
+  }
+  if (!stopped_ && !final) {
+    for (const std::string& stop : *stops_) {
+      for (std::size_t at = text.size() - std::min(text.size(), stop.size()); at < certain; ++at) {
+        if (stop.starts_with(std::string_view(text).substr(at))) certain = at;
+      }
+    }
+    held_ = text.substr(certain);
+  }
+  text.resize(certain);
+}
+
 }  // namespace vocable

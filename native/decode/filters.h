@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "text/char_table.h"
 
@@ -57,6 +59,21 @@ class SpacingFilter {
  private:
   bool after_unspaced_ = false;
   std::size_t spaces_ = 0;  // held since that character
+};
+
+// Ends the text before the first of some strings to be complete; of two that end together, before the longer.
+class StopFilter {
+ public:
+  using Stops = std::vector<std::string>;  // none is empty
+
+  explicit StopFilter(std::shared_ptr<const Stops> stops) : stops_(std::move(stops)) {}
+  void feed(std::string& text, bool final);
+  const std::string* stopped() const { return stopped_; }
+
+ private:
+  std::shared_ptr<const Stops> stops_;
+  const std::string* stopped_ = nullptr;
+  std::string held_;  // the longest end of the text that starts one of them
 };
 
 }  // namespace vocable

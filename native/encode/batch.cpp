@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kChunkCharacters = 1 << 15;  // a few tenths of a millisecond, which evens out
 constexpr std::size_t kChunksForThread = 4;        // fewer are done before it has started
+constexpr std::size_t kTracingCost = 4;            // how many times smaller a chunk is when it is traced
 constexpr std::size_t kRowOverhead = 8;            // what an empty row costs, in characters
 
 struct Chunk {
@@ -99,12 +100,13 @@ struct alignas(64) Worker {
 };
 
 // Adds the characters of all to `total`.
-std::vector<Chunk> make_chunks(std::span<const Text> texts, std::size_t& total) {
+std::vector<Chunk> make_chunks(std::span<const Text> texts, std::size_t& total,
+                               std::size_t chunk_size = kChunkCharacters) {
   std::vector<Chunk> chunks;
   for (std::size_t row = 0; row < texts.size();) {
     const std::size_t first = row;
     std::size_t size = 0;
-    while (row < texts.size() && size < kChunkCharacters) size += texts[row++].size + kRowOverhead;
+    while (row < texts.size() && size < chunk_size) size += texts[row++].size + kRowOverhead;
     total += size;
     chunks.push_back({first, row});
   }
@@ -191,6 +193,39 @@ Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const Enc
     for (std::size_t& row : report->rows)
       row = std::size_t(std::ranges::upper_bound(first_shards, row) - first_shards.begin()) - 1;
     report->rows.erase(std::unique(report->rows.begin(), report->rows.end()), report->rows.end());
+  }
+  return rows;
+}
+
+Rows locate_batch(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads,
+                  std::optional<spec::Spec::Trim> trim) {
+  encoder.check_encodes();
+  std::size_t characters = 0;
+  const std::vector<Chunk> chunks = make_chunks(texts, characters, kChunkCharacters / kTracingCost);
+  std::vector<Rows> parts(chunks.size());  // whose offsets are the ends alone
+  parallel_for(chunks.size(), threads, *options.interrupt, [&](std::size_t task, unsigned) {
+    const Encoder::Lease scratch(encoder);
+    Rows part;
+    for (const Text& text : texts.first(chunks[task].end_row).subspan(chunks[task].first_row)) {
+      for (const TracedToken& token : encoder.trace(text, options, *scratch, {trim, &part.departs_from_tokenizers})) {
+        if (token.lost) encoder.check_may_lose(*token.lost);
+        if (token.id == kNoId) continue;
+        const Range origin = token.word < 0 ? Range{0, 0} : token.origin;
+        const std::array values{std::int32_t(origin.begin), std::int32_t(origin.end), token.word};
+        part.ids.push_back(token.id);
+        for (const int i : {0, 1, 2}) part.positions[i].push_back(values[i]);
+      }
+      part.offsets.push_back(std::int64_t(part.ids.size()));
+    }
+    parts[task] = std::move(part);
+  });
+  Rows rows;
+  rows.offsets.push_back(0);
+  for (Rows& part : parts) {
+    for (const std::int64_t end : part.offsets) rows.offsets.push_back(std::int64_t(rows.ids.size()) + end);
+    rows.ids.append(part.ids.data(), part.ids.size());
+    for (const int i : {0, 1, 2}) rows.positions[i].append(part.positions[i].data(), part.ids.size());
+    rows.departs_from_tokenizers |= std::exchange(part, {}).departs_from_tokenizers;
   }
   return rows;
 }

@@ -20,33 +20,45 @@ void prefetch_text(const Text& text) {
 
 class TraceSink final : public Sink {
  public:
-  TraceSink(const Segmenter& segmenter, ModelScratch& scratch, std::vector<TracedToken>& tokens)
-      : segmenter_(segmenter), scratch_(scratch), tokens_(tokens) {}
+  TraceSink(const Segmenter& segmenter, ModelScratch& scratch, std::vector<TracedToken>& tokens, bool model_cuts_words)
+      : segmenter_(segmenter), scratch_(scratch), tokens_(tokens), model_cuts_words_(model_cuts_words) {}
 
   void token(Id id, const Span& matched) override {
-    if (id != kNoId) return tokens_.push_back({id, origin_of(matched), std::nullopt, std::string(matched.text)});
-    tokens_.push_back({segmenter_.unknown_id(), origin_of(matched), std::string(matched.text)});
+    id != kNoId ? tokens_.push_back({id, origin_of(matched), std::nullopt, std::string(matched.text), word_})
+                : lose(matched.text, matched);
+    ++word_;
   }
 
   void spans(const Span& whole, std::span<const Range> ranges) override {
     for (const Range range : ranges) {
       const Span span = whole.slice(range.begin, range.end);
       segmenter_.model().segment_span(span.text, nullptr, scratch_);
+      const std::span<const Piece> pieces = scratch_.pieces.view();
+      const std::size_t first = tokens_.size();
       segmenter_.resolve(
-          span.text, scratch_.pieces.view(),
+          span.text, pieces,
           [&](Id id, std::uint32_t begin, std::uint32_t end) {
-            tokens_.push_back({id, origin_of(span.slice(begin, end)), std::nullopt});
+            tokens_.push_back({id, origin_of(span.slice(begin, end)), std::nullopt, {}, word_});
           },
-          [&](std::string_view lost, std::uint32_t begin, std::uint32_t end) {
-            tokens_.push_back({segmenter_.unknown_id(), origin_of(span.slice(begin, end)), std::string(lost)});
-          });
+          [&](std::string_view lost, std::uint32_t begin, std::uint32_t end) { lose(lost, span.slice(begin, end)); });
+      falls_back |= tokens_.size() - first > pieces.size();
+      for (std::size_t i = first + 1; model_cuts_words_ && i < tokens_.size(); ++i) tokens_[i].word = ++word_;
+      ++word_;
     }
   }
 
+  bool falls_back = false;  // byte tokens stood in for text that the model left uncovered
+
  private:
+  void lose(std::string_view lost, const Span& span) {
+    tokens_.push_back({segmenter_.unknown_id(), origin_of(span), std::string(lost), {}, word_});
+  }
+
   const Segmenter& segmenter_;
   ModelScratch& scratch_;
   std::vector<TracedToken>& tokens_;
+  bool model_cuts_words_;
+  std::int32_t word_ = 0;
 };
 
 // The special tokens that are not sought under their own spelling, and the text that each is sought as.
@@ -93,6 +105,7 @@ Encoder::Encoder(const spec::Spec& spec, FastPaths allowed, const HostRegex& hos
       after_each_(spec.after_each),
       trim_(spec.trim_offsets),
       refuses_unknown_(spec.unknown.refuse),
+      model_cuts_words_(plan_.step_count != spec.steps.size()),
       normalized_special_(normalized_special_tokens(spec)),
       cache_bytes_(cache_bytes) {
   if (plan_.paths[kDirectCjk]) isolated_.emplace(plan_.isolated);
@@ -150,11 +163,11 @@ std::string Encoder::normalized(const Text& text) const {
 
 void Encoder::segment(const Text& text, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids) const {
   const auto run_steps = [&](Sink&& sink) {
-    pipeline_.run(text, {options.allow_special, false, options.interrupt}, scratch.pipeline, sink);
+    pipeline_.run(text, {options.allow_special, false, options.interrupt, options.continues}, scratch.pipeline, sink);
   };
   if (options.sampler || !plan_.paths[kWordCache]) {
     run_steps(PlainEncoder(plan_.segmenter, options.sampler, scratch, ids));
-  } else if (!encode_directly(text, scratch, ids)) {
+  } else if (options.continues || !encode_directly(text, scratch, ids)) {
     run_steps(CachedEncoder(plan_, scratch, ids));
   }
 }
@@ -228,7 +241,7 @@ std::string Encoder::special_text(std::string_view token) const {
 }
 
 // As tokenizers does it: by the spaces in the token, whatever they came from.
-void Encoder::trim_offsets(std::span<TracedToken> tokens) const {
+void Encoder::trim_offsets(spec::Spec::Trim trim, std::span<TracedToken> tokens) const {
   for (TracedToken& token : tokens) {
     if (token.lost) continue;
     const std::string text = token.matched.empty() ? vocabulary_->spelled(token.id) : token.matched;
@@ -238,7 +251,7 @@ void Encoder::trim_offsets(std::span<TracedToken> tokens) const {
                trailing = size - std::uint32_t(count_chars(strip_end(text, is_space)));
     auto& [begin, end] = token.origin;
     const bool is_prefix =
-        trim_ == spec::Spec::Trim::kSpacesButPrefix && leading == 1 && (&token == tokens.data() || begin == 0);
+        trim == spec::Spec::Trim::kSpacesButPrefix && leading == 1 && (&token == tokens.data() || begin == 0);
     if (!is_prefix) begin = std::min(begin + leading, end);
     if (end >= trailing) end = std::max(end - trailing, begin);
   }
@@ -249,8 +262,10 @@ bool Encoder::encode_directly(const Text& text, Scratch& scratch, Buffer<Id>& id
   return plan_.paths[kDirectChars] && DirectChars(plan_, pipeline_, scratch, ids).encode(text);
 }
 
-std::vector<TracedToken> Encoder::trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const {
+std::vector<TracedToken> Encoder::trace(const Text& text, const EncodeOptions& options, Scratch& scratch,
+                                        const TraceOptions& how) const {
   std::vector<TracedToken> tokens;
+  tokens.reserve(std::min<std::size_t>(text.size / 2, 1024));
   const auto add_template = [&](const std::vector<Id>& ids, std::size_t at) {
     for (std::size_t i = 0; options.add_special && i < ids.size(); ++i)
       tokens.push_back({ids[i], {std::uint32_t(at), std::uint32_t(at)}, std::nullopt});
@@ -258,9 +273,15 @@ std::vector<TracedToken> Encoder::trace(const Text& text, const EncodeOptions& o
   add_template(before_, 0);
   const std::size_t first = tokens.size();
   scratch.model.interrupt = options.interrupt;
-  TraceSink sink(plan_.segmenter, scratch.model, tokens);
-  pipeline_.run(text, {options.allow_special, true, options.interrupt}, scratch.pipeline, sink);
-  if (trim_ != spec::Spec::Trim::kNo) trim_offsets(std::span(tokens).subspan(first));
+  TraceSink sink(plan_.segmenter, scratch.model, tokens, model_cuts_words_);
+  pipeline_.run(text, {options.allow_special, true, options.interrupt, options.continues, how.departs_from_tokenizers},
+                scratch.pipeline, sink);
+  // tokenizers gives each byte of a unigram's fallback the whole run, and moves later tokens back over dropped text.
+  const auto is_dropped = [](const TracedToken& token) { return token.id == kNoId; };
+  if (how.departs_from_tokenizers && (sink.falls_back || std::ranges::any_of(tokens, is_dropped)))
+    *how.departs_from_tokenizers = true;
+  if (const auto trim = how.trim.value_or(trim_); trim != spec::Spec::Trim::kNo)
+    trim_offsets(trim, std::span(tokens).subspan(first));
   if (options.add_special && !after_each_.empty()) {
     add_after_each<TracedToken>(
         after_each_, tokens, first, [](const TracedToken& token) { return token.id != kNoId; },

@@ -19,6 +19,7 @@ struct TracedToken {
   Range origin;  // in characters
   std::optional<std::string> lost;
   std::string matched = {};  // of an added token, with the whitespace that it took
+  std::int32_t word = -1;    // the number of its pre-token or added token; none for the template's ids
 };
 
 // The most bytes that one thread's word cache takes in a long job, for every Encoder. A short job takes at most
@@ -61,7 +62,8 @@ class Encoder {
   void encode(std::span<const Text> texts, const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids,
               std::int64_t* ends) const;
   // The same ids with their origins. Each pre-token goes to the model whole, and nothing is cached.
-  std::vector<TracedToken> trace(const Text& text, const EncodeOptions& options, Scratch& scratch) const;
+  std::vector<TracedToken> trace(const Text& text, const EncodeOptions& options, Scratch& scratch,
+                                 const TraceOptions& how = {}) const;
 
   // Throws UnsupportedError, naming this text that no token covers, if the Spec refuses such text.
   void check_may_lose(std::string_view lost) const;
@@ -83,7 +85,7 @@ class Encoder {
   void finish(const EncodeOptions& options, Scratch& scratch, Buffer<Id>& ids, std::size_t first) const;
   bool encode_directly(const Text& text, Scratch& scratch, Buffer<Id>& ids) const;
 
-  void trim_offsets(std::span<TracedToken> tokens) const;
+  void trim_offsets(spec::Spec::Trim trim, std::span<TracedToken> tokens) const;
 
   Plan plan_;
   Pipeline pipeline_;
@@ -91,7 +93,7 @@ class Encoder {
   SharedVocabulary vocabulary_;
   std::vector<Id> before_, after_, after_each_;
   spec::Spec::Trim trim_;
-  bool refuses_unknown_;
+  bool refuses_unknown_, model_cuts_words_;
   std::map<std::string, std::string, std::less<>> normalized_special_;
   std::optional<std::string> refusal_;
   std::size_t cache_bytes_;

@@ -16,6 +16,12 @@ struct EncodeOptions {
   Interrupt* interrupt = nullptr;
   bool keep_lost = false;  // leave the numbers of lost text among the ids; Scratch::lost has them until the next text
   Sampler* sampler = nullptr;
+  bool continues = false;  // as in RunOptions, and only for one text
+};
+
+struct TraceOptions {
+  std::optional<spec::Spec::Trim> trim = {};  // in place of the Spec's
+  bool* departs_from_tokenizers = nullptr;    // as in RunOptions
 };
 
 // A word of a group that was cut into parts.

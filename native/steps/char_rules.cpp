@@ -51,9 +51,10 @@ class CharRules final : public Step {
 
   void run(const Span& span, const Next& next) const override {
     Writer writer(span, next);
+    const bool continues = next.continues(span);
     for (std::size_t at = 0; at < span.text.size();) {
-      if (!span.origins) at = write_simple(span.text, at, writer.raw());
-      if (at < span.text.size()) at = write_one(span.text, at, writer);
+      if (!span.origins && !continues) at = write_simple(span.text, at, writer.raw());
+      if (at < span.text.size()) at = write_one(span.text, at, continues, writer);
     }
     if (squeeze_ && writer.text().ends_with(' ')) writer.drop_last(1);
     writer.finish();
@@ -134,15 +135,15 @@ class CharRules final : public Step {
   }
 
   // The general way, for the character at `at`. Returns its end.
-  std::size_t write_one(std::string_view text, std::size_t at, Writer& writer) const {
+  std::size_t write_one(std::string_view text, std::size_t at, bool continues, Writer& writer) const {
     Char c = read_char(text.data() + at);
     const std::size_t end = at + c.size;
     const bool minds_sigma = c.code == kCapitalSigma && !rules_.empty() && rules_[0].kind == CharRule::kLower;
     const std::u32string result = apply(minds_sigma && is_final_sigma(text, at, end) ? kFinalSigma : c.code);
     for (std::size_t i = 0; i < result.size(); ++i) {
       const bool blank = squeezes(result[i]);
-      if (blank && (writer.text().empty() || writer.text().back() == ' ')) continue;
-      const bool added = result[i] == ' ' && result.size() > 1;
+      if (blank && (writer.text().empty() ? !continues : writer.text().back() == ' ')) continue;
+      const bool added = result[i] == ' ' && result.size() > 1 && !writer.follows_tokenizers();
       writer.put(blank ? U' ' : result[i], added && i != 0 ? end : at, added && i == 0 ? at : end);
     }
     return end;

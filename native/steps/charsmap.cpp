@@ -174,13 +174,15 @@ class PieceNormalize final : public Step {
     const std::string_view text = span.text;
     const bool squeeze = options_.remove_extra_whitespaces;
     std::size_t at = 0;
-    for (CharsMap::Match first; squeeze && at < text.size() && (first = piece_at(text, at)).replacement == " ";)
+    const bool opens = !next.continues(span);
+    for (CharsMap::Match first;
+         squeeze && opens && at < text.size() && (first = piece_at(text, at)).replacement == " ";)
       at += first.size;
     if (at == text.size()) return;
 
     Writer writer(span, next);
-    if (options_.add_dummy_prefix && !options_.whitespace_as_suffix) writer.put(space_, at, at);
-    bool drop_space = squeeze;
+    if (options_.add_dummy_prefix && !options_.whitespace_as_suffix && opens) writer.put(space_, at, at);
+    bool drop_space = squeeze && opens;
     while (at < text.size()) {
       const std::size_t plain = drop_space && text[at] == ' ' ? at : skip_unchanged(text, at);
       if (plain != at) {
@@ -274,12 +276,20 @@ class GraphemeMap final : public Step {
   void run(const Span& span, const Next& next) const override {
     const std::string_view text = span.text;
     Writer writer(span, next);
-    std::size_t done = 0;
+    std::size_t done = 0, grown = 0;  // the ends of the last grapheme replaced, and of the last that became longer
     const auto replaced = [&](std::size_t begin, std::size_t size) {
       const CharsMap::Match match = map_.find(text.substr(begin, size), false);
       if (match.size == 0) return false;
       writer.copy(done, begin);
-      writer.put(match.replacement, begin, done = begin + size);
+      done = begin + size;
+      if (!writer.follows_tokenizers()) return writer.put(match.replacement, begin, done), true;
+      // tokenizers books a character that is dropped on the one before, and shifts the rest if there is none.
+      if (match.replacement.empty() && (writer.text().empty() || begin == grown))
+        *next.options().departs_from_tokenizers = true;
+      for (std::size_t at = 0; at < match.replacement.size(); at += char_size(match.replacement[at])) {
+        if (begin == done) grown = done;
+        writer.put_aligned(read_char(&match.replacement[at]).code, begin, begin < done);
+      }
       return true;
     };
     // Graphemes are found only around a key, from the last place that must be the start of one.

@@ -14,7 +14,7 @@ class Strip final : public Step {
   void run(const Span& span, const Next& next) const override {
     if (next.options().keeps_ends) return next.span(span);
     const auto is_space = options_.python_spaces ? unicode::is_python_space : unicode::is_space;
-    const std::string_view rest = options_.left ? strip_start(span.text, is_space) : span.text;
+    const std::string_view rest = options_.left && !next.continues(span) ? strip_start(span.text, is_space) : span.text;
     const std::size_t begin = span.text.size() - rest.size();
     Span stripped = span.slice(begin, begin + (options_.right ? strip_end(rest, is_space) : rest).size());
     stripped.opens_text = span.opens_text;
@@ -40,6 +40,7 @@ class Affix final : public Step {
   void run_on_empty_text(const Span& nothing, const Next& next) const override { run(nothing, next); }
 
   void run(const Span& span, const Next& next) const override {
+    if (!at_end_ && next.continues(span)) return next.span(span);
     Writer writer(span, next);
     if (!at_end_) writer.put(text_, 0, 0);
     writer.copy(0, span.text.size());
@@ -63,7 +64,8 @@ class Replace final : public Step {
     for_each_batch(*matcher_, span, next, [&](std::span<const Range> matches) {
       for (const Range match : matches) {
         writer.copy(done, match.begin);
-        writer.put(text_, match.begin, match.end);
+        const bool takes_last = writer.follows_tokenizers() && match.begin != match.end;
+        writer.put(text_, takes_last ? match.end - 1 : match.begin, match.end);
         done = match.end;
         any = true;
       }
@@ -91,7 +93,7 @@ class MarkSpaces final : public Step {
     Writer writer(span, next);
     const bool wanted =
         prepend_ == spec::MarkSpaces::kAlways || (prepend_ == spec::MarkSpaces::kFirst && span.opens_text);
-    if (wanted && text[0] != ' ' && !text.starts_with(marker_)) writer.put(written_, 0, 0);
+    if (wanted && !next.continues(span) && text[0] != ' ' && !text.starts_with(marker_)) writer.put(written_, 0, 0);
     std::size_t done = 0;
     for (std::size_t at; changed_ != written_ && (at = text.find(changed_, done)) != text.npos;) {
       writer.copy(done, at);
@@ -105,7 +107,8 @@ class MarkSpaces final : public Step {
   // Words with no space or marker in them only get one in front, and go on together.
   void run_each(const Span& whole, std::span<const Range> ranges, const Next& next) const override {
     const std::string_view all = whole.text.substr(ranges.front().begin, ranges.back().end - ranges.front().begin);
-    if (prepend_ != spec::MarkSpaces::kAlways || written_ != " " || whole.origins || all.find(marker_) != all.npos)
+    if (prepend_ != spec::MarkSpaces::kAlways || written_ != " " || whole.origins || next.continues(whole) ||
+        all.find(marker_) != all.npos)
       return Step::run_each(whole, ranges, next);
     StepScratch& scratch = next.scratch();
     char* const text = scratch.text.resize(all.size() + ranges.size());

@@ -2,6 +2,7 @@
 // the next.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -64,17 +65,25 @@ struct AllowedSpecial {
   using Texts = std::set<std::string, std::less<>>;
 
   bool all = false;
-  const Texts* only = nullptr;  // besides
+  const Texts* only = nullptr;               // besides
+  std::span<const std::uint32_t> ends = {};  // and when tracing, those that end at one of these characters, in order
 
-  bool any() const { return all || only; }
-  bool has(std::string_view text) const { return all || (only && only->contains(text)); }
+  bool any() const { return all || only || !ends.empty(); }
+  bool has(std::string_view text, const Span& matched) const {
+    return all || (only && only->contains(text)) ||
+           (matched.origins && std::ranges::binary_search(ends, matched.origins[matched.text.size() - 1].end));
+  }
 };
 
 struct RunOptions {
   AllowedSpecial allow_special = {};
   bool trace = false;              // fill Span::origins
   Interrupt* interrupt = nullptr;  // polled during a long text
-  bool keeps_ends = false;         // the text is from the middle of a longer one, so Strip leaves it alone
+  bool continues = false;          // the text follows another: nothing is put before it, and a first space stays
+  // If set, origins follow Hugging Face's tokenizers, where each character comes from one other. It is set to true for
+  // a text on which their bookkeeping slips, as these origins do not.
+  bool* departs_from_tokenizers = nullptr;
+  bool keeps_ends = false;  // the text is from the middle of a longer one, so Strip leaves it alone
 };
 
 class Step;
@@ -91,6 +100,7 @@ class Next {
 
   StepScratch& scratch() const { return *scratch_; }
   const RunOptions& options() const { return options_; }
+  bool continues(const Span& span) const { return options_.continues && span.opens_text; }
   void poll() const {
     if (options_.interrupt) options_.interrupt->poll();
   }

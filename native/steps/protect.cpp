@@ -31,12 +31,14 @@ class Protect final : public Step {
 
   void run(const Span& span, const Next& next) const override {
     const AllowedSpecial allowed = next.options().allow_special;
-    const auto is_allowed = [&](const ProtectedToken& token) { return !token.special || allowed.has(token.text); };
+    const auto is_allowed = [&](const ProtectedToken& token, std::size_t at) {
+      return !token.special || allowed.has(token.text, span.slice(at, at + token.text.size()));
+    };
     if (all_special_ && !allowed.any()) return next.span(span);
     const std::string_view text = span.text;
     if (whole_) {
       const Trie::Match match = trie_.longest(text);
-      const bool is_token = match.size == text.size() && is_allowed(tokens_[match.id]);
+      const bool is_token = match.size == text.size() && is_allowed(tokens_[match.id], 0);
       return is_token ? next.token(tokens_[match.id].id, span) : next.span(span);
     }
 
@@ -46,7 +48,7 @@ class Protect final : public Step {
       const Trie::Match match = trie_.longest(text.substr(at));
       const ProtectedToken* token = match.id == kNoId ? nullptr : &tokens_[match.id];
       std::size_t begin = at, end = at + match.size;
-      if (token && !is_allowed(*token)) {
+      if (token && !is_allowed(*token, at)) {
         at = end;  // plain text, and no other token is sought inside it
       } else if (!token || (token->single_word && touches_word(text, begin, end))) {
         ++at;

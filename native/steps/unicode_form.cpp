@@ -14,6 +14,7 @@ struct Part {
   char32_t code;
   std::uint8_t combining;
   std::uint32_t begin, end;  // in the source
+  int starts;                // how many characters of the source have their first part in this one
 };
 
 void order_marks(std::vector<Part>& parts) {
@@ -31,7 +32,7 @@ void compose_parts(std::vector<Part>& parts) {
   for (const Part part : parts) {
     const bool is_unblocked = starter && (starter == &parts[kept - 1] || parts[kept - 1].combining < part.combining);
     if (const char32_t composed = is_unblocked ? unicode::compose(starter->code, part.code) : 0) {
-      *starter = {composed, 0, starter->begin, std::max(starter->end, part.end)};
+      *starter = {composed, 0, starter->begin, std::max(starter->end, part.end), starter->starts + part.starts};
       continue;
     }
     parts[kept] = part;
@@ -63,18 +64,23 @@ class UnicodeForm final : public Step {
       if (compose_ && at > done) at -= read_char_before(&text[at]).size;  // marks may join it
       writer.copy(done, at);
       parts.clear();
+      std::size_t aligned = at;
       for (Char c; at < end; at += c.size) {
         c = read_char(&text[at]);
         codes.clear();
         unicode::append_decomposed(c.code, compatible_, codes);
-        for (const char32_t code : codes) {
-          parts.push_back({code, unicode::combining_class(code), std::uint32_t(at), std::uint32_t(at + c.size)});
+        for (const char32_t& code : codes) {
+          parts.push_back({code, unicode::combining_class(code), std::uint32_t(at), std::uint32_t(at + c.size),
+                           &code == codes.data()});
         }
         if (at % (1 << 16) < c.size) next.poll();
       }
       order_marks(parts);
       if (compose_) compose_parts(parts);
-      for (const Part& part : parts) writer.put(part.code, part.begin, part.end);
+      for (const Part& part : parts) {
+        writer.follows_tokenizers() ? writer.put_aligned(part.code, aligned, part.starts)
+                                    : writer.put(part.code, part.begin, part.end);
+      }
       done = end;
     }
     writer.copy(done, text.size());

@@ -38,13 +38,23 @@ class Writer {
     if (!source_.origins || text.empty()) return;
     const std::uint32_t point =
         begin < source_.text.size() || begin == 0 ? source_.origins[begin].begin : source_.origins[begin - 1].end;
-    const Range origin = begin == end ? Range{point, point} : origin_of(source_.slice(begin, end));
+    Range origin = begin == end ? Range{point, point} : origin_of(source_.slice(begin, end));
+    if (begin == end && follows_tokenizers() && !source_.text.empty()) origin = source_.origins[begin - (begin != 0)];
     scratch_.origins.grow_to(std::fill_n(scratch_.origins.room(text.size()), text.size(), origin));
   }
 
   void put(char32_t code, std::size_t begin, std::size_t end) {
     char bytes[4];
     put(std::string_view(bytes, std::size_t(write_char(bytes, code) - bytes)), begin, end);
+  }
+
+  bool follows_tokenizers() const { return next_.options().departs_from_tokenizers; }
+
+  // `code` as tokenizers aligns it: in place of the `count` characters at `at`, which it passes, it comes from the
+  // first of them. In place of none, it comes from the character before.
+  void put_aligned(char32_t code, std::size_t& at, int count) {
+    put(code, at, at + (count > 0));
+    for (; count > 0; --count) at += char_size(source_.text[at]);
   }
 
   std::string_view text() const { return {scratch_.text.data(), scratch_.text.size()}; }

@@ -104,5 +104,5 @@ def test_threads_fill_an_array_as_one_does():
     cutting = {"max_length": None, "truncation": "longest_first", "truncation_side": "right"}
     padding = {"pad_id": 0, "width": None, "multiple_of": 1, "padding_side": "left"}
     layout = make_layout(template_of(tok.spec, pair=False), **cutting, **padding)
-    arrays, _ = layout.arrange(batch.native, None, range(4), True, 3)
+    arrays, *_ = layout.arrange(batch.native, None, range(4), True, 3)
     assert [array.tolist() for array in arrays] == layout.arrange(batch.native, None, range(4), False, 1)[0]

@@ -183,7 +183,9 @@ class BaseTokenizer:
 
     # Text to ids
 
-    def encode(self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False) -> list[int]:
+    def encode(
+        self, text: str, *, allow_special: AllowSpecial = False, add_special: bool = False, continuation: bool = False
+    ) -> list[int]:
         """Return the ids of `text`: the same that the file's own tool gives. Nothing is padded or cut short.
 
         Args:
@@ -191,6 +193,8 @@ class BaseTokenizer:
             allow_special: Whether special tokens that are spelled in the text become their ids: all for True, or only
                 those in a set. Otherwise they are plain text, so that a user's input cannot end a prompt.
             add_special: Whether the file's template, such as `[CLS] ... [SEP]`, goes around the ids.
+            continuation: Whether the text goes on from an earlier one. No `▁` or space is then put in front of it, and
+                a space that it starts with is kept.
 
         Raises:
             UnsupportedError: The table only decodes, or the text is unknown and the file's own tool fails on it.
@@ -203,7 +207,9 @@ class BaseTokenizer:
             >>> tok.encode("Hello<|endoftext|>", allow_special=True)
             [15947, 50257]
         """
-        return self._encoder.encode(text, allow_special=allow_special, add_special=add_special)
+        return self._encoder.encode(
+            text, allow_special=allow_special, add_special=add_special, continuation=continuation
+        )
 
     def encode_batch(
         self,
@@ -213,6 +219,7 @@ class BaseTokenizer:
         allow_special: AllowSpecial = False,
         add_special: bool = False,
         loss: bool = False,
+        positions: bool = False,
     ) -> batches.Batch:
         """Return `encode` of each text, worked out on several cores without the GIL.
 
@@ -222,6 +229,7 @@ class BaseTokenizer:
             allow_special: As for `encode`.
             add_special: As for `encode`.
             loss: Whether the result's `loss` says which text became unknown or was dropped.
+            positions: Whether the result has `char_spans` and `word_ids`, which takes several times as long.
 
         Examples:
             >>> vocable.load("whisper").encode_batch(["Hello world", "Hello"]).tolist()
@@ -230,11 +238,16 @@ class BaseTokenizer:
         options = thread_count(threads), allow_special, bool(add_special), bool(loss)
         if type(texts) is not list and hasattr(type(texts), "columns"):  # pandas would give the names of its columns
             raise WrongTypeError("encode_batch needs one column of a table, such as table['text'], not the table")
-        result = self._encoder.encode_arrow(texts, *options) if type(texts) is not list and _is_arrow(texts) else None
-        if result is None:
+        is_arrow = type(texts) is not list and not positions and _is_arrow(texts)
+        if (result := self._encoder.encode_arrow(texts, *options) if is_arrow else None) is None:
             if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
                 raise WrongTypeError(f"encode_batch needs a list of str, not {shown(texts)}. For one text, use encode.")
-            result = self._encoder.encode_batch(texts if type(texts) is list else _to_list(texts), *options)
+            listed = texts if type(texts) is list else _to_list(texts)
+            if positions:
+                lost = self._encoder.encode_batch(listed, *options)[1] if loss else None
+                result = self._encoder.locate_batch(listed, *options[:3], None, []), lost
+            else:
+                result = self._encoder.encode_batch(listed, *options)
         rows, lost = result
         return batches.Batch(rows, batches.Loss(*lost) if lost else None)
 
@@ -531,7 +544,13 @@ class BaseTokenizer:
         return [self.decode(row, skip_special=skip_special, errors=errors, spacing=spacing) for row in rows]
 
     def stream(
-        self, prompt: Ids = (), *, skip_special: bool = False, errors: str | None = None, spacing: Spacing | None = None
+        self,
+        prompt: Ids = (),
+        *,
+        skip_special: bool = False,
+        errors: str | None = None,
+        spacing: Spacing | None = None,
+        stop: str | Iterable[str] = (),
     ) -> Stream:
         """Return a Stream that decodes ids as they come, with `push`, `flush`, `copy` and `reset`.
 
@@ -541,19 +560,38 @@ class BaseTokenizer:
 
         Args:
             prompt: The ids that came before, whose text is not given.
-            skip_special: As for `decode`.
+            skip_special: As for `decode`. It also passes over the unused ids of a padded output layer.
             errors: As for `decode`.
             spacing: As for `decode`.
+            stop: Strings that end the text. The stream gives what comes before the first of them to be complete, names
+                that one in `stopped`, and gives nothing more. It also holds back text that could still start one.
 
         Raises:
             IdError: An id is not in the vocabulary.
+            UsageError: A stop string is empty, or holds half of a surrogate pair.
 
         Examples:
             >>> stream = vocable.load("whisper").stream()
             >>> stream.push(15947), stream.push(1002), stream.flush()
             ('Hello', ' world', '')
         """
-        return self._decoder.stream(prompt, skip_special, errors, spacing)
+        stops = _check_strings([stop] if isinstance(stop, str) else stop, "a stop string")
+        for text in stops:
+            if not text or text.encode(errors="replace").decode() != text:
+                raise UsageError(f"a stop string must be one or more whole characters, not {shown(text)}")
+        return self._decoder.stream(prompt, skip_special, errors, spacing, stops)
+
+    def byte_vocabulary(self) -> list[bytes]:
+        """Return the bytes that each id adds in the middle of a text, as a constrained decoder needs them.
+
+        A special token, the unknown token and an id that has no token stand for no text, and are empty.
+
+        Examples:
+            >>> pieces = vocable.load("whisper").byte_vocabulary()
+            >>> pieces[1002], pieces[50257]
+            (b' world', b'')
+        """
+        return self._decoder.byte_vocabulary()
 
     def token_bytes(self, ids: Ids, *, skip_special: bool = False) -> list[bytes]:
         """Return what each id adds to the decoded bytes where it stands, separators and broken bytes included.
@@ -713,9 +751,9 @@ def _to_list(texts: Iterable[str]) -> list[str]:
     return list(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
 
 
-def _check_strings(tokens: Iterable[str]) -> list[str]:
+def _check_strings(tokens: Iterable[str], noun: str = "a token") -> list[str]:
     listed: list[Any] = list(tokens) if isinstance(tokens, Iterable) else [tokens]
     for token in listed:
         if not isinstance(token, str):
-            raise WrongTypeError(f"a token must be a str, not {shown(token)}")
+            raise WrongTypeError(f"{noun} must be a str, not {shown(token)}")
     return listed

@@ -10,7 +10,7 @@ from vocable._native import _core
 from vocable._util.extras import LateModule, require
 from vocable._util.options import option
 from vocable.engine import padding
-from vocable.errors import WrongTypeError, shown
+from vocable.errors import UsageError, WrongTypeError, shown
 from vocable.spec import Spec
 
 if TYPE_CHECKING:
@@ -64,6 +64,26 @@ class Batch:
             self._offsets = self.native.offsets()
         return self._offsets
 
+    @property
+    def char_spans(self) -> npt.NDArray[np.int32]:
+        """Each token's start and end in the characters of its text, beside `ids`. It needs `positions=True`.
+
+        The rules are those of tokenizers, which differ from `encode_with_offsets` in three ways. A template's token
+        lies from 0 to 0, a `▁` that is put in front lies on the first character, and a character that a normalizer
+        made of several lies on one of them.
+        """
+        return np.stack(self._get_positions()[:2], axis=1)
+
+    @property
+    def word_ids(self) -> npt.NDArray[np.int32]:
+        """The number of each token's pre-token in its text, or -1 for a template's token. It needs `positions=True`."""
+        return self._get_positions()[2]
+
+    def _get_positions(self) -> list[npt.NDArray[np.int32]]:
+        if len(self.native.positions(0)) != self.native.id_count():
+            raise UsageError("this batch has no positions. Pass positions=True to encode_batch.")
+        return list(map(self.native.positions, range(3)))
+
     def __len__(self) -> int:
         return len(self.native)
 
@@ -84,7 +104,8 @@ class Batch:
         return f"<Batch of {len(self)} rows>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unpickle, (*self.native.to_bytes(), self.loss)
+        positions = [column.tobytes() for column in map(self.native.positions, range(3)) if len(column)]
+        return _unpickle, (*self.native.to_bytes(), self.loss, *positions)
 
     def tolist(self) -> list[list[int]]:
         """Return each row as a list.
@@ -123,6 +144,7 @@ class Batch:
         pair: Batch | None = None,
         template: Spec | None = None,
         max_length: int | None = None,
+        stride: int | None = None,
         truncation: Literal["longest_first", "only_first", "only_second"] = "longest_first",
         truncation_side: Literal["right", "left"] = "right",
         width: int | None = None,
@@ -139,12 +161,16 @@ class Batch:
             template: A tokenizer's `spec`, whose template goes around each text or pair and is never cut. Encode
                 without `add_special`.
             max_length: The most ids in a row.
+            stride: With it, what is cut off goes into further rows, which overlap by this many ids. The result's
+                overflow_to_sample_mapping then gives the row that each of these windows is from.
             truncation: Which text of a pair is cut.
             truncation_side: The end that is cut.
             width: What to pad to; by default the longest row.
             multiple_of: What to round the width up to.
             padding_side: The end that is padded.
-            columns: Any of input_ids, attention_mask, token_type_ids and special_tokens_mask.
+            columns: Any of input_ids, attention_mask, token_type_ids, special_tokens_mask and sequence_ids, which is
+                0 or 1 for a text's token. With `positions=True` there are also word_ids, and offset_mapping, which has
+                a start and an end for each token. Where tokenizers gives None, these have -1.
             tensors: "pt" gives torch tensors.
 
         Raises:
@@ -166,14 +192,23 @@ class Batch:
             width=width,
             multiple_of=multiple_of,
             padding_side=padding_side,
+            stride=stride,
         )
         wants_torch = padding.check_choice("tensors", tensors, ("np", "pt"))
-        numbers = [padding.check_choice("each of columns", name, tuple(padding.COLUMNS)) for name in columns]
-        arrays, _ = layout.arrange(self.native, None if pair is None else pair.native, numbers, True, 1)
+        names = list(columns)
+        for name in names:
+            padding.check_choice("each of columns", name, tuple(padding.COLUMNS))
+        numbers = [padding.COLUMNS[name] for name in names]
+        arrays, _, samples = layout.arrange(self.native, None if pair is None else pair.native, numbers, True, 1)
+        if stride is not None:
+            names, arrays = [*names, padding.SAMPLES], [*arrays, np.array(samples, np.int64)]
         if wants_torch:
             arrays = list(map(require("torch", extra="torch", purpose=option(tensors="pt")).from_numpy, arrays))
-        return dict(zip(columns, arrays, strict=True))
+        return dict(zip(names, arrays, strict=True))
 
 
-def _unpickle(ids: bytes, offsets: bytes, loss: Loss | None) -> Batch:
-    return Batch(_core.Rows.from_bytes(ids, offsets), loss)
+def _unpickle(ids: bytes, offsets: bytes, loss: Loss | None, *positions: bytes) -> Batch:
+    rows = _core.Rows.from_bytes(ids, offsets)
+    for column, values in enumerate(positions):
+        rows.set_positions(column, values)
+    return Batch(rows, loss)

@@ -11,6 +11,8 @@ from vocable.spec import PairTemplate, Spec
 
 # As the core numbers them, which is also the order that transformers lists them in.
 COLUMNS = {"input_ids": 0, "token_type_ids": 1, "attention_mask": 2, "special_tokens_mask": 3}
+COLUMNS |= {"sequence_ids": 4, "offset_mapping": 5, "word_ids": 7}
+SAMPLES = "overflow_to_sample_mapping"
 _SIDES = ("right", "left")
 _LENGTHS = range(2**31)
 
@@ -57,8 +59,11 @@ def make_layout(
     multiple_of: int,
     padding_side: str,
     pad_type_id: int = 0,
+    stride: int | None = None,
 ) -> _core.Layout:
     """Return the layout that `Batch.model_inputs` describes; with no `pad_id` it does not pad. Raises UsageError."""
+    if stride is not None and max_length is None:
+        raise UsageError("stride needs max_length, which is the length of a window")
     added = sum(not entry.is_text for entry in template)
     return _core.Layout(
         template,
@@ -71,6 +76,7 @@ def make_layout(
         bool(check_choice("padding_side", padding_side, _SIDES)),
         pad_id or 0,
         pad_type_id,
+        None if stride is None else check_integer("stride", stride, _LENGTHS),
     )
 
 

@@ -10,8 +10,9 @@ What vocable does not reproduce runs on transformers' own code, with its results
 how the work is divided.
 
 - Fast tokenizers, Whisper's included. On vocable: calls and `encode` for texts, pairs and targets; padding,
-  truncation, masks and type ids; lists, numpy and torch; `decode`, `batch_decode`. Stays with transformers:
-  offsets, overflow and `stride`, `is_split_into_words`, `return_length`, ragged arrays; `tokenize`; `word_ids`,
+  truncation, masks and type ids; offsets, overflow and `stride`; `word_ids` and `sequence_ids`; lists, numpy and
+  torch; `decode`, `batch_decode`. Stays with transformers: `is_split_into_words`, `return_length`, ragged arrays;
+  offsets where text is dropped or a unigram model falls back to bytes; `tokenize`;
   `tokens` and all else that reads `.encodings`, which encodes again when first asked; rendering chat templates, and
   `sanitize_control_tokens`; `pad`; `split_special_tokens` if an added token is not special; Whisper's handling of
   timestamps and prompts; ids outside the vocabulary.
@@ -30,8 +31,8 @@ It differs from the original in these ways.
   change a part that you took from it before the last call.
 - The last call's padding and truncation are not left set on the backend, so they are not saved in `tokenizer.json`.
 - Threads may share a tokenizer, each with its own padding and truncation.
-- `BatchEncoding` gets a class attribute that makes the list `.encodings` when it is first read. Results of other
-  tokenizers are not affected.
+- `BatchEncoding` gets a class attribute that makes the list `.encodings` when it is first read, and its `word_ids`
+  and `sequence_ids` are wrapped. Results of other tokenizers are not affected.
 - Pickling a `BatchEncoding` makes its `.encodings`. From a DataLoader's worker, return `dict(inputs)`.
 - `.unwrapped` has no template.
 """

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from vocable._util.extras import require
-from vocable.compat.transformers.base import Accelerated, LateEncodings, is_direct
+from vocable.compat.transformers.base import Accelerated, LateEncodings, answer_from_core, is_direct
 from vocable.compat.transformers.ctc import CtcTokenizer
 from vocable.compat.transformers.fast import FastTokenizer
 from vocable.errors import VocableWarning, WrongTypeError, shown
@@ -85,10 +85,12 @@ def _make_subclass(original: type) -> type | None:
         mixin = CtcTokenizer
     else:
         return None
-    transformers.BatchEncoding._encodings = LateEncodings()
+    if "_encodings" not in vars(result := transformers.BatchEncoding):
+        result._encodings = LateEncodings()
+        result.word_ids, result.sequence_ids = map(answer_from_core, (result.word_ids, result.sequence_ids))
     # vocable goes between a model's class and the base class, so the model's own methods still run first.
     # The name is kept because transformers saves it, and looks it up.
-    layer = type(mixin.__name__, (mixin, base), {"__module__": __name__, "_vocable_result": transformers.BatchEncoding})
+    layer = type(mixin.__name__, (mixin, base), {"__module__": __name__, "_vocable_result": result})
     members = {"__module__": original.__module__, "__doc__": original.__doc__, "__reduce_ex__": _reduce}
     bases = (layer,) if original is base else (original, layer)
     subclass: Any = type(original.__name__, bases, members | {"_vocable_original": original})

@@ -116,14 +116,27 @@ class BackendEngine(Engine):
 
     def takes(self, plan: Plan) -> bool:
         # With split_special_tokens, a special token that is passed over can still hide an added token that it overlaps.
-        return self._encodes and (plan.allow_special or self._all_special)
+        has_offsets = plan.trim is not None or "offset_mapping" not in plan.names
+        return self._encodes and has_offsets and (plan.allow_special or self._all_special)
+
+    def trim(self, settings: dict[str, Any]) -> int | None:
+        state = self._processor_state
+        processor = json.loads(state) if isinstance(state, bytes) else {}
+        members = processor.get("processors", [processor])
+        keeps_prefix = [it["add_prefix_space"] for it in members if it.get("trim_offsets")]
+        # tokenizers trims after it cuts, and keeps the space before whichever token is then the first.
+        moves_start = settings["stride"] is not None or settings["truncation_side"] == "left"
+        if len(keeps_prefix) > 1 or any("processors" in it for it in members) or (any(keeps_prefix) and moves_start):
+            return None
+        return len(keeps_prefix) + any(keeps_prefix)
 
     def encodings(self, plan: Plan, first: list[str], second: list[str] | None) -> Callable[[], list[Any]]:
         return partial(self._make_encodings, self._processor_state, plan, first, second)
 
     def _make_encodings(self, state: object, plan: Plan, first: list[str], second: list[str] | None) -> list[Any]:
         inputs = first if second is None else list(zip(first, second, strict=True))
-        return _encode(self.backend_as_built(state), inputs, plan)
+        made = _encode(self.backend_as_built(state), inputs, plan)
+        return made if plan.settings["stride"] is None else [it for row in made for it in (row, *row.overflowing)]
 
     def backend_as_built(self, processor_state: object) -> Any:
         """Return a backend like this engine's when it had that post-processor."""
@@ -138,7 +151,7 @@ def _encode(backend: Any, inputs: Sequence[Any], plan: Plan | None) -> list[Any]
     truncation = padding = None
     if plan and (given := plan.settings)["max_length"] is not None:
         truncation = {"max_length": given["max_length"], "strategy": given["truncation"]}
-        truncation["direction"] = given["truncation_side"]
+        truncation |= {"direction": given["truncation_side"], "stride": given["stride"] or 0}
     if plan and given["pad_id"] is not None:
         padding = {name: given[name] for name in ("pad_id", "pad_type_id", "pad_token")}
         padding |= {"direction": given["padding_side"], "length": given["width"]}

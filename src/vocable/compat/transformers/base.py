@@ -5,12 +5,13 @@ import threading
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from vocable._native import _core
 from vocable._util.extras import LateModule
-from vocable.engine.padding import COLUMNS, Entry, make_layout
+from vocable.engine.padding import COLUMNS, SAMPLES, Entry, make_layout
 from vocable.errors import UnsupportedError, VocableError, VocableWarning
 from vocable.tokenizer import Tokenizer, thread_count
 
@@ -19,14 +20,21 @@ if TYPE_CHECKING:
     Mixin = Any
 else:
     Mixin = object
+np: Any = LateModule("numpy")
 torch: Any = LateModule("torch")
 _transformers: Any = LateModule("transformers")
 
 # A call that turns on an option in _LEFT goes to transformers. vocable handles the options in _READ itself.
-_LEFT = {"stride", "is_split_into_words", "return_overflowing_tokens", "return_offsets_mapping", "return_length"}
+_LEFT = {"is_split_into_words", "return_length"}
 _READ = {"add_special_tokens", "padding_strategy", "truncation_strategy", "max_length", "pad_to_multiple_of"}
 _READ |= {"padding_side", "return_tensors", "return_token_type_ids", "return_attention_mask", "verbose"}
-_READ |= {"return_special_tokens_mask", "split_special_tokens"}
+_READ |= {
+    "return_special_tokens_mask",
+    "split_special_tokens",
+    "return_offsets_mapping",
+    "return_overflowing_tokens",
+    "stride",
+}
 _MOST_PLANS = 256
 _first = itemgetter(0)
 _THREADED_FROM = 64  # texts; with fewer, asking for the number of cores costs more than threads save
@@ -45,6 +53,7 @@ class Plan:
     add_special: bool
     allow_special: bool
     warns: bool  # about a row that is too long for the model
+    trim: int | None  # how offsets are trimmed, as the core numbers it; None if only transformers can give them
 
 
 class Engine:
@@ -71,12 +80,23 @@ class Engine:
         """Return whether vocable gives transformers' result for these options."""
         raise NotImplementedError
 
-    def encodings(self, plan: Plan, first: list[str], second: list[str] | None) -> Callable[[], list[Any]] | None:
-        """Return the function that makes what a BatchEncoding holds for `word_ids` and its like."""
+    def trim(self, settings: dict[str, Any]) -> int | None:
+        """Return the value for `Plan.trim`."""
         return None
+
+    def encodings(self, plan: Plan, first: list[str], second: list[str] | None) -> Callable[[], list[Any]] | None:
+        """Return the function that makes what a BatchEncoding holds for `char_to_token` and its like."""
+        return None
+
+    def locate(self, texts: list[str], plan: Plan) -> _core.Rows:
+        """Return the ids of `texts` with their positions."""
+        assert self.tok
+        return self.tok._encoder.locate_batch(texts, _count_threads(texts), plan.allow_special, False, plan.trim, [])
 
     def rows(self, texts: list[str], plan: Plan) -> _core.Rows | None:
         """Return the ids of `texts`, or None to leave them to transformers."""
+        if "offset_mapping" in plan.names:
+            return None if (rows := self.locate(texts, plan)).departs_from_tokenizers else rows
         assert self.tok
         return self.tok._encoder.encode_batch(texts, _count_threads(texts), plan.allow_special, False, False)[0]
 
@@ -174,24 +194,30 @@ class Accelerated(Mixin):  # type: ignore[misc]
             return None
         try:
             rows, pair_rows = engine.rows(first, plan), None if second is None else engine.rows(second, plan)
-            if rows is None:
+            if rows is None or (second is not None and pair_rows is None):
                 return None
             values: Any
-            values, widest = plan.layout.arrange(
+            values, widest, samples = plan.layout.arrange(
                 rows, pair_rows, plan.columns, plan.tensors is not None, _count_threads(first)
             )
         except VocableError:
             return None
+        if not widest and "offset_mapping" in plan.names:  # transformers' empty array has a dimension fewer
+            return None
         if plan.warns and widest > self.model_max_length:
             self._eventual_warn_about_too_long_sequence(range(widest), None, True)
+        names = plan.names
+        if samples:
+            names, values = [*names, SAMPLES], [*values, np.array(samples) if plan.tensors else samples]
         if plan.tensors == "pt":
             values = list(map(torch.from_numpy, values))
-        elif is_one and plan.tensors is None:
+        elif is_one and plan.tensors is None and not samples:
             values = map(_first, values)
         encodings = engine.encodings(plan, first, second)
         result = object.__new__(self._vocable_result)
-        result.data = dict(zip(plan.names, values))  # noqa: B905  (a keyword makes this call twice as slow)
+        result.data = dict(zip(names, values))  # noqa: B905  (a keyword makes this call twice as slow)
         result._vocable_encodings = encodings  # for `LateEncodings`
+        result._vocable_call = engine, plan, first, second  # for `answer_from_core`
         result._n_sequences = None if encodings is None else 1 + (second is not None)
         return result
 
@@ -210,7 +236,10 @@ class Accelerated(Mixin):  # type: ignore[misc]
             return None
         if tensors == "pt" and not _transformers.is_torch_available():
             return None
-        side = options.get("padding_side")
+        side, stride = options.get("padding_side"), options.get("stride", 0)
+        has_windows = options.get("return_overflowing_tokens")
+        if type(stride) is not int or (truncation == "do_not_truncate" if has_windows else stride):
+            return None
         settings = {
             "max_length": None if truncation == "do_not_truncate" else max_length,
             "truncation": "longest_first" if truncation == "do_not_truncate" else getattr(truncation, "value", None),
@@ -220,6 +249,7 @@ class Accelerated(Mixin):  # type: ignore[misc]
             "multiple_of": 1 if options.get("pad_to_multiple_of") is None else options["pad_to_multiple_of"],
             "padding_side": self.padding_side if side is None else side,
             "pad_type_id": self.pad_token_type_id,
+            "stride": stride if has_windows else None,
         }
         try:
             layout = make_layout(template, **settings)
@@ -231,15 +261,23 @@ class Accelerated(Mixin):  # type: ignore[misc]
                 names.append(name)
         if options.get("return_special_tokens_mask"):
             names.append("special_tokens_mask")
+        if options.get("return_offsets_mapping"):
+            names.append("offset_mapping")
+        # In the windows after the first, a template leaves each text its number for a type id.
+        is_retyped = any(entry.is_text and entry.value != entry.type_id for entry in template)
+        if has_windows and is_retyped and "token_type_ids" in names:
+            return None
         if padding != "do_not_pad":
             settings["pad_token"] = self.pad_token
         columns, warns = [COLUMNS[name] for name in names], max_length is None and options.get("verbose", True)
-        plan = Plan(layout, settings, names, columns, tensors, add_special, not split_special, warns)
+        plan = Plan(
+            layout, settings, names, columns, tensors, add_special, not split_special, warns, engine.trim(settings)
+        )
         return plan if engine.takes(plan) else None
 
 
 class LateEncodings:
-    """Goes on BatchEncoding as `_encodings`, and makes that list when `word_ids` or its like first asks for it.
+    """Goes on BatchEncoding as `_encodings`, and makes that list when `char_to_token` or its like first asks for it.
 
     So a result and its list are both of their usual types. One that transformers made has the attribute itself, and
     never comes here.
@@ -250,6 +288,24 @@ class LateEncodings:
             return self
         make = vars(result).get("_vocable_encodings")
         return vars(result).setdefault("_encodings", make and make())
+
+
+def answer_from_core(inherited: Callable[..., Any]) -> Callable[..., Any]:
+    """Return BatchEncoding's `word_ids` or `sequence_ids`, which needs no Encodings for a result that vocable made."""
+    name = inherited.__name__
+
+    @wraps(inherited)
+    def method(self: Any, batch_index: int = 0) -> Any:
+        state = vars(self)
+        if "_encodings" in state or not state.get("_vocable_encodings"):
+            return inherited(self, batch_index)
+        if (rows := state.get(f"_vocable_{name}")) is None:
+            engine, plan, first, second = state["_vocable_call"]
+            located = engine.locate(first, plan), second and engine.locate(second, plan)
+            rows = state[f"_vocable_{name}"] = plan.layout.arrange(*located, [COLUMNS[name]], False, 1)[0][0]
+        return rows[batch_index].copy()
+
+    return method
 
 
 def lock_of(backend: object) -> "threading.RLock":

@@ -62,6 +62,7 @@ class _CtcEngine(Engine):
     def takes(self, plan: Plan) -> bool:
         # The Python class has rules of its own for the other columns, and for a text that cannot be cut as asked.
         cuts_plainly = plan.settings["truncation"] == "longest_first" and plan.settings["max_length"] != 0
+        cuts_plainly &= plan.settings["stride"] is None
         return cuts_plainly and not self._upper and set(plan.names) <= {"input_ids", "attention_mask"}
 
     def rows(self, texts: list[str], plan: Plan) -> _core.Rows | None:
