@@ -76,6 +76,7 @@ $(VENV)/examples/.ready: requirements-examples.txt | dev
 	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
 		> "$$($(@D)/bin/python -c 'import site; print(site.getsitepackages()[0])')/outer.pth"
 	$(@D)/bin/pip install -q --no-compile --no-warn-conflicts -r requirements-examples.txt
+	$(@D)/bin/pip install -q --no-compile --no-deps xgrammar megatron-core
 	touch $@
 
 # Each spawned worker imports torch, which is slow without bytecode.

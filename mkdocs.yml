@@ -39,6 +39,8 @@ nav:
       - guides/recordings.md
       - guides/hotwords.md
       - guides/lang-dirs.md
+      - guides/training-data.md
+      - guides/serving.md
       - guides/audio-tokens.md
       - guides/c-library.md
   - Reference:
@@ -47,6 +49,7 @@ nav:
           - reference/api/tokenizer.md
           - reference/api/training.md
           - reference/api/speech.md
+          - reference/api/chat.md
           - reference/api/audio.md
           - reference/api/corpus.md
           - reference/api/compat.md

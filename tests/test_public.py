@@ -29,7 +29,7 @@ def annotated(thing):
         for name, member in inspect.getmembers(thing):
             if name in ("__init__", "__call__", "__getitem__", "__iter__") or not name.startswith("_"):
                 if isinstance(member, property | cached_property):
-                    yield getattr(member, "fget", None) or member.func
+                    yield from filter(inspect.isfunction, [getattr(member, "fget", None) or member.func])
                 elif inspect.isfunction(member) or inspect.ismethod(member):
                     yield member
     elif callable(thing) and inspect.isfunction(inspect.unwrap(thing)):

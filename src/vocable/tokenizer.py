@@ -6,7 +6,7 @@ Each of those imports its layer when it is called, so that loading and encoding 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from vocable._io.files import StrPath
 from vocable._util.extras import LateModule
@@ -16,7 +16,7 @@ from vocable.engine.decoding import Ids
 from vocable.engine.tokens import Token
 
 if TYPE_CHECKING:
-    from vocable import corpus, speech
+    from vocable import chat, corpus, speech
     from vocable import export as exports
     from vocable import spec as specs
     from vocable.display import showing
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 else:
     corpus, speech, timing = map(LateModule, ("vocable.corpus", "vocable.speech", "vocable.speech.timing"))
     exports, showing, specs = map(LateModule, ("vocable.export", "vocable.display.showing", "vocable.spec"))
+    chat = LateModule("vocable.chat")
 
 __all__ = ["AllowSpecial", "BaseTokenizer", "Token", "Tokenizer", "thread_count"]
 publish(__name__, BaseTokenizer, Token)
@@ -76,6 +77,33 @@ class Tokenizer(BaseTokenizer):
     def moved(self) -> dict[int, int]:
         """For a result of `extend(before_special=True)`: {old id: new id} for the tokens that moved."""
         return self._moved
+
+    def encode_chat(
+        self, messages: Sequence[Mapping[str, Any]], *, add_generation_prompt: bool = False, **variables: Any
+    ) -> chat.Chat:
+        """Return the `ids` of a chat in the model's own template, and the `mask` of what the assistant says.
+
+        The template runs in jinja2's sandbox. Only it can give special tokens: one that is spelled in a message, a tool
+        or a variable stays plain text. Otherwise the ids are those of transformers' `apply_chat_template`.
+
+        Args:
+            messages: Dicts with a "role" and "content", and whatever else the template reads, such as "tool_calls".
+            add_generation_prompt: Whether to end with the start of the assistant's turn.
+            **variables: For the template, such as `tools` as JSON schemas. `chat_template` is the name of another of
+                the model's templates, or the text of one.
+
+        Raises:
+            UsageError: There is no template, or it fails on these messages.
+            FormatError: The template is not valid.
+
+        Examples:
+            >>> turns = "{% for m in messages %}{{ m.role }}:{{ m.content }}<|endoftext|>{% endfor %}"
+            >>> vocable.load("whisper").encode_chat([{"role": "user", "content": " Hello"}], chat_template=turns).ids
+            [18088, 25, 2425, 50257]
+        """
+        from vocable.chat.encoding import encode_chat
+
+        return encode_chat(self, messages, bool(add_generation_prompt), variables)
 
     def transcript(
         self,
@@ -172,7 +200,7 @@ class Tokenizer(BaseTokenizer):
 
         Args:
             target: A path or a binary stream. For transformers and the toolkits, a folder.
-            format: sentencepiece, huggingface, tiktoken, dlib, table, vocab, vocable or runtime; or transformers,
+            format: sentencepiece, huggingface, tiktoken, dlib, table, vocab, gguf, vocable or runtime; or transformers,
                 wenet, sherpa-onnx, espnet, nemo or fairseq.
             verify: More lines to compare on.
 

@@ -104,12 +104,12 @@ def test_npy_is_read_back_in_runs_and_checked(tmp_path, monkeypatch, count):
     monkeypatch.setattr(id_files, "_ROWS", 2)
     text, path = write(tmp_path / "text", "".join(f"utt_0{n} {'a' * n}\n" for n in range(count))), tmp_path / "a.npy"
     encode_corpus(vocable.load(b"<unk> 0\na 1\n"), text, path)
-    rows = [(it.key, it.text, it.line) for block in id_files.npy_blocks(str(path)) for it in block.utterances()]
+    rows = [(it.key, it.text, it.line) for block in id_files.array_blocks(str(path)) for it in block.utterances()]
     assert rows == [(f"utt_0{n}", " ".join("1" * n), n + 1) for n in range(count)]
     for lines in (count - 1, count + 1):
         write(tmp_path / "a.keys.txt", "key\n" * lines)
         with pytest.raises(FormatError, match="a line for each row"):
-            list(id_files.npy_blocks(str(path)))
+            list(id_files.array_blocks(str(path)))
 
 
 @pytest.mark.parametrize(

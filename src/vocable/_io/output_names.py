@@ -31,9 +31,11 @@ _FORMATS = {
     "*.ctm": ("ctm",),
     "*.textgrid": ("textgrid",),
     "*.npy": ("npy",),
+    "*.bin": ("bin", "dlib"),
+    "*.gguf": ("gguf",),
     "*.parquet": ("parquet",),
     "*.html": ("html",),
-    **{f"*.{suffix}": () for suffix in ("arrow", "csv", "gguf", "nemo", "npz", "onnx", "pt", "yaml")},
+    **{f"*.{suffix}": () for suffix in ("arrow", "csv", "idx", "nemo", "npz", "onnx", "pt", "yaml")},
 }
 
 

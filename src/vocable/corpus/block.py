@@ -46,6 +46,7 @@ class Block:
         multiline: The texts, if `data` cannot hold them.
         skipped: The location and cause of each bad record that was left out.
         languages: Each utterance's language, or None if none has one.
+        chats: For JSON lines of `messages`, each record. Its text is then the messages' contents, a line each.
     """
 
     source: str
@@ -56,6 +57,7 @@ class Block:
     multiline: Sequence[str] | None = field(default=None, repr=False)
     skipped: Sequence[str] = field(default=(), repr=False)  # the location and cause of each bad record left out
     languages: Sequence[str | None] | None = field(default=None, repr=False)
+    chats: Sequence[dict[str, Any]] | None = field(default=None, repr=False)
 
     @classmethod
     def of(
@@ -170,7 +172,8 @@ class Block:
     def _select(self, texts: Sequence[str], rows: Sequence[int]) -> "Block":
         columns = {"lines": self.lines, "keys": self.keys, "durations": self.durations, "languages": self.languages}
         chosen: dict[str, Any] = {name: [it[row] for row in rows] if it else () for name, it in columns.items()}
-        return Block.of([texts[row] for row in rows], source=self.source, **chosen)
+        block = Block.of([texts[row] for row in rows], source=self.source, **chosen)
+        return replace(block, chats=[self.chats[row] for row in rows]) if self.chats else block
 
     def encode(self, tokenizer: BaseTokenizer, *, threads: int | None = 1, **options: bool) -> Batch:
         """Return `tokenizer.encode_batch` of the texts, with its options.

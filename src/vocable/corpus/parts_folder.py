@@ -25,7 +25,7 @@ _OURS = re.compile(rf"{_PART}|\.({_PART}|index\.json\.[0-9a-f]{{8}})\.(part|old|
 
 
 def part_paths(folder: StrPath) -> list[str]:
-    """Return the file of each part that `encode_parts` wrote to `folder`, in order. For npy, it is that of the ids.
+    """Return the file of each part that `encode_parts` wrote to `folder`, in order. Of several, it is that of the ids.
 
     Args:
         folder: The folder of parts.

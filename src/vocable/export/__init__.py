@@ -32,6 +32,7 @@ from vocable.engine.base import BaseTokenizer
 from vocable.errors import UnsupportedError, UsageError, VocableWarning, WrongTypeError, shown
 from vocable.export import (
     espnet_nemo_fairseq,
+    gguf_file,
     round_trip,
     single_files,
     transformers_folder,
@@ -50,6 +51,7 @@ _DRAFTS = {
     "dlib": single_files.to_dlib,
     "table": single_files.to_table,
     "vocab": single_files.to_vocab,
+    "gguf": gguf_file.to_gguf,
     "wenet": wenet_sherpa.to_wenet,
     "sherpa-onnx": wenet_sherpa.to_sherpa_onnx,
     "espnet": espnet_nemo_fairseq.to_espnet,
@@ -81,6 +83,7 @@ def export(tok: BaseTokenizer, target: StrPath | BinaryIO, format: str, *, verif
     if isinstance(verify, str | bytes) or not isinstance(verify, Iterable):
         raise WrongTypeError(f"verify needs lines of text, such as a list or a Corpus, not {shown(verify)}")
     choose_format(target, format, TARGETS, format)
+    draft = None
     try:
         if format in ("huggingface", "transformers", "tiktoken"):
             whisper_order.check_order(tok.spec)
@@ -90,7 +93,8 @@ def export(tok: BaseTokenizer, target: StrPath | BinaryIO, format: str, *, verif
             copy = draft.copy and BaseTokenizer(draft.copy)
         probes, verified = round_trip.compare_ids(tok, copy, verify) if copy else (0, 0)
     except UnsupportedError as error:
-        raise UnsupportedError(f"cannot export {tok.spec.family} to {format}: {error}") from None
+        advice = f"\n{draft.advice}" if draft and draft.advice else ""
+        raise UnsupportedError(f"cannot export {tok.spec.family} to {format}: {error}{advice}") from None
     if isinstance(draft.content, bytes):
         write_bytes(target, draft.content)
     elif isinstance(target, str | os.PathLike):

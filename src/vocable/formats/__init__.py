@@ -18,6 +18,7 @@ TARGETS = (
     "dlib",
     "table",
     "vocab",
+    "gguf",
     "wenet",
     "sherpa-onnx",
     "espnet",

@@ -33,7 +33,9 @@ _FORMATS = ("text", "jsonl", "parquet", "npy", "bin")
 @click.option("--compression", type=Choice(["gz", "xz", "bz2", "zst"]), help="Compress each part.")
 @click.option("--tokens", is_flag=True, help="Write tokens: instead of ids in text, beside them elsewhere.")
 @click.option(
-    "--dtype", type=Choice(["int32", "uint16"]), help="The ids' type. By default int32 for npy, and for bin the smaller that fits."
+    "--dtype",
+    type=Choice(["int32", "uint16"]),
+    help="The ids' type. By default int32 for npy, and for bin the smaller that fits.",
 )
 @click.option("--allow-special", is_flag=True, help="Turn special tokens spelled in the text into their ids.")
 @click.option("--add-special", is_flag=True, help="Put the model's template, such as [CLS] ... [SEP], around each.")
@@ -66,7 +68,7 @@ def command(
 
         vocable encode bpe.model --text "hello world" --tokens
 
-        vocable encode tokenizer.json docs.jsonl --eod -o train.bin
+        vocable encode bpe.model transcripts.txt --eod -o train.bin
     """
     if (eod_token := options.pop("eod_token")) is not None:
         options["eod"] = eod_token

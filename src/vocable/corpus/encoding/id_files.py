@@ -1,4 +1,4 @@
-"""Reading back the npy and parquet files that `encode_corpus` writes."""
+"""Reading back the npy, bin and parquet files that `encode_corpus` writes."""
 
 import json
 import os
@@ -14,6 +14,7 @@ from vocable._io.sinks import wrap_os_errors
 from vocable._native import _core
 from vocable._util.extras import require
 from vocable.corpus.block import Block
+from vocable.corpus.encoding import indexed
 from vocable.corpus.encoding.id_lines import unescape_key
 from vocable.corpus.encoding.writers import npy_paths
 from vocable.errors import FormatError, VocableError
@@ -22,10 +23,13 @@ _ROWS = 4096  # in a block
 
 
 def kind_of(path: str) -> str | None:
-    """Return "npy" or "parquet" if `path` is such a file. Raises FileError if it was left unfinished."""
+    """Return "npy", "bin" or "parquet" if `path` is such a file. Raises FileError if it was left unfinished."""
     check_finished(path)
     if not os.path.isfile(path):
         return None
+    if path.lower().endswith(".bin") and indexed.has_index(path):
+        inputs.add(indexed.index_path(path))
+        return "bin"
     with wrap_os_errors(path, "read"), open(path, "rb") as file:
         head = file.read(6)
     if head != b"\x93NUMPY":
@@ -37,18 +41,18 @@ def kind_of(path: str) -> str | None:
 
 def json_blocks(path: str, kind: str) -> Iterator[Block]:
     """Yield the rows of `path` as JSON lines of keys and ids. Raises FormatError."""
-    rows, start = (_read_npy_rows if kind == "npy" else _read_parquet_rows)(path), 1
+    rows, start = (_read_parquet_rows if kind == "parquet" else _read_array_rows)(path), 1
     with _wrap_format_errors(path, kind):
         while lines := list(map(json.dumps, islice(rows, _ROWS))):
             yield Block.of(lines, source=path, lines=range(start, start + len(lines)))
             start += len(lines)
 
 
-def npy_blocks(path: str) -> Iterator[Block]:
-    """Yield the rows of an npy file as lines of ids alone, with their keys beside them. Raises FormatError."""
+def array_blocks(path: str) -> Iterator[Block]:
+    """Yield the rows of an npy or bin file as lines of ids alone, with their keys beside them. Raises FormatError."""
     start = 1
-    with _wrap_format_errors(path, "npy"):
-        for keys, rows in _read_npy_batches(path):
+    with _wrap_format_errors(path, kind_of(path) or "npy"):
+        for keys, rows in _read_array_batches(path):
             yield Block(path, rows.to_lines(), range(start, start + len(keys)), keys if any(keys) else None)
             start += len(keys)
 
@@ -71,14 +75,17 @@ def _read_parquet_rows(path: str) -> Iterator[dict[str, Any]]:
         yield from batch.to_pylist()
 
 
-def _read_npy_rows(path: str) -> Iterator[dict[str, Any]]:
-    for keys, rows in _read_npy_batches(path):
+def _read_array_rows(path: str) -> Iterator[dict[str, Any]]:
+    for keys, rows in _read_array_batches(path):
         yield from ({"key": key or None, "ids": rows.row(at)} for at, key in enumerate(keys))
 
 
-def _read_npy_batches(path: str) -> Iterator[tuple[list[str], _core.Rows]]:
+def _read_array_batches(path: str) -> Iterator[tuple[list[str], _core.Rows]]:
     import numpy as np
 
+    if kind_of(path) == "bin":
+        yield from (([""] * len(rows), rows) for rows in indexed.read_sequences(path))
+        return
     _, offsets_path, keys_path = npy_paths(path)
     with ExitStack() as stack:
         ids, offsets = (NpyFile(stack.enter_context(open(name, "rb"))) for name in (path, offsets_path))

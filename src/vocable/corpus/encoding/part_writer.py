@@ -20,6 +20,7 @@ from vocable._io.atomic import write_bytes
 from vocable._io.sinks import wrap_os_errors
 from vocable._version import __version__
 from vocable.corpus.block import Block
+from vocable.corpus.encoding.indexed import index_path
 from vocable.corpus.encoding.to_file import Encoded, Plan, Rendered, render_block, write_blocks
 from vocable.corpus.encoding.writers import npy_paths
 from vocable.corpus.loss import CorpusLoss, sort_by_count
@@ -174,6 +175,7 @@ class _PartWriter:
 
     def _measure_files(self, path: str, record: Record) -> list[dict[str, Any]]:
         paths = npy_paths(path)[: 3 if record.has_keys else 2] if self._run.plan.format == "npy" else [path]
+        paths = [*paths, index_path(path)] if self._run.plan.format == "bin" else paths
         return list(map(_measure_file, paths))
 
     def _render_blocks(self) -> Generator[Rendered, None, None]:

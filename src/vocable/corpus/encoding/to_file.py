@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -14,22 +15,27 @@ from vocable._io.compression import compress_bytes, decompress, suffix_of
 from vocable._io.files import StrPath
 from vocable._io.output_names import choose_format
 from vocable._io.sinks import Sink
+from vocable._native import _core
 from vocable._util.options import option
 from vocable.corpus.block import Block
 from vocable.corpus.encoding import writers
+from vocable.corpus.encoding.indexed import indexed_writer
 from vocable.corpus.loss import CorpusLoss
 from vocable.corpus.parallel.mapping import map_blocks
 from vocable.corpus.reading.corpus import CorpusLike, as_corpus
 from vocable.engine.base import AllowSpecial, BaseTokenizer
 from vocable.engine.batch import Batch
-from vocable.errors import UsageError, VocableWarning, shown
+from vocable.errors import FormatError, UsageError, VocableError, VocableWarning, shown
 
 _RENDERERS: dict[str, Callable[[writers.Rows], Any]] = {
     "text": writers.render_text,
     "jsonl": writers.render_jsonl,
     "parquet": writers.render_parquet,
     "npy": writers.render_npy,
+    "bin": writers.render_npy,
 }
+_ARRAYS = ("npy", "bin")
+_CHAT_VARIABLES = ("tools", "documents")  # of a record, beside those under its chat_template_kwargs
 
 
 @dataclass
@@ -84,19 +90,21 @@ class Plan(NamedTuple):
     tokens: bool
     dtype: str | None
     options: dict[str, Any]  # for encoding
+    eod: int | None = None  # the id after each row
+    is_default: bool = False  # the format is text only because nothing named another
 
     def check(self, tokenizer: BaseTokenizer) -> None:
         """Raise UsageError unless `tokenizer` can be written so."""
         if self.format not in _RENDERERS:
             raise UsageError(f"the output format must be one of {', '.join(_RENDERERS)}, not {shown(self.format)}")
-        if self.compression and self.format in ("npy", "parquet"):
+        if self.compression and self.format in (*_ARRAYS, "parquet"):
             raise UsageError(f"only text and JSON lines can be written compressed, and this is {self.format}")
-        if self.format == "npy" and self.tokens:
-            raise UsageError("npy holds ids only. For tokens, write text, JSON lines or parquet.")
+        if self.format in _ARRAYS and self.tokens:
+            raise UsageError(f"{self.format} holds ids only. For tokens, write text, JSON lines or parquet.")
         if self.dtype not in (None, *writers.NPY_TYPES):
             raise UsageError(f"dtype must be one of {', '.join(writers.NPY_TYPES)}, not {shown(self.dtype)}")
-        if self.dtype and self.format != "npy":
-            raise UsageError(f"only npy output takes {option('dtype')}, and this is {self.format}")
+        if self.dtype and self.format not in _ARRAYS:
+            raise UsageError(f"only npy and bin output takes {option('dtype')}, and this is {self.format}")
         if self.dtype == "uint16" and tokenizer.id_limit() > 1 << 16:
             raise UsageError(
                 f"uint16 holds ids up to 65,535, but this tokenizer's go up to {tokenizer.id_limit() - 1:,}. "
@@ -108,6 +116,21 @@ class Plan(NamedTuple):
     def marks_keyless(self) -> bool:
         """Whether a row with no key must start with a tab once an earlier row has had a key."""
         return self.format == "text" and not self.tokens
+
+
+def choose_dtype(tokenizer: BaseTokenizer, format: str, dtype: str | None) -> str | None:
+    """Return `dtype`, or for bin the narrowest that holds the ids, which is what its readers expect."""
+    return dtype or (None if format != "bin" else "uint16" if tokenizer.id_limit() <= 1 << 16 else "int32")
+
+
+def find_eod(tokenizer: BaseTokenizer, eod: bool | str) -> int | None:
+    """Return the id that the `eod` argument means, if any. Raises UsageError."""
+    if not isinstance(eod, str) and not eod:
+        return None
+    if (found := tokenizer.symbol_table.get(eod) if isinstance(eod, str) else tokenizer.eos_id) is None:
+        lack = f"no token {shown(eod)}" if isinstance(eod, str) else "no token that its files name as the end of a text"
+        raise UsageError(f"this tokenizer has {lack}. Name the token that ends a document, such as </s>.")
+    return found
 
 
 class Rendered(NamedTuple):
@@ -129,6 +152,7 @@ def encode_corpus(
     dtype: str | None = None,
     allow_special: AllowSpecial = False,
     add_special: bool = False,
+    eod: bool | str = False,
     jobs: int | None = None,
     client: object = None,
 ) -> Encoded:
@@ -138,16 +162,22 @@ def encode_corpus(
     where others do. For npy, an existing `.keys.txt` or `.offsets.npy` that the new ids do not replace, or that fits
     no earlier array of ids, is renamed to end in `.old`.
 
+    "bin" is Megatron's indexed dataset: the ids alone, and beside them a `.idx` in which each row is a document. JSON
+    lines of `messages` go through `Tokenizer.encode_chat`, with a record's `tools`, `documents` and
+    `chat_template_kwargs`. Their ids and masks are written as JSON lines or Parquet.
+
     Args:
         tokenizer: The tokenizer.
         corpus: A `Corpus`, a path, several paths or an iterable of texts.
         target: A path, which is written atomically, or a binary stream.
-        format: "text", "jsonl", "parquet" or "npy". By default the suffix says which, and a further .gz, .xz, .bz2 or
-            .zst compresses the first two.
+        format: "text", "jsonl", "parquet", "npy" or "bin". By default the suffix says which, and a further .gz, .xz,
+            .bz2 or .zst compresses the first two.
         tokens: Write tokens instead of ids in text, and beside them in JSON lines and Parquet.
-        dtype: For npy, "int32" (the default), or "uint16" for half the size if no id is over 65,535.
+        dtype: For npy, "int32" (the default), or "uint16" for half the size if no id is over 65,535. For bin,
+            the default is the smaller that fits.
         allow_special: The special tokens to find in the text, as in `Tokenizer.encode`.
         add_special: Add the tokenizer's special tokens around each text, as in `Tokenizer.encode`.
+        eod: Put the tokenizer's `eos_id` after each text, or the token that this spells.
         jobs: The number of local cores to use; all by default. It does not change the result.
         client: A Dask client or a scheduler's address, to run on that cluster. It does not change the result.
 
@@ -162,12 +192,20 @@ def encode_corpus(
     """
     corpus = as_corpus(corpus)
     path = os.fspath(target) if isinstance(target, str | os.PathLike) else None
-    format = choose_format(path, format, _RENDERERS, "text")
+    is_default, format = format is None, choose_format(path, format, _RENDERERS, "text")
     options = {"allow_special": allow_special, "add_special": add_special}
-    plan = Plan(format, suffix_of(path or ""), tokens, dtype, options)
+    plan = Plan(
+        format,
+        suffix_of(path or ""),
+        tokens,
+        choose_dtype(tokenizer, format, dtype),
+        options,
+        find_eod(tokenizer, eod),
+        is_default,
+    )
     plan.check(tokenizer)
-    if format == "npy" and (path is None or is_stream(path)):
-        raise UsageError("npy output is several files, so it needs a file's name, such as ids.npy")
+    if format in _ARRAYS and (path is None or is_stream(path)):
+        raise UsageError(f"{format} output is several files, so it needs a file's name, such as ids.{format}")
     blocks = map_blocks(render_block, corpus, tokenizer, plan, jobs=jobs, client=client)
     with inputs.protect(corpus.paths), closing(blocks):
         return write_blocks(blocks, target, plan, partial(warn_once, set()))
@@ -204,8 +242,10 @@ def warn_once(warned: set[str], caveats: dict[str, str]) -> None:
 
 @contextmanager
 def _open_writer(target: "StrPath | BinaryIO", plan: Plan) -> Iterator[writers.Write]:
-    if isinstance(target, str | os.PathLike) and plan.format == "npy":
-        with writers.npy_writer(os.fspath(target), plan.dtype or "int32") as write:
+    if isinstance(target, str | os.PathLike) and plan.format in _ARRAYS:
+        with (writers.npy_writer if plan.format == "npy" else indexed_writer)(
+            os.fspath(target), plan.dtype or "int32"
+        ) as write:
             yield write
         return
     # Workers compress their own blocks.
@@ -220,15 +260,53 @@ def _open_writer(target: "StrPath | BinaryIO", plan: Plan) -> Iterator[writers.W
 def render_block(block: Block, tokenizer: BaseTokenizer, plan: Plan) -> Rendered:
     """Encode one block, and return it as its writer takes it."""
     batch = block.encode(tokenizer, loss=True, **plan.options)
+    loss, masks = CorpusLoss.of(block, batch, tokenizer), None
+    if block.chats is not None:
+        plan = plan._replace(format="jsonl") if plan.is_default and plan.format == "text" else plan
+        batch, masks = _encode_chats(block, tokenizer, plan)
+    if plan.eod is not None:
+        batch = _append_id(batch, plan.eod)
     tokens = _list_tokens(block, batch, tokenizer, plan) if plan.tokens else None
     known = tokenizer.symbol_table if tokens else ()
-    data = _RENDERERS[plan.format](writers.Rows(batch, block.keys, tokens, known, plan.dtype or "int32"))
+    data = _RENDERERS[plan.format](writers.Rows(batch, block.keys, tokens, known, plan.dtype or "int32", masks))
     caveats = {}
     if plan.format in ("text", "npy") and (key := writers.key_with_blank(block.keys or ())):
         caveats["keys"] = f"blanks in keys such as {shown(key)} are written as %20, which decode reads back."
-    done = Encoded(len(batch), batch.native.id_count(), CorpusLoss.of(block, batch, tokenizer))
+    done = Encoded(len(batch), batch.native.id_count(), loss)
     data = compress_bytes(data, plan.compression) if plan.compression else data
     return Rendered(data, done, bool(block.keys), caveats)
+
+
+def _encode_chats(block: Block, tokenizer: BaseTokenizer, plan: Plan) -> tuple[Batch, list[list[int]]]:
+    from vocable.chat.encoding import encode_chat
+
+    if plan.format not in ("jsonl", "parquet"):
+        raise UsageError(
+            f"{block.source} holds chats, and {plan.format} has no place for their masks. Write jsonl or parquet."
+        )
+    if plan.eod is not None or any(plan.options.values()):
+        raise UsageError(f"{block.source} holds chats, whose template alone puts special tokens in")
+    ids, offsets, masks = array("i"), array("q", [0]), []
+    for line, record in zip(block.lines, block.chats or (), strict=True):
+        variables = record.get("chat_template_kwargs") or {}
+        try:
+            if not isinstance(variables, dict) or any(name.endswith(("_token", "chat_template")) for name in variables):
+                raise FormatError("chat_template_kwargs must be an object that names no template or special token")
+            variables = {name: record[name] for name in _CHAT_VARIABLES if record.get(name)} | variables
+            chat = encode_chat(tokenizer, record["messages"], False, variables)
+            masks.append(chat.mask)
+        except VocableError as error:
+            raise FormatError(f"{block.source}:{line}: {error}") from None
+        ids.extend(chat.ids)
+        offsets.append(len(ids))
+    return Batch(_core.Rows.from_bytes(ids.tobytes(), offsets.tobytes())), masks
+
+
+def _append_id(batch: Batch, token_id: int) -> Batch:
+    import numpy as np
+
+    ids, offsets = np.insert(batch.ids, batch.offsets[1:], token_id), batch.offsets + np.arange(len(batch) + 1)
+    return Batch(_core.Rows.from_bytes(ids.tobytes(), offsets.tobytes()), batch.loss)
 
 
 def _mark_keyless(data: bytes, plan: Plan) -> bytes:
@@ -244,5 +322,6 @@ def _list_tokens(block: Block, batch: Batch, tokenizer: BaseTokenizer, plan: Pla
     if batch.loss and batch.loss.unknown:
         texts = block.texts()
         for row in batch.loss.rows:
-            rows[row] = [token.text for token in tokenizer.explain(texts[row], **plan.options) if token.id is not None]
+            spelled = [token.text for token in tokenizer.explain(texts[row], **plan.options) if token.id is not None]
+            rows[row][: len(spelled)] = spelled
     return rows

@@ -17,7 +17,7 @@ from vocable._util.sizes import parse_size
 from vocable._version import __version__
 from vocable.corpus import parts_folder
 from vocable.corpus.encoding.part_writer import Record, Run, Task, check_mark, make_part
-from vocable.corpus.encoding.to_file import Encoded, EncodedParts, Plan, warn_once
+from vocable.corpus.encoding.to_file import Encoded, EncodedParts, Plan, choose_dtype, find_eod, warn_once
 from vocable.corpus.fingerprints import hash_vocabulary
 from vocable.corpus.parallel.ordered_jobs import thread_pool, yield_in_order
 from vocable.corpus.reading.corpus import Corpus, CorpusFile, CorpusLike, as_corpus
@@ -42,13 +42,14 @@ def encode_parts(
     dtype: str | None = None,
     allow_special: AllowSpecial = False,
     add_special: bool = False,
+    eod: bool | str = False,
     jobs: int | None = None,
     client: object = None,
 ) -> EncodedParts:
     """Write what `encode_corpus` would as parts in `folder`, and last of all an index, which `part_paths` reads.
 
     Joined in order, the parts are the single file: byte for byte in text and JSON lines, and row for row in Parquet
-    and npy, where each part has its own keys and its own offsets from 0. Totals are exact, but each part lists only
+    and arrays, where each part has its own keys and its offsets from 0. Totals are exact, but each part lists only
     its first 100 bad records and its 1,000 most frequent lost texts. `vocable decode` reads the folder only with the
     vocabulary that made it, in any format.
 
@@ -74,14 +75,15 @@ def encode_parts(
         tokenizer: The tokenizer.
         corpus: A `Corpus` of files, a path or several paths.
         folder: The folder for the parts. A new one must be empty, and it may hold no input.
-        format: "text" (the default), "jsonl", "parquet" or "npy".
+        format: "text" (the default), "jsonl", "parquet", "npy" or "bin".
         compression: "gz", "xz", "bz2" or "zst", for text and JSON lines.
         part_size: The bytes of input for each part, rounded up to whole MiB. Only an uncompressed UTF-8 file of lines
             is cut, at line ends; any other file is one part.
         tokens: Write tokens instead of ids in text, and beside them in JSON lines and Parquet.
-        dtype: For npy, "int32" (the default), or "uint16" for half the size if no id is over 65,535.
+        dtype: As for `encode_corpus`.
         allow_special: The special tokens to find in the text, as in `Tokenizer.encode`.
         add_special: Add the tokenizer's special tokens around each text, as in `Tokenizer.encode`.
+        eod: As for `encode_corpus`.
         jobs: The number of local cores to use; all by default. It does not change the result.
         client: A Dask client or a scheduler's address, to run on that cluster. It does not change the result.
 
@@ -101,7 +103,9 @@ def encode_parts(
     if compression is not None and f".{compression}" not in SUFFIXES:
         raise UsageError(f"compression must be gz, xz, bz2 or zst, not {shown(compression)}")
     options = {"allow_special": _normalize_allow_special(allow_special), "add_special": bool(add_special)}
-    plan = Plan(format or "text", compression and f".{compression}", bool(tokens), dtype, options)
+    format = format or "text"
+    dtype = choose_dtype(tokenizer, format, dtype)
+    plan = Plan(format, compression and f".{compression}", bool(tokens), dtype, options, find_eod(tokenizer, eod))
     plan.check(tokenizer)
     size = parse_size(part_size, option("part_size"))
     parts_folder.check_folder(folder, corpus.paths)
@@ -143,8 +147,9 @@ def _make_recipe(tokenizer: BaseTokenizer, plan: Plan) -> dict[str, Any]:
     output = {
         "format": plan.format,
         "compression": plan.compression and plan.compression[1:],
-        "dtype": plan.dtype or "int32" if plan.format == "npy" else None,
+        "dtype": plan.dtype or ("int32" if plan.format == "npy" else None),
         "tokens": plan.tokens,
+        **({} if plan.eod is None else {"eod": plan.eod}),
     }
     return {"vocable": __version__, "tokenizer": digest.hexdigest(), "options": output | plan.options}
 

@@ -15,7 +15,7 @@ from vocable._util.extras import require
 from vocable.corpus.column import Column
 from vocable.corpus.encoding.id_lines import ESCAPED_IN_KEY, passes_for_key
 from vocable.engine.batch import Batch
-from vocable.errors import VocableWarning
+from vocable.errors import UsageError, VocableWarning
 
 Write: TypeAlias = Callable[[Any], object]
 _UNESCAPED = b"\n" + bytes(range(32, 256)).translate(None, b'"\\')  # in a column of JSON strings
@@ -32,6 +32,7 @@ class Rows(NamedTuple):
     tokens: list[list[str]] | None
     known: Container[str] = ()  # the vocabulary, with `tokens`
     dtype: str = "int32"  # of npy's ids
+    masks: list[list[int]] | None = None  # of chats
 
 
 def _escape_key(key: str | None) -> str:
@@ -77,17 +78,20 @@ def _format_tokens(tokens: list[str]) -> str:
 
 
 def render_jsonl(rows: Rows) -> bytes:
-    """Return an object for each row, with "key" if it has one, "ids", and "tokens" if they were asked for."""
-    if rows.tokens is None and rows.keys is None:
+    """Return an object for each row, with "key" if it has one, "ids", and any "tokens" and "mask"."""
+    extras = {name: lists for name, lists in (("tokens", rows.tokens), ("mask", rows.masks)) if lists is not None}
+    if not extras and rows.keys is None:
         return rows.batch.native.to_json_lines(b"")
-    if rows.tokens is None and isinstance(rows.keys, Column) and not rows.keys.data.translate(None, _UNESCAPED):
+    if not extras and isinstance(rows.keys, Column) and not rows.keys.data.translate(None, _UNESCAPED):
         return rows.batch.native.to_json_lines(rows.keys.data)
     import json
 
     quote = json.JSONEncoder(ensure_ascii=False).encode
     absent = [""] * len(rows.batch)
     heads = absent if rows.keys is None else ["" if key is None else f'"key": {quote(key)}, ' for key in rows.keys]
-    tails = absent if rows.tokens is None else [f', "tokens": {quote(tokens)}' for tokens in rows.tokens]
+    tails = absent
+    for name, lists in extras.items():
+        tails = [f'{tail}, "{name}": {quote(values)}' for tail, values in zip(tails, lists, strict=True)]
     ids = rows.batch.to_lines().decode().replace(" ", ", ").split("\n")
     lines = [f'{{{head}"ids": [{row}]{tail}}}\n' for head, row, tail in zip(heads, ids, tails, strict=False)]
     return "".join(lines).encode()
@@ -100,32 +104,40 @@ def _import_arrow() -> Any:
     return require("pyarrow", extra="parquet", purpose="writing parquet")
 
 
-def _make_schema(has_tokens: bool) -> Any:
+def _make_schema(has_tokens: bool, has_masks: bool = False) -> Any:
     arrow = _import_arrow()
     columns = [("key", arrow.string()), ("ids", arrow.list_(arrow.int32())), ("tokens", arrow.list_(arrow.string()))]
-    return arrow.schema(columns[: 2 + has_tokens])
+    return arrow.schema(columns[: 2 + has_tokens] + [("mask", arrow.list_(arrow.int8()))] * has_masks)
 
 
 def render_parquet(rows: Rows) -> Any:
     """Return the rows as an Arrow table."""
     arrow = _import_arrow()
     ids = arrow.ListArray.from_arrays(rows.batch.offsets.astype("int32"), rows.batch.ids)
-    columns = [rows.keys or [None] * len(ids), ids] + ([] if rows.tokens is None else [rows.tokens])
-    return arrow.table(columns, schema=_make_schema(rows.tokens is not None))
+    columns = [rows.keys or [None] * len(ids), ids, *(it for it in (rows.tokens, rows.masks) if it is not None)]
+    return arrow.table(columns, schema=_make_schema(rows.tokens is not None, rows.masks is not None))
 
 
 @contextmanager
 def parquet_writer(file: Any, *, has_tokens: bool) -> Iterator[Write]:
     """Yield a function that writes each table as a row group."""
     parquet = require("pyarrow.parquet", extra="parquet", purpose="writing parquet")
-    writer = parquet.ParquetWriter(file, _make_schema(has_tokens))
+    writer: Any = None  # opened with the first table, which shows whether there are masks
+
+    def write(table: Any) -> None:
+        nonlocal writer
+        writer = writer or parquet.ParquetWriter(file, table.schema)
+        if table.schema != writer.schema:
+            raise UsageError("one parquet file cannot hold both chats and plain texts. Encode them apart.")
+        writer.write_table(table)
+
     try:
-        yield writer.write_table
+        yield write
     except BaseException:
         with suppress(Exception):  # or it would close when collected, and complain of a closed file
             writer.close()
         raise
-    writer.close()
+    (writer or parquet.ParquetWriter(file, _make_schema(has_tokens))).close()
 
 
 # Flat arrays
@@ -168,7 +180,8 @@ def _count_lines(path: str) -> int | None:
     return None
 
 
-def _set_aside(changes: Transaction, path: str) -> None:
+def set_aside(changes: Transaction, path: str) -> None:
+    """Rename a file that the user did not name, and that would be replaced or would mislead."""
     if kept := changes.remove(path):
         warnings.warn(f"{path} does not belong to the new ids, and is kept as {kept}", VocableWarning, stacklevel=2)
 
@@ -192,7 +205,7 @@ def npy_writer(path: str, dtype: str = "int32") -> Iterator[Write]:
         offsets.write((ends + tokens).astype("<i8", copy=False).data)
         if keys is None and key_lines is not None:
             if not os.path.islink(keys_path) and (old_rows is None or _count_lines(keys_path) != old_rows):
-                _set_aside(changes, keys_path)
+                set_aside(changes, keys_path)
             keys = stack.enter_context(changes.open(keys_path))
             for start in range(0, rows, 1 << 20):
                 keys.write(b"\n" * min(rows - start, 1 << 20))
@@ -202,7 +215,7 @@ def npy_writer(path: str, dtype: str = "int32") -> Iterator[Write]:
 
     with transaction() as changes, ExitStack() as stack:
         if old_rows is None and not os.path.islink(offsets_path):
-            _set_aside(changes, offsets_path)
+            set_aside(changes, offsets_path)
         ids, offsets = (stack.enter_context(changes.open(name)) for name in (ids_path, offsets_path))
         _write_npy_header(ids, NPY_TYPES[dtype], 0)
         _write_npy_header(offsets, "<i8", 0)
@@ -212,4 +225,4 @@ def npy_writer(path: str, dtype: str = "int32") -> Iterator[Write]:
             file.seek(0)
             _write_npy_header(file, kind, length)
         if keys is None:
-            _set_aside(changes, keys_path)  # it would now label the wrong rows
+            set_aside(changes, keys_path)  # it would now label the wrong rows

@@ -46,6 +46,11 @@ def jsonl_schema(lines: list[str], name: str, field: str | None) -> Schema:
             continue  # reported when it is parsed, and the last line here may just be cut short
     if not records or (field and "." in field):
         return Schema("jsonl", "JSON lines" + (f", field {shown(field)}" if field else ""), field or "")
+    if isinstance(records[0][1].get("messages"), list) and field in (None, "messages"):
+        if field is None and (other := find_name(records[0][1], TEXT_NAMES)):
+            cause = f"there are both 'messages' and {shown(other)}"
+            raise FormatError(f"{name}:{records[0][0]}: {cause}. Name one, with {option('field')}.")
+        return Schema("chat", "JSON lines of chats", "messages")
     wanted = TEXT_NAMES if field is None else [field]
     number, record, is_cut = next((entry for entry in records if find_name(entry[1], wanted)), records[0])
     toolkit = "Lhotse cuts" if is_cut else next((_TOOLKITS[sign] for sign in _TOOLKITS if sign in record), None)
@@ -81,6 +86,30 @@ def parse_jsonl(lines: Iterable[tuple[int, str]], schema: Schema, block: BlockBu
             continue
         for (text, key, duration), language in found:
             block.add(text, number, key, duration, language)
+
+
+def parse_chats(lines: Iterable[tuple[int, str]], block: BlockBuilder) -> list[dict[str, Any]]:
+    """Add the contents of each line's messages to `block` as one text, and return the records."""
+    records = []
+    for number, line in lines:
+        if not line or line.isspace():
+            continue
+        try:
+            record = _load(line)
+            messages = _check_objects(record.get("messages"), "messages")
+            if not messages or not all(isinstance(message.get("role"), str) for message in messages):
+                raise BadRecord("a chat needs one or more messages, each with a role.")
+        except BadRecord as fault:
+            block.reject(number, str(fault))
+            continue
+        contents = [message.get("content") for message in messages]
+        parts = [part for content in contents for part in (content if isinstance(content, list) else [content])]
+        texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+        flat = record | {"messages": "\n".join(text for text in texts if isinstance(text, str))}
+        text, key, _ = utterance(flat, Schema("jsonl", "", "messages"))
+        block.add(text, number, key)
+        records.append(record)
+    return records
 
 
 def _load(line: str) -> dict[str, Any]:

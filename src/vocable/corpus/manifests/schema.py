@@ -9,7 +9,7 @@ from vocable._util.options import option
 from vocable.corpus.block import replace_surrogates
 from vocable.errors import FormatError, shown
 
-FORMATS = ("plain", "kaldi", "jsonl", "tsv", "csv", "parquet", "arrow")
+FORMATS = ("plain", "kaldi", "jsonl", "tsv", "csv", "parquet", "arrow", "document")
 SAMPLE_LINES = 200  # the lines, blank ones aside, that a schema is detected from
 
 # In order of preference, as `fold_name` spells them.
@@ -27,7 +27,7 @@ SECONDS_IN = {"duration": 1.0, "duration_s": 1.0, "dur": 1.0, "duration_ms": 0.0
 class Schema:
     """All that is needed to parse any part of one file."""
 
-    format: str  # one of FORMATS, "list" for a file list, or "json" for one document
+    format: str  # one of FORMATS, "list" for a file list, "chat" for JSON lines of messages, or "json" for one object
     label: str  # for people
     field: str = ""  # with the text, as the file spells it
     is_guess: bool = False  # it was detected and not named: a first word must look like a key, a field may vary

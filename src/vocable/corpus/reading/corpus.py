@@ -10,8 +10,9 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
+from vocable import limits
 from vocable._io.files import StrPath, check_not_shrunk, resolve_codec
-from vocable._io.line_chunks import HEAD_BYTES, Source
+from vocable._io.line_chunks import HEAD_BYTES, Chunk, Source, find_encoding_fault
 from vocable._io.sinks import wrap_os_errors
 from vocable._util.messages import format_count
 from vocable._util.options import option
@@ -124,7 +125,8 @@ class Corpus:
         source: A file, folder or glob ("-" is stdin), a list of them, or an iterable of texts. A list of `str` is paths
             if each exists or is one word with a corpus file's suffix. It is also paths if some exist and the others
             look like names, so that a mistyped one is an error. `iter(texts)` is always texts.
-        format: One of `FORMATS`, in place of the format that is detected in each file.
+        format: One of `FORMATS`, in place of the format that is detected in each file. With "document", each file is
+            one text, with LF between its lines.
         field: The text's field, as a name, a path in JSON or a column's number.
         encoding: The files' encoding. A NUL byte is a sign of UTF-16 or a binary file, and is refused unless this is
             given as "utf-8".
@@ -152,7 +154,7 @@ class Corpus:
     ) -> None:
         if format is not None and format not in FORMATS:
             raise UsageError(f"the input format must be one of {', '.join(FORMATS)}, not {shown(format)}")
-        if field is not None and format in ("plain", "kaldi"):
+        if field is not None and format in ("plain", "kaldi", "document"):
             raise UsageError(f"{format} text has no fields, so {option('field')} cannot apply")
         self._format, self._field, self._skip_bad = format, None if field is None else str(field), skip_bad
         self._encoding = None if encoding is None else resolve_codec(encoding)
@@ -319,6 +321,9 @@ class Corpus:
         if schema.format == "json":
             yield from read_document(source, chunks, schema, builder, size)
             return
+        if schema.format == "document":
+            yield _read_as_one_text(source, chunks, builder)
+            return
         if schema.columns:
             from vocable.corpus.manifests.tables import read_table
 
@@ -342,7 +347,12 @@ class Corpus:
                 else:
                     source.chunks(self._encoding)
                     schema = self._detect_schema(source, path)
-            is_divisible = source.is_verbatim and schema is not None and schema.format != "json" and not schema.columns
+            is_divisible = (
+                source.is_verbatim
+                and schema is not None
+                and schema.format not in ("json", "document")
+                and not schema.columns
+            )
             place = os.path.abspath(path), status.st_size, status.st_mtime_ns
             yield CorpusFile(path, *place, options, schema, is_divisible, source.text_start)
 
@@ -396,6 +406,18 @@ def as_corpus(corpus: CorpusLike) -> Corpus:
 def _open(path: str) -> AbstractContextManager[BinaryIO]:
     with wrap_os_errors(path, "read"):
         return nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")
+
+
+def _read_as_one_text(source: Source, chunks: Iterable[Chunk], builder: BlockBuilder) -> Block:
+    data = bytearray()
+    for chunk in chunks:
+        data += chunk.data.replace(b"\r\n", b"\n")
+        limits.check(len(data), limits.LINE_BYTES, what="the document's size in bytes", where=source.name)
+    try:
+        builder.add(data.decode(), 1)
+    except UnicodeDecodeError as error:
+        builder.reject(data.count(b"\n", 0, error.start) + 1, find_encoding_fault(bytes(data), source.encoding) or "")
+    return builder.take()
 
 
 def _group_texts(texts: Iterable[Any], size: int) -> Iterator[Block]:

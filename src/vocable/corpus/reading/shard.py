@@ -1,13 +1,13 @@
 """Lines that are not yet parsed: the unit of work that goes to a thread or another machine."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from vocable._io.files import normalize_line_ends
 from vocable._io.line_chunks import find_encoding_fault
 from vocable.corpus.block import Block, BlockBuilder
 from vocable.corpus.manifests.file_lists import parse_list
-from vocable.corpus.manifests.jsonl import parse_jsonl
+from vocable.corpus.manifests.jsonl import parse_chats, parse_jsonl
 from vocable.corpus.manifests.kaldi import parse_kaldi
 from vocable.corpus.manifests.native_readers import read_natively
 from vocable.corpus.manifests.schema import Schema
@@ -41,6 +41,9 @@ class Shard:
     def _parse_in_python(self, data: bytes) -> Block:
         block = BlockBuilder(self.source, skip_bad=self.skip_bad)
         lines = self._decode_lines(data, block)
+        if self.schema.format == "chat":
+            chats = parse_chats(lines, block)
+            return replace(block.take(), chats=chats)
         if self.schema.format == "jsonl":
             parse_jsonl(lines, self.schema, block)
         elif self.schema.format == "kaldi":

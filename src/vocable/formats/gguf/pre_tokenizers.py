@@ -6,7 +6,6 @@ llama.cpp, which on rare text differs from the model's tokenizer.json.
 
 from vocable import patterns
 
-_ENDINGS = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[dD])"  # (?i) would take the long s too
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
 _SIGNS = r" ?[^\s\p{L}\p{N}]+[\r\n]*"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
@@ -29,7 +28,7 @@ _CASED = (  # the letters that had a case when DeepSeek listed them
 
 
 def _make_llama_regex(digits: str, letters: str = r"\p{L}+", signs: str = _SIGNS) -> str:
-    return "|".join((_ENDINGS, _LEAD + letters, digits, signs, _SPACES))
+    return "|".join((patterns.ASCII_CONTRACTIONS, _LEAD + letters, digits, signs, _SPACES))
 
 
 def _make_cased_regex(digits: str, ending: str = "") -> str:
@@ -55,10 +54,10 @@ _GROUPS = {
     "k2-horizon": (_make_llama_regex(_THREE, "[\\p{L}\\p{M}\u200c\u200d]+"),),
     "minicpm5": (_THREE, _make_llama_regex(r"\p{N}+")),
     "laguna": (r"\n+", _make_llama_regex(_ONE)),
-    "ufakzeka": (_make_llama_regex(_ONE).removeprefix(f"{_ENDINGS}|"),),
+    "ufakzeka": (_make_llama_regex(_ONE).removeprefix(f"{patterns.ASCII_CONTRACTIONS}|"),),
     "tekken pixtral": (_make_cased_regex(_ONE),),
     "gpt-4o llama4 kanana2 talkie inkling2 minimax-m2 granite-embed-multi-97m": (
-        _make_cased_regex(_THREE, f"{_ENDINGS}?"),
+        _make_cased_regex(_THREE, f"{patterns.ASCII_CONTRACTIONS}?"),
     ),
     "deepseek-coder": (r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _WIDE, _ONE),
     "deepseek-llm": (

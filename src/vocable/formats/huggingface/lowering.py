@@ -46,7 +46,7 @@ def lower(spec: Spec) -> Spec:
     for obstacle, present in obstacles.items():
         if present:
             raise UnsupportedError(f"tokenizer.json has nothing like {obstacle}")
-    steps = [new for step in spec.steps for new in _lower_step(step)]
+    steps = [new for step in spec.steps for new in _lower_step(_respell_contractions(step, spec))]
     user_defined = vocabulary.ids_of_kind(Kind.USER_DEFINED)
     if isinstance(segmenter, Unigram) and segmenter.arithmetic != "tokenizers":
         scores = vocabulary.score_list()
@@ -76,6 +76,20 @@ def lower(spec: Spec) -> Spec:
     if isinstance(segmenter, Unigram) and spec.unknown.id == NO_ID and _is_pieces(spec):
         raise UnsupportedError("a Unigram model in tokenizer.json needs an unknown token")
     return replace(spec, steps=tuple(steps), segmenter=segmenter, vocabulary=vocabulary, decoder=decoder)
+
+
+def _respell_contractions(step: Step, spec: Spec) -> Step:
+    """Return llama.cpp's split in the models' own spelling, which is all that gigatoken knows, if no id changes.
+
+    That spelling also cuts after `'ſ`. This is moot unless a token can cross there, or whole pre-tokens are looked up.
+    """
+    if not isinstance(step, Split) or not isinstance(spec.segmenter, Bpe) or spec.segmenter.whole_spans:
+        return step
+    usual = step.pattern.replace(patterns.ASCII_CONTRACTIONS, patterns.LLAMA3.partition(")")[0] + ")")
+    if usual == step.pattern or usual not in (patterns.LLAMA3, patterns.QWEN):
+        return step
+    crosses = re.compile(rb"(\A|\xc5)\xbf[^\x80-\xbf]")
+    return step if any(map(crosses.search, spec.vocabulary.tokens)) else replace(step, pattern=usual)
 
 
 def _is_pieces(spec: Spec) -> bool:

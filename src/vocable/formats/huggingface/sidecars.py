@@ -42,13 +42,29 @@ def attach(spec: Spec, settings: Settings, defaults: Mapping[str, str]) -> Spec:
     return replace(spec, sidecars=tuple(files.items()))
 
 
-def config_of(spec: Spec) -> dict[str, Any]:
+def config_of(spec: Spec, name: str = CONFIG) -> dict[str, Any]:
     """Return the model's settings that `spec` carries. Raises FormatError if they are no JSON object."""
-    text = dict(spec.sidecars).get(CONFIG, "{}")
+    text = dict(spec.sidecars).get(name, "{}")
     try:
         return dict(json.loads(text).items())
     except (ValueError, AttributeError, RecursionError):
-        raise FormatError(f"sidecars: {CONFIG} is no JSON object: {shown(text)}") from None
+        raise FormatError(f"sidecars: {name} is no JSON object: {shown(text)}") from None
+
+
+def list_chat_templates(spec: Spec) -> dict[str, str]:
+    """Return the chat templates that `spec` carries, by name; the usual one is "default". Raises FormatError."""
+    files = {
+        "default" if name == CHAT_TEMPLATE else os.path.basename(name).removesuffix(".jinja"): text
+        for name, text in spec.sidecars
+        if name.endswith(".jinja")
+    }
+    listed = files or config_of(spec).get("chat_template") or config_of(spec, "chat_template.json").get("chat_template")
+    if isinstance(listed, list) and all(isinstance(entry, dict) for entry in listed):
+        listed = {entry.get("name"): entry.get("template") for entry in listed}
+    named = listed if isinstance(listed, dict) else {"default": listed} if listed else {}
+    if not all(isinstance(text, str) for text in (*named, *named.values())):
+        raise FormatError(f"{CONFIG}: chat_template must be a text, or a list of names and templates")
+    return named
 
 
 def of_gguf(values: Mapping[str, object]) -> tuple[tuple[str, str], ...]:
