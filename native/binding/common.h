@@ -110,12 +110,17 @@ struct Arguments {
 };
 
 // The calls that are made once for each utterance bypass nanobind's dispatch, which would be a tenth of their time.
+// Where there is no GIL, a class with the member kChanges is locked for the call.
 template <class Self, nb::object (Self::*kMethod)(Arguments)>
 PyMethodDef fast_method(const char* name, const char* doc) {
   PyObject* (*const guarded)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*) =
       [](PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) noexcept -> PyObject* {
     try {
       if (!nb::inst_ready(self)) raise("UsageError", "this object was never set up");
+      if constexpr (requires { Self::kChanges; }) {
+        const nb::ft_object_guard lock(self);
+        return (nb::inst_ptr<Self>(self)->*kMethod)({arguments, count, keywords}).release().ptr();
+      }
       return (nb::inst_ptr<Self>(self)->*kMethod)({arguments, count, keywords}).release().ptr();
     } catch (...) {
       set_error();

@@ -8,6 +8,7 @@
 
 #include "binding/common.h"
 #include "binding/ids.h"
+#include "binding/per_thread.h"
 
 namespace vocable::binding {
 
@@ -41,7 +42,7 @@ nb::object decoded_str(std::string_view text) { return str_of(text, "surrogatepa
 class Buffers {
  public:
   Buffers() = default;
-  explicit Buffers(Buffers& owner) : ids(std::move(owner.ids)), bytes(std::move(owner.bytes)), owner_(&owner) {}
+  explicit Buffers(PerThread<Buffers>& owners) : Buffers(&owners.get()) {}
   ~Buffers() {
     if (!owner_ || ids.capacity() + bytes.capacity() > 1 << 18) return;
     owner_->ids = std::move(ids);
@@ -52,6 +53,8 @@ class Buffers {
   Buffer<char> bytes;
 
  private:
+  explicit Buffers(Buffers* owner) : ids(std::move(owner->ids)), bytes(std::move(owner->bytes)), owner_(owner) {}
+
   Buffers* owner_ = nullptr;
 };
 
@@ -130,6 +133,7 @@ class PythonDecoder : public Decoder {
 
   // SentencePiece's way: a piece that `ids` lacks is copied. None if such a one holds `▁`, or an item is no str.
   nb::object decode_pieces(nb::list pieces, nb::dict ids) {
+    const nb::ft_object_guard lock(pieces);
     Buffers own(buffers);
     own.ids.clear();
     DecodeStream stream(*this, {});
@@ -139,12 +143,13 @@ class PythonDecoder : public Decoder {
     for (Py_ssize_t i = 0; i < PyList_GET_SIZE(pieces.ptr()); ++i) {
       const nb::object piece = nb::borrow(PyList_GET_ITEM(pieces.ptr(), i));
       if (!PyUnicode_CheckExact(piece.ptr())) return nb::none();
-      if (PyObject* const id = PyDict_GetItemWithError(ids.ptr(), piece.ptr())) {
-        if (!PyLong_CheckExact(id) || !tokens().has(small_value(id))) return nb::none();
-        own.ids.push_back(Id(small_value(id)));
+      if (const nb::object id = nb::steal(PyObject_GetItem(ids.ptr(), piece.ptr()))) {
+        if (!PyLong_CheckExact(id.ptr()) || !tokens().has(small_value(id.ptr()))) return nb::none();
+        own.ids.push_back(Id(small_value(id.ptr())));
         continue;
       }
-      if (PyErr_Occurred()) throw nb::python_error();
+      if (!PyErr_ExceptionMatches(PyExc_KeyError)) throw nb::python_error();
+      PyErr_Clear();
       const nb::bytes spelled = nb::steal<nb::bytes>(PyUnicode_AsUTF8String(piece.ptr()));
       if (!spelled.is_valid()) PyErr_Clear();  // a surrogate
       if (!spelled.is_valid() || view_of(spelled).find(kSpaceMark) != std::string_view::npos) return nb::none();
@@ -163,9 +168,9 @@ class PythonDecoder : public Decoder {
     return {own.ids.begin(), own.ids.end()};
   }
 
-  nb::object pickles_as;  // so that `tok.decode` can be sent to a worker
-  Buffers buffers;        // its streams use them too
-  std::vector<RecentPush> recent_pushes;
+  nb::object pickles_as;       // so that `tok.decode` can be sent to a worker
+  PerThread<Buffers> buffers;  // its streams use them too
+  PerThread<std::vector<RecentPush>> recent_pushes;
 
  private:
   std::string_view join(Buffers& own, bool skip_special, bool repair) const {
@@ -190,14 +195,17 @@ class PythonStream {
     if (!stops.empty()) stop_ = first_stop_ = StopFilter(std::make_shared<const StopFilter::Stops>(std::move(stops)));
   }
 
+  static constexpr bool kChanges = true;
+
   nb::object push(Arguments arguments) {
     PyObject* const given = arguments.read({"ids"})[0].ptr();
     const std::int64_t one = PyLong_CheckExact(given) ? small_value(given) : -1;
     if (stop_ || !decoder_->tokens().has(one)) return push_ids(given);
+    std::vector<RecentPush>& pushes = decoder_->recent_pushes.get();
     const std::optional<std::uint32_t> before = stream_.short_state();
     if (!before) return push_ids(given);
-    if (decoder_->recent_pushes.empty()) decoder_->recent_pushes.resize(std::size_t{1} << kRecentPushBits);
-    RecentPush& recent = decoder_->recent_pushes[quick_mix(*before, std::uint64_t(one)) >> (64 - kRecentPushBits)];
+    if (pushes.empty()) pushes.resize(std::size_t{1} << kRecentPushBits);
+    RecentPush& recent = pushes[quick_mix(*before, std::uint64_t(one)) >> (64 - kRecentPushBits)];
     if (recent.id == one && recent.before == *before) {
       stream_.set_short_state(recent.after);
       return recent.text;
@@ -283,7 +291,7 @@ void bind_stream(nb::module_& module) {
       "Decodes ids as they come, in constant time for each. Get one from `Tokenizer.stream`.\n\nThe pieces that `push` "
       "and `flush` return add up to `decode` of all the ids. After a prompt, they add up to what the later ids add to "
       "it. A stream belongs to one thread at a time.")
-      .def_prop_ro("stopped", &PythonStream::stopped,
+      .def_prop_ro("stopped", &PythonStream::stopped, nb::lock_self(),
                    "The stop string that ended the text, or None. After `flush` it stays until the next call.");
 }
 

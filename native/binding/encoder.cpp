@@ -150,6 +150,7 @@ class PythonEncoder {
 
   // Each string stays alive in `kept`, whatever other threads do to the list.
   static std::vector<Text> keep_texts(const nb::list& list, std::vector<nb::object>& kept) {
+    const nb::ft_object_guard lock(list);
     const std::span<PyObject*> objects(items_of(list), list.size());
     std::vector<Text> texts;
     kept.reserve(objects.size());

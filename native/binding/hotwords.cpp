@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "binding/ids.h"
+#include "binding/per_thread.h"
 #include "encode/batch.h"
 #include "hotwords/graph.h"
 
@@ -61,9 +62,10 @@ class PythonGraph {
       given = by_name(arguments);
     }
     const std::int64_t state = index_of(given[0], "a state"), id = index_of(given[1], "a token id");
-    if (recent_.empty()) [[unlikely]]
-      recent_.resize(std::size_t{1} << kRecentBits);
-    Recent& recent = recent_[quick_mix(std::uint64_t(state), std::uint64_t(id)) >> (64 - kRecentBits)];
+    std::vector<Recent>& steps = recent_.get();
+    if (steps.empty()) [[unlikely]]
+      steps.resize(std::size_t{1} << kRecentBits);
+    Recent& recent = steps[quick_mix(std::uint64_t(state), std::uint64_t(id)) >> (64 - kRecentBits)];
     if (recent.result && recent.state == state && recent.id == id) return recent.result;
 
     if (!graph_.takes(id)) {
@@ -105,8 +107,7 @@ class PythonGraph {
   }
 
  private:
-  // A beam search takes the same steps frame after frame, and making the result costs more than finding it. The GIL
-  // guards this cache.
+  // A beam search takes the same steps frame after frame, and making the result costs more than finding it.
   struct Recent {
     std::int64_t state, id;
     nb::object result;
@@ -129,7 +130,7 @@ class PythonGraph {
   }
 
   Graph graph_;
-  std::vector<Recent> recent_;
+  PerThread<std::vector<Recent>> recent_;
 };
 
 }  // namespace

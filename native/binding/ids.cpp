@@ -48,6 +48,7 @@ void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, Skip 
     const bool is_one = !Py_TYPE(items.ptr())->tp_iter && !PySequence_Check(items.ptr());
     items = checked(is_one ? PyTuple_Pack(1, items.ptr()) : PySequence_Tuple(items.ptr()));
   }
+  const nb::ft_object_guard lock(items);
   const Py_ssize_t count = Py_SIZE(items.ptr());
   Id* const out = ids.resize(std::size_t(count));
   // The ints lie all over the heap. A loop this short has all their cache misses under way at once.
@@ -57,11 +58,11 @@ void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, Skip 
   if (plain == count) [[likely]]
     return;
   // Python code runs from here on, and could change a list. A tuple cannot change.
-  items = checked(PySequence_Tuple(items.ptr()));
-  if (Py_SIZE(items.ptr()) != count) raise("UsageError", "the ids changed while they were read");
+  const nb::object fixed = checked(PySequence_Tuple(items.ptr()));
+  if (Py_SIZE(fixed.ptr()) != count) raise("UsageError", "the ids changed while they were read");
   std::size_t kept = std::size_t(plain);
   for (Py_ssize_t i = plain; i < count; ++i) {
-    if (const Id id = read_any_id(tokens, PyTuple_GET_ITEM(items.ptr(), i), skip); id != kNoId) out[kept++] = id;
+    if (const Id id = read_any_id(tokens, PyTuple_GET_ITEM(fixed.ptr(), i), skip); id != kNoId) out[kept++] = id;
   }
   ids.resize(kept);
 }

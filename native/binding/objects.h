@@ -5,21 +5,22 @@
 #include <span>
 #include <vector>
 
-#include "binding/common.h"
+#include "binding/per_thread.h"
 #include "encode/lost.h"
 
 namespace vocable::binding {
 
 inline PyObject** items_of(nb::handle list) { return PySequence_Fast_ITEMS(list.ptr()); }
 
-// One Python int for each id, made on first use, so that a call allocates only its list. Needs the GIL.
+// One Python int for each id, made on first use, so that a call allocates only its list.
 class IntsById {
  public:
   explicit IntsById(std::size_t size) : size_(size) {}
 
   nb::object list(std::span<const Id> ids) {
-    if (ints_.empty()) ints_.resize(size_);
-    nb::object* const ints = ints_.data();
+    std::vector<nb::object>& own = ints_.get();
+    if (own.empty()) own.resize(size_);
+    nb::object* const ints = own.data();
     for (const Id id : ids.first(std::min<std::size_t>(ids.size(), 256)))
       prefetch(ints[id].ptr());  // while the list is made
     nb::object list = checked(PyList_New(Py_ssize_t(ids.size())));
@@ -34,10 +35,10 @@ class IntsById {
 
  private:
   std::size_t size_;
-  std::vector<nb::object> ints_;
+  PerThread<std::vector<nb::object>> ints_;
 };
 
-// The same for a token's text and its id together, and for lost characters too. Needs the GIL.
+// The same for a token's text and its id together, and for lost characters too.
 class TokensById {
  public:
   TokensById(std::size_t size, Id unknown) : size_(size), unknown_(unknown) {}
@@ -45,11 +46,10 @@ class TokensById {
   // Returns (tokens, ids). `spell` gives the str of an id, or of a number from lost.h.
   template <class Spell>
   nb::object lists(std::span<const Id> ids, Spell spell) {
-    if (slots_.empty()) [[unlikely]] {
-      unknown_int_ = nb::int_(unknown_);
-      slots_.resize(size_ + std::size_t(-kNeverKept));
-    }
-    Slot* const slots = slots_.data() - kNeverKept;
+    std::vector<Slot>& own = slots_.get();
+    if (own.empty()) [[unlikely]]
+      own.resize(size_ + std::size_t(-kNeverKept));
+    Slot* const slots = own.data() - kNeverKept;
     nb::object tokens = checked(PyList_New(Py_ssize_t(ids.size()))), ints = checked(PyList_New(Py_ssize_t(ids.size())));
     PyObject **token = items_of(tokens), **number = items_of(ints);
     for (const Id id : ids) {
@@ -88,8 +88,8 @@ class TokensById {
 
   std::size_t size_;
   Id unknown_;
-  nb::object unknown_int_;
-  std::vector<Slot> slots_;
+  nb::object unknown_int_ = nb::int_(unknown_);
+  PerThread<std::vector<Slot>> slots_;
 };
 
 }  // namespace vocable::binding

@@ -4,13 +4,26 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
+#include <mutex>
+
 #include "search/beam_search.h"
 
 namespace vocable::binding {
 
 namespace {
 
-using search::BeamSearch;
+struct BeamSearch : search::BeamSearch {
+  using search::BeamSearch::BeamSearch;
+
+  // So that a search which threads share by mistake cannot crash. `work` must not call Python.
+  template <class Work>
+  auto locked(Work work) {
+    const std::lock_guard lock(mutex);
+    return work();
+  }
+  std::mutex mutex;
+};
+
 using Scores = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
 // The ids, starts, ends and confidences.
@@ -36,12 +49,13 @@ void bind_search(nb::module_& module) {
       .def("push",
            [](BeamSearch& self, const Scores& rows) {
              const NoGil no_gil;
-             self.push(rows.data(), rows.shape(0), rows.shape(1));
+             self.locked([&] { self.push(rows.data(), rows.shape(0), rows.shape(1)); });
            })
-      .def("take_certain", [](BeamSearch& self) { return columns_of(self.take_certain()); })
+      .def("take_certain",
+           [](BeamSearch& self) { return columns_of(self.locked([&] { return self.take_certain(); })); })
       .def("finish", [](BeamSearch& self, std::size_t count) {
         nb::list results;
-        for (const auto& [tokens, score] : self.finish(count))
+        for (const auto& [tokens, score] : self.locked([&] { return self.finish(count); }))
           results.append(nb::make_tuple(columns_of(tokens), score));
         return results;
       });

@@ -21,11 +21,11 @@ nb::object str_of(std::u32string_view text) {
 
 nb::object number_or_none(double value) { return std::isnan(value) ? nb::none() : nb::object(nb::float_(value)); }
 
+// Not a function's static: a thread that waited for one would keep a free-threaded Python from collecting garbage.
+std::array<PyObject*, 5> word_fields;
+
 // A frozen dataclass's own constructor would take longer than all the rest.
 nb::list list_words(std::u32string_view text, std::span<const Word> words, nb::handle word_class) {
-  static const std::array<PyObject*, 5> names = {
-      PyUnicode_InternFromString("text"), PyUnicode_InternFromString("start"), PyUnicode_InternFromString("end"),
-      PyUnicode_InternFromString("confidence"), PyUnicode_InternFromString("index")};
   auto* const type = reinterpret_cast<PyTypeObject*>(nb::cast<nb::type_object>(word_class).ptr());
   const nb::tuple none;
   nb::list made;
@@ -33,8 +33,8 @@ nb::list list_words(std::u32string_view text, std::span<const Word> words, nb::h
     const nb::object word = checked(PyBaseObject_Type.tp_new(type, none.ptr(), nullptr));
     const nb::object values[] = {str_of(text.substr(span.first, span.second - span.first)), number_or_none(start),
                                  number_or_none(end), number_or_none(confidence), nb::int_(span.first)};
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (PyObject_GenericSetAttr(word.ptr(), names[i], values[i].ptr()) != 0) throw nb::python_error();
+    for (std::size_t i = 0; i < word_fields.size(); ++i) {
+      if (PyObject_GenericSetAttr(word.ptr(), word_fields[i], values[i].ptr()) != 0) throw nb::python_error();
     }
     made.append(word);
   }
@@ -123,6 +123,8 @@ nb::tuple fields_of(const Transcript& made, nb::handle word_class) {
 }  // namespace
 
 void bind_transcript(nb::module_& module) {
+  std::ranges::transform(std::array{"text", "start", "end", "confidence", "index"}, word_fields.begin(),
+                         [](const char* name) { return checked(PyUnicode_InternFromString(name)).release().ptr(); });
   const auto anything = nb::arg().none();
   module.def("in_seconds", to_seconds);
   module.def("last_end", last_end);

@@ -18,6 +18,14 @@ void prefetch_text(const Text& text) {
     prefetch(static_cast<const char*>(text.data) + std::min(at, bytes));
 }
 
+// Where this thread first looks in a pool. Threads that call at once then each keep their own warm Scratch, in a slot
+// that has a cache line to itself.
+std::size_t home_slot() {
+  static std::atomic<std::size_t> threads = 0;
+  thread_local std::size_t home = 0;
+  return home != 0 ? home : home = 8 * threads.fetch_add(1, std::memory_order_relaxed) + 7;
+}
+
 class TraceSink final : public Sink {
  public:
   TraceSink(const Segmenter& segmenter, ModelScratch& scratch, std::vector<TracedToken>& tokens, bool model_cuts_words)
@@ -120,11 +128,12 @@ Encoder::~Encoder() {
 }
 
 Encoder::Lease::Lease(const Encoder& encoder, std::size_t size)
-    : pool_(size >= kLongJob ? encoder.long_jobs_ : encoder.short_jobs_) {
+    : pool_(size >= kLongJob ? encoder.long_jobs_ : encoder.short_jobs_), home_(home_slot()) {
   const std::size_t limit =
       WordCache::allowed(std::min({cache_budget.load(std::memory_order_relaxed), encoder.cache_bytes_,
                                    size >= kLongJob ? SIZE_MAX : kShortJobBytes}));
-  for (auto& slot : pool_) {
+  for (std::size_t i = 0; i < pool_.size(); ++i) {
+    auto& slot = pool_[(home_ + i) % pool_.size()];
     if (slot.load(std::memory_order_relaxed) && (scratch_ = slot.exchange(nullptr, std::memory_order_acquire))) {
       if (scratch_->cache.limit() == limit) [[likely]]
         return;
@@ -136,7 +145,8 @@ Encoder::Lease::Lease(const Encoder& encoder, std::size_t size)
 
 Encoder::Lease::~Lease() {
   scratch_->trim();
-  for (auto& slot : pool_) {
+  for (std::size_t i = 0; i < pool_.size(); ++i) {
+    auto& slot = pool_[(home_ + i) % pool_.size()];
     Scratch* empty = nullptr;
     if (!slot.load(std::memory_order_relaxed) &&
         slot.compare_exchange_strong(empty, scratch_, std::memory_order_release))

@@ -49,6 +49,7 @@ class Encoder {
 
    private:
     Pool& pool_;
+    std::size_t home_;
     Scratch* scratch_;
   };
 
