@@ -12,7 +12,7 @@ CORE_TESTS := tests/engine tests/test_tokenizer.py tests/fuzzing tests/corpus/te
 COMMA := ,
 
 .PHONY: build demo dev docs test lint unit quick coverage conformance examples floors packages unicode asan tsan fuzz \
-	runtime runtime-cases runtime-test runtime-sanitized runtime-fuzz cross cross-aarch64 cross-windows
+	runtime runtime-cases runtime-test runtime-sanitized runtime-fuzz cross cross-aarch64 cross-windows wheels wasm wasm-test
 
 $(VENV)/.tools:
 	$(PYTHON) -m venv $(VENV)
@@ -50,7 +50,7 @@ lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/clang-format --dry-run -Werror $$(find native tests examples benchmarks -regex '.*\.[ch]\(pp\)?')
+	$(BIN)/clang-format --dry-run -Werror $$(find native wasm tests examples benchmarks -regex '.*\.[ch]\(pp\)?')
 	$(BIN)/lint-imports
 
 unit: dev
@@ -189,3 +189,55 @@ cross-windows: runtime-cases
 	$(call build_runtime,windows,-DCMAKE_SYSTEM_NAME=Windows -DCMAKE_CXX_COMPILER=x86_64-w64-mingw32-g++-posix)
 	wine build/windows/check_api.exe $(CASES)
 	wine build/windows/check_shared.exe $(CASES)
+
+# The toolchains of `make wheels` and `make wasm` come from conda-forge, into build/tools.
+TOOLS := $(abspath build/tools)
+MICROMAMBA = $(or $(shell command -v micromamba),$(error This target needs micromamba on the PATH. It is one program, \
+	which `brew install micromamba` or https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html gets))
+install_tools = rm -rf $(@D) && $(MICROMAMBA) create -q -y -p $(@D) --override-channels -c conda-forge $(1)
+run_with = $(MICROMAMBA) run -p $(TOOLS)/$(1)
+.PRECIOUS: $(TOOLS)/python-%/.ready
+
+# A new GCC with an old glibc. Its specs file would write this folder's path into each wheel.
+$(TOOLS)/manylinux/.ready:
+	$(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),,$(error make wheels is for Linux x86-64; \
+		elsewhere run cibuildwheel))
+	$(call install_tools,gxx_impl_linux-64=14 sysroot_linux-64=2.17 auditwheel patchelf ccache cmake ninja)
+	rm -f $(@D)/lib/gcc/*/*/specs
+	touch $@
+
+$(TOOLS)/python-%/.ready:
+	$(call install_tools,pip $(if $(filter %t,$*),python-freethreading=$(*:t=),python=$* python-gil))
+	$(@D)/bin/python -m pip install -q nanobind scikit-build-core
+	touch $@
+
+# A manylinux wheel for each Python, in wheelhouse. Each is then tried where there is no compiler.
+WHEELS ?= 3.10 3.11 3.12 3.13 3.14 3.14t 3.15
+wheels: $(addprefix wheel-,$(WHEELS))
+
+wheel-%: $(TOOLS)/manylinux/.ready $(TOOLS)/python-%/.ready
+	rm -rf build/wheels/$*/dist
+	MAKEFLAGS= CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) CMAKE_CXX_COMPILER_LAUNCHER=ccache CXX=x86_64-conda-linux-gnu-g++ \
+		LDFLAGS="-static-libstdc++ -Wl,--version-script=$(abspath cmake/exports.map)" \
+		$(call run_with,manylinux) $(TOOLS)/python-$*/bin/python \
+		-m pip wheel -q . --no-deps --no-build-isolation -w build/wheels/$*/dist -C build-dir=build/wheels/$*
+	$(call run_with,manylinux) auditwheel repair --plat manylinux_2_17_x86_64 --only-plat \
+		-w build/wheels/$*/dist/checked build/wheels/$*/dist/*.whl
+	$(TOOLS)/python-$*/bin/python tools/try_packages.py build/wheels/$*/dist/checked/*.whl
+	mkdir -p wheelhouse && cp build/wheels/$*/dist/checked/*.whl wheelhouse
+
+$(TOOLS)/emscripten/.ready:
+	$(call install_tools,emscripten=4.0.9 cmake ninja typescript)
+	touch $@
+
+# The npm package in build/wasm/package, and the playground that holds it in build/wasm/playground.html.
+wasm: $(TOOLS)/emscripten/.ready
+	$(call run_with,emscripten) emcmake cmake -G Ninja -S . -B build/wasm -DVOCABLE_WERROR=ON
+	MAKEFLAGS= EMCC_CORES=$(JOBS) $(call run_with,emscripten) cmake --build build/wasm -j$(JOBS)
+	$(call run_with,emscripten) python tools/pack_wasm.py build/wasm
+
+# Needs Chromium, and its driver: Debian's chromium-driver.
+wasm-test: wasm runtime-cases
+	$(call run_with,emscripten) node --expose-gc tests/wasm/check_module.mjs $(CASES)
+	$(BIN)/pip install -q selenium
+	$(call run_with,emscripten) $(BIN)/pytest -q tests/wasm/check_*.py

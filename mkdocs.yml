@@ -8,6 +8,7 @@ theme:
   font: false
   features: [navigation.sections, content.code.copy]
 markdown_extensions: [attr_list, mkdocs-click, pymdownx.highlight, pymdownx.superfences, {toc: {permalink: true}}]
+hooks: [tools/pack_wasm.py]
 plugins:
   - search
   - mkdocstrings:
@@ -27,6 +28,7 @@ nav:
   - index.md
   - tour.md
   - concepts.md
+  - Playground: playground.html
   - Guides:
       - guides/training.md
       - guides/fewer-tokens.md
@@ -43,6 +45,7 @@ nav:
       - guides/serving.md
       - guides/audio-tokens.md
       - guides/c-library.md
+      - guides/javascript.md
   - Reference:
       - reference/commands.md
       - Python API:

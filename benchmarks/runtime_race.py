@@ -20,6 +20,15 @@ HERE = Path(__file__).resolve().parent
 PREFIX = HERE.parent / "build/runtime/prefix"
 
 
+def compile_program(folder):
+    """Return runtime_race.cpp as a program, and the library that it uses."""
+    (library,) = PREFIX.glob("lib*/libvocable.so")
+    program, flags = Path(folder, "race"), [f"-I{PREFIX}/include", library, f"-Wl,-rpath,{library.parent}"]
+    command = ["c++", "-std=c++17", "-O2", HERE / "runtime_race.cpp", "-o", program, *flags, "-lsentencepiece"]
+    subprocess.run(command, check=True)
+    return program, library
+
+
 def row(program, name, model, corpus, runs):
     exported = program.with_name("model.vocable")
     vocable.load(model, ties="sentencepiece-0.2.1").export(exported, "runtime")
@@ -41,11 +50,8 @@ def main():
     parser.add_argument("--case", nargs=3, action="append", required=True, metavar=("NAME", "MODEL", "CORPUS"))
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
-    (library,) = PREFIX.glob("lib*/libvocable.so")
     with tempfile.TemporaryDirectory() as folder:
-        program, flags = Path(folder, "race"), [f"-I{PREFIX}/include", library, f"-Wl,-rpath,{library.parent}"]
-        command = ["c++", "-std=c++17", "-O2", HERE / "runtime_race.cpp", "-o", program, *flags, "-lsentencepiece"]
-        subprocess.run(command, check=True)
+        program, library = compile_program(folder)
         rows = (row(program, *case, options.runs) for case in options.case)
         print_table(["model, text", "opening, ms", "encoding, MB/s", "peak MB"], rows)
     print(f"\nThe stripped library takes {library.stat().st_size / 1e6:.2f} MB.")

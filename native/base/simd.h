@@ -1,11 +1,11 @@
 // Many bytes at once: Block classifies 64, with one bit for each. SSE2 is part of every x86-64, and NEON of every
-// AArch64. Other machines take the loops.
+// AArch64. Emscripten turns SSE2 into WebAssembly's own vectors. Other machines take the loops.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
-#if !defined(VOCABLE_PORTABLE) && (defined(__x86_64__) || defined(_M_X64))
+#if !defined(VOCABLE_PORTABLE) && (defined(__x86_64__) || defined(_M_X64) || (defined(__wasm__) && defined(__SSE2__)))
 #define VOCABLE_SSE2
 #include <emmintrin.h>
 #elif !defined(VOCABLE_PORTABLE) && defined(__aarch64__)

@@ -12,7 +12,7 @@
 #include "base/types.h"
 
 // GCC for Windows does not align the stack for 32-byte registers.
-#if defined(VOCABLE_SSE2) && defined(__GNUC__) && !defined(_WIN32)
+#if defined(VOCABLE_SSE2) && defined(__GNUC__) && !defined(_WIN32) && !defined(__wasm__)
 #define VOCABLE_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
 #include <immintrin.h>
 #endif

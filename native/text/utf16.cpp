@@ -5,7 +5,7 @@
 #include "base/simd.h"
 #include "text/utf8.h"
 
-#if defined(VOCABLE_SSE2) && defined(__GNUC__) && !defined(_MSC_VER)
+#if defined(VOCABLE_SSE2) && defined(__GNUC__) && !defined(_MSC_VER) && !defined(__wasm__)
 #define VOCABLE_BYTE_SHUFFLE
 #include <tmmintrin.h>
 #endif
