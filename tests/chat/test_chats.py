@@ -111,6 +111,11 @@ def test_a_mask_that_cannot_be_found_is_an_error_only_when_asked_for(tok, order)
         _ = chat.mask
 
 
+def test_an_answer_under_another_name_is_not_left_out_of_the_mask_in_silence(tok):
+    with pytest.raises(vocable.UnsupportedError, match="call it 'assistant'"):
+        _ = tok.encode_chat([*turns("A"), {"role": "Assistant", "content": "B"}]).mask
+
+
 def test_templates_are_chosen_as_in_transformers(tok):
     listed = [{"name": "default", "template": "d{{ unk_token }}"}, {"name": "tool_use", "template": "t"}]
     config = json.dumps({"chat_template": listed, "unk_token": "<|end|>"})

@@ -54,8 +54,9 @@ def test_what_llama_cpp_would_cut_otherwise_is_refused(options, cause, tmp_path)
     assert not (tmp_path / "x.gguf").exists()
 
 
-def test_capitals_beyond_ascii_are_refused_under_o200k(tmp_path):
-    tok = vocable.train(["ÜBER ÜBER"], kind="bytelevel", vocab_size=261)
+@pytest.mark.parametrize(("text", "size"), [("ÜBER ÜBER", 260), ("कि कि", 260), ("aб aв aг aд", 257)])
+def test_what_llama_cpp_would_cut_otherwise_under_o200k_is_refused(text, size, tmp_path):
+    tok = vocable.train([text], kind="bytelevel", vocab_size=size, special_tokens=[])
     with pytest.raises(vocable.UnsupportedError, match=r"(?s)ids differ.*llama3"):
         tok.export(tmp_path / "x.gguf", "gguf")
 

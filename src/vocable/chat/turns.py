@@ -13,6 +13,7 @@ from vocable.errors import UnsupportedError, UsageError
 
 Messages: TypeAlias = Sequence[Mapping[str, Any]]
 Render: TypeAlias = Callable[[Messages, bool], Rendered]  # with or without the generation prompt
+_LIKE_ASSISTANT = ("assistant", "model", "gpt", "bot", "chatbot", "ai")
 _PROBE = "A probe of the template."
 
 
@@ -24,7 +25,9 @@ def find_turns(render: Render, messages: Messages, whole: Rendered, eos: str) ->
     """Return where each assistant's turn starts and ends in `whole`, in turn. Raises UnsupportedError."""
     places: list[int] = []
     for at, message in enumerate(messages):
-        if message["role"] != "assistant":
+        if (role := message["role"]) != "assistant":
+            if role.strip().lower() in _LIKE_ASSISTANT:
+                raise UnsupportedError(f"message {at} has the role {role!r}. For a mask, call it 'assistant'.")
             continue
         try:
             if not places:

@@ -91,7 +91,7 @@ def export(tok: BaseTokenizer, target: StrPath | BinaryIO, format: str, *, verif
             warnings.simplefilter("ignore", VocableWarning)  # about the source, and given when it was loaded
             draft = _DRAFTS[format](tok.spec)
             copy = draft.copy and BaseTokenizer(draft.copy)
-        probes, verified = round_trip.compare_ids(tok, copy, verify) if copy else (0, 0)
+        probes, verified = round_trip.compare_ids(tok, copy, verify, draft.probes) if copy else (0, 0)
     except UnsupportedError as error:
         advice = f"\n{draft.advice}" if draft and draft.advice else ""
         raise UnsupportedError(f"cannot export {tok.spec.family} to {format}: {error}{advice}") from None

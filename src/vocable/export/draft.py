@@ -23,6 +23,7 @@ class Draft:
     copy: Spec | None  # with the caller's steps. None for a list of pieces, which `check_pieces` has checked
     left_to_caller: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()  # where the two tools are known to differ, though no probe did
+    probes: tuple[str, ...] = ()  # further texts on which the two tools may differ
     advice: str = ""  # for when the round-trip check fails
 
 

@@ -1,6 +1,9 @@
 """A GGUF file with a tokenizer and no weights, as llama.cpp's own vocabulary files are."""
 
-import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +30,9 @@ _NAMES = {
     (patterns.QWEN,): ("qwen2",),
     (patterns.O200K,): ("gpt-4o",),
 }
-# A token with a part of a letter that may have a case, beside another letter. The probes only try whole characters.
-_CASED = rb"[\xc3-\xd5]|[\xe1\xe2\xea\xef\xf0][\x80-\xbf]?"
-_SPANS_CASES = re.compile(rb"[a-z\x80-\xbf](%b)\Z|\A[\x80-\xbf]+([A-Z]|%b)" % (_CASED, _CASED))
+_O200K_ADVICE = (
+    "llama.cpp's o200k split tells case in ASCII only, and up to build 9222 it cuts words at combining marks."
+)
 
 
 def to_gguf(spec: Spec) -> Draft:
@@ -50,13 +53,27 @@ def to_gguf(spec: Spec) -> Draft:
         writer.write_kv_data_to_file()
         writer.close()
         data, copy = path.read_bytes(), gguf_file.read_file(File(str(path)), LoadOptions())
+    left = "Turn llama.cpp's parse_special off, or keep tokens such as <unk> out of text."
+    draft = Draft(data, copy, (left,) * (Kind.UNKNOWN in spec.vocabulary.kinds))
     if not any(isinstance(step, Split) and step.pattern == patterns.O200K for step in spec.steps):
-        return Draft(data, copy)
-    advice = f"llama.cpp's o200k split tells case in ASCII only. With {option(pattern='llama3')} its split is exact."
-    caveat = (
-        f"a capital inside a word, as in 'МакКейн', can give other ids: {advice} Only the lines compared are proved."
-    )
-    return Draft(data, copy, caveats=(caveat,) * any(map(_SPANS_CASES.search, spec.vocabulary.tokens)), advice=advice)
+        return draft
+    older = Split(SPLITS["gpt-4o"][0].replace(r"|\p{M}", ""))
+    advice = f"{_O200K_ADVICE} Train with {option(pattern='llama3')}."
+    copy = replace(copy, steps=(*copy.steps[:-1], older))
+    return replace(draft, copy=copy, probes=tuple(_complete_tokens(spec)), advice=advice)
+
+
+def _complete_tokens(spec: Spec) -> Iterator[str]:
+    """Yield each token that ends inside a character, completed by each capital or mark. The usual probes lack those."""
+    by_start = defaultdict(list)
+    for letter in map(chr, range(0x80, 0x10000)):
+        if unicodedata.category(letter) in ("Lu", "Lt", "Mn", "Mc", "Me"):
+            for size in range(1, len(letter.encode())):
+                by_start[letter.encode()[:size]].append(letter)
+    for token in spec.vocabulary.tokens:
+        for size in (1, 2):
+            if whole := token[:-size].decode(errors="ignore"):
+                yield from (whole + letter for letter in by_start.get(token[-size:], ()))
 
 
 def _add_byte_level(writer: Any, spec: Spec) -> None:

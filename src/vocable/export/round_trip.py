@@ -9,7 +9,7 @@ check is for the same piece at each id. An export whose ordinary tokens would de
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from vocable.engine.base import BaseTokenizer
 from vocable.errors import UnsupportedError, shown
@@ -58,7 +58,9 @@ def make_probes(spec: Spec) -> Iterator[str]:
             yield f"a {token.text} b{token.text}c"
 
 
-def compare_ids(source: BaseTokenizer, copy: BaseTokenizer, corpus: Iterable[str]) -> tuple[int, int]:
+def compare_ids(
+    source: BaseTokenizer, copy: BaseTokenizer, corpus: Iterable[str], probes: Iterable[str] = ()
+) -> tuple[int, int]:
     """Return the numbers of probes and of lines of `corpus` that were compared.
 
     Raises UnsupportedError with the first lines whose ids differ, or a text that decodes differently.
@@ -71,7 +73,7 @@ def compare_ids(source: BaseTokenizer, copy: BaseTokenizer, corpus: Iterable[str
     # Where the source has no special tokens to find in text, the copy's are no part of the comparison.
     has_special = any(t.special for step in source.spec.steps if isinstance(step, Protect) for t in step.tokens)
     modes = (False, True) if has_special and not loses_only_controls(source.spec, copy.spec) else (False,)
-    count = _compare(source, copy, make_probes(source.spec), "probe", modes)
+    count = _compare(source, copy, chain(make_probes(source.spec), probes), "probe", modes)
     _compare_decoding(source, copy)
     return count, _compare(source, copy, corpus, "line", modes)
 

@@ -9,6 +9,7 @@ The file names its split in `tokenizer.ggml.pre`. 80 names are known, among them
 2 to 3.5, DeepSeek, Falcon, StarCoder, Command R, GLM, Tekken and gpt-oss. Those of Kimi K2, Gemma 4, Chameleon and
 a few more are refused.
 
-Three cases can differ from llama.cpp: letters newer than its Unicode tables; BERT on Hangul that is already
+Builds up to 9222 cut words at combining marks under the splits of Tekken, gpt-oss and Llama 4, and vocable does not.
+Three more cases can differ from llama.cpp: letters newer than its Unicode tables; BERT on Hangul that is already
 decomposed; and whitespace beyond ASCII next to a token that takes the spaces beside it, as Phi-3's do.
 """
