@@ -35,6 +35,18 @@ nb::bytes bytes_of(const Values& values) {
 // `errors` names Python's handler for bytes that are not UTF-8.
 nb::object str_of(std::string_view text, const char* errors = "replace");
 
+inline nb::object str_of(std::u32string_view text) {
+  PyObject* const made = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text.data(), Py_ssize_t(text.size()));
+  return made ? nb::steal(made) : throw nb::python_error();
+}
+
+inline std::u32string code_points_of(const nb::str& given) {
+  std::u32string text(nb::len(given), 0);
+  if (!PyUnicode_AsUCS4(given.ptr(), reinterpret_cast<Py_UCS4*>(text.data()), Py_ssize_t(text.size()), 0))
+    throw nb::python_error();
+  return text;
+}
+
 nb::object str_if_valid(std::string_view text);  // or null
 
 // `repr`, cut short, for a message.
@@ -150,6 +162,7 @@ void bind_nbest(nb::module_& module);
 void bind_hotwords(nb::module_& module);
 void bind_align(nb::module_& module);
 void bind_transcript(nb::module_& module);
+void bind_subtitles(nb::module_& module);
 void bind_corpus(nb::module_& module);
 void bind_reports(nb::module_& module);
 void bind_search(nb::module_& module);

@@ -22,6 +22,7 @@ NB_MODULE(_core, module) {
   bind_reports(module);
   bind_align(module);
   bind_transcript(module);
+  bind_subtitles(module);
   bind_search(module);
   bind_training(module);
 }

@@ -15,10 +15,6 @@ namespace {
 using namespace transcript;
 using transcript::Span;
 
-nb::object str_of(std::u32string_view text) {
-  return checked(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, text.data(), Py_ssize_t(text.size())));
-}
-
 nb::object number_or_none(double value) { return std::isnan(value) ? nb::none() : nb::object(nb::float_(value)); }
 
 // Not a function's static: a thread that waited for one would keep a free-threaded Python from collecting garbage.
@@ -106,8 +102,15 @@ std::vector<Span> cut_by_dictionary(nb::handle cut, const WordFinder& found, boo
   return check_spans(spans, found.text.size()), spans;
 }
 
+// What becomes Python's lists only when it is read.
+struct KeptTokens {
+  std::vector<Id> ids;
+  std::vector<std::string> tokens;
+  Times timestamps;
+};
+
 // For vocable.speech.Transcript, with segments as tuples.
-nb::tuple fields_of(const Transcript& made, nb::handle word_class) {
+nb::tuple fields_of(Transcript made, nb::handle word_class) {
   nb::list segments, heard_until;
   for (const Segment& it : made.segments)
     segments.append(
@@ -115,9 +118,9 @@ nb::tuple fields_of(const Transcript& made, nb::handle word_class) {
   for (const Word& word : made.words) {
     if (!std::isnan(word.last_start)) heard_until.append(word.last_start);
   }
-  return nb::make_tuple(str_of(made.text), made.ids, made.tokens, made.timing.starts,
-                        list_words(made.text, made.words, word_class), segments, made.broken_bytes,
-                        str_of(made.spaced_text), heard_until, made.tags, made.timing.ends);
+  return nb::make_tuple(str_of(made.text), list_words(made.text, made.words, word_class), segments, made.broken_bytes,
+                        str_of(made.spaced_text), heard_until, made.tags, made.timing.ends,
+                        KeptTokens{std::move(made.ids), std::move(made.tokens), std::move(made.timing.starts)});
 }
 
 }  // namespace
@@ -126,6 +129,10 @@ void bind_transcript(nb::module_& module) {
   std::ranges::transform(std::array{"text", "start", "end", "confidence", "index"}, word_fields.begin(),
                          [](const char* name) { return checked(PyUnicode_InternFromString(name)).release().ptr(); });
   const auto anything = nb::arg().none();
+  nb::class_<KeptTokens>(module, "KeptTokens")
+      .def_ro("ids", &KeptTokens::ids)
+      .def_ro("tokens", &KeptTokens::tokens)
+      .def_ro("timestamps", &KeptTokens::timestamps);
   module.def("in_seconds", to_seconds);
   module.def("last_end", last_end);
   module.def("check_order", [](Times starts, Times ends) { check_order({std::move(starts), std::move(ends)}); });
@@ -139,11 +146,8 @@ void bind_transcript(nb::module_& module) {
              [](nb::handle decoder, const std::string& text) { return decoder_of(decoder).denormalized(text); });
   module.def("read_tokens", read_tokens);
   module.def("find_runs", [](nb::handle decoder, const nb::str& given, bool cjk_words) {
-    std::u32string text(nb::len(given), 0);
-    if (!PyUnicode_AsUCS4(given.ptr(), reinterpret_cast<Py_UCS4*>(text.data()), Py_ssize_t(text.size()), 0))
-      throw nb::python_error();
     std::vector<Span> runs;
-    find_runs(decoder_of(decoder), text, 0, cjk_words, runs);
+    find_runs(decoder_of(decoder), code_points_of(given), 0, cjk_words, runs);
     return runs;
   });
   module.def(

@@ -69,6 +69,8 @@ void check_languages(const std::vector<std::string>& opening) {
 
 Role role_of(const Decoder& decoder, Id id) {
   const Vocabulary& vocabulary = decoder.vocabulary();
+  if (!vocabulary[id].ends_with('>') && !decoder.tokens().is_special(id)) [[likely]]
+    return decoder.has_role(id) ? Role::kHidden : Role::kText;
   const std::string token = vocabulary[id].ends_with('>') ? spelling_of(decoder, id) : "";
   const bool is_bracketed = token.starts_with('<') && token.size() > 2 &&
                             (kAlwaysText.has(vocabulary.kinds[id]) || !vocabulary.on_bytes() || token[1] == '|');
@@ -94,6 +96,8 @@ bool is_lone_mark(const Decoder& decoder, Id id) { return is_among(decoder.vocab
 
 Read TokenReader::read(const Decoder& decoder, std::span<const Id> ids) {
   Read read;
+  read.kept.reserve(ids.size()), read.ids.reserve(ids.size());
+  for (const Id id : ids) prefetch(decoder.vocabulary()[id].data());
   for (std::size_t at = 0; at < ids.size(); ++at) {
     if (const Role role = role_of(decoder, ids[at]); role != Role::kText) {
       note(decoder, role, ids[at], read);

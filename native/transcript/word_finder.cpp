@@ -119,8 +119,11 @@ void WordFinder::decode_characters(std::optional<Errors> errors) {
   using Broken = spec::Decoder::Broken;
   std::string bytes;
   std::vector<std::size_t> owners;
-  for (std::size_t token = 0; token < read_.parts.size(); ++token)
-    owners.resize((bytes += read_.parts[token]).size(), token);
+  for (const std::string& part : read_.parts) bytes += part;
+  owners.resize(bytes.size());
+  for (std::size_t token = 0, at = 0; token < read_.parts.size(); ++token) {
+    for (std::size_t i = 0; i < read_.parts[token].size(); ++i) owners[at++] = token;
+  }
   text.reserve(bytes.size()), first.reserve(bytes.size()), last.reserve(bytes.size());
   const Broken own = decoder_.rules().broken;
   for (std::size_t at = 0, size; at < bytes.size(); at += size) {

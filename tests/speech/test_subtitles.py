@@ -8,12 +8,13 @@ import pytest
 import regex
 from icu4py.breakers import LineBreaker
 from model_samples import texts
+from oracles.subtitles import count_columns, lay_out
 from speech_samples import small_whisper, table
 from support import shared
 
 import vocable
 from vocable import UsageError
-from vocable.speech.transcript.subtitles import count_columns
+from vocable.speech.transcript.subtitles import CueLayout
 
 
 def transcript(*parts, step=0.01):
@@ -131,6 +132,15 @@ def test_text_cannot_style_or_end_a_cue():
 def test_bad_options(option):
     with pytest.raises(UsageError, match=next(iter(option))):
         transcript("a").to_srt(**option)
+
+
+def test_the_core_breaks_where_icu_does():
+    rng = random.Random(0)
+    parts = [*"    aB7,.?!()«»“”-/々ぁ你。，कि।เก\u0301\u200d\xa0\t%$🙂", "क्ष", "Dr. ", ". Then", "\U00013258", "\U00011047"]
+    for _ in range(3000):
+        result, width = transcript("".join(rng.choices(parts, k=rng.randrange(30)))), rng.choice([3, 8, 20])
+        made = result._make_cues(CueLayout(width, 2, 100, 100))
+        assert [cue.lines for cue in made] == lay_out(result, width), result.text
 
 
 def test_cues_never_overlap_and_hold_all_the_text():

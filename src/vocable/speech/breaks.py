@@ -10,9 +10,9 @@ from importlib import import_module
 from itertools import accumulate
 from typing import Any
 
+from vocable._native import _core
 from vocable.errors import MissingExtraError
 
-_LEADING_VOWELS = frozenset("เแโใไເແໂໃໄ")  # written before the consonant that they follow in speech
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CLOSERS = r"""[\p{Pe}\p{Pf}"']*\s*"""
 _STOPS = rf"\p{{Sentence_Terminal}}{_CLOSERS}"
@@ -25,27 +25,25 @@ def _compile(source: str) -> Any:
     return regex.compile(source)
 
 
-def _run_icu(breaker: str, text: str) -> list[int]:
-    """Return where each part ends."""
+def import_icu() -> Any:
+    """Return icu4py's breakers."""
     try:
-        breakers = sys.modules.get("icu4py.breakers") or import_module("icu4py.breakers")
+        return sys.modules.get("icu4py.breakers") or import_module("icu4py.breakers")
     except ImportError as error:
         raise MissingExtraError(
             "Subtitles and dictionary words (Thai, Lao, Khmer, Burmese, and Chinese or Japanese if asked for) "
             "need the package icu4py. Run: pip install icu4py"
         ) from error
+
+
+def _run_icu(breaker: str, text: str) -> list[int]:
+    """Return where each part ends."""
     # Lengths are summed because ICU's offsets count UTF-16 units. Its root locale has the strict rules for Japanese.
-    return list(accumulate(map(len, getattr(breakers, breaker)(_SURROGATE.sub("\ufffd", text), "und"))))
+    return list(accumulate(map(len, getattr(import_icu(), breaker)(_SURROGATE.sub("\ufffd", text), "und"))))
 
 
 def _find_ends(source: str, text: str) -> list[int]:
     return [match.end() for match in _compile(source).finditer(text)]
-
-
-@cache
-def stands_alone(character: str) -> bool:
-    """Return whether a syllable may always end between this character and another such one."""
-    return character not in _LEADING_VOWELS and bool(_compile(r"\p{Grapheme_Cluster_Break=Other}").match(character))
 
 
 def splits_syllable(text: str, at: int) -> bool:
@@ -54,9 +52,7 @@ def splits_syllable(text: str, at: int) -> bool:
     >>> [splits_syllable("เพื่อ", at) for at in (1, 2, 3, 4)]
     [True, True, True, False]
     """
-    if stands_alone(text[at - 1]) and stands_alone(text[at]):
-        return False
-    return text[at - 1] in _LEADING_VOWELS or bool(_compile(r"\X").match(text, at - 1).end() > at)
+    return _core.splits_syllable(text, at)
 
 
 def word_breaks(text: str) -> list[int]:
@@ -64,9 +60,9 @@ def word_breaks(text: str) -> list[int]:
     return [at for at in _run_icu("WordBreaker", text) if at == len(text) or not splits_syllable(text, at)]
 
 
-def line_breaks(text: str) -> set[int]:
+def line_breaks(text: str) -> list[int]:
     """Return where the line rules let a line start. The caller asks `splits_syllable` of those that it uses."""
-    return set(_run_icu("LineBreaker", text))
+    return _run_icu("LineBreaker", text)
 
 
 def sentence_breaks(text: str) -> set[int]:

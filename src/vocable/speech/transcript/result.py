@@ -3,14 +3,15 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import compress
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from vocable.errors import UsageError, shown
 from vocable.speech.transcript import sherpa_results, subtitles, textgrid
 from vocable.speech.transcript.subtitles import Cue, CueLayout, to_milliseconds
 from vocable.speech.words import Segment, Word
 from vocable.vocabulary import Spelling
+
+_BY_TOKEN = ("ids", "tokens", "timestamps", "_pieces")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,17 @@ class Transcript:
     untranscribed: list[tuple[float, float]] = field(default_factory=list, repr=False)
     _extent: tuple[float, float] | None = field(default=None, repr=False, compare=False)  # of the recording
     score: float | None = field(default=None, repr=False)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            # The lists with an entry for each token take a third of the time, and most callers never read them.
+            if name in _BY_TOKEN and (make := vars(self).get("_list_tokens")):
+                return vars(self).setdefault(name, make(name))
+            raise AttributeError(f"'Transcript' object has no attribute {name!r}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*vars(self), *_BY_TOKEN) if name != "_list_tokens"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({"tags": [], "untranscribed": []} | state)  # older pickles have none
@@ -176,7 +188,7 @@ class Transcript:
             00:00:00,000 --> 00:00:03,000
             hi you
         """
-        layout = CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance)
+        layout = subtitles.check_layout(line_width, max_lines, pause, max_seconds, min_seconds, balance)
         return subtitles.format_srt(self._make_cues(layout))
 
     def to_vtt(
@@ -209,15 +221,13 @@ class Transcript:
             >>> result.to_vtt().splitlines()
             ['WEBVTT', '', '00:00:00.000 --> 00:00:01.000', 'hi', '', '00:00:01.500 --> 00:00:03.000', 'you', '']
         """
-        layout = CueLayout(line_width, max_lines, pause, max_seconds, min_seconds, balance)
+        layout = subtitles.check_layout(line_width, max_lines, pause, max_seconds, min_seconds, balance)
         return subtitles.VTT_HEADER + subtitles.format_vtt(self._make_cues(layout))
 
     def _make_cues(self, layout: CueLayout) -> list[Cue]:
         """Return the cues that `to_srt` and `to_vtt` write."""
         closing = {segment.words[-1].index for segment in self.segments}
-        heard = [word.heard for word in self.words]
-        words, until = list(compress(self.words, heard)), list(compress(self._heard_until, heard))
-        return subtitles.make_cues(self.text, words, until, closing, layout)
+        return subtitles.make_cues(self.text, self.words, self._heard_until, closing, layout)
 
     def to_ctm(self, utterance: str, channel: str | int = 1) -> str:
         """Return NIST's CTM, with a line for each word: utterance, channel, start, duration, word and any confidence.

@@ -56,15 +56,15 @@ def build(
     score: float | None = None,
 ) -> Transcript:
     """Return the transcript of checked ids, starts, ends and confidences. `keeps_repeats` is for a search's ids."""
-    text, ids, texts, starts, words, parts, broken, spaced, heard_until, tags, ends = _core.transcribe(
+    text, words, parts, broken, spaced, heard_until, tags, ends, kept = _core.transcribe(
         tok._decoder, *tokens, frame_shift, offset, errors, cjk_words, keeps_repeats, edges, word_spans, Word
     )
-    segments = [Segment(own, start, end, words[first:stop]) for own, start, end, first, stop in parts]
+    segments = [Segment(own, start, end, words[first:stop]) for own, start, end, first, stop in parts] if parts else []
     made = Transcript.__new__(Transcript)  # a frozen dataclass's constructor takes as long as the core
     vars(made).update(
-        text=text, ids=ids, tokens=texts, timestamps=starts, words=words, segments=segments, broken_bytes=broken,
-        _pieces=sherpa_pieces(tok, ids), _spaced_text=spaced, _heard_until=heard_until, tags=tags,
-        _spelling=tok._spec.vocabulary.spelling, _ends=ends, untranscribed=[], score=score,
+        text=text, words=words, segments=segments, broken_bytes=broken, _spaced_text=spaced, _heard_until=heard_until,
+        tags=tags, _spelling=tok._spec.vocabulary.spelling, _ends=ends, untranscribed=[], score=score,
+        _list_tokens=lambda name: sherpa_pieces(tok, kept.ids) if name == "_pieces" else getattr(kept, name),
     )  # fmt: skip
     return made
 
