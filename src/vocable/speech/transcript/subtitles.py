@@ -47,10 +47,9 @@ class CueLayout:
     @cached_property
     def native(self) -> _core.CueLayout:
         """The same for the core."""
-        sizes = (min(operator.index(size), 2**31) for size in (self.line_width, self.max_lines))
-        return _core.CueLayout(
-            *sizes, float(self.pause), float(self.max_seconds), float(self.min_seconds), bool(self.balance)
-        )
+        width, lines = (min(operator.index(size), 2**31) for size in (self.line_width, self.max_lines))
+        pause, most, least = map(float, (self.pause, self.max_seconds, self.min_seconds))
+        return _core.CueLayout(width, lines, pause, most, least, bool(self.balance))
 
 
 _cached_layout = lru_cache(16, typed=True)(CueLayout)
