@@ -17,7 +17,9 @@ namespace vocable::training {
 namespace {
 
 constexpr Symbol kInside = kEnd - 1;
-constexpr std::size_t kLookAhead = 12;  // positions to prefetch
+constexpr std::size_t kLookAhead = 24;        // positions to prefetch
+constexpr std::size_t kShardPositions = 512;  // fewer are merged before another thread has joined in
+constexpr unsigned kMaxShards = 8;
 
 // The greater rank merges first.
 struct Rank {
@@ -54,15 +56,42 @@ class Neighbours {
     occurrences_.push_back({neighbour, at});
   }
 
-  // Calls place(neighbour, count, size) for each neighbour, and writes its positions where that says, if anywhere.
-  template <class Place>
-  void drain(Place place) {
+  std::span<const Symbol> seen() const { return seen_.view(); }
+
+  // Takes over the counts of `later`, whose occurrences follow these.
+  void absorb(Neighbours& later) {
+    for (const Symbol neighbour : later.seen_) {
+      Group &own = groups_[neighbour], &other = later.groups_[neighbour];
+      if (own.size == 0) seen_.push_back(neighbour);
+      other.skipped = std::exchange(own.size, own.size + other.size);
+      own.count += other.count;
+    }
+  }
+
+  // Calls find_room(neighbour, count, size) for each neighbour, which says where its positions go, if anywhere.
+  template <class FindRoom>
+  void place(FindRoom find_room) {
     for (const Symbol neighbour : seen_) {
       Group& group = groups_[neighbour];
-      group.out = place(neighbour, group.count, group.size);
+      group.out = find_room(neighbour, group.count, group.size);
     }
+  }
+
+  // For one that `first` absorbed, once that is placed.
+  void place_after(const Neighbours& first) {
+    for (const Symbol neighbour : seen_) {
+      Position* const out = first.groups_[neighbour].out;
+      groups_[neighbour].out = out ? out + groups_[neighbour].skipped : nullptr;
+    }
+  }
+
+  // Writes the positions to their places, and starts again.
+  void drain() {
+    Position unwanted;
     for (const auto [neighbour, at] : occurrences_) {
-      if (Position*& out = groups_[neighbour].out) *out++ = at;
+      Position*& out = groups_[neighbour].out;
+      *(out ? out : &unwanted) = at;
+      out += out != nullptr;
     }
     for (const Symbol neighbour : seen_) groups_[neighbour] = {};
     seen_.clear();
@@ -73,7 +102,7 @@ class Neighbours {
   struct Group {
     Count count = 0;
     Position* out = nullptr;
-    std::uint32_t size = 0;
+    std::uint32_t size = 0, skipped = 0;
   };
   struct Occurrence {
     Symbol neighbour;
@@ -83,6 +112,13 @@ class Neighbours {
   std::vector<Group> groups_;
   Buffer<Symbol> seen_;
   Buffer<Occurrence> occurrences_;
+};
+
+// One thread's part of a merge.
+struct alignas(64) Shard {
+  std::span<const Position> positions;
+  Neighbours before, after;
+  Count merged = 0;
 };
 
 // A symbol that spans several positions is written at its first and its last, so both neighbours can find it.
@@ -96,7 +132,8 @@ class Trainer {
         widths_(texts_.size(), 1),
         goal_(goal),
         tracked_(std::max<std::size_t>(tracked, 1)),
-        interrupt_(interrupt) {
+        interrupt_(interrupt),
+        shards_(std::clamp(goal.threads, 1u, kMaxShards)) {
     for (Position begin = 0; const Words::Run& run : words_.runs) {
       const std::span symbols(words_.symbols.data() + std::exchange(begin, run.end), words_.symbols.data() + run.end);
       tokens_ += run.count * (symbols.size() - std::size_t(std::ranges::count(symbols, kEnd)));
@@ -162,7 +199,7 @@ class Trainer {
   void count_all() {
     pairs_.clear();
     floor_ = {};
-    const SymbolIndex index(words_, widths_, interrupt_);
+    const SymbolIndex index(words_, widths_, goal_.threads, interrupt_);
     std::vector<Neighbours> scratch(goal_.threads);
     std::mutex mutex;
     parallel_for(widths_.size(), goal_.threads, interrupt_, [&](std::size_t task, unsigned thread) {
@@ -181,9 +218,10 @@ class Trainer {
       const Rank floor = floor_;
       lock.unlock();
       std::vector<Pair> found;
-      after.drain([&](Symbol right, Count count, std::uint32_t size) {
+      after.place([&](Symbol right, Count count, std::uint32_t size) {
         return banned_.find(left, right) == 0 ? nullptr : follow({count, left, right}, size, floor, found);
       });
+      after.drain();
       interrupt_.poll();
       lock.lock();
       std::move(found.begin(), found.end(), std::back_inserter(pairs_));
@@ -212,41 +250,79 @@ class Trainer {
     std::make_heap(heap_.begin(), heap_.end());
   }
 
+  // A common pair is merged in shards of whole words, side by side.
   void merge(const Pair& pair) {
     const Symbol left = pair.rank.left, right = pair.rank.right, joined = Symbol(widths_.size());
-    const std::uint32_t left_width = widths_[left], width = left_width + widths_[right];
-    widths_.push_back(width);
+    widths_.push_back(widths_[left] + widths_[right]);
     lengths_.push_back(lengths_[left] + lengths_[right]);
-    before_.reset(widths_.size());
-    after_.reset(widths_.size());
+    const std::span shards =
+        std::span(shards_).first(std::clamp<std::size_t>(pair.size / kShardPositions, 1, shards_.size()));
+    std::span<const Position> rest(pair.positions.get(), pair.size);
+    for (std::size_t i = 0; i < shards.size(); ++i) {
+      auto end = rest.begin() + std::ptrdiff_t(rest.size() / (shards.size() - i));
+      if (end != rest.end()) {
+        const Symbol* const symbols = words_.symbols.data();
+        end = std::lower_bound(end, rest.end(),
+                               std::find(symbols + *end, symbols + words_.symbols.size(), kEnd) - symbols);
+      }
+      shards[i].positions = {rest.begin(), end};
+      rest = {end, rest.end()};
+    }
+    const auto for_each_shard = [&](auto work) {
+      if (shards.size() == 1) return work(shards[0]);
+      parallel_for(shards.size(), goal_.threads, interrupt_, [&](std::size_t i, unsigned) { work(shards[i]); });
+    };
+    for_each_shard([&](Shard& shard) { merge_shard(left, right, shard); });
 
+    auto& [positions, before, after, merged] = shards[0];
+    for (Shard& shard : shards.subspan(1))
+      before.absorb(shard.before), after.absorb(shard.after), merged += shard.merged;
+    tokens_ -= merged;
+    // The old pairs lie all over, so their slots are fetched first, and then they are.
+    for (const Symbol previous : before.seen()) index_.expect(previous, left);
+    for (const Symbol next : after.seen()) index_.expect(right, next);
+    const auto expect = [&](std::uint32_t found) { prefetch(pairs_.data() + (found == PairMap::kAbsent ? 0 : found)); };
+    for (const Symbol previous : before.seen()) expect(index_.find(previous, left));
+    for (const Symbol next : after.seen()) expect(index_.find(right, next));
+    before.place([&](Symbol previous, Count count, std::uint32_t size) {
+      return move_count({count, previous == joined ? right : previous, left}, {count, previous, joined}, size);
+    });
+    after.place([&](Symbol next, Count count, std::uint32_t size) {
+      return move_count({count, right, next}, {count, joined, next}, size);
+    });
+    for (Shard& shard : shards.subspan(1)) shard.before.place_after(before), shard.after.place_after(after);
+    for_each_shard([](Shard& shard) { shard.before.drain(), shard.after.drain(); });
+  }
+
+  // Into the newest symbol.
+  void merge_shard(Symbol left, Symbol right, Shard& shard) {
+    const auto joined = Symbol(widths_.size() - 1);
+    const std::uint32_t left_width = widths_[left], width = widths_[joined];
+    const std::span<const Position> positions = shard.positions;
+    shard.before.reset(widths_.size());
+    shard.after.reset(widths_.size());
     CountCursor counts(words_);
     InterruptPoller poller(interrupt_);
+    Count merged = 0;
     Symbol* symbols = words_.symbols.data();
     const auto holds_pair = [&](Position at) { return symbols[at] == left && symbols[at + left_width] == right; };
-    for (std::size_t i = 0; i < std::min<std::size_t>(kLookAhead, pair.size); ++i)
-      prefetch(symbols + pair.positions[i]);
-    for (std::size_t i = 0; i < pair.size; ++i) {
-      if (i + kLookAhead < pair.size) prefetch(symbols + pair.positions[i + kLookAhead]);
-      const Position at = pair.positions[i];
+    const auto expect = [&](Position at) { prefetch(symbols + at - 1), prefetch(symbols + at + width); };
+    for (const Position at : positions.first(std::min(kLookAhead, positions.size()))) expect(at);
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      if (i + kLookAhead < positions.size()) expect(positions[i + kLookAhead]);
+      const Position at = positions[i];
       if (!holds_pair(at)) continue;
       symbols[at + left_width] = kInside;
       symbols[at] = symbols[at + width - 1] = joined;
       const Count count = counts.at(at);
-      tokens_ -= count;
+      merged += count;
       if (const Symbol previous = symbols[at - 1]; previous != kEnd)
-        before_.add(previous, at - widths_[previous], count);
+        shard.before.add(previous, at - widths_[previous], count);
       // If the same pair comes next, it will find this one before it.
-      if (symbols[at + width] != kEnd && !holds_pair(at + width)) after_.add(symbols[at + width], at, count);
+      if (symbols[at + width] != kEnd && !holds_pair(at + width)) shard.after.add(symbols[at + width], at, count);
       poller.step();
     }
-
-    before_.drain([&](Symbol previous, Count count, std::uint32_t size) {
-      return move_count({count, previous == joined ? right : previous, left}, {count, previous, joined}, size);
-    });
-    after_.drain([&](Symbol next, Count count, std::uint32_t size) {
-      return move_count({count, right, next}, {count, joined, next}, size);
-    });
+    shard.merged = merged;
   }
 
   Position* move_count(const Rank& from, const Rank& to, std::uint32_t size) {
@@ -275,7 +351,7 @@ class Trainer {
   std::vector<Pair> pairs_;
   PairMap index_, banned_;
   std::vector<Rank> heap_;  // a count here may be too high, never too low
-  Neighbours before_, after_;
+  std::vector<Shard> shards_;
 };
 
 template <class Step>

@@ -54,13 +54,12 @@ struct Counter::Worker final : Sink {
     counter.pipeline_->run(text, {.interrupt = &interrupt}, local.scratch, *this);
   }
   void spans(const Span& whole, std::span<const Range> ranges) override {
-    for (const Range range : ranges) {
-      counter.splitter_.count(whole.text.substr(range.begin, range.end - range.begin), weight, local.words);
-    }
+    counter.splitter_.count(whole.text, ranges, weight, local.words);
   }
   // Protected text with no id yet is a word by itself.
   void token(Id id, const Span& matched) override {
-    if (id == kNoId) counter.splitter_.count(matched.text, weight, local.words);
+    const Range all{0, std::uint32_t(matched.text.size())};
+    if (id == kNoId) spans(matched, {&all, 1});
   }
 
   const Counter& counter;

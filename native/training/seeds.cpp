@@ -138,7 +138,7 @@ class Search {
 
 std::vector<Seed> find_seeds(const Words& words, std::size_t alphabet_size, std::uint32_t longest, std::size_t most,
                              unsigned threads, Interrupt& interrupt) {
-  const SymbolIndex index(words, std::vector<std::uint32_t>(alphabet_size, 1), interrupt);
+  const SymbolIndex index(words, std::vector<std::uint32_t>(alphabet_size, 1), threads, interrupt);
   BestSeeds best(words, most);
   std::vector<std::unique_ptr<Search>> searches(threads);
   parallel_for(alphabet_size, threads, interrupt, [&](std::size_t symbol, unsigned thread) {

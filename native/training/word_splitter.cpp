@@ -78,8 +78,13 @@ WordSplitter::WordSplitter(SplitRules rules, std::size_t longest) : rules_(std::
   for (const std::string& symbol : rules_.symbols) opens_symbol_[Byte(symbol[0])] = true;
 }
 
-void WordSplitter::count(std::string_view text, Count weight, SpanTable& table) const {
+void WordSplitter::count(std::string_view whole, std::span<const Range> ranges, Count weight, SpanTable& table) const {
   Tally tally(table, weight, longest_);
+  for (const Range range : ranges) count_one(whole.substr(range.begin, range.end - range.begin), tally);
+  tally.flush();
+}
+
+void WordSplitter::count_one(std::string_view text, Tally& tally) const {
   std::size_t start = 0;
   for (std::size_t at = 0; !rules_.symbols.empty() && at < text.size(); ++at) {
     if (rules_.symbols.front()[0] == rules_.symbols.back()[0]) {  // as with "<", which memchr finds quickly
@@ -99,7 +104,6 @@ void WordSplitter::count(std::string_view text, Count weight, SpanTable& table) 
     at = start - 1;
   }
   count_between_symbols(text.substr(start), tally);
-  tally.flush();
 }
 
 void WordSplitter::count_between_symbols(std::string_view text, Tally& tally) const {

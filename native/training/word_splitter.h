@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/types.h"
 #include "training/span_table.h"
 
 namespace vocable::training {
@@ -30,12 +32,13 @@ class WordSplitter {
   // A word of more than `longest` bytes is counted in parts.
   WordSplitter(SplitRules rules, std::size_t longest);
 
-  // `text` is valid UTF-8.
-  void count(std::string_view text, Count weight, SpanTable& table) const;  // `text` is padded
+  // Counts the words in each range of `whole`, which is valid UTF-8 and padded.
+  void count(std::string_view whole, std::span<const Range> ranges, Count weight, SpanTable& table) const;
 
  private:
   class Tally;
 
+  void count_one(std::string_view text, Tally& tally) const;
   void count_between_symbols(std::string_view text, Tally& tally) const;
 
   SplitRules rules_;

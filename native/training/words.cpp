@@ -57,23 +57,36 @@ Words Words::gather(std::vector<std::pair<Count, std::size_t>> counts, Interrupt
   return words;
 }
 
-SymbolIndex::SymbolIndex(const Words& words, std::span<const std::uint32_t> widths, Interrupt& interrupt)
-    : starts_(widths.size() + 2) {
-  const auto each = [&](auto visit) {
-    InterruptPoller poller(interrupt);
-    const Symbol* symbols = words.symbols.data();
-    const bool narrow = std::all_of(widths.begin(), widths.end(), [](std::uint32_t width) { return width == 1; });
-    for (Position at = 0, next, size = Position(words.symbols.size()); at < size; at = next) {
-      // With `narrow` the next step does not wait for this one's loads.
-      next = narrow || symbols[at] == kEnd ? at + 1 : at + widths[symbols[at]];
-      if (symbols[at] != kEnd && symbols[next] != kEnd) visit(symbols[at], at);
-      poller.step();
-    }
+// A counting sort, in which each thread takes a stretch of whole words.
+SymbolIndex::SymbolIndex(const Words& words, std::span<const std::uint32_t> widths, unsigned threads,
+                         Interrupt& interrupt)
+    : starts_(widths.size() + 1) {
+  const Symbol* const symbols = words.symbols.data();
+  const std::size_t size = words.symbols.size(),
+                    count = std::clamp<std::size_t>(size / (8 * widths.size() + 65536), 1, threads);
+  const auto edge = [&](std::size_t i) {
+    return Position(std::find(symbols + size * i / count, symbols + size, kEnd) - symbols);
   };
-  each([&](Symbol symbol, Position) { ++starts_[symbol + 2]; });
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-  Position* positions = positions_.resize(starts_.back());
-  each([&](Symbol symbol, Position at) { positions[starts_[symbol + 1]++] = at; });
+  const bool narrow = std::ranges::all_of(widths, [](std::uint32_t width) { return width == 1; });
+  std::vector next_places(count, std::vector<Position>(widths.size()));
+  const auto each = [&](auto visit) {
+    parallel_for(count, threads, interrupt, [&](std::size_t stretch, unsigned) {
+      InterruptPoller poller(interrupt);
+      Position* const places = next_places[stretch].data();
+      for (Position at = edge(stretch), next, end = edge(stretch + 1); at < end; at = next) {
+        // With `narrow` the next step does not wait for this one's loads.
+        next = narrow || symbols[at] == kEnd ? at + 1 : at + widths[symbols[at]];
+        if (symbols[at] != kEnd && symbols[next] != kEnd) visit(places[symbols[at]]++, at);
+        poller.step();
+      }
+    });
+  };
+  each([](Position, Position) {});
+  Position total = 0;
+  for (Symbol symbol = 0; symbol < widths.size(); starts_[++symbol] = total) {
+    for (std::vector<Position>& places : next_places) places[symbol] = std::exchange(total, total + places[symbol]);
+  }
+  each([positions = positions_.resize(total)](Position place, Position at) { positions[place] = at; });
 }
 
 }  // namespace vocable::training

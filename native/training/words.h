@@ -76,7 +76,7 @@ class CountCursor {
 class SymbolIndex {
  public:
   // `widths` says how many positions each symbol takes.
-  SymbolIndex(const Words& words, std::span<const std::uint32_t> widths, Interrupt& interrupt);
+  SymbolIndex(const Words& words, std::span<const std::uint32_t> widths, unsigned threads, Interrupt& interrupt);
 
   std::span<const Position> of(Symbol symbol) const {
     return positions_.view().subspan(starts_[symbol], starts_[symbol + 1] - starts_[symbol]);
