@@ -16,6 +16,7 @@ struct vocable_transcript {
 struct vocable_search {
   search::BeamSearch search;
   double frame_shift;
+  std::size_t least_width;
   std::vector<vocable_timed_token> tokens = {};  // what the last call gave
 };
 
@@ -46,6 +47,18 @@ transcript::JsonStyle style_of(std::uint32_t flags) {
   using enum transcript::JsonStyle;
   if (flags == kStyles || flags & ~kStyles) throw UsageError("the flags must name at most one style of JSON");
   return flags == 0 ? kOwn : flags == VOCABLE_SHERPA_JSON ? kSherpa : kSherpaOnnx;
+}
+
+// As in Python, only the ids at the end that no model emits, such as tags and an FST's #0, may lack a column.
+std::size_t find_least_width(const Decoder& decoder) {
+  const auto is_emitted = [&](Id id) {
+    if (!decoder.tokens().has(id) || transcript::role_of(decoder, id) != transcript::Role::kText) return false;
+    const std::string_view token = decoder.vocabulary()[id];
+    return token.size() < 2 || token[0] != '#' || token.find_first_not_of("0123456789", 1) != token.npos;
+  };
+  std::size_t width = decoder.tokens().size();
+  while (width > 0 && !is_emitted(Id(width - 1))) --width;
+  return width;
 }
 
 std::int64_t give(vocable_search& own, const std::vector<search::Token>& found, const vocable_timed_token** tokens) {
@@ -108,7 +121,7 @@ int vocable_search_new(const vocable_tokenizer* tokenizer, const vocable_hotword
     if (!(frame_shift >= 1e-6 && frame_shift <= 3600))
       throw UsageError("frame_shift must be the seconds of a frame, like 0.04");
     const search::Options options{beam, blank < 0 ? decoder.blank_id() : blank, hotwords ? &hotwords->graph : nullptr};
-    return new vocable_search{{decoder.tokens(), options}, frame_shift};
+    return new vocable_search{{decoder.tokens(), options}, frame_shift, find_least_width(decoder)};
   });
 }
 
@@ -116,7 +129,11 @@ int64_t vocable_search_push(vocable_search* search, const float* scores, size_t 
                             const vocable_timed_token** tokens) {
   return guarded([&] {
     required(tokens, "tokens") = nullptr;
-    required(search, "the search").search.push(array_of(scores, frames, "scores").data(), frames, width);
+    if (width < required(search, "the search").least_width) {
+      throw UsageError("the scores must have a column for each of " + std::to_string(search->least_width) +
+                       " ids, but have " + std::to_string(width));
+    }
+    search->search.push(array_of(scores, frames, "scores").data(), frames, width);
     return give(*search, search->search.take_certain(), tokens);
   });
 }

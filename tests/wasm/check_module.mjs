@@ -145,6 +145,7 @@ test("each mistake is an exception, and leaks nothing", () => {
     refuses("argument", /another tokenizer/, () => new CtcDecoder(other, { frameShift: 0.04, hotwords }));
     refuses("argument", /Float32Array/, () => decoder.push([0, 0], 2));
     refuses("argument", /multiple of 2/, () => decoder.push(new Float32Array(3), 2));
+    refuses("argument", /a column for each .* but have 2/, () => decoder.push(new Float32Array(4), 2));
     refuses("argument", /NaN/, () => decoder.push(new Float32Array(tok.idLimit).fill(NaN), tok.idLimit));
     refuses("memory", /out of memory/, () => tok.decode(new Array(2 ** 30)));
     assert.equal(stream.push(BigInt64Array.from(tok.encode("still works"), BigInt)), "still works");
