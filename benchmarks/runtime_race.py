@@ -45,11 +45,15 @@ def row(program, name, model, corpus, runs):
     ]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def parse_options(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--case", nargs=3, action="append", required=True, metavar=("NAME", "MODEL", "CORPUS"))
     parser.add_argument("--runs", type=int, default=5)
-    options = parser.parse_args()
+    return parser.parse_args()
+
+
+def main():
+    options = parse_options(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         program, library = compile_program(folder)
         rows = (row(program, *case, options.runs) for case in options.case)

@@ -6,13 +6,12 @@ Needs what runtime_race.py needs, and measures as it does. Encoding is one call 
 turning each string into UTF-8, and the ids into an array.
 """
 
-import argparse
 import subprocess
 import tempfile
 from pathlib import Path
 
 from measuring import print_table
-from runtime_race import HERE, compile_program
+from runtime_race import HERE, compile_program, parse_options
 
 import vocable
 
@@ -30,10 +29,7 @@ def row(program, name, model, corpus, runs):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--case", nargs=3, action="append", required=True, metavar=("NAME", "MODEL", "CORPUS"))
-    parser.add_argument("--runs", type=int, default=5)
-    options = parser.parse_args()
+    options = parse_options(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         program, _ = compile_program(folder)
         rows = (row(program, *case, options.runs) for case in options.case)

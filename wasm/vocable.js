@@ -10,12 +10,22 @@ function viewMemory() {
   heap = { bytes, ints, states, floats: new Float32Array(buffer), doubles: new Float64Array(buffer) };
 }
 
+// The allocator takes only what it needs, and each growth makes the garbage collector run, so take a quarter more.
+function growFurther() {
+  try {
+    core.memory.grow(core.memory.buffer.byteLength >>> 18); // in pages of 2 ** 16 bytes
+  } catch {
+    // Near the limit, the allocator's own steps must do.
+  }
+  viewMemory();
+}
+
 async function loadCore() {
   const letters = atob(BINARY);
   const packed = new Blob([new Uint8Array(letters.length).map((_, i) => letters.charCodeAt(i))]);
   const binary = await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
   const imports = {
-    env: { emscripten_notify_memory_growth: viewMemory },
+    env: { emscripten_notify_memory_growth: growFurther },
     wasi_snapshot_preview1: { clock_time_get: () => 0 }, // only Python's checks for Ctrl-C use the time
   };
   return (await WebAssembly.instantiate(binary, imports)).instance.exports;
