@@ -194,7 +194,7 @@ cross-windows: runtime-cases
 TOOLS := $(abspath build/tools)
 MICROMAMBA = $(or $(shell command -v micromamba),$(error This target needs micromamba on the PATH. It is one program, \
 	which `brew install micromamba` or https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html gets))
-install_tools = rm -rf $(@D) && $(MICROMAMBA) create -q -y -p $(@D) --override-channels -c conda-forge $(1)
+install_tools = rm -rf $(@D) && $(MICROMAMBA) create -y -p $(@D) --override-channels -c conda-forge $(1)
 run_with = $(MICROMAMBA) run -p $(TOOLS)/$(1)
 .PRECIOUS: $(TOOLS)/python-%/.ready
 
@@ -207,7 +207,7 @@ $(TOOLS)/manylinux/.ready:
 	touch $@
 
 $(TOOLS)/python-%/.ready:
-	$(call install_tools,pip $(if $(filter %t,$*),python-freethreading=$(*:t=),python=$* python-gil))
+	$(call install_tools,pip $(if $(filter %t,$*),python-freethreading=$(*:t=),python=$*))
 	$(@D)/bin/python -m pip install -q nanobind scikit-build-core
 	touch $@
 
