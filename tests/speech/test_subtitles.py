@@ -136,7 +136,14 @@ def test_bad_options(option):
 
 def test_the_core_breaks_where_icu_does():
     rng = random.Random(0)
-    parts = [*"    aB7,.?!()«»“”-/々ぁ你。，कि।เก\u0301\u200d\xa0\t%$🙂", "क्ष", "Dr. ", ". Then", "\U00013258", "\U00011047"]
+    parts = [
+        *"    aB7,.?!()«»“”-/々ぁ你。，कि।เก\u0301\u200d\xa0\t%$🙂",
+        "क्ष",
+        "Dr. ",
+        ". Then",
+        "\U00013258",
+        "\U00011047",
+    ]
     for _ in range(3000):
         result, width = transcript("".join(rng.choices(parts, k=rng.randrange(30)))), rng.choice([3, 8, 20])
         made = result._make_cues(CueLayout(width, 2, 100, 100))

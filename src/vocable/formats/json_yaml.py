@@ -128,7 +128,7 @@ class Fields:
     """A mapping from a file, which knows its place there. A null field counts as a missing one."""
 
     def __init__(self, values: object, where: str) -> None:
-        self.values: dict[Any, Any] = expect(values, dict, where=where)
+        self.values: dict[Any, Any] = values if type(values) is dict else expect(values, dict, where=where)
         self.where = where
 
     def has(self, key: str) -> bool:
@@ -137,9 +137,11 @@ class Fields:
 
     def need(self, key: str, kind: type[T]) -> T:
         """Return a field. Raises FormatError if it is missing or not of type `kind`."""
-        if not self.has(key):
+        if type(value := self.values.get(key)) is kind:
+            return value
+        if value is None:
             raise FormatError(f"{self.where}: the field {key!r} is missing")
-        return expect(self.values[key], kind, where=f"{self.where}: {key}")
+        return expect(value, kind, where=f"{self.where}: {key}")
 
     def get(self, key: str, default: T) -> T:
         """Return a field, or `default`. Raises FormatError if its type is not that of `default`."""

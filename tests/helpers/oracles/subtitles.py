@@ -36,11 +36,7 @@ def write_line(units):
 def make_units(result, width):
     text = re.sub(r"[\0-\x1f\x7f-\x9f]", "\ufffd", re.sub(r"[\t-\r\x1c-\x1f\x85\u2028\u2029]", " ", result.text))
     ends = {grapheme.end() for grapheme in regex.finditer(r"\X", text)}
-    whole = [
-        at
-        for at in range(1, len(text))
-        if text[at - 1] not in "เแโใไເແໂໃໄ" and at in ends
-    ]
+    whole = [at for at in range(1, len(text)) if text[at - 1] not in "เแโใไເແໂໃໄ" and at in ends]
     legal, sentences = set(whole) & set(breaks.line_breaks(text)), breaks.sentence_breaks(text)
     units = []
     for i, (word, until) in enumerate(zip(result.words, result._heard_until, strict=True)):

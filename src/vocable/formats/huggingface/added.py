@@ -4,6 +4,7 @@ import warnings
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate, repeat
 from typing import Any, NamedTuple
 
 from vocable import limits
@@ -36,7 +37,7 @@ def read(entries: Sequence[Fields], ids: Mapping[str, int], *, as_declared: bool
     next_id = size = len(ids)
     renumbered = []
     for entry in entries:
-        text, listed_id, normalized, *flags = _read_fields(entry)
+        text, listed_id, normalized, special, lstrip, rstrip, single_word = _read_fields(entry)
         if listed_id < 0 or declared.setdefault(listed_id, text) != text:
             raise FormatError(f"{entry.where}: {shown(text)} has the id {shown(listed_id)}, which is taken or negative")
         if listed_id >= limits.ID_LIMIT:
@@ -51,7 +52,7 @@ def read(entries: Sequence[Fields], ids: Mapping[str, int], *, as_declared: bool
             token_id, next_id = next_id, next_id + 1
         if token_id != listed_id:
             renumbered.append(f"{entry.where}: {shown(text)} is listed with the id {listed_id}, but gets {token_id}")
-        found[text] = AddedToken(ProtectedToken(text, token_id, *flags), normalized)
+        found[text] = AddedToken(ProtectedToken(text, token_id, special, lstrip, rstrip, single_word), normalized)
     if renumbered:
         warnings.warn(f"{renumbered[0]}, as it does in tokenizers", VocableWarning, stacklevel=2)
     return list(found.values())
@@ -129,10 +130,11 @@ def _add_tokens(vocabulary: Vocabulary, new: Mapping[int, str], where: str) -> V
     # The tokens below the first new one stay packed.
     kept = min(len(vocabulary), *new)
     offsets = array("I", vocabulary.tokens.offsets)[: kept + 1]
-    parts = [vocabulary.tokens.blob[: offsets[-1]]]
-    for token_id in range(kept, size):
-        old = vocabulary.tokens[token_id] if token_id < len(vocabulary) else b""
-        parts.append(new[token_id].encode() if token_id in new else old)
-        offsets.append(offsets[-1] + len(parts[-1]))
+    blob = vocabulary.tokens.blob[: offsets[-1]]
+    old = {token_id: vocabulary.tokens[token_id] for token_id in range(kept, len(vocabulary))}
+    parts = list(
+        map((old | dict(zip(new, map(str.encode, new.values()), strict=True))).get, range(kept, size), repeat(b""))
+    )
+    offsets.extend(accumulate(map(len, parts), initial=offsets.pop()))
     scores = vocabulary.scores and vocabulary.scores.ljust(8 * size, b"\0")
-    return Vocabulary(Column(b"".join(parts), offsets.tobytes()), bytes(kinds), scores, vocabulary.spelling)
+    return Vocabulary(Column(blob + b"".join(parts), offsets.tobytes()), bytes(kinds), scores, vocabulary.spelling)
