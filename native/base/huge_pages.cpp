@@ -44,17 +44,18 @@ void free_table(void* table, std::size_t bytes) {
   munmap(table, whole_pages(bytes));
 }
 
-static void advise_huge_pages(void* memory, std::size_t bytes) {
-  if (bytes < 2 * kHugePage) return;
-  const std::size_t before = reinterpret_cast<std::uintptr_t>(memory) % std::size_t(sysconf(_SC_PAGESIZE));
-  madvise(static_cast<char*>(memory) - before, bytes + before, MADV_HUGEPAGE);
+bool discard_pages(void* memory, std::size_t bytes) {
+  const auto page = std::size_t(sysconf(_SC_PAGESIZE)), before = (0 - reinterpret_cast<std::uintptr_t>(memory)) % page;
+  constexpr int kFreeLazily = 8;  // MADV_FREE, which the headers of an old glibc lack
+  return bytes > before &&
+         madvise(static_cast<char*>(memory) + before, (bytes - before) / page * page, kFreeLazily) == 0;
 }
 
 #else
 
 void* allocate_table(std::size_t bytes) { return ::operator new(bytes, kCacheLine); }
 void free_table(void* table, std::size_t) { ::operator delete(table, kCacheLine); }
-static void advise_huge_pages(void*, std::size_t) {}
+bool discard_pages(void*, std::size_t) { return false; }
 static constexpr bool is_large(std::size_t) { return false; }
 
 #endif
@@ -69,7 +70,6 @@ void FreeZeroed::operator()(void* table) const { is_large(bytes) ? free_table(ta
 void* grow_block(void* block, std::size_t bytes) {
   void* const moved = std::realloc(block, bytes);
   if (moved == nullptr) throw std::bad_alloc();
-  advise_huge_pages(moved, bytes);
   return moved;
 }
 

@@ -14,7 +14,11 @@ namespace vocable {
 
 void* allocate_table(std::size_t bytes);  // aligned to a cache line; throws std::bad_alloc
 void free_table(void* table, std::size_t bytes);
-void* grow_block(void* block, std::size_t bytes);  // as realloc(), but throws std::bad_alloc
+// As realloc(), but throws std::bad_alloc. It asks for no huge pages: where a virtual machine gives its free ones back
+// to its host, their first touch made a large batch take twice as long.
+void* grow_block(void* block, std::size_t bytes);
+// Lets the system take these bytes' pages whenever it needs them, with what they hold. Returns whether it can.
+bool discard_pages(void* memory, std::size_t bytes);
 
 struct FreeZeroed {
   std::size_t bytes = 0;

@@ -1,5 +1,5 @@
-// The hottest loops are compiled twice: for the instructions that every machine of its kind has, and on x86-64 for
-// AVX2 too. with_vectors() picks one at run time. Both give the same results.
+// The hottest loops are compiled for the instructions that every machine of its kind has, and on x86-64 also for AVX2,
+// and two of them for AVX-512. with_vectors() picks one at run time. All give the same results.
 #pragma once
 
 #include <array>
@@ -14,6 +14,7 @@
 // GCC for Windows does not align the stack for 32-byte registers.
 #if defined(VOCABLE_SSE2) && defined(__GNUC__) && !defined(_WIN32) && !defined(__wasm__)
 #define VOCABLE_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
+#define VOCABLE_AVX512 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512vl,avx512vbmi2")))
 #include <immintrin.h>
 #endif
 
@@ -132,6 +133,58 @@ struct Avx2 {
   }();
 };
 
+// Its intrinsics have masks even where all lanes count, because GCC 12 warns about the forms without.
+struct Avx512 : Avx2 {
+  class Block {
+   public:
+    VOCABLE_AVX512 explicit Block(const char* at) : bytes_(_mm512_loadu_si512(at)) {}
+
+    VOCABLE_AVX512 std::uint64_t non_ascii() const { return _mm512_movepi8_mask(bytes_); }
+    VOCABLE_AVX512 std::uint64_t equal(char byte) const {
+      return _mm512_cmpeq_epi8_mask(bytes_, _mm512_set1_epi8(byte));
+    }
+    VOCABLE_AVX512 std::uint64_t between(unsigned char low, unsigned char high, char with = 0) const {
+      const __m512i above =
+          _mm512_sub_epi8(_mm512_or_si512(bytes_, _mm512_set1_epi8(with)), _mm512_set1_epi8(char(low)));
+      return _mm512_cmple_epu8_mask(above, _mm512_set1_epi8(char(high - low)));
+    }
+
+   private:
+    __m512i bytes_;
+  };
+
+  VOCABLE_AVX512 static std::uint32_t* write_places(std::uint64_t bits, std::uint32_t base, std::uint32_t* out) {
+    const __m512i places = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(kEachPlace.data()));
+    const auto count = _mm_popcnt_u64(bits);
+#define VOCABLE_WRITE(i)                                                           \
+  _mm512_storeu_si512(out + 16 * i, _mm512_add_epi32(_mm512_set1_epi32(int(base)), \
+                                                     _mm512_maskz_cvtepu8_epi32(   \
+                                                         0xFFFF, _mm512_maskz_extracti32x4_epi32(0xF, places, i))))
+    VOCABLE_WRITE(0), VOCABLE_WRITE(1);
+    if (count > 32) VOCABLE_WRITE(2), VOCABLE_WRITE(3);
+#undef VOCABLE_WRITE
+    return out + count;
+  }
+
+ private:
+  static constexpr auto kEachPlace = [] {
+    std::array<std::uint8_t, 64> places{};
+    for (std::uint8_t i = 0; i < 64; ++i) places[i] = i;
+    return places;
+  }();
+};
+
+// VBMI2 also leaves out the older processors that slow their clock for these instructions.
+inline bool has_avx512() {
+  return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512vbmi2");
+}
+
+template <class Work>
+VOCABLE_AVX512 __attribute__((flatten, noinline)) auto with_avx512(Work work) {
+  return work(Avx512{});
+}
+
 inline bool has_avx2() {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
 }
@@ -144,6 +197,7 @@ VOCABLE_AVX2 __attribute__((flatten, noinline)) auto with_avx2(Work work) {
 #else
 
 inline bool has_avx2() { return false; }
+inline bool has_avx512() { return false; }
 
 #endif
 
@@ -155,6 +209,15 @@ auto with_vectors([[maybe_unused]] bool avx2, Work work) {
   if (avx2) return with_avx2(work);
 #endif
   return work(Baseline{});
+}
+
+// The same, for a loop that gains from AVX-512. `avx512` may be set only if has_avx512().
+template <class Work>
+auto with_vectors(bool avx2, [[maybe_unused]] bool avx512, Work work) {
+#ifdef VOCABLE_AVX2
+  if (avx512) return with_avx512(work);
+#endif
+  return with_vectors(avx2, work);
 }
 
 }  // namespace vocable

@@ -16,6 +16,9 @@ constexpr std::size_t kChunksForThread = 4;        // fewer are done before it h
 constexpr std::size_t kTracingCost = 4;            // how many times smaller a chunk is when it is traced
 constexpr std::size_t kRowOverhead = 8;            // what an empty row costs, in characters
 
+constexpr std::size_t kLargeResult = 1 << 22;  // ids; the allocator itself keeps smaller blocks
+std::atomic<Buffer<Id>*> spare_ids;
+
 struct Chunk {
   std::size_t first_row, end_row;
   Buffer<Id> ids = {};                    // until they are in their place
@@ -36,7 +39,8 @@ class Gatherer {
     if (!is_next) chunks_[index].ids.append(ids.data(), ids.size());
     std::unique_lock lock(mutex_);  // once for a chunk, and not for the copying
     chunks_[index].count = ids.size();
-    if (index == 0) rows_.ids.room(std::min(ids.size(), 2 * kChunkCharacters) * 2 * (chunks_.size() - 1) + ids.size());
+    if (index == 0)
+      rows_.ids.reserve(std::min(ids.size(), 2 * kChunkCharacters) * 2 * (chunks_.size() - 1) + ids.size());
     const std::size_t first = counted_;
     std::size_t end = first;
     for (; end < chunks_.size() && chunks_[end].count; ++end)
@@ -165,6 +169,18 @@ std::size_t next_word_gap(const Text& text, std::size_t from, const unicode::Cla
 }
 
 }  // namespace
+
+ResultIds::~ResultIds() {
+  if (capacity() >= kLargeResult && discard_pages(data(), capacity() * sizeof(Id)))
+    delete spare_ids.exchange(new (std::nothrow) Buffer<Id>(std::move(*this)));
+}
+
+void ResultIds::reserve(std::size_t count) {
+  const std::unique_ptr<Buffer<Id>> spare(count >= kLargeResult ? spare_ids.exchange(nullptr) : nullptr);
+  if (spare && spare->capacity() / 4 <= count) Buffer::operator=(std::move(*spare));
+  clear();
+  room(count);
+}
 
 // A long text is cut into shards, where the plan allows it. A shard also stays in cache from step to step.
 Rows encode_batch(const Encoder& encoder, std::span<const Text> texts, const EncodeOptions& options, unsigned threads,

@@ -11,8 +11,19 @@
 
 namespace vocable {
 
+// The system clears each fresh page, which takes a quarter of the time of encoding into it. So the memory of the last
+// large result is kept for the next, though only until the system needs it.
+struct ResultIds : Buffer<Id> {
+  ResultIds(Buffer<Id> ids = {}) : Buffer(std::move(ids)) {}
+  ResultIds(ResultIds&&) = default;
+  ResultIds& operator=(ResultIds&&) = default;
+  ~ResultIds();
+
+  void reserve(std::size_t count);  // of an empty one
+};
+
 struct Rows {
-  Buffer<Id> ids;
+  ResultIds ids;
   Buffer<std::int64_t> offsets;  // one more than there are rows
   // Only from locate_batch, and beside `ids`: each token's first character, its end, and its word or -1.
   std::array<Buffer<std::int32_t>, 3> positions = {};

@@ -80,7 +80,8 @@ class GroupEncoder {
     scratch_.cache.make_room();
     scratch_.cut_words.clear();
     next_cut_ = 0;
-    with_vectors(paths_[kAvx2], [&](auto vectors) { scratch_.words.locate(vectors, cache(), text, words, false); });
+    with_vectors(paths_[kAvx2], paths_[kAvx512],
+                 [&](auto vectors) { scratch_.words.locate(vectors, cache(), text, words, false); });
     if (!scratch_.words.absent().empty()) solve_words();
   }
 

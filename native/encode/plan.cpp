@@ -180,7 +180,7 @@ Plan make_plan(const spec::Spec& spec, FastPaths allowed) {
   const bool cuts_at_marks = model_cuts_at_marks(spec);
   const Steps steps = Steps(spec.steps).first(spec.steps.size() - cuts_at_marks);
 
-  take(kAvx2, has_avx2());
+  take(kAvx512, take(kAvx2, has_avx2()) && has_avx512());
   take(kFusedRules, has_rules_to_fuse(steps));
   take(kShardText, splits_at_word_gaps(steps));
   const bool compact = take(kCompactMarker, marking_step(steps) && marker_is_ordinary(spec));

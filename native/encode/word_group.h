@@ -148,6 +148,56 @@ class WordGroup {
     }
   }
 
+  // Sixteen words at a time, two to a register. Each round of adding neighbours halves the registers.
+  VOCABLE_AVX512 void hash(Avx512, const WordCache::View& view, std::span<const Range> words) {
+    const WordCache::View cache = view;
+    const char* const text = text_;
+    const __m512i weights = _mm512_maskz_broadcast_i64x4(
+        0xFF, _mm256_loadu_si256(reinterpret_cast<const __m256i*>(WordCache::kWeights.data())));
+    const __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30),
+                  odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
+    const __m512i tag = _mm512_set1_epi32(int(WordCache::tagged(0, are_parts_)));
+    alignas(64) std::uint32_t masks[kMaxWords];
+    for (std::size_t i = 0; i < words.size(); i += 16) {
+      const std::uint64_t left = low_bits(words.size() - i);
+      const __m512i low = _mm512_maskz_loadu_epi64(__mmask8(left), words.data() + i),
+                    high = _mm512_maskz_loadu_epi64(__mmask8(left >> 8), words.data() + i + 8);
+      const __m512i begins = _mm512_permutex2var_epi32(low, even, high),
+                    sizes = _mm512_sub_epi32(_mm512_permutex2var_epi32(low, odd, high), begins);
+      _mm512_storeu_si512(begins_ + i, begins);
+      _mm512_storeu_si512(sizes_ + i, sizes);
+      _mm512_store_si512(masks + i, _mm512_xor_si512(_mm512_set1_epi32(-1),
+                                                     _mm512_maskz_sllv_epi32(0xFFFF, _mm512_set1_epi32(-1), sizes)));
+    }
+    for (std::size_t i = 0; i < words.size(); i += 16) {
+      __m512i sums[8];
+#pragma GCC unroll 8
+      for (std::size_t j = 0; j < 8; ++j) {
+        const __m512i bytes = _mm512_maskz_inserti64x4(
+            0xFF,
+            _mm512_castsi256_si512(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(text + begins_[i + 2 * j]))),
+            _mm256_loadu_si256(reinterpret_cast<const __m256i*>(text + begins_[i + 2 * j + 1])), 1);
+        sums[j] = _mm512_madd_epi16(_mm512_maskz_mov_epi8(load<std::uint64_t>(masks + i + 2 * j), bytes), weights);
+      }
+#pragma GCC unroll 7
+      for (std::size_t n = 4; n != 0; n /= 2) {
+#pragma GCC unroll 4
+        for (std::size_t j = 0; j < n; ++j)
+          sums[j] = _mm512_add_epi32(_mm512_permutex2var_epi32(sums[2 * j], even, sums[2 * j + 1]),
+                                     _mm512_permutex2var_epi32(sums[2 * j], odd, sums[2 * j + 1]));
+      }
+      const __m512i hashes =
+          _mm512_mullo_epi32(_mm512_add_epi32(_mm512_add_epi32(sums[0], tag), _mm512_loadu_si512(sizes_ + i)),
+                             _mm512_set1_epi32(int(WordCache::kSpread)));
+      _mm512_storeu_si512(hashes_ + i, hashes);
+      _mm512_storeu_si512(places_ + i,
+                          _mm512_maskz_srl_epi32(0xFFFF, hashes, _mm_cvtsi32_si128(int(cache.slot_shift))));
+      if (i == 0) continue;
+#pragma GCC unroll 16
+      for (std::size_t j = 0; j < 16; ++j) prefetch(cache.slots + places_[i + j - 16]);
+    }
+  }
+
   VOCABLE_AVX2 std::uint32_t* read_first_slots(Avx2, const WordCache::View& view) {
     const WordCache::View cache = view;
     const std::size_t count = count_;

@@ -22,6 +22,7 @@ enum FastPath {
   kLateMerges,     // merges that cross words run on the ids of cached words: segment/late_merges.h
   kShardText,      // one long text is shared between threads: encode/batch.cpp
   kAvx2,           // the hottest loops use AVX2, if the processor has it: base/vectors.h
+  kAvx512,         // two of them use AVX-512 in its place
   kFastPathCount
 };
 
@@ -41,6 +42,7 @@ inline constexpr std::array<std::pair<FastPath, std::string_view>, kFastPathCoun
     {kLateMerges, "late_merges"},
     {kShardText, "shard_text"},
     {kAvx2, "avx2"},
+    {kAvx512, "avx512"},
 }};
 
 }  // namespace vocable

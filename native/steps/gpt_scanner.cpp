@@ -111,13 +111,14 @@ struct Window {
 template <GptPattern::Family kFamily>
 class GptScanner final : public RegexMatcher {
  public:
-  GptScanner(std::shared_ptr<const Regex> regex, GptPattern pattern, bool avx2)
-      : RegexMatcher(regex), roles_(*regex), pattern_(pattern), avx2_(avx2) {}
+  GptScanner(std::shared_ptr<const Regex> regex, GptPattern pattern, FastPaths paths)
+      : RegexMatcher(regex), roles_(*regex), pattern_(pattern), paths_(paths) {}
 
   std::size_t find(std::string_view text, std::size_t from, Buffer<Range>& matches) const override {
     for (Attempts attempts;;) {
       const std::size_t stop = std::min(text.size(), from + kScanStride);
-      from = with_vectors(avx2_, [&](auto vectors) { return scan(vectors, text, from, stop, matches); });
+      from = with_vectors(paths_[kAvx2], paths_[kAvx512],
+                          [&](auto vectors) { return scan(vectors, text, from, stop, matches); });
       if (from >= stop) return from;
       const std::size_t end = match_end(text, from, attempts);
       if (end != from) matches.push_back({std::uint32_t(from), std::uint32_t(end)});
@@ -255,19 +256,19 @@ class GptScanner final : public RegexMatcher {
 
   CharRoles roles_;
   GptPattern pattern_;
-  bool avx2_;
+  FastPaths paths_;
 };
 
 }  // namespace
 
-SharedMatcher make_gpt_scanner(std::shared_ptr<const Regex> regex, GptPattern pattern, bool avx2) {
+SharedMatcher make_gpt_scanner(std::shared_ptr<const Regex> regex, GptPattern pattern, FastPaths paths) {
   switch (pattern.family) {
-    case GptPattern::kGpt2: return std::make_shared<GptScanner<GptPattern::kGpt2>>(regex, pattern, avx2);
-    case GptPattern::kLlama: return std::make_shared<GptScanner<GptPattern::kLlama>>(regex, pattern, avx2);
-    case GptPattern::kCased: return std::make_shared<GptScanner<GptPattern::kCased>>(regex, pattern, avx2);
+    case GptPattern::kGpt2: return std::make_shared<GptScanner<GptPattern::kGpt2>>(regex, pattern, paths);
+    case GptPattern::kLlama: return std::make_shared<GptScanner<GptPattern::kLlama>>(regex, pattern, paths);
+    case GptPattern::kCased: return std::make_shared<GptScanner<GptPattern::kCased>>(regex, pattern, paths);
     case GptPattern::kDeepSeek: break;
   }
-  return std::make_shared<GptScanner<GptPattern::kDeepSeek>>(regex, pattern, avx2);
+  return std::make_shared<GptScanner<GptPattern::kDeepSeek>>(regex, pattern, paths);
 }
 
 }  // namespace vocable

@@ -166,12 +166,13 @@ bool has_bitmask_scanner(const spec::Pattern& pattern) {
   return pattern.regex && (text == kBert || text == kSpaces || text == kPythonSpaces || GptPattern::of(text));
 }
 
-SharedMatcher make_bitmask_scanner(const spec::Pattern& pattern, bool avx2) {
+SharedMatcher make_bitmask_scanner(const spec::Pattern& pattern, FastPaths paths) {
+  const bool avx2 = paths[kAvx2];
   if (!has_bitmask_scanner(pattern)) return nullptr;
   if (pattern.text == kBert) return std::make_shared<WordScanner<kPunctuationApart>>(pattern.regex, avx2);
   if (pattern.text == kSpaces) return std::make_shared<SpaceScanner<kBetweenSpaces>>(pattern.regex, avx2);
   if (pattern.text == kPythonSpaces) return std::make_shared<SpaceScanner<kBetweenPythonSpaces>>(pattern.regex, avx2);
-  return make_gpt_scanner(pattern.regex, *GptPattern::of(pattern.text), avx2);
+  return make_gpt_scanner(pattern.regex, *GptPattern::of(pattern.text), paths);
 }
 
 }  // namespace vocable

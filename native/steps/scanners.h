@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "spec/fast_paths.h"
 #include "steps/matcher.h"
 
 namespace vocable {
@@ -20,10 +21,10 @@ struct GptPattern {
   static std::optional<GptPattern> of(std::string_view pattern);
 };
 
-SharedMatcher make_gpt_scanner(std::shared_ptr<const Regex> regex, GptPattern pattern, bool avx2);
+SharedMatcher make_gpt_scanner(std::shared_ptr<const Regex> regex, GptPattern pattern, FastPaths paths);
 
 bool has_bitmask_scanner(const spec::Pattern& pattern);
-SharedMatcher make_bitmask_scanner(const spec::Pattern& pattern, bool avx2);  // null if it has none
+SharedMatcher make_bitmask_scanner(const spec::Pattern& pattern, FastPaths paths);  // null if it has none
 
 // The bytes that a scanner takes at once, and room for the places that it can find in them.
 inline constexpr std::size_t kScanStride = 4096, kScanRoom = kScanStride + 160;

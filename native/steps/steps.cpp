@@ -12,11 +12,12 @@ namespace {
 struct StepBuilder {
   const Vocabulary& vocabulary;
   const HostRegex& host_regex;
-  bool bitmasks, avx2, compact;
+  FastPaths paths;
+  bool compact;
 
   SharedMatcher matcher(const spec::Pattern& pattern) const {
     if (!pattern.is_regex) return make_literal(pattern.text);
-    if (SharedMatcher scanner = bitmasks ? make_bitmask_scanner(pattern, avx2) : nullptr) return scanner;
+    if (SharedMatcher scanner = paths[kBitmaskSplit] ? make_bitmask_scanner(pattern, paths) : nullptr) return scanner;
     if (pattern.regex) return std::make_shared<RegexMatcher>(pattern.regex);
     if (!host_regex) throw UnsupportedError("the core cannot run the regex " + pattern.text);
     return host_regex(pattern.text);
@@ -42,8 +43,8 @@ struct StepBuilder {
   Built operator()(const spec::GraphemeMap& step) const { return make_grapheme_map(step.charsmap); }
   Built operator()(const spec::PieceNormalize& step) const { return make_piece_normalize(step, compact); }
   Built operator()(const spec::Split& step) const {
-    if (compact && bitmasks && step.behavior == spec::Split::kMergedWithNext && !step.invert)
-      return make_cut_before_spaces(avx2);
+    if (compact && paths[kBitmaskSplit] && step.behavior == spec::Split::kMergedWithNext && !step.invert)
+      return make_cut_before_spaces(paths[kAvx2]);
     return make_split(compact ? make_literal(" ") : matcher(step.pattern), step.behavior, step.invert);
   }
 };
@@ -82,7 +83,7 @@ Pipeline build_pipeline(std::span<const spec::Step> steps, const Vocabulary& voc
   Pipeline pipeline(paths[kAvx2]);
   for (std::size_t first = 0, end; first < steps.size(); first = end) {
     end = paths[kFusedRules] ? std::max(fused_run_end(steps, first), first + 1) : first + 1;
-    const StepBuilder builder{vocabulary, host_regex, paths[kBitmaskSplit], paths[kAvx2], first >= compact_from};
+    const StepBuilder builder{vocabulary, host_regex, paths, first >= compact_from};
     pipeline.add(in_field([&] { return "steps[" + std::to_string(first) + "]"; },
                           [&] {
                             std::unique_ptr<Step> step = std::visit(builder, steps[first]);

@@ -57,11 +57,11 @@ def assert_routes_agree(spec, lines, *, each_path=True):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_route_of_a_family(family):
-    assert [path for path in route(FAMILIES[family]().spec) if path != "avx2"] == ROUTES[family].split()
+    assert [path for path in route(FAMILIES[family]().spec) if not path.startswith("avx")] == ROUTES[family].split()
 
 
 def test_every_fast_path_is_on_some_route():
-    assert set(" ".join(ROUTES.values()).split()) == set(_core.FAST_PATHS) - {"avx2"}  # which the processor decides
+    assert set(" ".join(ROUTES.values()).split()) == set(_core.FAST_PATHS) - {"avx2", "avx512"}  # up to the processor
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -41,11 +41,11 @@ def lines(rng, count):
 
 @pytest.mark.parametrize("pattern", SCANNED, ids=range(len(SCANNED)))
 def test_a_scanner_gives_the_matches_of_its_regex(pattern):
-    plain, *quick = (spans_by(pattern, without) for without in (["bitmask_split"], ["avx2"], []))
+    plain, *quick = (spans_by(pattern, without) for without in (["bitmask_split"], ["avx2"], ["avx512"], []))
     for line in lines(random.Random(0), 2000):
         wanted = plain(line)
         assert "".join(wanted) == line
-        assert [spans(line) for spans in quick] == [wanted, wanted], line
+        assert [spans(line) for spans in quick] == [wanted] * len(quick), line
 
 
 @pytest.mark.parametrize("changed", [patterns.LLAMA3 + "|x", "x|" + patterns.GPT2, patterns.QWEN.replace("'d", "'k")])
