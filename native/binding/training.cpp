@@ -115,7 +115,8 @@ SpelledWords take_words(Counter& counter, const BytesList& units, bool bytes, bo
       poller.step();
     });
     const auto spell = [&](std::size_t word, Buffer<Symbol>& out) { alphabet.spell(texts[word], out); };
-    SpelledWords made{Words::gather(std::move(counts), interrupt, spell), alphabet.texts(), alphabet};
+    SpelledWords made{Words::gather(std::move(counts), counter.threads(), interrupt, spell), alphabet.texts(),
+                      alphabet};
     if (!keep) counter.clear();
     return made;
   });
@@ -139,7 +140,7 @@ SpelledWords words_of_ids(const nb::bytes& packed_ids, const nb::bytes& packed_e
     }
   };
   return interruptible([&](Interrupt& interrupt) {
-    return SpelledWords{Words::gather(std::move(counts), interrupt, spell), texts, {}};
+    return SpelledWords{Words::gather(std::move(counts), 1, interrupt, spell), texts, {}};
   });
 }
 

@@ -33,8 +33,24 @@ struct Rank {
 
 struct Pair {
   Rank rank;
-  std::unique_ptr<Position[]> positions;  // where the left symbol starts, ascending
-  std::uint32_t size;
+  Position* positions = nullptr;  // where the left symbol starts, ascending
+  std::uint32_t size = 0;
+  std::unique_ptr<Position[]> own = {};  // unless they lie in an Arena
+};
+
+// For the short lists of positions. Most pairs are rare and soon dropped, and freeing each took a tenth of the time.
+class Arena {
+ public:
+  static constexpr std::size_t kLongest = 32;
+
+  Position* allocate(std::size_t size) {
+    if (left_ < size) blocks_.emplace_back(new Position[left_ = 1 << 14]);
+    return blocks_.back().get() + (left_ -= size);
+  }
+
+ private:
+  std::vector<std::unique_ptr<Position[]>> blocks_;
+  std::size_t left_ = 0;
 };
 
 std::size_t count_words(std::string_view text) {
@@ -162,14 +178,14 @@ class Trainer {
           return Merge{queued.left, queued.right};
         banned_.insert(queued.left, queued.right, 0);
       }
-      pair = {{0, queued.left, queued.right}, nullptr, 0};
+      pair = {{0, queued.left, queued.right}};
     }
     return std::nullopt;
   }
 
   // Unless this trainer chose the pair, it must follow all pairs.
   void apply(Merge chosen) {
-    Pair taken{{0, chosen.left, chosen.right}, nullptr, 0};
+    Pair taken{{0, chosen.left, chosen.right}};
     if (const std::uint32_t found = index_.find(chosen.left, chosen.right); found != PairMap::kAbsent) {
       if (pairs_[found].positions) std::swap(taken, pairs_[found]);
     }
@@ -190,10 +206,13 @@ class Trainer {
   }
 
   // Returns room for the pair's positions, or null if it is not worth following.
-  Position* follow(const Rank& rank, std::uint32_t size, const Rank& floor, std::vector<Pair>& pairs) const {
+  Position* follow(const Rank& rank, std::uint32_t size, const Rank& floor, std::vector<Pair>& pairs,
+                   Arena* arena) const {
     if (!(floor < rank) || lengths_[rank.left] + lengths_[rank.right] > goal_.longest) return nullptr;
-    pairs.push_back({rank, std::unique_ptr<Position[]>(new Position[size]), size});
-    return pairs.back().positions.get();
+    Pair& pair = pairs.emplace_back(Pair{rank, nullptr, size});
+    if (arena && size <= Arena::kLongest) return pair.positions = arena->allocate(size);
+    pair.own.reset(new Position[size]);
+    return pair.positions = pair.own.get();
   }
 
   void count_all() {
@@ -219,7 +238,7 @@ class Trainer {
       lock.unlock();
       std::vector<Pair> found;
       after.place([&](Symbol right, Count count, std::uint32_t size) {
-        return banned_.find(left, right) == 0 ? nullptr : follow({count, left, right}, size, floor, found);
+        return banned_.find(left, right) == 0 ? nullptr : follow({count, left, right}, size, floor, found, nullptr);
       });
       after.drain();
       interrupt_.poll();
@@ -241,9 +260,12 @@ class Trainer {
   }
 
   void index_pairs() {
-    index_ = {};
+    index_ = PairMap(pairs_.size());
     heap_.clear();
-    for (const Pair& pair : pairs_) {
+    const Arena old = std::exchange(arena_, {});
+    for (Pair& pair : pairs_) {
+      if (pair.positions && !pair.own)
+        pair.positions = std::copy_n(pair.positions, pair.size, arena_.allocate(pair.size)) - pair.size;
       index_.insert(pair.rank.left, pair.rank.right, std::uint32_t(heap_.size()));
       heap_.push_back(pair.rank);
     }
@@ -257,7 +279,7 @@ class Trainer {
     lengths_.push_back(lengths_[left] + lengths_[right]);
     const std::span shards =
         std::span(shards_).first(std::clamp<std::size_t>(pair.size / kShardPositions, 1, shards_.size()));
-    std::span<const Position> rest(pair.positions.get(), pair.size);
+    std::span<const Position> rest(pair.positions, pair.size);
     for (std::size_t i = 0; i < shards.size(); ++i) {
       auto end = rest.begin() + std::ptrdiff_t(rest.size() / (shards.size() - i));
       if (end != rest.end()) {
@@ -329,9 +351,9 @@ class Trainer {
     if (const std::uint32_t found = index_.find(from.left, from.right); found != PairMap::kAbsent) {
       Pair& old = pairs_[found];
       old.rank.count -= std::min(from.count, old.rank.count);  // a pair that was taken is at 0 already
-      if (!(floor_ < old.rank)) old.positions.reset();
+      if (!(floor_ < old.rank)) old.positions = nullptr, old.own.reset();
     }
-    Position* positions = follow(to, size, floor_, pairs_);
+    Position* positions = follow(to, size, floor_, pairs_, &arena_);
     if (positions != nullptr) {
       index_.insert(to.left, to.right, std::uint32_t(pairs_.size() - 1));
       push(to);
@@ -349,6 +371,7 @@ class Trainer {
   Count tokens_ = 0;
   Rank floor_;  // no pair outside `pairs_` ranks higher
   std::vector<Pair> pairs_;
+  Arena arena_;
   PairMap index_, banned_;
   std::vector<Rank> heap_;  // a count here may be too high, never too low
   std::vector<Shard> shards_;

@@ -45,6 +45,7 @@ class Counter {
 
   // Of the whole corpus after the first pass, and of the words kept after the second.
   std::vector<Count> characters(Interrupt& interrupt) const;  // by code point
+  unsigned threads() const { return threads_; }
   std::size_t size() const;
   // With `scaled`, a sampled word's count is divided by its chance of being kept.
   void each(bool scaled, const std::function<void(std::string_view, Count)>& visit) const;

@@ -35,7 +35,7 @@ void Alphabet::spell(std::string_view text, Buffer<Symbol>& out) const {
   out.grow_to(end);
 }
 
-Words Words::gather(std::vector<std::pair<Count, std::size_t>> counts, Interrupt& interrupt,
+Words Words::gather(std::vector<std::pair<Count, std::size_t>> counts, unsigned threads, Interrupt& interrupt,
                     const std::function<void(std::size_t, Buffer<Symbol>&)>& spell) {
   InterruptPoller poller(interrupt);
   // Most words occur once, and need no sorting.
@@ -46,15 +46,35 @@ Words Words::gather(std::vector<std::pair<Count, std::size_t>> counts, Interrupt
   });
   Words words;
   words.symbols.push_back(kEnd);
-  for (const auto& [count, index] : counts) {
-    spell(index, words.symbols);
-    words.symbols.push_back(kEnd);
-    if (words.symbols.size() >= kEnd / 2) throw LimitError("the corpus has too many distinct words: set a memory cap");
-    if (words.runs.empty() || words.runs.back().count != count) words.runs.push_back({0, count});
-    words.runs.back().end = Position(words.symbols.size());
-    poller.step();
+  // A round of stretches is spelled side by side, and then appended.
+  constexpr std::size_t kStretch = 1 << 12;  // words
+  std::vector<Words> stretches(4 * threads);
+  for (std::span rest(counts); !rest.empty();) {
+    const std::size_t round = std::min(stretches.size(), (rest.size() + kStretch - 1) / kStretch);
+    parallel_for(round, threads, interrupt, [&](std::size_t task, unsigned) {
+      Words own = std::move(stretches[task]);
+      own.symbols.clear(), own.runs.clear();
+      for (const auto& [count, index] :
+           rest.first(std::min(rest.size(), (task + 1) * kStretch)).subspan(task * kStretch)) {
+        spell(index, own.symbols);
+        own.symbols.push_back(kEnd);
+        own.end_word(count, own.symbols.size());
+      }
+      stretches[task] = std::move(own);
+    });
+    for (const Words& stretch : std::span(stretches).first(round)) {
+      for (const Run& run : stretch.runs) words.end_word(run.count, words.symbols.size() + run.end);
+      words.symbols.append(stretch.symbols.data(), stretch.symbols.size());
+    }
+    rest = rest.subspan(std::min(rest.size(), round * kStretch));
   }
   return words;
+}
+
+void Words::end_word(Count count, std::size_t end) {
+  if (end >= kEnd / 2) throw LimitError("the corpus has too many distinct words: set a memory cap");
+  if (runs.empty() || runs.back().count != count) runs.push_back({0, count});
+  runs.back().end = Position(end);
 }
 
 // A counting sort, in which each thread takes a stretch of whole words.

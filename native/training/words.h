@@ -43,12 +43,15 @@ struct Words {
     Count count;
   };
 
-  // Takes each word's count and index, and a function that appends the symbols of the word with an index.
-  static Words gather(std::vector<std::pair<Count, std::size_t>> counts, Interrupt& interrupt,
+  // Takes each word's count and index, and a function that appends the symbols of the word with an index, on any
+  // thread.
+  static Words gather(std::vector<std::pair<Count, std::size_t>> counts, unsigned threads, Interrupt& interrupt,
                       const std::function<void(std::size_t, Buffer<Symbol>&)>& spell);
 
   Buffer<Symbol> symbols;  // kEnd comes first, and after each word
   std::vector<Run> runs;
+
+  void end_word(Count count, std::size_t end);
 };
 
 // Finds the count of the word at a position; quickest when positions ascend.

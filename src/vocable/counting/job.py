@@ -1,7 +1,5 @@
 """Counting a corpus's distinct words, on local cores or a Dask cluster, within a memory cap."""
 
-import pickle
-import tempfile
 import warnings
 from array import array
 from collections import Counter
@@ -301,10 +299,14 @@ class _Spool:
     """A nameless temporary file that gives a pipe or an iterator a second pass."""
 
     def __init__(self) -> None:
+        import tempfile
+
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._folder, self._count = tempfile.gettempdir(), 0
 
     def record(self, feeds: _Pass) -> _Pass:
+        import pickle
+
         for feed in feeds:
             with wrap_os_errors(self._folder, "keep a copy of the corpus for a second pass"):
                 pickle.dump(feed, self._file)
@@ -313,6 +315,8 @@ class _Spool:
             yield feed
 
     def replay(self) -> _Pass:
+        import pickle
+
         self._file.seek(0)
         return (pickle.load(self._file) for _ in range(self._count))
 

@@ -1,6 +1,5 @@
 """A list of words with counts, as a corpus."""
 
-import csv
 import re
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
@@ -68,6 +67,8 @@ class _Columns(NamedTuple):
 
 
 def _split_cells(line: str, separator: str) -> list[str]:
+    import csv
+
     # A quote is a word like any other between tabs or spaces, unless every cell has them.
     if '"' in line and (separator in ",;|" or line[0] == line[-1] == '"'):
         try:

@@ -2,10 +2,8 @@
 
 import os
 import struct
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from shutil import copyfileobj
 from typing import Any
 
 from vocable._io.atomic import transaction
@@ -43,6 +41,9 @@ def has_index(path: str) -> bool:
 @contextmanager
 def indexed_writer(path: str, dtype: str) -> Iterator[Write]:
     """Yield a function that takes what `render_npy` gives. Each row is a document, and keys have no place."""
+    import shutil
+    import tempfile
+
     size = rows = 0
 
     def write(part: tuple[Any, Any, object]) -> None:
@@ -66,7 +67,7 @@ def indexed_writer(path: str, dtype: str) -> Iterator[Write]:
             index.write(bytes(_HEADER.size))
             yield write
             starts.seek(0)
-            copyfileobj(starts, index)
+            shutil.copyfileobj(starts, index)
             for first in range(0, rows + 1, _ROWS):
                 index.write(np.arange(first, min(first + _ROWS, rows + 1), dtype="<i8").data)
             index.seek(0)

@@ -14,7 +14,6 @@ from vocable.spec import Bpe, Case, Protect, ProtectedToken, Spec, Split, Step
 from vocable.training import normalization
 from vocable.training.options import Options
 from vocable.training.reserved_ids import Entry, ReservedIds
-from vocable.vocabulary import Kind
 
 _BYTES = [bytes([byte]) for byte in range(256)]
 # The usual names of each special token, in order of preference.
@@ -63,11 +62,14 @@ def _learn_byte_level(job: Job, options: Options) -> Spec:
     else:
         words = job.count_words(*counting).words.take_words(_BYTES, True)
         merges = learn_merges(job, words, [1] * len(_BYTES), room, longest, reserved)
-    entries = fixed.arrange(list(map(Entry, join_merges(_BYTES, merges))))
-    ids = [token_id for token_id, entry in enumerate(entries) if entry.kind == Kind.NORMAL]
-    added = {entry.data.decode(): token_id for token_id, entry in enumerate(entries) if entry.kind != Kind.NORMAL}
-    triples = ((ids[left], ids[right], ids[joined]) for joined, (left, right) in enumerate(merges, len(_BYTES)))
-    tokens = [entry.data if entry.kind == Kind.NORMAL else None for entry in entries]
+    texts = join_merges(_BYTES, merges)
+    entries = fixed.arrange([learned := Entry(b"")] * len(texts))  # an Entry for each would take a tenth of the time
+    ids = [token_id for token_id, entry in enumerate(entries) if entry is learned]
+    added = {entry.data.decode(): token_id for token_id, entry in enumerate(entries) if entry is not learned}
+    triples = (
+        (ids[left], ids[right], joined) for (left, right), joined in zip(merges, ids[len(_BYTES) :], strict=False)
+    )
+    tokens = list(map(dict(zip(ids, texts, strict=False)).get, range(len(entries))))
     spec = byte_level.build("byte-level BPE", tokens, steps, Bpe("merges", byte_level.pack_merges(triples)), added)
     roles = {role: name for role, names in _SPECIAL_NAMES.items() for name in reversed(names) if name in added}
     spec = replace(spec, roles=tuple((role, added[name]) for role, name in (roles | dict(options.roles or {})).items()))
