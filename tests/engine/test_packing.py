@@ -104,6 +104,7 @@ LAYERS = [
     "align",
     "hotwords",
     "transcript",
+    "subtitles",
     "search",
     "nbest",
     "training",

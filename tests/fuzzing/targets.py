@@ -13,6 +13,7 @@ import warnings
 from contextlib import redirect_stderr, suppress
 from functools import cache, partial
 from pathlib import Path
+from unittest import mock
 
 import click
 from model_samples import FAMILIES, HUGGING_FACE, piece_model, rank_file
@@ -165,7 +166,8 @@ def lists(data):
         paths["FILE"].write_bytes(data[1:])
         arguments = [str(paths.get(word, word)) for word in command.split()]
         try:
-            group.main([*arguments, "-o", f"{folder}/out"], standalone_mode=False)
+            with mock.patch("vocable._util.options.flags", {}):  # a command sets these for its whole process
+                group.main([*arguments, "-o", f"{folder}/out"], standalone_mode=False)
         except click.ClickException as error:
             raise vocable.UsageError(error.message) from error
 
@@ -213,7 +215,7 @@ def packed(data):
     assert ids == _core.Encoder(native, patterns.regex_matcher, _core.FAST_PATHS).encode(
         PROBE, allow_special=True, add_special=True
     )
-    stream = decoder.stream((), False, None, "natural")
+    stream = decoder.stream((), False, None, "natural", [])
     assert "".join(map(stream.push, ids)) + stream.flush() == decoder.decode(ids, spacing="natural")
 
 

@@ -5,11 +5,13 @@ import shutil
 
 import pytest
 from model_samples import rank_file
-from selenium import webdriver
-from selenium.webdriver.support.wait import WebDriverWait
 from support import ROOT, write
 
 import vocable
+
+# `make unit` imports every file to look for examples, and does not install selenium.
+webdriver = pytest.importorskip("selenium.webdriver")
+WebDriverWait = pytest.importorskip("selenium.webdriver.support.wait").WebDriverWait
 
 PAGE = ROOT / "build/wasm/playground.html"
 MARKUP = "<img src=x onerror=document.title='ran'>"
