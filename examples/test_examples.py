@@ -146,9 +146,10 @@ def test_wav2vec2_gives_the_text_and_times_of_its_own_tokenizer(name):
     transcript = transcribe_wav2vec2.transcribe(frames, probabilities)
     wanted = AutoTokenizer.from_pretrained(transcribe_wav2vec2.MODEL).decode(frames, output_word_offsets=True)
     assert transcript.text == wanted.text
-    assert [(word.text, round(word.start * 50), round(word.end * 50)) for word in transcript.words] == [
-        (word["word"], word["start_offset"], word["end_offset"]) for word in wanted.word_offsets
-    ]
+    for ours, theirs in zip(transcript.words, wanted.word_offsets, strict=True):
+        assert (ours.text, round(ours.start * 50)) == (theirs["word"], theirs["start_offset"])
+        # An apostrophe at the end, like other punctuation, takes no part in a word's time.
+        assert (round(ours.end * 50) == theirs["end_offset"]) != ours.text.endswith("'")
     if said == SAID[ENGLISH]:
         assert transcript.text.startswith("IT WAS THE FIRST GREAT SORROW OF HIS LIFE")
 
@@ -282,10 +283,11 @@ def test_a_recording_becomes_cuts_that_lhotse_loads(tmp_path):
     cuts = lhotse.CutSet.from_file(tmp_path / "cuts.jsonl.gz").to_eager()
     lhotse.validate(cuts, read_data=True)
     assert " ".join(cut.supervisions[0].text for cut in cuts) == f"{said} {said}"
-    heard = transcribe_wav2vec2.log_probs(soxr.resample(cuts[-1].load_audio()[0], 44100, 16000)).argmax(-1)
-    assert transcribe_wav2vec2.transcribe(heard, None).text.split() == re.findall(
-        r"\w+", cuts[-1].supervisions[0].text.upper()
-    )
+    heard = transcribe_wav2vec2.log_probs(
+        torch.from_numpy(soxr.resample(cuts[-1].load_audio()[0], 44100, 16000))
+    ).argmax(-1)
+    words = transcribe_wav2vec2.transcribe(heard, None).text.replace("PH", "F").split()  # it may spell PHANTASY
+    assert words == re.findall(r"\w+", cuts[-1].supervisions[0].text.upper())
     recordings, supervisions, _ = lhotse.load_kaldi_data_dir(tmp_path / "data", 44100)
     lhotse.validate_recordings_and_supervisions(recordings, supervisions, read_data=True)
     assert [it.start for it in supervisions] == pytest.approx([cut.start for cut in cuts], abs=1e-3)

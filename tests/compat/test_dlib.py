@@ -33,6 +33,7 @@ def test_encode_and_decode(tokenizer):
     assert tokenizer.encode(b"\xff\xfeab \xc3\xa9") == [257, 256, 32, 0xC3, 0xA9]
     assert tokenizer.decode([258, 256, -1, 286, 257]) == "<text>ab<unk><unk>\ufffd\ufffd"
     assert (tokenizer.decode(np.array([258, 256, 999]), False), tokenizer.decode(256)) == ("ab<unk>", "ab")
+    assert tokenizer.decode([258, 256, -1], False) == "ab<unk>"
     assert tokenizer.decode_bytes(257) == b"\xff\xfe"
     assert in_worker(tokenizer.encode, b"ab\xff\xfe") == [256, 257]
 

@@ -16,6 +16,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, BinaryIO
@@ -88,14 +89,15 @@ class bpe_tokenizer:
         """Return the bytes that dlib's `decode` returns, broken ones included."""
         listed: Any = ids.tolist() if hasattr(ids, "tolist") else ids
         listed = list(listed) if isinstance(listed, Iterable) else [listed]
-        try:
-            return self.unwrapped.decode_bytes(listed, skip_special=not display_special_tokens)
-        except IndexError:
-            kinds, skip = self.unwrapped.spec.vocabulary.kinds, not display_special_tokens
-            return b"".join(
-                self.unwrapped.decode_bytes([i], skip_special=skip) if 0 <= i < len(kinds) and kinds[i] else b"<unk>"
-                for i in map(operator.index, listed)
-            )
+        kinds, skip = self.unwrapped.spec.vocabulary.kinds, not display_special_tokens
+        with suppress(IndexError):
+            data = self.unwrapped.decode_bytes(listed, skip_special=skip)
+            if not (skip and listed and min(listed) < 0):  # which vocable takes for padding
+                return data
+        return b"".join(
+            self.unwrapped.decode_bytes([i], skip_special=skip) if 0 <= i < len(kinds) and kinds[i] else b"<unk>"
+            for i in map(operator.index, listed)
+        )
 
     def get_special_token_id(self, token: str) -> int:
         """Return the id of a special token, like `<text>`. Raises UsageError, a RuntimeError here, for any other."""

@@ -127,7 +127,9 @@ class _Decoding:
     def decode(self, ids: Any, skip_special_tokens: Any = True) -> Any:
         if (tok := self._engine.tok) and type(ids) is list and type(skip_special_tokens) is bool:
             try:
-                return tok.decode(ids, skip_special=skip_special_tokens)
+                text = tok.decode(ids, skip_special=skip_special_tokens)
+                if not (skip_special_tokens and ids and min(ids) < 0):  # which vocable takes for padding
+                    return text
             except VocableError:
                 pass  # the backend skips an id that it does not have, and raises its own errors for the rest
         return self._engine.backend.decode(ids, skip_special_tokens=skip_special_tokens)

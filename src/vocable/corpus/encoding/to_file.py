@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -25,7 +24,7 @@ from vocable.corpus.parallel.mapping import map_blocks
 from vocable.corpus.reading.corpus import CorpusLike, as_corpus
 from vocable.engine.base import AllowSpecial, BaseTokenizer
 from vocable.engine.batch import Batch
-from vocable.errors import FormatError, UsageError, VocableError, VocableWarning, shown
+from vocable.errors import UsageError, VocableWarning, shown
 
 _RENDERERS: dict[str, Callable[[writers.Rows], Any]] = {
     "text": writers.render_text,
@@ -35,7 +34,6 @@ _RENDERERS: dict[str, Callable[[writers.Rows], Any]] = {
     "bin": writers.render_npy,
 }
 _ARRAYS = ("npy", "bin")
-_CHAT_VARIABLES = ("tools", "documents")  # of a record, beside those under its chat_template_kwargs
 
 
 @dataclass
@@ -278,7 +276,7 @@ def render_block(block: Block, tokenizer: BaseTokenizer, plan: Plan) -> Rendered
 
 
 def _encode_chats(block: Block, tokenizer: BaseTokenizer, plan: Plan) -> tuple[Batch, list[list[int]]]:
-    from vocable.chat.encoding import encode_chat
+    from vocable.corpus.encoding.chats import encode_chats
 
     if plan.format not in ("jsonl", "parquet"):
         raise UsageError(
@@ -286,20 +284,7 @@ def _encode_chats(block: Block, tokenizer: BaseTokenizer, plan: Plan) -> tuple[B
         )
     if plan.eod is not None or any(plan.options.values()):
         raise UsageError(f"{block.source} holds chats, whose template alone puts special tokens in")
-    ids, offsets, masks = array("i"), array("q", [0]), []
-    for line, record in zip(block.lines, block.chats or (), strict=True):
-        variables = record.get("chat_template_kwargs") or {}
-        try:
-            if not isinstance(variables, dict) or any(name.endswith(("_token", "chat_template")) for name in variables):
-                raise FormatError("chat_template_kwargs must be an object that names no template or special token")
-            variables = {name: record[name] for name in _CHAT_VARIABLES if record.get(name)} | variables
-            chat = encode_chat(tokenizer, record["messages"], False, variables)
-            masks.append(chat.mask)
-        except VocableError as error:
-            raise FormatError(f"{block.source}:{line}: {error}") from None
-        ids.extend(chat.ids)
-        offsets.append(len(ids))
-    return Batch(_core.Rows.from_bytes(ids.tobytes(), offsets.tobytes())), masks
+    return encode_chats(block, tokenizer)
 
 
 def _append_id(batch: Batch, token_id: int) -> Batch:
