@@ -295,11 +295,35 @@ void bind_stream(nb::module_& module) {
                    "The stop string that ended the text, or None. After `flush` it stays until the next call.");
 }
 
+// Wraps the method `piece_to_id`, so that a str gives `self._table.get(piece, self._unknown)` with no Python frame.
+nb::object table_first(nb::handle piece_to_id) {
+  static PyObject* const kTable = PyUnicode_InternFromString("_table");
+  static PyObject* const kUnknown = PyUnicode_InternFromString("_unknown");
+  PyObject* (*const look_up)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*) =
+      [](PyObject* plain, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) -> PyObject* {
+    if (count == 2 && !keywords && PyUnicode_CheckExact(arguments[1])) {
+      PyObject* const table = PyObject_GetAttr(arguments[0], kTable);
+      if (!table) return nullptr;
+      PyObject* const id = Py_XNewRef(PyDict_GetItem(table, arguments[1]));
+      Py_DECREF(table);
+      return id ? id : PyObject_GetAttr(arguments[0], kUnknown);
+    }
+    return PyObject_Vectorcall(plain, arguments, std::size_t(count), keywords);
+  };
+  static PyMethodDef method{"piece_to_id", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(look_up)),
+                            METH_FASTCALL | METH_KEYWORDS,
+                            "piece_to_id(self, piece)\n--\n\nReturn the id of a piece, or the unknown id."};
+  const nb::object function = nb::steal(PyCFunction_New(&method, piece_to_id.ptr()));
+  if (!function) throw nb::python_error();
+  return nb::steal(PyInstanceMethod_New(function.ptr()));
+}
+
 }  // namespace
 
 const Decoder& decoder_of(nb::handle object) { return nb::cast<const PythonDecoder&>(object); }
 
 void bind_decoder(nb::module_& module) {
+  module.def("table_first", &table_first, nb::sig("def table_first(piece_to_id: object, /) -> typing.Any"));
   bind_stream(module);
   module.attr("UNSPACED_SCRIPTS") = nb::tuple(nb::cast(unspaced_scripts()));
   static PyMethodDef methods[] = {

@@ -169,6 +169,8 @@ def test_look_ups(model):
                 getattr(pair[0], name)(bad)
     for name in [*spellings("piece_to_id"), "__getitem__"]:
         assert same(pair, name, [*pair[1].id_to_piece(ids), "no such piece", b"</s>"])[-3:] == [ids[-1], 0, 2]
+    assert pair[0].piece_to_id(piece="</s>") == pickle.loads(pickle.dumps(pair[0].piece_to_id))("</s>") == 2
+    assert same(pair, "piece_to_id", "no such piece") == 0
     for name in [*spellings("get_piece_size"), "piece_size", "vocab_size", "__len__", "serialized_model_proto"]:
         same(pair, name)
     assert [same(pair, f"{role}_id") for role in ("unk", "bos", "eos", "pad")][:3] == [0, 1, 2]

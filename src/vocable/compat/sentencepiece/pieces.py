@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from vocable._io.files import StrPath, read_bytes, read_lines
+from vocable._native import _core
 from vocable.compat.sentencepiece.errors import SentencePieceError, as_runtime_errors
 from vocable.errors import FormatError, IdError, UnsupportedError, UsageError, WrongTypeError, shown
 from vocable.formats.sentencepiece.model_file import read as read_model
@@ -99,15 +100,14 @@ class Pieces:
         """Return the number of pieces; 0 with no model."""
         return self.unwrapped.id_limit() if self._proto else 0
 
-    def piece_to_id(self, piece: Any) -> Any:
-        """Return the id of a piece, or the unknown id."""
-        if type(piece) is str:
-            return self._table.get(piece, self._unknown)
+    def _piece_to_id(self, piece: Any) -> Any:
         if is_sequence(piece):
             return list(map(self.piece_to_id, piece))
         if not isinstance(piece, str | bytes):
             raise WrongTypeError(f"a piece must be a str, not {shown(piece)}")
         return self._table.get(as_text(piece), self._unknown)
+
+    piece_to_id = _core.table_first(_piece_to_id)
 
     def id_to_piece(self, id: Any) -> Any:
         """Return the piece of an id."""
