@@ -22,8 +22,9 @@ from measuring import fresh, print_table, read_lines, resident_megabytes, timed
 def by_vocable(path, kind, size):
     import vocable
 
-    as_sentencepiece = {"character_coverage": 1.0, "normalization": "nmt_nfkc"} if kind in ("unigram", "bpe") else {}
-    tok = vocable.train(vocable.corpus.Corpus(path, format="plain"), kind=kind, vocab_size=size, **as_sentencepiece)
+    as_sentencepiece = {"character_coverage": 1.0, "normalization": "nmt_nfkc"}
+    as_peers = {"unigram": as_sentencepiece, "bpe": as_sentencepiece, "bytelevel": {"pattern": "gpt2"}}.get(kind, {})
+    tok = vocable.train(vocable.corpus.Corpus(path, format="plain"), kind=kind, vocab_size=size, **as_peers)
     return lambda: tok.encode
 
 
