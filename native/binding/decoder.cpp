@@ -308,7 +308,7 @@ nb::object table_first(nb::handle piece_to_id) {
       Py_DECREF(table);
       return id ? id : PyObject_GetAttr(arguments[0], kUnknown);
     }
-    return PyObject_Vectorcall(plain, arguments, std::size_t(count), keywords);
+    return call_python(plain, arguments, count, keywords);
   };
   static PyMethodDef method{"piece_to_id", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(look_up)),
                             METH_FASTCALL | METH_KEYWORDS,

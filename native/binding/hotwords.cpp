@@ -19,12 +19,11 @@ namespace {
 using hotwords::Graph;
 using Listed = std::tuple<std::vector<Id>, std::string, double>;
 
-std::vector<hotwords::Phrase> phrases_of(const TokenTable& tokens, std::vector<Listed> listed) {
+std::vector<hotwords::Phrase> phrases_of(const Decoder& decoder, std::vector<Listed> listed) {
   std::vector<hotwords::Phrase> phrases;
   phrases.reserve(listed.size());
   for (auto& [ids, text, boost] : listed) {
-    if (!std::ranges::all_of(ids, [&](Id id) { return tokens.has(id); }))
-      raise("IdError", "an id is not in the vocabulary");
+    checked_ids(decoder, ids);
     phrases.push_back({std::move(ids), std::move(text), boost});
   }
   return phrases;
@@ -49,8 +48,7 @@ inline std::int64_t index_of(nb::handle given, const char* what) {
 class PythonGraph {
  public:
   PythonGraph(nb::handle decoder, std::vector<Listed> listed, bool by_token, bool exact_case)
-      : graph_(decoder_of(decoder), phrases_of(decoder_of(decoder).tokens(), std::move(listed)), by_token, exact_case) {
-  }
+      : graph_(decoder_of(decoder), phrases_of(decoder_of(decoder), std::move(listed)), by_token, exact_case) {}
 
   const Graph& graph() const { return graph_; }
 

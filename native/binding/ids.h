@@ -1,6 +1,8 @@
 // Ids from Python's objects.
 #pragma once
 
+#include <algorithm>
+
 #include "binding/common.h"
 #include "decode/decoder.h"
 
@@ -28,6 +30,13 @@ enum class Skip { kNothing, kNegative, kUnused };  // the last is every id that 
 
 // Sets `ids` from one id, or any iterable, array or tensor of them. Raises WrongTypeError or IdError.
 void read_ids(const TokenTable& tokens, nb::handle given, Buffer<Id>& ids, Skip skip = Skip::kNothing);
+
+// Returns `ids`, or raises IdError.
+inline std::span<const Id> checked_ids(const Decoder& decoder, const std::vector<Id>& ids) {
+  if (!std::ranges::all_of(ids, [&](Id id) { return decoder.tokens().has(id); }))
+    raise("IdError", "an id is not in the vocabulary");
+  return ids;
+}
 
 const Decoder& decoder_of(nb::handle object);        // of a _core.Decoder
 const hotwords::Graph& graph_of(nb::handle object);  // of a _core.HotwordAutomaton

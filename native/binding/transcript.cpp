@@ -45,12 +45,6 @@ std::optional<Errors> errors_of(const std::optional<std::string>& name) {
                              : Errors::kBackslashReplace;
 }
 
-std::span<const Id> checked_ids(const Decoder& decoder, const std::vector<Id>& ids) {
-  if (!std::ranges::all_of(ids, [&](Id id) { return decoder.tokens().has(id); }))
-    raise("IdError", "an id is not in the vocabulary");
-  return ids;
-}
-
 void check_sizes(std::size_t count, const Timing& timing, const Times& scores) {
   for (const Times* each : {&timing.starts, &timing.ends, &scores}) {
     if (!each->empty() && each->size() != count) throw UsageError("there must be one number for each token");

@@ -49,7 +49,8 @@ def parse(data: bytes, *, where: str) -> Any:
             value = parse_json(rest, where=where)
         except VocableError:  # whose line would be wrong
             return parse_json(data, where=where)
-        if not (native.merges() and value["model"].get("continuing_subword_prefix")):
-            value["model"]["vocab"] = PackedTokens(native)
+        tokens = PackedTokens(native)
+        if not (tokens.merges and value["model"].get("continuing_subword_prefix")):
+            value["model"]["vocab"] = tokens
             return value
     return parse_json(data, where=where)

@@ -133,7 +133,7 @@ def train(
         language_tags: Add special tokens such as `<|en|>`, for the corpus's languages if true, or for those listed. In
             a `.model` they are control pieces, which SentencePiece never finds in text. "dlib" has none.
         word_counts: Read each line as a word and its count, or as a line of `uniq -c`.
-        threads: The number of cores; all by default. Counting and unigram use them all, but BPE merges on one.
+        threads: The number of cores; all by default.
         memory: A cap in bytes, or such as "500M", which does not cover what your program already holds. The least is
             100M, or if that is more, 2 KiB for each token plus 300M for Parquet or Arrow and 300M for Dask.
         client: A Dask client or a scheduler's address. Workers count the words and this machine merges their counts,

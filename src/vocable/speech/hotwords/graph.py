@@ -190,27 +190,21 @@ def _add_variants(lines: list[Line], readings: Readings | None) -> list[Line]:
     """Return `lines`, and then their other forms. A phrase with a number may become its first spoken form."""
     variants = []
     for line in (line for line in lines if not line.fault):
-        words = line.phrase.split()
-        forms = (
-            [
-                [
-                    put_in_reading(word, form)
-                    for form in list_forms(readings, word[slice(*spoken_span(word, 0, len(word)))])
-                ]
-                for word in words
-            ]
-            if readings
-            else []
-        )
-        said = (
-            list(map(" ".join, islice(product(*(own or [word] for own, word in zip(forms, words, strict=True))), 32)))
-            if any(forms)
-            else []
-        )
+        said = _list_spoken_phrases(line.phrase, readings) if readings else []
         line.phrase, *others = [*said, line.phrase]
         others += [joined for form in (line.phrase, *others) if (joined := _INNER_HYPHEN.sub("", form)) != form]
         variants += [replace(line, phrase=form) for form in others]
     return lines + variants
+
+
+def _list_spoken_phrases(phrase: str, readings: Readings) -> list[str]:
+    """Return up to 32 ways of saying `phrase`, or none if no word of it has a reading."""
+    words, forms = phrase.split(), []
+    for word in words:
+        bare = word[slice(*spoken_span(word, 0, len(word)))]
+        forms.append([put_in_reading(word, form) for form in list_forms(readings, bare)])
+    choices = (own or [word] for own, word in zip(forms, words, strict=True))
+    return list(map(" ".join, islice(product(*choices), 32))) if any(forms) else []
 
 
 def _list_phrases(

@@ -101,11 +101,8 @@ def cut(
     made, j = [], len(places) - 1
     while j > 0:
         if (opening := best[j][1]) is not None:
-            made.append(
-                _make_utterance(
-                    transcript.text, words[places[opening].word : places[j].word], places[opening].start, places[j].end
-                )
-            )
+            first, last = places[opening], places[j]
+            made.append(_make_utterance(words[first.word : last.word], first.start, last.end))
         j = j - 1 if opening is None else opening
     return made[::-1]
 
@@ -162,7 +159,7 @@ def _clings(before: str, word: str) -> bool:
     return (all(map(is_silent, before)) and opens[0]) or (all(map(is_silent, word)) and not opens[1])
 
 
-def _make_utterance(text: str, words: Sequence[Word], start: float, end: float) -> Utterance:
+def _make_utterance(words: Sequence[Word], start: float, end: float) -> Utterance:
     at, written, spoken = words[0].index, "", ""
     for word in words:
         gap = " " * (word.index > at)
