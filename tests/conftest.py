@@ -11,3 +11,8 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
     signal.signal(signal.SIGHUP, lambda number, frame: None)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Keep bytes out of a test's name: archives hold the time, and parallel workers must agree on every name."""
+    return argname if isinstance(val, bytes) else None
