@@ -46,6 +46,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS native/base/*.cpp native/text/*.cpp nat
 add_library(vocable_core OBJECT ${core_sources})
 target_include_directories(vocable_core PRIVATE native)
 target_compile_options(vocable_core PRIVATE ${core_options})
+set_source_files_properties(native/spec/file.cpp PROPERTIES COMPILE_DEFINITIONS VOCABLE_RELEASE="${version}")
 
 if(EMSCRIPTEN)
   include(cmake/wasm.cmake)

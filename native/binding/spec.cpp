@@ -1,5 +1,6 @@
 // The door: a packed Spec, or packed steps alone.
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include "base/errors.h"
@@ -7,6 +8,8 @@
 #include "binding/common.h"
 #include "binding/packer.h"
 #include "corpus/vocabulary_json.h"
+#include "encode/plan.h"
+#include "spec/file.h"
 #include "spec/piece_scan.h"
 #include "steps/steps.h"
 
@@ -66,7 +69,14 @@ void bind_spec(nb::module_& module) {
   nb::class_<spec::Spec>(module, "Spec")
       .def("__init__",
            [](spec::Spec* self, const nb::bytes& packed) { new (self) spec::Spec(spec::read_spec(view_of(packed))); })
-      .def_static("of_file", [](const nb::bytes& file) { return spec::read_checked_spec(view_of(file)); });
+      .def_static(
+          "of_file", [](const nb::bytes& file) { return spec::read_file(view_of(file)); }, nb::keep_alive<0, 1>())
+      .def_prop_ro("has_tables", [](const spec::Spec& self) { return !self.tables.empty(); });
+
+  module.def("write_file", [](const nb::bytes& packed) {
+    const Plan plan = make_plan(spec::read_spec(view_of(packed)), FastPaths().set());
+    return bytes_of(spec::write_file(view_of(packed), plan.segmenter.save_tables()));
+  });
 
   module.def(
       "pack_value",
@@ -86,6 +96,13 @@ void bind_spec(nb::module_& module) {
            })
       .def("__len__", [](const JsonVocabulary& self) { return self.tokens.size(); })
       .def("find", [](const JsonVocabulary& self, const nb::bytes& token) { return self.find(view_of(token)); })
+      .def("find_each",
+           [](const JsonVocabulary& self, const std::vector<std::string_view>& texts) {
+             std::vector<Id> ids;
+             for (const std::string_view text : texts) ids.push_back(self.find(text));
+             return ids;
+           })
+      .def("take_added", [](JsonVocabulary& self) { return bytes_of(std::exchange(self.added, {})); })
       .def("merges", [](const JsonVocabulary& self) { return bytes_of(self.merges); })
       .def("column", [](const JsonVocabulary& self, bool on_bytes) {
         const std::optional<Column> column = on_bytes ? unspelled(self.tokens, Spelling::kGpt2) : self.tokens;

@@ -11,15 +11,13 @@ namespace vocable::capi {
 
 namespace {
 
-constexpr std::size_t kMaxFileBytes = 256 << 20;
-
 void check_size(std::uintmax_t bytes) {
-  if (bytes > kMaxFileBytes) throw LimitError("the file is over the limit of 256 MiB");
+  if (bytes > spec::kMaxFileBytes) throw LimitError("the file is over the limit of 256 MiB");
 }
 
 }  // namespace
 
-std::string read_file(const char* name) {
+HugePageVector<char> read_file(const char* name) {
 #ifdef _WIN32
   const std::filesystem::path path(reinterpret_cast<const char8_t*>(name));
 #else
@@ -29,17 +27,18 @@ std::string read_file(const char* name) {
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   if (error) throw FileError("cannot read: " + error.message());
   check_size(size);
-  std::string bytes(std::size_t(size), '\0');
+  HugePageVector<char> bytes(static_cast<std::size_t>(size));
   if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::streamsize(size)))
     throw FileError("cannot read: " + std::generic_category().message(errno));
   return bytes;
 }
 
-spec::Spec read_model(std::string_view file) {
+spec::Spec read_model(std::span<const char> bytes) {
+  const std::string_view file(bytes.data(), bytes.size());
   check_size(file.size());
   if (!file.starts_with(packed::kMagic))
     throw FormatError("this is no .vocable file. To make one, run: vocable convert MODEL model.vocable --to runtime");
-  return spec::read_checked_spec(file);
+  return spec::read_file(file);
 }
 
 }  // namespace vocable::capi

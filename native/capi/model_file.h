@@ -1,12 +1,11 @@
-// A .vocable file: a packed Spec, then its CRC-32. docs/reference/stored-format.md describes it.
+// Opens a .vocable file for the C library.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
+#include <span>
 
 #include "base/errors.h"
-#include "spec/spec.h"
+#include "base/huge_pages.h"
+#include "spec/file.h"
 
 namespace vocable::capi {
 
@@ -14,9 +13,9 @@ struct FileError : Error {
   using Error::Error;
 };
 
-std::string read_file(const char* path);  // throws FileError or LimitError
+HugePageVector<char> read_file(const char* path);  // throws FileError or LimitError
 
-// Throws as spec::read_spec() does, and FormatError if the checksum is wrong.
-spec::Spec read_model(std::string_view file);
+// Throws as spec::read_file() does. `file` must outlive the result.
+spec::Spec read_model(std::span<const char> file);
 
 }  // namespace vocable::capi

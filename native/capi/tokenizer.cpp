@@ -41,19 +41,12 @@ Id found(Id id, const char* what) {
 }  // namespace
 
 int vocable_open(const char* path, vocable_tokenizer** out) {
-  return create(
-      out,
-      [&] {
-        const spec::Spec spec = read_model(read_file(&required(path, "path")));  // the bytes go before the tables come
-        return new vocable_tokenizer(spec);
-      },
-      path);
+  return create(out, [&] { return new vocable_tokenizer(read_model(read_file(&required(path, "path")))); }, path);
 }
 
 int vocable_open_memory(const void* data, size_t size, vocable_tokenizer** out) {
-  return create(out, [&] {
-    return new vocable_tokenizer(read_model({array_of(static_cast<const char*>(data), size, "data").data(), size}));
-  });
+  return create(
+      out, [&] { return new vocable_tokenizer(read_model(array_of(static_cast<const char*>(data), size, "data"))); });
 }
 
 void vocable_close(vocable_tokenizer* tokenizer) { delete tokenizer; }

@@ -20,7 +20,7 @@ std::string_view view_of(const Buffer<char>& text) { return {text.data(), text.s
 
 bool JsonVocabulary::read(std::string_view file) {
   json::Scanner scanner(file, false);
-  std::string_view vocab, listed;
+  std::string_view vocab, listed, entries;
   int models = 0;
   // An escaped or repeated name could hide another list.
   const auto is_plain = [](std::string_view name) { return name.find('\\') == name.npos; };
@@ -31,13 +31,20 @@ bool JsonVocabulary::read(std::string_view file) {
     return is_plain(name) && !value.empty();
   };
   const auto at_top = [&](std::string_view name) {
-    return name == "\"model\"" ? ++models == 1 && scanner.object(in_model) : is_plain(name) && !scanner.value().empty();
+    if (name == "\"model\"") return ++models == 1 && scanner.object(in_model);
+    const std::string_view value = scanner.value();
+    if (name == "\"added_tokens\"" && !std::exchange(entries, value).empty()) return false;
+    return is_plain(name) && !value.empty();
   };
   if (!scanner.object(at_top) || vocab.empty() || !read_tokens(vocab)) return false;
   if (!listed.empty() && (listed.data() < vocab.data() || !read_merges(listed))) return false;
-  rest.assign(file.data(), vocab.data()).append("null");
-  const char* from = vocab.data() + vocab.size();
-  if (!listed.empty()) rest.append(std::exchange(from, listed.data() + listed.size()), listed.data()).append("[]");
+  const char* from = file.data();
+  const auto replace = [&](std::string_view value, const char* with) {
+    rest.append(std::exchange(from, value.data() + value.size()), value.data()).append(with);
+  };
+  if (!entries.empty() && entries.data() < vocab.data() && transpose_added(entries)) replace(entries, "[]");
+  replace(vocab, "null");
+  if (!listed.empty()) replace(listed, "[]");
   rest.append(from, file.data() + file.size());
   return true;
 }
@@ -57,6 +64,24 @@ bool JsonVocabulary::read_tokens(std::string_view json) {
   for (Id id = 0; id < tokens.size(); ++id) {
     if (index_->set(id) != kNoId) return false;
   }
+  return true;
+}
+
+bool JsonVocabulary::transpose_added(std::string_view json) {
+  json::Scanner scanner(json, false);
+  std::vector<std::pair<std::string_view, std::string>> columns;
+  std::size_t rows = 0, field = 0;
+  const auto member = [&](std::string_view name) {
+    if (rows == 0) columns.emplace_back(name, "");
+    const std::string_view value = scanner.value();
+    if (field == columns.size() || columns[field].first != name || value[0] == '[' || value[0] == '{') return false;
+    columns[field++].second.append(rows == 0 ? ":[" : ",").append(value);
+    return true;
+  };
+  const auto entry = [&] { return field = 0, scanner.object(member) && field == columns.size() && ++rows; };
+  if (!scanner.array(entry) || columns.empty()) return false;
+  for (const auto& [name, values] : columns) added.append(added.empty() ? "{" : ",").append(name).append(values) += ']';
+  added += '}';
   return true;
 }
 

@@ -1,4 +1,4 @@
-// Reads the two long lists of a tokenizer.json, so that Python makes no object for each token.
+// Reads the long lists of a tokenizer.json, so that Python makes no object for each token.
 #pragma once
 
 #include <optional>
@@ -17,10 +17,13 @@ class JsonVocabulary {
   Column tokens;
   std::vector<Id> merges;  // left, right and joined
   std::string rest;        // the file with null for the vocabulary, and an empty list for any merges
+  // If the added tokens all have the same fields, this JSON object has a list for each, and `rest` has none of them.
+  std::string added;
 
  private:
   bool read_tokens(std::string_view json);
   bool read_merges(std::string_view json);
+  bool transpose_added(std::string_view json);
 
   std::optional<Index> index_;  // of `tokens`, so this object must not move
 };

@@ -19,6 +19,24 @@ Boundaries::Boundaries(const Vocabulary& pieces, Kinds kinds, bool inside_words,
   }
 }
 
+Boundaries::Boundaries(TableReader& stored)
+    : pairs_(stored.array<decltype(pairs_)>()),
+      shift_(64 - std::countr_zero(pairs_.size() * 64)),
+      fragments_(stored.array<decltype(fragments_)>()),
+      at_spaces_(stored.number() != 0) {
+  const std::string_view ends = stored.raw(1);
+  stored.check(ends.size() == ends_word_.size() &&
+               (pairs_.empty() || (std::has_single_bit(pairs_.size()) && fragments_.size() == (1 << 16) / 64)));
+  std::ranges::copy(ends, ends_word_.begin());
+}
+
+void Boundaries::save(TableWriter& out) const {
+  out.array(pairs_);
+  out.array(fragments_);
+  out.number(at_spaces_);
+  out.array(ends_word_);
+}
+
 void Boundaries::find_word_ends(const Vocabulary& pieces, Kinds kinds, Id unknown) {
   std::array<bool, 256> is_known{};
   std::bitset<1 << 16> is_joined;

@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "base/simd.h"
+#include "base/stored_tables.h"
 #include "spec/vocabulary.h"
 
 namespace vocable {
@@ -19,6 +20,9 @@ class Boundaries {
   // `kinds` are the pieces that can be matched in text. Without `inside_words`, only the ends of words are cut at.
   // `unknown` is a piece that fuses with unknown text beside it, if there is one.
   Boundaries(const Vocabulary& pieces, Kinds kinds, bool inside_words, Id unknown = kNoId);
+  explicit Boundaries(TableReader& stored);
+
+  void save(TableWriter& out) const;
 
   // The bytes that may end a word: the space and common punctuation. With "word," as "word" and ",", English has
   // about half as many distinct words to segment and to cache.

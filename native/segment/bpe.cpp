@@ -26,7 +26,7 @@ std::int64_t score_order(double score) {
 
 class Bpe final : public Model {
  public:
-  Bpe(SharedVocabulary shared, const spec::Bpe& options, spec::Unknown unknown)
+  Bpe(SharedVocabulary shared, const spec::Bpe& options, spec::Unknown unknown, TableReader* stored)
       : shared_(std::move(shared)),
         pieces_(*shared_),
         listed_(options.rank == spec::Bpe::kMerges),
@@ -36,12 +36,7 @@ class Bpe final : public Model {
     if (has_affixes() && !listed_) throw FormatError("a prefix or suffix needs listed merges");
     index_units();
     if (options.whole_spans || has_affixes()) index_.emplace(pieces_, Kinds{Kind::kNormal, Kind::kByte});
-    if (listed_) read_merges(options.merges);
-    if (options.rank == spec::Bpe::kIds || options.rank == spec::Bpe::kScores)
-      derive_merges(options.rank == spec::Bpe::kScores);
-    if (!listed_) split_unused();
-    if (!has_affixes() && merges_join_text_)
-      boundaries_.emplace(pieces_, Kinds{Kind::kNormal, Kind::kUnused, Kind::kUserDefined}, true);
+    stored && !has_unused_ ? read_tables(*stored) : build_tables(options);
     traits_ = {.takes_whole_spans = options.whole_spans,
                .has_byte_fallback = listed_,
                .joins_across_unknown = listed_ && unknown_.id == kNoId,
@@ -50,6 +45,14 @@ class Bpe final : public Model {
 
   const Vocabulary& pieces() const override { return pieces_; }
   const Boundaries* boundaries() const override { return boundaries_ ? &*boundaries_ : nullptr; }
+  // The halves of an unused piece are found by merging, which only tables built here can be trusted with.
+  void save(TableWriter& out) const override {
+    if (has_unused_ || merges_.empty()) return;
+    merges_.save(out);
+    out.array(spare_units_);
+    out.number(boundaries_.has_value());
+    if (boundaries_) boundaries_->save(out);
+  }
   Id whole(std::string_view span) const override { return traits_.takes_whole_spans ? index_->find(span) : kNoId; }
 
   ValidLog2 segment(std::string_view word, ModelScratch& scratch) const override {
@@ -89,12 +92,41 @@ class Bpe final : public Model {
   Char unit_at(const char* at) const { return pieces_.on_bytes() ? Char{Byte(*at), 1} : read_char(at); }
   bool is_unit(std::string_view text) const { return !text.empty() && unit_at(text.data()).size == text.size(); }
 
+  void build_tables(const spec::Bpe& options) {
+    if (listed_) read_merges(options.merges);
+    if (options.rank == spec::Bpe::kIds || options.rank == spec::Bpe::kScores)
+      derive_merges(options.rank == spec::Bpe::kScores);
+    if (has_unused_) split_unused();
+    if (!has_affixes() && merges_join_text_)
+      boundaries_.emplace(pieces_, Kinds{Kind::kNormal, Kind::kUnused, Kind::kUserDefined}, true);
+  }
+
+  void read_tables(TableReader& stored) {
+    merges_ = Merges(stored, pieces_.size());
+    for (const char32_t code : stored.array<std::vector<char32_t>>()) {
+      stored.check(code <= 0x10FFFF && !listed_);
+      unit_symbol(code);
+    }
+    if (stored.number() != 0) boundaries_.emplace(stored);
+  }
+
+  // A character need not be a piece to be a symbol. It then gets a number past the last id.
+  Id unit_symbol(char32_t code) {
+    Id& id = units_.at(code);
+    if (id != kNoSymbol) return id;
+    if ((id = pieces_.size() + Id(spare_units_.size())) >= kIdLimit)
+      throw LimitError("the vocabulary and its characters are too many");
+    spare_units_.push_back(code);
+    return id;
+  }
+
   void index_units() {
     std::vector<Trie::Entry> user_defined;
     byte_ids_.fill(kNoId);
     for (Id id = 0; id < pieces_.size(); ++id) {
       const Kind kind = pieces_.kinds[id];
       if (kind == Kind::kUserDefined) user_defined.push_back({pieces_[id], id});
+      has_unused_ |= kind == Kind::kUnused && !listed_ && !pieces_[id].empty();
       if (kind == Kind::kByte) byte_ids_[byte_of(pieces_[id])] = id;
       if (!kMergeable.has(kind) || !is_unit(pieces_[id])) continue;
       Id& known = units_.at(unit_at(pieces_[id].data()).code);
@@ -124,7 +156,7 @@ class Bpe final : public Model {
     merges_ = Merges(pairs, std::move(joined), {});
   }
 
-  // Any two symbols that spell a piece merge to it. A character need not be a piece to be a symbol.
+  // Any two symbols that spell a piece merge to it.
   void derive_merges(bool by_score) {
     if (by_score && pieces_.scores.empty()) throw FormatError("merging by score needs scores");
     const Index index(pieces_, kMergeable);
@@ -138,13 +170,9 @@ class Bpe final : public Model {
     const auto worth = [&](Id id) { return by_score ? score_order(pieces_.scores[id]) : -id; };
     std::stable_sort(order.begin(), order.end(), [&](Id a, Id b) { return worth(a) > worth(b); });
 
-    Id spare = pieces_.size();
     const auto symbol = [&](std::string_view text) {
       if (!is_unit(text)) return has_size[text.size()] ? index.find(text) : kNoId;
-      Id& id = units_.at(unit_at(text.data()).code);
-      if (id == kNoSymbol && (id = spare++) >= kIdLimit)
-        throw LimitError("the vocabulary and its characters are too many");
-      return id;
+      return unit_symbol(unit_at(text.data()).code);
     };
     std::vector<PairTable::Pair> pairs, tied;
     std::vector<Id> joined;
@@ -172,7 +200,6 @@ class Bpe final : public Model {
     ModelScratch scratch;
     for (Id id = 0; id < pieces_.size(); ++id) {
       if (pieces_.kinds[id] != Kind::kUnused || pieces_[id].empty()) continue;
-      has_unused_ = true;
       scratch.pieces.grow_to(start(pieces_[id], scratch.pieces.resize(pieces_[id].size())));
       merges_.apply(scratch, 2);
       if (scratch.pieces.size() == 2) halves_[id] = {scratch.pieces[0], scratch.pieces[1]};
@@ -258,6 +285,7 @@ class Bpe final : public Model {
   std::string prefix_, suffix_;
   spec::Unknown unknown_;
   CharTable<Id> units_{kNoSymbol};
+  std::vector<char32_t> spare_units_;
   std::array<Id, 256> byte_ids_{};
   std::optional<Trie> user_defined_;
   std::optional<Index> index_;
@@ -270,8 +298,9 @@ class Bpe final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_bpe(SharedVocabulary pieces, const spec::Bpe& options, spec::Unknown unknown) {
-  return std::make_unique<Bpe>(std::move(pieces), options, unknown);
+std::unique_ptr<Model> make_bpe(SharedVocabulary pieces, const spec::Bpe& options, spec::Unknown unknown,
+                                TableReader* stored) {
+  return std::make_unique<Bpe>(std::move(pieces), options, unknown, stored);
 }
 
 }  // namespace vocable

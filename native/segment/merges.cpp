@@ -19,6 +19,27 @@ constexpr std::uint32_t kNoPair = key_of(kNoRank, 0);
 Merges::Merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined,
                const std::vector<PairTable::Pair>& tied)
     : table_(pairs), tied_(tied), joined_(std::move(joined)) {
+  count_in_order();
+}
+
+Merges::Merges(TableReader& stored, Id id_limit)
+    : table_(stored), tied_(stored), joined_(stored.array<std::vector<Id>>()) {
+  stored.check(std::ranges::all_of(joined_, [&](Id id) { return id >= kNoId && id < id_limit; }));
+  count_in_order();
+  const bool has_ties = std::ranges::count(joined_, kNoId) != 0;
+  stored.check(table_.all_pairs([&](PairTable::Pair pair) {
+    const bool is_pair = (pair.rank < joined_.size()) & (pair.left != kNoSymbol) & (pair.right != kNoSymbol);
+    return (pair.rank == kNoRank) | (has_ties ? is_pair && join(pair.rank, pair.left, pair.right) < id_limit : is_pair);
+  }));
+}
+
+void Merges::save(TableWriter& out) const {
+  table_.save(out);
+  tied_.save(out);
+  out.array(joined_);
+}
+
+void Merges::count_in_order() {
   while (in_order_ < joined_.size() && joined_[in_order_] == joined_[0] + Id(in_order_)) ++in_order_;
 }
 

@@ -41,7 +41,9 @@ class Merges {
   // `joined` gives the symbol that each rank makes. Where ranks tie it is kNoId, and `tied` has each of their
   // pairs with the symbol in the place of the rank.
   Merges(const std::vector<PairTable::Pair>& pairs, std::vector<Id> joined, const std::vector<PairTable::Pair>& tied);
+  Merges(TableReader& stored, Id id_limit);  // which make only ids below that
 
+  void save(TableWriter& out) const;
   bool empty() const { return joined_.empty(); }
 
   // Merges the symbols in scratch.pieces, leaving at least `least` of them.
@@ -58,6 +60,7 @@ class Merges {
     const Id id = rank < in_order_ ? joined_[0] + Id(rank) : joined_[rank];
     return id != kNoId ? id : Id(tied_.rank(left, right));
   }
+  void count_in_order();
   void enter(std::span<const Piece> symbols, std::span<ShortWord> words) const;
   template <class Vectors>
   bool merge_once(ShortWord& word) const;

@@ -12,6 +12,7 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "base/parallel.h"
+#include "base/stored_tables.h"
 #include "spec/spec.h"
 
 namespace vocable {
@@ -123,14 +124,20 @@ class Model {
   // Where a pre-token may be cut without changing its pieces; null for nowhere.
   virtual const Boundaries* boundaries() const { return nullptr; }
 
+  // Writes the tables that are slow to build, if it has any.
+  virtual void save(TableWriter&) const {}
+
  protected:
   Traits traits_;
 };
 
 // Each throws FormatError if its inputs contradict each other. An unknown id is kNoId, or one of `pieces`.
-std::unique_ptr<Model> make_bpe(SharedVocabulary pieces, const spec::Bpe& options, spec::Unknown unknown);
-std::unique_ptr<Model> make_unigram(SharedVocabulary pieces, const spec::Unigram& options, Id unknown, bool compact);
-std::unique_ptr<Model> make_wordpiece(SharedVocabulary pieces, const spec::WordPiece& options);
+// `stored` is null, or has what save() wrote for the same inputs.
+std::unique_ptr<Model> make_bpe(SharedVocabulary pieces, const spec::Bpe& options, spec::Unknown unknown,
+                                TableReader* stored = nullptr);
+std::unique_ptr<Model> make_unigram(SharedVocabulary pieces, const spec::Unigram& options, Id unknown, bool compact,
+                                    TableReader* stored);
+std::unique_ptr<Model> make_wordpiece(SharedVocabulary pieces, const spec::WordPiece& options, TableReader* stored);
 // With `cuts_at_marks` the pre-token is first cut before each `▁`.
 std::unique_ptr<Model> make_words(SharedVocabulary pieces, const spec::Words& dictionary, bool cuts_at_marks);
 

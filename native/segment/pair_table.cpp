@@ -23,6 +23,22 @@ PairTable::PairTable(const std::vector<Pair>& pairs) {
   throw LimitError("the merges cannot be indexed");
 }
 
+PairTable::PairTable(TableReader& stored)
+    : slots_(stored.array<decltype(slots_)>()),
+      displacements_(stored.array<decltype(displacements_)>()),
+      multiplier_(stored.number()),
+      bucket_shift_(64 - std::countr_zero(displacements_.size())),
+      slot_shift_(64 - std::countr_zero(slots_.size())) {
+  for (const std::size_t size : {slots_.size(), displacements_.size()})
+    stored.check(size > 1 && std::has_single_bit(size));
+}
+
+void PairTable::save(TableWriter& out) const {
+  out.array(slots_);
+  out.array(displacements_);
+  out.number(multiplier_);
+}
+
 bool PairTable::try_build(const std::vector<Pair>& pairs) {
   slots_.assign(std::size_t{1} << (64 - slot_shift_), kEmpty);
   displacements_.assign(std::size_t{1} << (64 - bucket_shift_), 0);

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/huge_pages.h"
+#include "base/stored_tables.h"
 #include "spec/vocabulary.h"
 
 namespace vocable {
@@ -23,6 +24,17 @@ class PairTable {
 
   PairTable() : PairTable(std::vector<Pair>{}) {}
   explicit PairTable(const std::vector<Pair>& pairs);  // of a pair listed twice, the later counts
+  explicit PairTable(TableReader& stored);             // whose pairs the caller must check
+
+  void save(TableWriter& out) const;
+  // An empty slot comes as a pair with kNoRank.
+  template <class Test>
+  bool all_pairs(Test test) const {
+    bool all = true;
+    for (const std::uint64_t slot : slots_)
+      all &= test(Pair{Id(slot >> 43), Id(slot >> 22 & kIdLimit), std::uint32_t(slot & kNoRank)});
+    return all;
+  }
 
   // A look-up but for its last load, which is the one that may have to wait.
   struct Probe {

@@ -17,12 +17,14 @@ Id unknown_piece(const spec::Spec& spec) {
 
 std::unique_ptr<Model> make_model(const spec::Spec& spec, Segmenter::Options options) {
   SharedVocabulary pieces = options.compact ? std::make_shared<Vocabulary>(spec.pieces->swapped()) : spec.pieces;
+  TableReader reader(spec.tables);
+  TableReader* const stored = !spec.tables.empty() && reader.number() == options.compact ? &reader : nullptr;
   const spec::Segmenter* const kind = &spec.segmenter;
   if (const auto* bpe = std::get_if<spec::Bpe>(kind))
-    return make_bpe(pieces, *bpe, {unknown_piece(spec), spec.unknown.fuse, spec.unknown.byte_fallback});
+    return make_bpe(pieces, *bpe, {unknown_piece(spec), spec.unknown.fuse, spec.unknown.byte_fallback}, stored);
   if (const auto* unigram = std::get_if<spec::Unigram>(kind))
-    return make_unigram(pieces, *unigram, unknown_piece(spec), options.compact);
-  if (const auto* wordpiece = std::get_if<spec::WordPiece>(kind)) return make_wordpiece(pieces, *wordpiece);
+    return make_unigram(pieces, *unigram, unknown_piece(spec), options.compact, stored);
+  if (const auto* wordpiece = std::get_if<spec::WordPiece>(kind)) return make_wordpiece(pieces, *wordpiece, stored);
   if (const auto* words = std::get_if<spec::Words>(kind)) return make_words(pieces, *words, options.cuts_at_marks);
   return make_bpe(pieces, {spec::Bpe::kNoMerges, {}, false, {}, {}}, {kNoId, false, false});
 }
@@ -55,6 +57,14 @@ Segmenter::Segmenter(const spec::Spec& spec, Options options)
     ids_.push_back(by_spelling ? table_->find(unswap(pieces[id])) : id < vocabulary_->size() ? id : kNoId);
   }
   if ((fuses_ || drops_) && model_->boundaries() && model_->boundaries()->inside_words()) find_single_characters();
+}
+
+std::string Segmenter::save_tables() const {
+  TableWriter out;
+  out.number(compact_);
+  const std::size_t before = out.bytes.size();
+  model_->save(out);
+  return out.bytes.size() == before ? "" : std::move(out.bytes);
 }
 
 // Being in the vocabulary is not enough: merges may not reach a piece.

@@ -22,6 +22,7 @@ class Segmenter {
   Segmenter(const spec::Spec& spec, Options options);
 
   const Model& model() const { return *model_; }
+  std::string save_tables() const;  // for Spec::tables; empty if nothing is slow to build
   Id unknown_id() const { return unknown_.id; }
   bool pieces_are_ids() const { return ids_.empty(); }
   std::string unswap(std::string_view text) const { return compact_ ? swap_space_mark(text) : std::string(text); }

@@ -32,17 +32,18 @@ class Unigram final : public Model {
                                                      : Kinds{Kind::kNormal, Kind::kUserDefined, Kind::kByte};
 
  public:
-  Unigram(SharedVocabulary pieces, Id spelled_unknown, bool compact)
+  Unigram(SharedVocabulary pieces, Id spelled_unknown, bool compact, TableReader* stored)
       : pieces_(std::move(pieces)),
         spelled_unknown_(spelled_unknown),
-        trie_(read_pieces(compact), pieces_->on_bytes()),
-        boundaries_(*pieces_, kMatched, false, spelled_unknown) {
+        trie_(read_pieces(compact, stored)),
+        boundaries_(stored ? Boundaries(*stored) : Boundaries(*pieces_, kMatched, false, spelled_unknown)) {
     traits_.is_always_valid = false;
     traits_.interleaves = !may_reset(0, kWindow);
   }
 
   const Vocabulary& pieces() const override { return *pieces_; }
   const Boundaries* boundaries() const override { return &boundaries_; }
+  void save(TableWriter& out) const override { trie_.save(out), boundaries_.save(out); }
 
   ValidLog2 segment(std::string_view word, ModelScratch& scratch) const override {
     return validity(viterbi(word, 0, scratch), word.size());
@@ -158,19 +159,22 @@ class Unigram final : public Model {
     return kResets && std::abs(total) + 2 * max_abs_score_ * double(units + longest_) > kResetBeyond;
   }
 
-  std::vector<Trie::Entry> read_pieces(bool compact) {
+  Trie read_pieces(bool compact, TableReader* stored) {
     const Vocabulary& pieces = *pieces_;
     if (pieces.scores.size() != std::size_t(pieces.size())) throw FormatError("a unigram model needs scores");
     std::vector<double> scores = pieces.scores;
     std::vector<Trie::Entry> entries;
-    entries.reserve(scores.size());
+    entries.reserve(stored ? 0 : scores.size());
     float highest = std::numeric_limits<float>::min();  // which is just over 0, as in 0.2.1
     for (Id id = 0; kSumsWide && id < pieces.size(); ++id) {
       if (pieces.kinds[id] == Kind::kNormal) highest = std::max(highest, float(std::min(scores[id], 1e20)));
     }
     double lowest = std::numeric_limits<double>::infinity();
     for (Id id = 0; id < pieces.size(); ++id) {
-      if (!kMatched.has(pieces.kinds[id])) continue;
+      if (!kMatched.has(pieces.kinds[id])) {
+        scores[id] = 0;  // only a forged table could lead here
+        continue;
+      }
       if (kAsSentencePiece && pieces.kinds[id] == Kind::kUserDefined) {
         // sentencepiece scores it by its bytes, as the file spells it.
         const std::string spelled = compact ? swap_space_mark(pieces[id]) : pieces.spelled(id);
@@ -178,14 +182,15 @@ class Unigram final : public Model {
       }
       if (std::abs(scores[id]) > 1e20)
         throw LimitError("token " + std::to_string(id) + " has a score past 1e20, which sums could not hold");
-      entries.push_back({pieces[id], id, float(scores[id])});
+      if (!stored) entries.push_back({pieces[id], id, float(scores[id])});
       if (!kAsSentencePiece || pieces.kinds[id] == Kind::kNormal) lowest = std::min(lowest, scores[id]);
       longest_ = std::max(longest_, pieces[id].size());
       max_abs_score_ = std::max(max_abs_score_, std::abs(scores[id]) + kUnknownPenalty);
     }
     unknown_score_ = Real(std::isinf(lowest) ? 0 : lowest) - Real(kUnknownPenalty);
+    Trie trie = stored ? Trie(*stored, pieces.on_bytes(), pieces.size(), scores) : Trie(entries, pieces.on_bytes());
     if (!kResets) wide_scores_ = std::move(scores);
-    return entries;
+    return trie;
   }
 
   Units read_units(std::string_view text, ModelScratch& scratch) const {
@@ -362,13 +367,14 @@ class Unigram final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_unigram(SharedVocabulary pieces, const spec::Unigram& options, Id unknown, bool compact) {
+std::unique_ptr<Model> make_unigram(SharedVocabulary pieces, const spec::Unigram& options, Id unknown, bool compact,
+                                    TableReader* stored) {
   using Options = spec::Unigram;
   if (options.arithmetic == Options::kTokenizers)
-    return std::make_unique<Unigram<Options::kTokenizers>>(std::move(pieces), unknown, compact);
+    return std::make_unique<Unigram<Options::kTokenizers>>(std::move(pieces), unknown, compact, stored);
   if (options.arithmetic == Options::kSentencePiece021)
-    return std::make_unique<Unigram<Options::kSentencePiece021>>(std::move(pieces), kNoId, compact);
-  return std::make_unique<Unigram<Options::kSentencePiece>>(std::move(pieces), kNoId, compact);
+    return std::make_unique<Unigram<Options::kSentencePiece021>>(std::move(pieces), kNoId, compact, stored);
+  return std::make_unique<Unigram<Options::kSentencePiece>>(std::move(pieces), kNoId, compact, stored);
 }
 
 }  // namespace vocable

@@ -19,15 +19,17 @@ std::vector<Trie::Entry> entries_of(const Vocabulary& pieces) {
 
 class WordPiece final : public Model {
  public:
-  WordPiece(SharedVocabulary pieces, const spec::WordPiece& options)
+  WordPiece(SharedVocabulary pieces, const spec::WordPiece& options, TableReader* stored)
       : pieces_(std::move(pieces)),
-        trie_(entries_of(*pieces_), pieces_->on_bytes()),
+        trie_(stored ? Trie(*stored, pieces_->on_bytes(), pieces_->size())
+                     : Trie(entries_of(*pieces_), pieces_->on_bytes())),
         inside_(trie_.walk(options.prefix)),
         max_characters_(options.max_characters) {
     traits_.interleaves = true;
   }
 
   const Vocabulary& pieces() const override { return *pieces_; }
+  void save(TableWriter& out) const override { trie_.save(out); }
 
   ValidLog2 segment(std::string_view word, ModelScratch& scratch) const override {
     scratch.pieces.clear();
@@ -117,8 +119,8 @@ class WordPiece final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_wordpiece(SharedVocabulary pieces, const spec::WordPiece& options) {
-  return std::make_unique<WordPiece>(std::move(pieces), options);
+std::unique_ptr<Model> make_wordpiece(SharedVocabulary pieces, const spec::WordPiece& options, TableReader* stored) {
+  return std::make_unique<WordPiece>(std::move(pieces), options, stored);
 }
 
 }  // namespace vocable

@@ -10,7 +10,7 @@ namespace vocable::packed {
 
 namespace {
 
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kHeadBytes = 1 + sizeof(std::uint32_t), kMaxFields = 64;
 
 const char* describe(char tag) {
@@ -30,9 +30,9 @@ const char* describe(char tag) {
 Value Value::root(std::string_view bytes) {
   if (!bytes.starts_with(kMagic) || bytes.size() < kMagic.size() + sizeof kVersion)
     throw FormatError("this is not a packed tokenizer");
-  if (const auto version = load<std::uint32_t>(&bytes[kMagic.size()]); version != kVersion) {
-    throw UnsupportedError("the packed tokenizer has version " + std::to_string(version) + ", and this vocable reads " +
-                           std::to_string(kVersion) + ". Upgrade vocable.");
+  if (const auto version = load<std::uint32_t>(&bytes[kMagic.size()]); version == 0 || version > kVersion) {
+    throw UnsupportedError("the packed tokenizer has version " + std::to_string(version) +
+                           ", and this vocable reads up to " + std::to_string(kVersion) + ". Upgrade vocable.");
   }
   bytes.remove_prefix(kMagic.size() + sizeof kVersion);
   const Value top;
@@ -40,6 +40,12 @@ Value Value::root(std::string_view bytes) {
   root.parent_ = nullptr;
   if (!bytes.empty()) root.fail("other bytes follow its end");
   return root;
+}
+
+std::size_t Value::root_size(std::string_view file) {
+  constexpr std::size_t kStart = kMagic.size() + sizeof kVersion + kHeadBytes;
+  if (file.size() < kStart) return file.size();
+  return kStart + std::min<std::size_t>(load<std::uint32_t>(&file[kStart - 4]), file.size() - kStart);
 }
 
 Value Value::take(std::string_view& rest, std::string_view name, std::size_t index) const {

@@ -4,7 +4,7 @@
 //   N  none, with no bytes        I  an int64; a flag is 0 or 1
 //   S  UTF-8 text                 B  bytes
 //   L  a list: its values         R  a record: its class name as text, then a name and a value for each field
-// Fields and options go by name, so nothing depends on an order. vocable._engine.packing writes them.
+// Fields and options go by name, so nothing depends on an order. vocable.engine.packing writes them.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +24,8 @@ class Value {
  public:
   // Checks the magic number and the version. Throws UnsupportedError for a newer one.
   static Value root(std::string_view bytes);
+  // The size of the header and the record at the start of a file, or of all of it if they are cut short.
+  static std::size_t root_size(std::string_view file);
 
   bool is_none() const { return tag_ == 'N'; }
   bool flag() const;

@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "base/crc32.h"
 #include "base/errors.h"
 #include "spec/packed.h"
 
@@ -96,6 +95,28 @@ ProtectedToken read_protected_token(const Value& value, const Vocabulary* vocabu
   });
 }
 
+Protect read_protect_columns(const Value& value, Record& fields, const Vocabulary* vocabulary) {
+  const Column texts = read_column(fields["texts"]);
+  const std::string_view ids = fields["ids"].bytes(), flags = fields["flags"].bytes();
+  if (flags.size() != std::size_t(texts.size()) || ids.size() != flags.size() * sizeof(Id))
+    value.fail("its columns differ in length");
+  Protect protect{{}, fields["whole"].flag()};
+  protect.tokens.reserve(flags.size());
+  for (Id i = 0; i < texts.size(); ++i) {
+    const auto has = [bits = flags[i]](int bit) { return (bits >> bit & 1) != 0; };
+    const auto check = [&](const ProtectedToken& token) {
+      if (Byte(flags[i]) >= 16 || !is_utf8(token.text))
+        throw FormatError("a flag is unknown, or the text is not UTF-8");
+      if (token.text.size() > kMaxTokenBytes) throw LimitError("a protected token is over the limit of 8,000 bytes");
+      if (vocabulary && token.id != kNoId) vocabulary->check(token.id, "a protected token");
+    };
+    protect.tokens.push_back({std::string(texts[i]), load<Id>(&ids[i * sizeof(Id)]), has(0), has(1), has(2), has(3)});
+    in_field([&] { return value.path() + ".tokens[" + std::to_string(i) + "]"; },
+             [&] { check(protect.tokens.back()); });
+  }
+  return protect;
+}
+
 Pattern read_pattern(Record& fields) {
   const std::string text = read_text(fields["pattern"]);
   const bool is_regex = fields["is_regex"].flag();
@@ -118,6 +139,7 @@ Step read_step(const Value& value, Record& fields, const Vocabulary* vocabulary)
     return Protect{fields["tokens"].list([&](const Value& token) { return read_protected_token(token, vocabulary); }),
                    fields["whole"].flag()};
   }
+  if (type == "ProtectColumns") return read_protect_columns(value, fields, vocabulary);
   if (type == "ProtectCharacters") return ProtectCharacters{read_ranges(fields["ranges"])};
   if (type == "Case") {
     using enum CharRule::Kind;
@@ -308,13 +330,6 @@ Spec read_fields(Record& fields) {
 }  // namespace
 
 Spec read_spec(std::string_view packed) { return read_record(Value::root(packed), "Spec", read_fields); }
-
-Spec read_checked_spec(std::string_view file) {
-  const std::string_view body = file.substr(0, file.size() - sizeof(std::uint32_t));
-  if (file.size() < sizeof(std::uint32_t) || crc32(body) != load<std::uint32_t>(body.data() + body.size()))
-    throw FormatError("the file is damaged or cut short: its checksum is wrong");
-  return read_spec(body);
-}
 
 std::vector<Step> read_steps(std::string_view packed) {
   return read_record(Value::root(packed), "Steps",

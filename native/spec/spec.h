@@ -139,12 +139,12 @@ struct Spec {
   std::vector<Id> special, before, after, after_each;
   enum class Trim { kNo, kSpaces, kSpacesButPrefix } trim_offsets;
   std::vector<std::pair<std::string, Id>> roles;
+  std::string_view tables;  // the segmenter's, if a file holds them as this release builds them; a view of that file
 };
 
 // The one way in. Each checks every field's type and range, and that every id is a token's.
 // They throw FormatError or LimitError, with the path of the field.
 Spec read_spec(std::string_view packed);
-Spec read_checked_spec(std::string_view file);          // a packed Spec, and then its CRC-32
 std::vector<Step> read_steps(std::string_view packed);  // a list of steps alone
 
 }  // namespace vocable::spec

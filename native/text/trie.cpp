@@ -15,6 +15,11 @@ namespace {
 
 constexpr std::size_t kMaxSlots = 1 << 26;
 
+struct StoredNode {
+  std::uint32_t base, parent;
+  Id id;
+};
+
 // Finds room for each node's children.
 class Slots {
  public:
@@ -107,16 +112,15 @@ std::vector<Trie::Entry> sorted(const std::vector<Trie::Entry>& entries, Buffer<
 }  // namespace
 
 void Trie::assign_labels(const std::vector<Entry>& entries) {
-  std::vector<char32_t> seen;
   for (const Entry& entry : entries) {
     for (std::size_t at = 0; at < entry.key.size();) {
       const Char c = on_bytes_ ? Char{Byte(entry.key[at]), 1} : read_char(entry.key.data() + at);
-      if (labels_.at(c.code)++ == 0) seen.push_back(c.code);
+      if (labels_.at(c.code)++ == 0) alphabet_.push_back(c.code);
       at += c.size;
     }
   }
-  std::stable_sort(seen.begin(), seen.end(), [&](char32_t a, char32_t b) { return labels_[a] > labels_[b]; });
-  for (std::uint32_t i = 0; i < seen.size(); ++i) labels_.at(seen[i]) = i + 1;
+  std::ranges::stable_sort(alphabet_, [&](char32_t a, char32_t b) { return labels_[a] > labels_[b]; });
+  for (std::uint32_t i = 0; i < alphabet_.size(); ++i) labels_.at(alphabet_[i]) = i + 1;
 }
 
 Trie::Trie(const std::vector<Entry>& given, bool on_bytes) : on_bytes_(on_bytes) {
@@ -169,6 +173,35 @@ Trie::Trie(const std::vector<Entry>& given, bool on_bytes) : on_bytes_(on_bytes)
   }
   last_slot_ = std::uint32_t(slots.end());
   nodes_.resize(last_slot_ + 1);
+}
+
+Trie::Trie(TableReader& stored, bool on_bytes, Id id_limit, std::span<const double> scores)
+    : on_bytes_(on_bytes), alphabet_(stored.array<std::vector<char32_t>>()) {
+  for (std::uint32_t label = 0; const char32_t code : alphabet_) {
+    stored.check(code <= 0x10FFFF);
+    labels_.at(code) = ++label;
+  }
+  const std::string_view bytes = stored.raw(sizeof(StoredNode));
+  last_slot_ = std::uint32_t(bytes.size() / sizeof(StoredNode));
+  const auto node_at = [&](std::size_t slot) { return load<StoredNode>(bytes.data() + slot * sizeof(StoredNode)); };
+  nodes_.resize(last_slot_ + 1);
+  bool is_sound = last_slot_ != 0;
+  for (std::uint32_t slot = 0; slot < last_slot_; ++slot) {
+    const auto [base, parent, id] = node_at(slot);
+    // A walk relies on the label 0 to end it.
+    is_sound &= (id >= kNoId) & (id < id_limit) & (parent != last_slot_) &
+                (node_at(std::min(base, last_slot_ - 1)).parent != slot || base >= last_slot_);
+    const bool is_key = std::uint32_t(id) < scores.size();
+    nodes_[slot] = {base, parent, id, is_key ? float(scores[id]) : Node().score};
+  }
+  stored.check(is_sound);
+}
+
+void Trie::save(TableWriter& out) const {
+  std::vector<StoredNode> nodes;
+  for (const Node& node : std::span(nodes_).first(last_slot_)) nodes.push_back({node.base, node.parent, node.id});
+  out.array(alphabet_);
+  out.array(nodes);
 }
 
 std::uint32_t Trie::walk(std::string_view text) const {

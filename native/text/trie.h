@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/huge_pages.h"
+#include "base/stored_tables.h"
 #include "base/types.h"
 #include "text/char_table.h"
 #include "text/utf8.h"
@@ -38,6 +39,10 @@ class Trie {
 
   // Of two entries with one key, the later wins.
   Trie(const std::vector<Entry>& entries, bool on_bytes);
+  // The trie that save() wrote. Its ids are below `id_limit`, and `scores` is empty or has a finite one for each.
+  Trie(TableReader& stored, bool on_bytes, Id id_limit, std::span<const double> scores = {});
+
+  void save(TableWriter& out) const;
 
   // The unit that starts at `at`. Frequent units have small labels, which keeps siblings close.
   Unit unit(const char* at) const {
@@ -75,6 +80,7 @@ class Trie {
   void assign_labels(const std::vector<Entry>& entries);
 
   bool on_bytes_;
+  std::vector<char32_t> alphabet_;      // by label, from 1
   CharTable<std::uint32_t> labels_{0};  // no child has the label 0
   HugePageVector<Node> nodes_;
   std::uint32_t last_slot_ = 0;

@@ -9,10 +9,11 @@ The core reads each field by its name, in native/spec/spec.cpp, and refuses one 
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from vocable.vocabulary import SPACE_MARK, Column, Vocabulary
 
@@ -75,7 +76,7 @@ class _TupleFields:
 # Protect: find tokens that are matched whole.
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True)
 class ProtectedToken:
     """Text that becomes one token, with the options of Hugging Face's added tokens.
 
@@ -95,19 +96,6 @@ class ProtectedToken:
     rstrip: bool = False
     single_word: bool = False
 
-    def __init__(
-        self,
-        text: str,
-        id: int,
-        special: bool = False,
-        lstrip: bool = False,
-        rstrip: bool = False,
-        single_word: bool = False,
-    ) -> None:
-        own = self.__dict__  # three times as quick as a frozen dataclass's own way, and a codec has 65,536
-        own["text"], own["id"], own["special"] = text, id, special
-        own["lstrip"], own["rstrip"], own["single_word"] = lstrip, rstrip, single_word
-
 
 @dataclass(frozen=True)
 class Protect(_TupleFields):
@@ -120,6 +108,53 @@ class Protect(_TupleFields):
 
     tokens: tuple[ProtectedToken, ...] = field(repr=False)
     whole: bool = False
+
+    def __getstate__(self) -> dict[str, object]:
+        return {"tokens": self.tokens, "whole": self.whole}
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if name != "tokens" or not (columns := ProtectColumns.held_by(self)):
+                raise AttributeError(f"'Protect' object has no attribute {name!r}")
+            return vars(self).setdefault(name, columns.list_tokens())
+
+
+@dataclass(repr=False, eq=False)
+class ProtectColumns:
+    """A Protect step as readers make it and the core takes it. A codec adds 65,536 tokens, which few callers read."""
+
+    texts: Column
+    ids: bytes  # an int32 for each token
+    flags: bytes  # for each token, the bits of special, lstrip, rstrip and single_word, from the lowest
+    whole: bool = False
+
+    @classmethod
+    def of(cls, step: Protect) -> ProtectColumns:
+        """Return the columns of a step that the core has accepted."""
+        return cls.held_by(step) or cls(
+            Column.of([token.text.encode() for token in step.tokens]),
+            array("i", [token.id for token in step.tokens]).tobytes(),
+            bytes(it.special | it.lstrip << 1 | it.rstrip << 2 | it.single_word << 3 for it in step.tokens),
+            step.whole,
+        )
+
+    @staticmethod
+    def held_by(step: object) -> ProtectColumns | None:
+        """Return the columns that `step` was made from, if it was."""
+        return vars(step).get("_columns") if isinstance(step, Protect) else None
+
+    def to_step(self) -> Protect:
+        """Return the step. It makes its `tokens` when they are first read."""
+        step = Protect.__new__(Protect)
+        vars(step).update(_columns=self, whole=self.whole)
+        return step
+
+    def list_tokens(self) -> tuple[ProtectedToken, ...]:
+        """Return an object for each token."""
+        options = [[bool(flags >> bit & 1) for bit in range(4)] for flags in range(16)]
+        rows = zip(self.texts, array("i", self.ids), self.flags, strict=True)
+        return tuple(ProtectedToken(text.decode(), token_id, *options[flags]) for text, token_id, flags in rows)
 
 
 @dataclass(frozen=True)

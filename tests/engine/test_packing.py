@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import pickle
 import re
 import struct
 
@@ -20,6 +21,10 @@ from vocable.vocabulary import Column, Vocabulary, byte_letters
 SOUND = s.Spec("test", Vocabulary.of([b"a"]), (), s.Characters())
 
 
+def one_column(text, token_id, flags):
+    return s.ProtectColumns(Column.of([text]), struct.pack("<i", token_id), bytes([flags])).to_step()
+
+
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
@@ -36,6 +41,10 @@ SOUND = s.Spec("test", Vocabulary.of([b"a"]), (), s.Characters())
         ({"unknown": s.Unknown(1)}, "unknown.id: the unknown token has the id 1"),
         ({"unknown": s.Unknown(fuse="yes")}, "unknown.fuse: expected True or False, but found text"),
         ({"steps": (s.Protect((s.ProtectedToken("x", 5),)),)}, "steps[0].tokens[0].id: a protected token has the id 5"),
+        ({"steps": (one_column(b"x", 5, 0),)}, "steps[0].tokens[0]: a protected token has the id 5"),
+        ({"steps": (one_column(b"\xff", 0, 0),)}, "steps[0].tokens[0]: a flag is unknown, or the text is not UTF-8"),
+        ({"steps": (one_column(b"x", 0, 16),)}, "steps[0].tokens[0]: a flag is unknown"),
+        ({"steps": (s.ProtectColumns(Column.of([b"x"]), b"", b"\0"),)}, "steps[0]: its columns differ in length"),
         ({"steps": (s.Squeeze(), s.Prepend("\ud800"))}, "steps[1].text: the text is not valid UTF-8"),
         ({"steps": (s.Squeeze(), s.Replace("", "a"))}, "steps[1]: a pattern to split at or to replace is empty"),
         ({"steps": (s.Characters(),)}, "steps[0]: Characters is not a step"),
@@ -50,6 +59,16 @@ SOUND = s.Spec("test", Vocabulary.of([b"a"]), (), s.Characters())
 def test_a_bad_field_is_named(fields, message):
     with pytest.raises(FormatError, match="^" + re.escape(message)):
         Tokenizer(dataclasses.replace(SOUND, **fields))
+
+
+def test_a_step_made_from_columns_is_the_same_step():
+    tokens = (s.ProtectedToken(f"é{i}", i - 1, *(bool(i >> bit & 1) for bit in range(4))) for i in range(16))
+    plain = s.Protect(tuple(tokens), whole=True)
+    packed = s.ProtectColumns.of(plain)
+    assert packed.to_step() == plain == dataclasses.replace(packed.to_step(), whole=True)
+    assert hash(packed.to_step()) == hash(plain)
+    assert b"ProtectColumns" not in pickle.dumps(packed.to_step())
+    assert pickle.loads(pickle.dumps(packed.to_step())) == plain
 
 
 def test_too_many_steps():
@@ -70,8 +89,8 @@ def test_lists_are_tuples():
 
 def test_the_reader_refuses_what_it_does_not_know():
     packed = packing.pack_spec(SOUND)
-    with pytest.raises(UnsupportedError, match="version 2"):
-        _core.Spec(packed[:8] + struct.pack("<I", 2) + packed[12:])
+    with pytest.raises(UnsupportedError, match="version 3"):
+        _core.Spec(packed[:8] + struct.pack("<I", 3) + packed[12:])
     with pytest.raises(FormatError, match="unknown: the field 'fuse' is missing"):
         _core.Spec(packed.replace(b"fuse", b"fuze"))
     one_more = packed[17:] + b"S\3\0\0\0newN\0\0\0\0"

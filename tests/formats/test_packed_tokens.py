@@ -20,7 +20,10 @@ def document(request, tmp_path_factory):
     options = {"normalization": "identity"} if request.param == "bpe" else {}
     tok = vocable.train(ROOT / "examples/data/text", kind=request.param, vocab_size=400, **options)
     tok.export(path, "huggingface")
-    return json.loads(path.read_bytes())
+    found = json.loads(path.read_bytes())
+    entry = dict.fromkeys(("single_word", "lstrip", "rstrip", "special"), False)
+    more = [entry | {"id": 400 + i, "content": f'<é"{i}>', "normalized": i > 2} for i in range(6)]
+    return found | {"added_tokens": [dict(sorted(token.items())) for token in found["added_tokens"] + more]}
 
 
 def outcome(parse, data):
@@ -37,6 +40,7 @@ def test_a_plain_file_is_read_by_the_core(document, layout, joined):
     model = document["model"] | {"merges": [" ".join(pair) for pair in merges] if joined else merges}
     data = json.dumps(document | {"model": model}, **layout).encode()
     assert isinstance(packed_tokens.parse(data, where="t")["model"]["vocab"], packed_tokens.PackedTokens)
+    assert isinstance(packed_tokens.parse(data, where="t")["added_tokens"], packed_tokens.Columns)
     assert outcome(packed_tokens.parse, data) == outcome(parse_json, data)
     assert isinstance(outcome(packed_tokens.parse, data), vocable.Spec)
 
@@ -49,8 +53,8 @@ def test_a_changed_file_gives_the_same_spec_or_error(document):
         json.dumps(document | {"model": model | change}).encode()
         for change in ({"merges": model["merges"] * 2}, {"continuing_subword_prefix": "#"}, {"type": "Unigram"})
     ]
-    for _ in range(400):
-        at = rng.randrange(len(sound))
+    for turn in range(800):
+        at = rng.randrange(len(sound) if turn % 2 else sound.index(b'"model"'))
         changed.append(sound[:at] + rng.choice([b"", b'"', b"\\", b" ", b"1", b"a", b",", b"\xff"]) + sound[at + 1 :])
     for data in changed:
         assert outcome(packed_tokens.parse, data) == outcome(parse_json, data)

@@ -4,7 +4,7 @@
 #include "exercise.h"
 
 namespace vocable {
-std::uint32_t crc32(std::string_view bytes);
+std::uint32_t crc32(std::string_view bytes, std::uint32_t before = 0);
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

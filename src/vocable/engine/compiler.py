@@ -16,13 +16,13 @@ def compile_spec(spec: Spec, *, without: Iterable[str] = ()) -> tuple[_core.Enco
     """
     if not isinstance(spec, Spec):
         raise WrongTypeError(f"expected a Spec, not {shown(spec)}. To open a file, use vocable.load.")
-    native = _core.Spec(packing.pack_spec(spec))
+    native = _core.Spec(packing.pack_quickly(spec))
     return _core.Encoder(native, patterns.regex_matcher, list(without)), _core.Decoder(native)
 
 
 def compile_nbest(spec: Spec) -> _core.NBest:
     """Return the n-best search over normalized text. Raises UnsupportedError unless `spec` is unigram."""
-    return _core.NBest(_core.Spec(packing.pack_spec(spec)))
+    return _core.NBest(_core.Spec(packing.pack_quickly(spec)))
 
 
 def compile_steps(steps: Sequence[Step]) -> _core.Pipeline:

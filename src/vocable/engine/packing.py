@@ -5,7 +5,7 @@ Nothing here knows a field: the dataclasses are walked as they are, and the core
 
 import dataclasses
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -13,14 +13,30 @@ from vocable import spec as specs
 from vocable import vocabulary
 from vocable._native import _core
 from vocable.engine import MAGIC
-from vocable.spec import Spec, Step
+from vocable.spec import Protect, ProtectColumns, Spec, Step
 
 _HEADER = MAGIC + struct.pack("<I", 1)
+_HEADER_WITH_COLUMNS = MAGIC + struct.pack("<I", 2)
 
 
 def pack_spec(spec: Spec) -> bytes:
     """Return `spec` packed. Raises FormatError, naming the field, for a value of a type that no field has."""
     return _HEADER + _core.pack_value(spec, "", _list_fields)
+
+
+def pack_quickly(spec: Spec) -> bytes:
+    """Do as `pack_spec` does, but leave added tokens in any columns that they came in. Equal Specs may then differ."""
+    return _pack_columns(spec, ProtectColumns.held_by) if isinstance(spec.steps, tuple) else pack_spec(spec)
+
+
+def pack_file(spec: Spec) -> bytes:
+    """Return the .vocable file of a Spec that the core has accepted."""
+    return _core.write_file(_pack_columns(spec, ProtectColumns.of))
+
+
+def _pack_columns(spec: Spec, get_columns: Callable[[Protect], ProtectColumns | None]) -> bytes:
+    steps: Any = [(isinstance(step, Protect) and get_columns(step)) or step for step in spec.steps]
+    return _HEADER_WITH_COLUMNS + _core.pack_value(dataclasses.replace(spec, steps=steps), "", _list_fields)
 
 
 def pack_steps(steps: Sequence[Step]) -> bytes:
@@ -32,7 +48,7 @@ def pack_steps(steps: Sequence[Step]) -> bytes:
 def unpack_file(data: bytes) -> Spec:
     """Return the Spec in a .vocable file. Raises FormatError, naming the field, as the core's reader does."""
     _core.Spec.of_file(data)  # from here on the bytes are known to be sound
-    (spec,) = _unpack_values(memoryview(data)[len(_HEADER) : -4])
+    spec = next(_unpack_values(memoryview(data)[len(_HEADER) :]))
     assert isinstance(spec, Spec)
     return spec
 
@@ -46,7 +62,8 @@ def _unpack_values(rest: memoryview) -> Iterator[Any]:
             cls = getattr(specs, name, None) or getattr(vocabulary, name)
             values = dict(zip(items[::2], items[1::2], strict=True))
             flags = _list_flags(cls) & values.keys()
-            yield cls(**values | {flag: bool(values[flag]) for flag in flags})
+            made = cls(**values | {flag: bool(values[flag]) for flag in flags})
+            yield made.to_step() if cls is ProtectColumns else made
         elif tag == b"L":
             yield tuple(_unpack_values(payload))
         elif tag == b"I":

@@ -1,7 +1,7 @@
 """The vocabulary of a tokenizer.json as the core read it, with no Python object for each token."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from vocable._native import _core
 from vocable.errors import VocableError
@@ -33,6 +33,10 @@ class PackedTokens(Mapping[str, int]):
             raise KeyError(token)
         return self._native.find(token.encode())
 
+    def find_each(self, tokens: list[str]) -> list[int]:
+        """Return the id of each, or -1. They must be valid Unicode."""
+        return self._native.find_each(tokens)
+
     def values(self) -> Any:
         return range(len(self))
 
@@ -41,12 +45,23 @@ class PackedTokens(Mapping[str, int]):
         return Column(*self._native.column(on_bytes))
 
 
+class Columns(NamedTuple):
+    """A JSON list of objects that all have the same fields, as a list of values for each field."""
+
+    by_field: dict[str, list[Any]]
+
+
 def parse(data: bytes, *, where: str) -> Any:
-    """Do as `parse_json` does, but give PackedTokens for the "vocab" of a plain BPE, WordPiece or WordLevel model."""
+    """Do as `parse_json` does, but give PackedTokens for the "vocab" of a plain BPE, WordPiece or WordLevel model.
+
+    Its "added_tokens" may then be Columns.
+    """
     native = _core.JsonVocabulary()
     if rest := native.read(data):
         try:
             value = parse_json(rest, where=where)
+            if added := native.take_added():
+                value["added_tokens"] = Columns(parse_json(added, where=where))
         except VocableError:  # whose line would be wrong
             return parse_json(data, where=where)
         tokens = PackedTokens(native)

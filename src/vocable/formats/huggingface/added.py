@@ -2,98 +2,158 @@
 
 import warnings
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate, repeat
-from typing import Any, NamedTuple
+from operator import not_
+from typing import Any, NamedTuple, TypeVar
 
 from vocable import limits
 from vocable.engine import compiler
 from vocable.errors import FormatError, VocableWarning, shown
 from vocable.formats.json_yaml import Fields
 from vocable.formats.messages import prefix_errors
-from vocable.spec import Protect, ProtectedToken, Spec, Step
+from vocable.formats.packed_tokens import Columns, PackedTokens
+from vocable.spec import NO_ID, Protect, ProtectColumns, ProtectedToken, Spec, Step
 from vocable.vocabulary import Column, Kind, Vocabulary
 
+T = TypeVar("T")
 FLAGS = ("special", "lstrip", "rstrip", "single_word")
-_FIELDS, _TYPES = ("content", "id", "normalized", *FLAGS), [str, int, *[bool] * 5]
+_NORMALIZED = 1 << len(FLAGS)  # matched after the normalizer, in its normalized form
+_FIELDS = ("content", "id", *FLAGS, "normalized")
 
 
-class AddedToken(NamedTuple):
-    """An added token as its file gives it."""
+class Listing:
+    """Added tokens as a file lists them, with a list for each field, since a codec has 65,536. None is no value."""
 
-    token: ProtectedToken
-    normalized: bool  # matched after the normalizer, in its normalized form
+    def __init__(self, by_field: Mapping[str, list[Any]], size: int, place: Callable[[int], str]) -> None:
+        self._columns = {name: list(by_field.get(name, repeat(None, size))) for name in _FIELDS}
+        self._size, self._place, self._later_places = size, place, list[str]()
+
+    @classmethod
+    def of(cls, entries: Sequence[Fields]) -> "Listing":
+        """Return the listing of these entries."""
+        by_field = {name: [entry.values.get(name) for entry in entries] for name in _FIELDS}
+        return cls(by_field, len(entries), lambda row: entries[row].where)
+
+    @classmethod
+    def in_document(cls, top: Fields) -> "Listing":
+        """Return the listing of a tokenizer.json. Raises FormatError if it is no list of mappings."""
+        if not isinstance(listed := top.values.get("added_tokens"), Columns):
+            return cls.of([] if listed is None else top.children("added_tokens"))
+        size = len(next(iter(listed.by_field.values())))
+        return cls(listed.by_field, size, lambda row: f"{top.where}: added_tokens[{row}]")
+
+    def place(self, row: int) -> str:
+        """Return where a row is, for messages."""
+        return self._place(row) if row < self._size else self._later_places[row - self._size]
+
+    def append(self, entry: Fields) -> None:
+        """Add a row."""
+        self._later_places.append(entry.where)
+        for name, column in self._columns.items():
+            column.append(entry.values.get(name))
+
+    def set_flags(self, row: int, values: Mapping[str, Any]) -> None:
+        """Give a row each flag that `values` has."""
+        for name in values.keys() & _FIELDS[2:]:
+            self._columns[name][row] = values[name]
+
+    def column(self, name: str, kind: type[T], defaults: Iterable[T] | None = None) -> list[T]:
+        """Return a field of every row. Raises FormatError if one is of another type, or missing with no default."""
+        values: list[Any] = self._columns[name]
+        if defaults is not None and None in values:
+            values = [default if value is None else value for value, default in zip(values, defaults, strict=False)]
+        if set(map(type, values)) <= {kind}:
+            return values
+        return [Fields({name: value}, self.place(row)).need(name, kind) for row, value in enumerate(values)]
 
 
-def read(entries: Sequence[Fields], ids: Mapping[str, int], *, as_declared: bool) -> list[AddedToken]:
+class AddedTokens(NamedTuple):
+    """The id of each added token, and its flags as bits, both by its text."""
+
+    ids: dict[str, int]
+    flags: dict[str, int]
+
+
+def read(listing: Listing, ids: Mapping[str, int], *, as_declared: bool) -> AddedTokens:
     """Return the added tokens of a model whose own tokens have `ids`.
 
     tokenizers ignores the ids in the file, and numbers new tokens on from the model's. So does this, with
     a warning where that differs, unless `as_declared`. Raises FormatError for an id that is given twice.
     """
-    found: dict[str, AddedToken] = {}
+    texts, listed_ids = listing.column("content", str), listing.column("id", int)
+    flags = dict(zip(texts, _read_flags(listing), strict=True))
+    flags.pop("", None)
+    own_ids = ids.find_each(texts) if isinstance(ids, PackedTokens) else [ids.get(text, NO_ID) for text in texts]
+    found: dict[str, int] = {}
     declared: dict[int, str] = {}
     next_id = size = len(ids)
-    renumbered = []
-    for entry in entries:
-        text, listed_id, normalized, special, lstrip, rstrip, single_word = _read_fields(entry)
+    renumbered = ""
+    for row, (text, listed_id, token_id) in enumerate(zip(texts, listed_ids, own_ids, strict=True)):
         if listed_id < 0 or declared.setdefault(listed_id, text) != text:
-            raise FormatError(f"{entry.where}: {shown(text)} has the id {shown(listed_id)}, which is taken or negative")
+            place = listing.place(row)
+            raise FormatError(f"{place}: {shown(text)} has the id {shown(listed_id)}, which is taken or negative")
         if listed_id >= limits.ID_LIMIT:
-            limits.check(min(listed_id, 10**20), limits.ID_LIMIT - 1, what="the id", where=entry.where)
+            limits.check(min(listed_id, 10**20), limits.ID_LIMIT - 1, what="the id", where=listing.place(row))
         if not text:
             continue
-        if text in found or text in ids:
-            token_id = found[text].token.id if text in found else ids[text]
-        elif as_declared or listed_id < size:  # with a low id it fills a gap, or contradicts the model
-            token_id = listed_id
-        else:
-            token_id, next_id = next_id, next_id + 1
-        if token_id != listed_id:
-            renumbered.append(f"{entry.where}: {shown(text)} is listed with the id {listed_id}, but gets {token_id}")
-        found[text] = AddedToken(ProtectedToken(text, token_id, special, lstrip, rstrip, single_word), normalized)
+        if token_id == NO_ID and (token_id := found.get(text, NO_ID)) == NO_ID:
+            if as_declared or listed_id < size:  # with a low id it fills a gap, or contradicts the model
+                token_id = listed_id
+            else:
+                token_id, next_id = next_id, next_id + 1
+        if token_id != listed_id and not renumbered:
+            renumbered = f"{listing.place(row)}: {shown(text)} is listed with the id {listed_id}, but gets {token_id}"
+        found[text] = token_id
     if renumbered:
-        warnings.warn(f"{renumbered[0]}, as it does in tokenizers", VocableWarning, stacklevel=2)
-    return list(found.values())
+        warnings.warn(f"{renumbered}, as it does in tokenizers", VocableWarning, stacklevel=2)
+    return AddedTokens(found, flags)
 
 
-def _read_fields(entry: Fields) -> list[Any]:
-    values = list(map(entry.values.get, _FIELDS))
-    if list(map(type, values)) == _TYPES:  # as tokenizers writes them, and a codec has 65,536
-        return values
-    known, flags = [entry.need("content", str), entry.need("id", int)], [entry.get(flag, False) for flag in FLAGS]
-    return [*known, entry.get("normalized", not flags[0]), *flags]
+def _read_flags(listing: Listing) -> bytes:
+    columns = [listing.column(flag, bool, repeat(False)) for flag in FLAGS]
+    columns.append(listing.column("normalized", bool, map(not_, columns[0])))
+    # A column is one long number with a byte for each row, so that all rows are shifted at once.
+    bits = sum(int.from_bytes(bytes(column), "little") << bit for bit, column in enumerate(columns))
+    return bits.to_bytes(len(columns[0]), "little")
 
 
-def attach(
-    spec: Spec, added: Sequence[AddedToken], normalizers: Sequence[Step], ids: Mapping[str, int], *, where: str
-) -> Spec:
+def attach(spec: Spec, added: AddedTokens, normalizers: Sequence[Step], ids: Mapping[str, int], *, where: str) -> Spec:
     """Return `spec` with the added tokens, and with `normalizers` between the two steps that find them.
 
     `ids` are those of the tokens that `spec` has already. Raises FormatError if a new token's id is taken.
     """
     size = len(spec.vocabulary)
-    new = {entry.token.id: entry.token.text for entry in added if entry.token.id >= size or entry.token.text not in ids}
-    raw = tuple(entry.token for entry in added if not entry.normalized)
-    normalized: dict[str, ProtectedToken] = {}
+    new = {token_id: text for text, token_id in added.ids.items() if token_id >= size or text not in ids}
+    raw = [text for text, flags in added.flags.items() if not flags & _NORMALIZED]
+    later = sorted((text for text, flags in added.flags.items() if flags & _NORMALIZED), key=added.ids.__getitem__)
+    forms = prefix_errors(where, lambda: _normalize(later, normalizers))
     respell = list(spec.decoder.respell)
-    later = sorted((entry.token for entry in added if entry.normalized), key=lambda token: token.id)
-    texts = prefix_errors(where, lambda: _normalize([token.text for token in later], normalizers))
-    for token, text in zip(later, texts, strict=True):
-        normalized.setdefault(text, token if text == token.text else replace(token, text=text))
-        # tokenizers decodes the form that it matches, except for the model's own tokens over bytes.
-        if text != token.text and (token.id in new or not spec.vocabulary.on_bytes):
-            respell.append((token.id, text))
-    normalized.pop("", None)
-    first, second = ([Protect(tokens)] if tokens else [] for tokens in (raw, tuple(normalized.values())))
+    if forms != later:
+        by_form: dict[str, str] = {}
+        for text, form in zip(later, forms, strict=True):
+            by_form.setdefault(form, text)
+            # tokenizers decodes the form that it matches, except for the model's own tokens over bytes.
+            if form != text and (added.ids[text] in new or not spec.vocabulary.on_bytes):
+                respell.append((added.ids[text], form))
+        by_form.pop("", None)
+        forms, later = list(by_form), list(by_form.values())
+    special = (added.ids[text] for text, flags in added.flags.items() if flags & 1)
     return replace(
         spec,
         vocabulary=_add_tokens(spec.vocabulary, new, where),
-        steps=(*first, *normalizers, *second, *spec.steps),
+        steps=(*_make_step(raw, raw, added), *normalizers, *_make_step(forms, later, added), *spec.steps),
         decoder=replace(spec.decoder, respell=tuple(respell)),
-        special=tuple(sorted({*spec.special, *(entry.token.id for entry in added if entry.token.special)})),
+        special=tuple(sorted({*spec.special, *special})),
     )
+
+
+def _make_step(forms: list[str], texts: list[str], added: AddedTokens) -> list[Protect]:
+    """Return the step that finds each of `texts` as its form, unless there are none."""
+    ids = array("i", map(added.ids.__getitem__, texts)).tobytes()
+    flags = bytes(added.flags[text] % _NORMALIZED for text in texts)
+    return [ProtectColumns(Column.of(list(map(str.encode, forms))), ids, flags).to_step()] if texts else []
 
 
 def append_special(spec: Spec, tokens: tuple[ProtectedToken, ...], *, where: str) -> Spec:

@@ -67,12 +67,12 @@ def from_json(
     normalizers = components.normalizer_steps(top)
     splits, on_bytes = components.pre_tokenizer_steps(top)
     model = models.read(top.child("model"), on_bytes=on_bytes, merges_file=merges_file)
-    entries = top.children("added_tokens") if top.has("added_tokens") else []
+    listing = added.Listing.in_document(top)
     if settings:
-        entries = tokenizer_classes.with_added_tokens(entries, model.table.ids, settings)
-    extra = added.read(entries, model.table.ids, as_declared=ids_as_declared)
+        tokenizer_classes.update_added_tokens(listing, model.table.ids, settings)
+    extra = added.read(listing, model.table.ids, as_declared=ids_as_declared)
     # Over bytes, tokenizers joins the bytes and never runs the file's decoder.
-    texts = chain(model.table.ids, (entry.token.text for entry in extra))
+    texts = chain(model.table.ids, extra.ids)
     decoder = Decoder() if on_bytes else decoders.read_decoder(top, texts)
     byte_tokens = not on_bytes and (model.unknown.byte_fallback or decoder.byte_tokens)
     vocabulary = models.build_vocabulary(model.table, on_bytes=on_bytes, byte_tokens=byte_tokens)
@@ -80,12 +80,11 @@ def from_json(
     spec = added.attach(spec, extra, normalizers, model.table.ids, where=where)
     spec = post_processors.attach(tokenizer_classes.with_word_ends(spec, settings) if settings else spec, top)
     named = Fields(top.get("role_to_token", {}), f"{where}: role_to_token")
-    added_ids = {token.text: token.id for token, _ in extra}
     roles = []
     for role in ROLES:
         token = named.get(f"{role}_token", named.get(role, ""))
         token = (settings and settings.role(role, tokenizer_classes.defaults(settings))) or token
-        if token and (token_id := added_ids.get(token, model.table.ids.get(token))) is not None:
+        if token and (token_id := extra.ids.get(token, model.table.ids.get(token))) is not None:
             roles.append((role, token_id))
     spec = replace(spec, roles=tuple(roles))
     return sidecars.attach(spec, settings, tokenizer_classes.defaults(settings)) if settings else spec

@@ -89,38 +89,41 @@ class Settings:
         return {key: value for key, value in (named | own).items() if value}
 
     def added_tokens(
-        self, ids: Mapping[str, int], defaults: Mapping[str, str], listed: Mapping[str, dict[str, Any]] | None = None
+        self, ids: Mapping[str, int], defaults: Mapping[str, str], listed: Mapping[str, int] | None = None
     ) -> dict[str, dict[str, Any]]:
         """Return each added and special token by its text, as tokenizer.json would list it.
 
-        `listed` are those that a tokenizer.json has. A special token that the files name but do not number gets
-        the next id, as in transformers.
+        `listed` has the ids of those in a tokenizer.json, for which only what the settings say is given. A special
+        token that the files name but do not number gets the next id, as in transformers.
         """
+        listed = listed or {}
         tokens: dict[str, dict[str, Any]] = {}
         for text, token_id in self._added.values.items():
             tokens[text] = {"content": text, "id": expect(token_id, int, where=f"{self._added.where}: {shown(text)}")}
-        tokens |= {text: dict(token) for text, token in (listed or {}).items()}
-        numbered = set(listed or ())
+        tokens = {text: token for text, token in tokens.items() if text not in listed}
+        numbered = set()
         for key, value in self.options.get("added_tokens_decoder", dict[str, Any]()).items():
             if not (key.isascii() and key.isdigit() and len(key) < 20):
                 raise FormatError(f"{self.options.where}: added_tokens_decoder: expected an id, not {shown(key)}")
             token = {**self._read_token(value), "id": int(key)}
-            tokens[token["content"]] = (listed or {}).get(token["content"], {}) | token
+            tokens[token["content"]] = token
             numbered.add(token["content"])
         special = [self._get_entry(f"{role}_token") for role in _ROLES]
         for i, role in enumerate(_ROLES):
             if special[i] is ...:
-                special[i] = name if (name := defaults.get(role)) in ids or name in tokens else None
+                special[i] = name if (name := defaults.get(role)) in ids or name in tokens or name in listed else None
         if (more := self._get_entry("additional_special_tokens")) not in (..., None):
             special += expect(more, list, where=f"{self.folder}: additional_special_tokens")
         if isinstance(more := self._get_entry("extra_special_tokens"), list | dict):
             special += more.values() if isinstance(more, dict) else more
-        next_id = 1 + max([max(ids.values(), default=-1), *(token["id"] for token in tokens.values())])
+        next_id = 1 + max(
+            [max(ids.values(), default=-1), *listed.values(), *(token["id"] for token in tokens.values())]
+        )
         for token in (self._read_token(value) for value in special if value):
             text = token["content"]
-            if text not in numbered:
+            if text not in numbered and text not in listed:
                 token_id = tokens[text]["id"] if text in tokens else ids.get(text, next_id)
                 next_id += token_id == next_id
                 tokens[text] = token | {"id": token_id}
-            tokens[text]["special"] = True
+            tokens.setdefault(text, {})["special"] = True
         return tokens

@@ -192,7 +192,7 @@ def _read_wordpiece(settings: Settings) -> Spec:
 
 def _attach_added_tokens(spec: Spec, tokens: Mapping[str, Any], ids: Mapping[str, int], where: str) -> Spec:
     entries = [Fields(token | {"normalized": False}, f"{where}: an added token") for token in tokens.values()]
-    return added.attach(spec, added.read(entries, ids, as_declared=True), (), ids, where=where)
+    return added.attach(spec, added.read(added.Listing.of(entries), ids, as_declared=True), (), ids, where=where)
 
 
 def _read_wav2vec2(settings: Settings) -> Spec:

@@ -55,16 +55,15 @@ def _get_type(component: object) -> object:
     return component.get("type") if isinstance(component, dict) else None
 
 
-def with_added_tokens(entries: list[Fields], ids: Mapping[str, int], settings: Settings) -> list[Fields]:
-    """Return a tokenizer.json's added tokens, and after them those that only the settings have."""
-    own = {entry.need("content", str): entry for entry in entries}
-    listed = {text: entry.values | {"id": entry.need("id", int)} for text, entry in own.items()}
-    tokens = settings.added_tokens(ids, defaults(settings), listed)
-    more = sorted((token for text, token in tokens.items() if text not in own), key=lambda token: token["id"])
-    return [
-        *(Fields(tokens[text] | {"id": listed[text]["id"]}, entry.where) for text, entry in own.items()),
-        *(Fields(token, f"{settings.options.where}: an added token") for token in more),
-    ]
+def update_added_tokens(listing: added.Listing, ids: Mapping[str, int], settings: Settings) -> None:
+    """Give a tokenizer.json's added tokens the flags in the settings, and append those that only the settings have."""
+    texts = listing.column("content", str)
+    tokens = settings.added_tokens(ids, defaults(settings), dict(zip(texts, listing.column("id", int), strict=True)))
+    for row, text in enumerate(texts):
+        if text in tokens:
+            listing.set_flags(row, tokens[text])
+    for text in sorted(tokens.keys() - texts, key=lambda text: (tokens[text]["id"], text)):
+        listing.append(Fields(tokens[text], f"{settings.options.where}: an added token"))
 
 
 def with_word_ends(spec: Spec, settings: Settings) -> Spec:
@@ -79,6 +78,8 @@ def with_timestamps(spec: Spec, *, where: str) -> Spec:
 
     Its models emit them whether or not the files list them, and the files that do may not call them special.
     """
+    if b"<|notimestamps|>" not in spec.vocabulary.tokens.blob:
+        return spec
     ids = {token.text: token.id for step in spec.steps if isinstance(step, Protect) for token in step.tokens}
     if "<|notimestamps|>" not in ids or not (roles := whisper_tokens.roles(ids)):
         return spec

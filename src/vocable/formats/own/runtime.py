@@ -1,6 +1,4 @@
-"""The .vocable file that the C library opens: the packed Spec, then its CRC-32. See docs/reference/stored-format.md."""
-
-import zlib
+"""The .vocable file that the C library opens: the packed Spec and built tables. See docs/reference/stored-format.md."""
 
 from vocable._native import _core
 from vocable.engine import MAGIC, packing
@@ -16,8 +14,7 @@ def write(spec: Spec) -> bytes:
     for step in spec.steps:
         if isinstance(step, Split | Replace) and step.is_regex and not _core.runs_regex(step.pattern):
             raise UnsupportedError(f"the C library cannot run the regex {shown(step.pattern, 200)}")
-    packed = packing.pack_spec(spec)
-    return packed + zlib.crc32(packed).to_bytes(4, "little")
+    return packing.pack_file(spec)
 
 
 def recognise(file: File) -> Match:
