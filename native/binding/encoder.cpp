@@ -35,11 +35,9 @@ class PythonEncoder {
       : encoder_(spec, all_paths_but(disabled), python_regex(compile_regex, needs_gil_)),
         vocabulary_(spec.vocabulary),
         special_names_(special_names(spec)),
-        special_index_(special_names_, std::size_t(special_names_.size())),
+        special_index_(special_names_),
         ints_(std::size_t(vocabulary_->size())),
-        tokens_(std::size_t(vocabulary_->size()), spec.unknown.id) {
-    for (Id id = 0; id < special_names_.size(); ++id) special_index_.set(id);
-  }
+        tokens_(std::size_t(vocabulary_->size()), spec.unknown.id) {}
 
   std::vector<std::string> fast_paths() const {
     std::vector<std::string> names;

@@ -80,12 +80,13 @@ void bind_spec(nb::module_& module) {
 
   module.def(
       "pack_value",
-      [](nb::handle value, const std::string& path, nb::handle list_fields) {
+      [](nb::handle value, const std::string& path, nb::handle list_fields, const nb::bytes& header) {
         Packer packer{list_fields};
+        packer.out.append(header.c_str(), header.size());
         packer.pack(value, [&] { return path; });
         return bytes_of(packer.out);
       },
-      nb::arg().none(), nb::arg(), nb::arg());
+      nb::arg().none(), nb::arg(), nb::arg(), nb::arg());
 
   nb::class_<JsonVocabulary>(module, "JsonVocabulary")
       .def(nb::init<>())

@@ -60,11 +60,7 @@ bool JsonVocabulary::read_tokens(std::string_view json) {
     return add_text(name, text) && (tokens.push_back(view_of(text)), tokens.size() < kIdLimit);
   };
   if (!scanner.object(entry) || tokens.size() == 0 || !is_utf8(json)) return false;
-  index_.emplace(tokens, std::size_t(tokens.size()));
-  for (Id id = 0; id < tokens.size(); ++id) {
-    if (index_->set(id) != kNoId) return false;
-  }
-  return true;
+  return !index_.emplace(tokens).has_repeats();
 }
 
 bool JsonVocabulary::transpose_added(std::string_view json) {

@@ -16,14 +16,13 @@ class Words final : public Model {
       : vocabulary_(std::move(vocabulary)),
         index_(*vocabulary_, {Kind::kNormal, Kind::kUserDefined}),
         words_(dictionary.words),
-        word_index_(words_, std::size_t(words_.size())),
+        word_index_(words_),
         cuts_at_marks_(cuts_at_marks) {
     if (!dictionary.spell_out.empty()) spell_out_.emplace(dictionary.spell_out);
     const Column& spellings = dictionary.pieces;
     if (words_.size() != spellings.size()) throw FormatError("the dictionary's columns differ in length");
     std::unordered_map<std::string_view, Id> extra_ids;
     for (Id word = 0; word < words_.size(); ++word) {
-      word_index_.set(word);
       const std::string_view spelling = spellings[word];
       if (!is_utf8(spelling))
         throw FormatError("entry " + std::to_string(word) + " of the dictionary is not valid UTF-8");

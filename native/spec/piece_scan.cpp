@@ -18,25 +18,19 @@ bool add_piece(std::string_view piece, Vocabulary& vocabulary) {
   if (rest[0] != kScore || (!type.empty() && (type.size() != 2 || type[0] != kType))) return false;
   const Kind kind = type.empty() ? Kind::kNormal : Kind(type[1]);
   if (kind == Kind::kGap || kind > Kind::kByte || !std::isfinite(score)) return false;
-  if (text.empty() || text[0] == '\0' || !is_utf8(text)) return false;
+  if (text.empty() || text[0] == '\0') return false;
   vocabulary.tokens.push_back(text);
   vocabulary.kinds.push_back(kind);
   vocabulary.scores.push_back(score);
   return true;
 }
 
-bool has_repeats(const Column& tokens) {
-  Index index(tokens, std::size_t(tokens.size()));
-  for (Id id = 0; id < tokens.size(); ++id) {
-    if (index.set(id) != kNoId) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::optional<ScannedPieces> scan_pieces(std::string_view file) {
   Vocabulary vocabulary;
+  const std::size_t most = std::min<std::size_t>(file.size() / 10, kIdLimit);  // a piece takes at least 10 bytes
+  vocabulary.tokens.reserve(most, file.size()), vocabulary.scores.reserve(most);
   std::size_t at = 0;
   while (file.size() - at >= 2 && file[at] == kPiece) {
     const std::size_t size = Byte(file[at + 1]);  // from 0x80 on, a length takes more bytes
@@ -44,7 +38,7 @@ std::optional<ScannedPieces> scan_pieces(std::string_view file) {
     if (!add_piece(file.substr(at + 2, size), vocabulary)) return std::nullopt;
     at += 2 + size;
   }
-  if (has_repeats(vocabulary.tokens)) return std::nullopt;
+  if (!vocabulary.tokens.is_text() || Index(vocabulary.tokens).has_repeats()) return std::nullopt;
   return ScannedPieces{std::move(vocabulary), at};
 }
 

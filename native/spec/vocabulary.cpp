@@ -60,6 +60,11 @@ Column::Column(std::string_view blob, std::string_view offsets) : blob_(blob), o
   }
 }
 
+// If the whole is valid, so is each string that starts and ends at a character.
+bool Column::is_text() const {
+  return is_utf8(blob_) && std::ranges::none_of(offsets_, [&](std::uint32_t at) { return is_continuation(blob_[at]); });
+}
+
 Vocabulary Vocabulary::from_columns(Column tokens, std::string_view kinds, std::string_view scores, Spelling spelling) {
   Vocabulary made{std::move(tokens), {}, {}, spelling};
   const auto size = std::size_t(made.size());
@@ -69,11 +74,7 @@ Vocabulary Vocabulary::from_columns(Column tokens, std::string_view kinds, std::
   }
   made.kinds.resize(size);
   made.scores.resize(scores.size() / sizeof(double));
-  // If the whole is valid, so is each token that starts and ends at a character.
-  const std::string& blob = made.tokens.blob();
-  const bool all_valid = is_utf8(blob) && std::ranges::none_of(made.tokens.offsets(), [&](std::uint32_t at) {
-                           return (Byte(blob[at]) & 0xC0) == 0x80;
-                         });
+  const bool all_valid = made.tokens.is_text();
   for (Id id = 0; id < made.size(); ++id) {
     const auto token_that = [id](const char* fault) { return "token " + std::to_string(id) + " " + fault; };
     const auto kind = made.kinds[id] = Kind(kinds[id]);
@@ -92,6 +93,7 @@ Vocabulary Vocabulary::from_columns(Column tokens, std::string_view kinds, std::
 
 Vocabulary Vocabulary::swapped() const {
   Vocabulary made{{}, kinds, scores, spelling};
+  made.tokens.reserve(kinds.size(), tokens.blob().size());
   Buffer<char> token;
   for (Id id = 0; id < size(); ++id) {
     char* const start = token.resize(tokens[id].size() * kSpaceMark.size());
@@ -129,6 +131,7 @@ std::optional<Column> unspelled(const Column& tokens, Spelling spelling) {
   CharTable<int> bytes(-1);
   for (int byte = 0; const char32_t letter : byte_letters(spelling)) bytes.at(letter) = byte++;
   Column made;
+  made.reserve(std::size_t(tokens.size()), tokens.blob().size());
   std::string token;
   for (Id id = 0; id < tokens.size(); ++id, token.clear()) {
     for (std::string_view rest = tokens[id]; !rest.empty(); rest.remove_prefix(char_size(rest[0]))) {
@@ -149,16 +152,33 @@ std::string swap_space_mark(std::string_view text) {
 
 Byte byte_of(std::string_view byte_token) { return Byte(hex_digit(byte_token[3]) * 16 + hex_digit(byte_token[4])); }
 
-Index::Index(const Column& column, std::size_t expected)
-    : column_(&column),
-      slots_(std::bit_ceil(expected + expected / 2 + 2)),
-      shift_(64 - std::countr_zero(slots_.size())) {}
-
-Index::Index(const Vocabulary& vocabulary, Kinds kinds) : Index(vocabulary.tokens, std::size_t(vocabulary.size())) {
-  for (Id id = 0; id < vocabulary.size(); ++id) {
-    const Kind kind = vocabulary.kinds[id];
-    if (kinds.has(kind) && (kind != Kind::kUnused || find(vocabulary[id]) == kNoId)) set(id);
+// takes(id, earlier) says whether a string goes in, given the id that has its spelling so far, or kNoId.
+template <class Takes>
+void Index::fill(Takes takes) {
+  const Column& column = *column_;
+  slots_.resize(std::bit_ceil(std::size_t(column.size()) * 3 / 2 + 2));
+  shift_ = 64 - std::countr_zero(slots_.size());
+  constexpr Id kRun = 64;  // whose slots are prefetched before any is read
+  for (Id first = 0; first < column.size(); first += kRun) {
+    const Id end = std::min(first + kRun, column.size());
+    std::uint64_t hashes[kRun];
+    for (Id id = first; id < end; ++id) prefetch(&slots_[(hashes[id - first] = hash_bytes(column[id])) >> shift_]);
+    for (Id id = first; id < end; ++id) {
+      Slot& slot = slots_[locate(column[id], hashes[id - first])];
+      has_repeats_ |= slot.id != kNoId;
+      if (takes(id, slot.id)) slot = {id, tag_of(hashes[id - first])};
+    }
   }
+}
+
+Index::Index(const Column& column) : column_(&column) {
+  fill([](Id, Id) { return true; });
+}
+
+Index::Index(const Vocabulary& vocabulary, Kinds kinds) : column_(&vocabulary.tokens) {
+  fill([&](Id id, Id earlier) {
+    return kinds.has(vocabulary.kinds[id]) && (vocabulary.kinds[id] != Kind::kUnused || earlier == kNoId);
+  });
 }
 
 }  // namespace vocable

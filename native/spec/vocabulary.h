@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/hash.h"
+#include "base/huge_pages.h"
 #include "base/types.h"
 #include "text/utf8.h"
 
@@ -46,6 +47,8 @@ class Column {
   }
   const std::string& blob() const { return blob_; }
   const std::vector<std::uint32_t>& offsets() const { return offsets_; }
+  void reserve(std::size_t items, std::size_t bytes) { offsets_.reserve(items + 1), blob_.reserve(bytes); }
+  bool is_text() const;  // whether each string is valid UTF-8
   void push_back(std::string_view item) { offsets_.push_back(std::uint32_t(blob_.append(item).size())); }
 
  private:
@@ -92,13 +95,13 @@ Byte byte_of(std::string_view byte_token);  // of a token of Kind::kByte
 // Finds strings in a column, which must outlive it.
 class Index {
  public:
-  Index(const Column& column, std::size_t expected);
+  // Of two equal strings the later wins.
+  explicit Index(const Column& column);
   // The tokens of these kinds. Of two with one spelling the later wins, unless it is unused.
   Index(const Vocabulary& vocabulary, Kinds kinds);
 
-  // Returns the id that had this spelling before, or kNoId.
-  Id set(Id id) { return std::exchange(slots_[locate((*column_)[id])], {id, tag_of(hash_bytes((*column_)[id]))}).id; }
-  Id find(std::string_view text) const { return slots_[locate(text)].id; }
+  bool has_repeats() const { return has_repeats_; }
+  Id find(std::string_view text) const { return slots_[locate(text, hash_bytes(text))].id; }
 
  private:
   struct Slot {
@@ -107,8 +110,9 @@ class Index {
   };
   static std::uint32_t tag_of(std::uint64_t hash) { return std::uint32_t(hash >> 16); }
 
-  std::size_t locate(std::string_view text) const {
-    const std::uint64_t hash = hash_bytes(text);
+  template <class Takes>
+  void fill(Takes takes);
+  std::size_t locate(std::string_view text, std::uint64_t hash) const {
     for (auto at = std::size_t(hash >> shift_);; at = (at + 1) & (slots_.size() - 1)) {
       const Slot slot = slots_[at];
       if (slot.id == kNoId || (slot.tag == tag_of(hash) && (*column_)[slot.id] == text)) return at;
@@ -116,8 +120,9 @@ class Index {
   }
 
   const Column* column_;
-  std::vector<Slot> slots_;
+  HugePageVector<Slot> slots_;
   int shift_;
+  bool has_repeats_ = false;
 };
 
 // These are UTF-8 even in a vocabulary on bytes.

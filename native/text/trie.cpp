@@ -184,15 +184,17 @@ Trie::Trie(TableReader& stored, bool on_bytes, Id id_limit, std::span<const doub
   const std::string_view bytes = stored.raw(sizeof(StoredNode));
   last_slot_ = std::uint32_t(bytes.size() / sizeof(StoredNode));
   const auto node_at = [&](std::size_t slot) { return load<StoredNode>(bytes.data() + slot * sizeof(StoredNode)); };
+  std::vector<float> scores_or_none(scores.size() + 1, Node().score);
+  std::ranges::transform(scores, scores_or_none.begin(), [](double score) { return float(score); });
   nodes_.resize(last_slot_ + 1);
   bool is_sound = last_slot_ != 0;
+  // No branch depends on a node, so that the cache misses of many overlap.
   for (std::uint32_t slot = 0; slot < last_slot_; ++slot) {
     const auto [base, parent, id] = node_at(slot);
     // A walk relies on the label 0 to end it.
     is_sound &= (id >= kNoId) & (id < id_limit) & (parent != last_slot_) &
-                (node_at(std::min(base, last_slot_ - 1)).parent != slot || base >= last_slot_);
-    const bool is_key = std::uint32_t(id) < scores.size();
-    nodes_[slot] = {base, parent, id, is_key ? float(scores[id]) : Node().score};
+                ((node_at(std::min(base, last_slot_ - 1)).parent != slot) | (base >= last_slot_));
+    nodes_[slot] = {base, parent, id, scores_or_none[std::min<std::size_t>(std::uint32_t(id), scores.size())]};
   }
   stored.check(is_sound);
 }

@@ -21,7 +21,7 @@ _HEADER_WITH_COLUMNS = MAGIC + struct.pack("<I", 2)
 
 def pack_spec(spec: Spec) -> bytes:
     """Return `spec` packed. Raises FormatError, naming the field, for a value of a type that no field has."""
-    return _HEADER + _core.pack_value(spec, "", _list_fields)
+    return _core.pack_value(spec, "", _list_fields, _HEADER)
 
 
 def pack_quickly(spec: Spec) -> bytes:
@@ -36,12 +36,12 @@ def pack_file(spec: Spec) -> bytes:
 
 def _pack_columns(spec: Spec, get_columns: Callable[[Protect], ProtectColumns | None]) -> bytes:
     steps: Any = [(isinstance(step, Protect) and get_columns(step)) or step for step in spec.steps]
-    return _HEADER_WITH_COLUMNS + _core.pack_value(dataclasses.replace(spec, steps=steps), "", _list_fields)
+    return _core.pack_value(dataclasses.replace(spec, steps=steps), "", _list_fields, _HEADER_WITH_COLUMNS)
 
 
 def pack_steps(steps: Sequence[Step]) -> bytes:
     """Return `steps` alone packed. Raises as `pack_spec` does."""
-    fields = b"".join(_core.pack_value(value, "steps", _list_fields) for value in ("Steps", "steps", steps))
+    fields = b"".join(_core.pack_value(value, "steps", _list_fields, b"") for value in ("Steps", "steps", steps))
     return _HEADER + struct.pack("<cI", b"R", len(fields)) + fields
 
 
