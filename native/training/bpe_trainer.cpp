@@ -20,6 +20,8 @@ constexpr Symbol kInside = kEnd - 1;
 constexpr std::size_t kLookAhead = 24;        // positions to prefetch
 constexpr std::size_t kShardPositions = 512;  // fewer are merged before another thread has joined in
 constexpr unsigned kMaxShards = 8;
+// In natural text, a pair this much rarer than tokens / tracked pairs is never reached. If it is, that costs one count.
+constexpr Count kTokensForFloor = 32;
 
 // The greater rank merges first.
 struct Rank {
@@ -130,6 +132,12 @@ class Neighbours {
   Buffer<Occurrence> occurrences_;
 };
 
+// What a merge takes from the count of a pair.
+struct Loss {
+  std::uint32_t pair;
+  Count count;
+};
+
 // One thread's part of a merge.
 struct alignas(64) Shard {
   std::span<const Position> positions;
@@ -154,14 +162,14 @@ class Trainer {
       const std::span symbols(words_.symbols.data() + std::exchange(begin, run.end), words_.symbols.data() + run.end);
       tokens_ += run.count * (symbols.size() - std::size_t(std::ranges::count(symbols, kEnd)));
     }
-    count_all();
+    count_all({tokens_ / tracked_ / kTokensForFloor});
   }
 
   // Takes the best pair that may be merged, if one is left.
   std::optional<Merge> choose() {
-    while (!heap_.empty() || floor_.count != 0) {
+    while (!heap_.empty() || fill_heap() || floor_.count != 0) {
       if (heap_.empty()) {
-        count_all();
+        count_all({});
         continue;
       }
       std::pop_heap(heap_.begin(), heap_.end());
@@ -201,8 +209,21 @@ class Trainer {
 
  private:
   void push(const Rank& rank) {
+    if (rank.count <= heap_floor_) return;
     heap_.push_back(rank);
     std::push_heap(heap_.begin(), heap_.end());
+  }
+
+  // Queues the pairs that are over half as common as the best, so that the heap stays small. Returns whether any is.
+  bool fill_heap() {
+    Count most = 0;
+    for (const Pair& pair : pairs_) most = std::max(most, pair.rank.count);
+    heap_floor_ = most / 2;
+    for (const Pair& pair : pairs_) {
+      if (pair.rank.count > heap_floor_ && floor_ < pair.rank) heap_.push_back(pair.rank);
+    }
+    std::make_heap(heap_.begin(), heap_.end());
+    return !heap_.empty();
   }
 
   // Returns room for the pair's positions, or null if it is not worth following.
@@ -215,9 +236,9 @@ class Trainer {
     return pair.positions = pair.own.get();
   }
 
-  void count_all() {
+  void count_all(Rank first_floor) {
     pairs_.clear();
-    floor_ = {};
+    floor_ = first_floor;
     const SymbolIndex index(words_, widths_, goal_.threads, interrupt_);
     std::vector<Neighbours> scratch(goal_.threads);
     std::mutex mutex;
@@ -262,14 +283,13 @@ class Trainer {
   void index_pairs() {
     index_ = PairMap(pairs_.size());
     heap_.clear();
+    heap_floor_ = ~Count{0};
     const Arena old = std::exchange(arena_, {});
     for (Pair& pair : pairs_) {
       if (pair.positions && !pair.own)
         pair.positions = std::copy_n(pair.positions, pair.size, arena_.allocate(pair.size)) - pair.size;
-      index_.insert(pair.rank.left, pair.rank.right, std::uint32_t(heap_.size()));
-      heap_.push_back(pair.rank);
+      index_.insert(pair.rank.left, pair.rank.right, std::uint32_t(&pair - pairs_.data()));
     }
-    std::make_heap(heap_.begin(), heap_.end());
   }
 
   // A common pair is merged in shards of whole words, side by side.
@@ -303,15 +323,18 @@ class Trainer {
     // The old pairs lie all over, so their slots are fetched first, and then they are.
     for (const Symbol previous : before.seen()) index_.expect(previous, left);
     for (const Symbol next : after.seen()) index_.expect(right, next);
-    const auto expect = [&](std::uint32_t found) { prefetch(pairs_.data() + (found == PairMap::kAbsent ? 0 : found)); };
-    for (const Symbol previous : before.seen()) expect(index_.find(previous, left));
-    for (const Symbol next : after.seen()) expect(index_.find(right, next));
     before.place([&](Symbol previous, Count count, std::uint32_t size) {
       return move_count({count, previous == joined ? right : previous, left}, {count, previous, joined}, size);
     });
     after.place([&](Symbol next, Count count, std::uint32_t size) {
       return move_count({count, right, next}, {count, joined, next}, size);
     });
+    for (const auto [index, count] : losses_) {
+      Pair& old = pairs_[index];
+      old.rank.count -= std::min(count, old.rank.count);  // a pair that was taken is at 0 already
+      if (!(floor_ < old.rank)) old.positions = nullptr, old.own.reset();
+    }
+    losses_.clear();
     for (Shard& shard : shards.subspan(1)) shard.before.place_after(before), shard.after.place_after(after);
     for_each_shard([](Shard& shard) { shard.before.drain(), shard.after.drain(); });
   }
@@ -349,9 +372,8 @@ class Trainer {
 
   Position* move_count(const Rank& from, const Rank& to, std::uint32_t size) {
     if (const std::uint32_t found = index_.find(from.left, from.right); found != PairMap::kAbsent) {
-      Pair& old = pairs_[found];
-      old.rank.count -= std::min(from.count, old.rank.count);  // a pair that was taken is at 0 already
-      if (!(floor_ < old.rank)) old.positions = nullptr, old.own.reset();
+      prefetch(&pairs_[found]);
+      losses_.push_back({found, from.count});
     }
     Position* positions = follow(to, size, floor_, pairs_, &arena_);
     if (positions != nullptr) {
@@ -374,6 +396,8 @@ class Trainer {
   Arena arena_;
   PairMap index_, banned_;
   std::vector<Rank> heap_;  // a count here may be too high, never too low
+  Count heap_floor_ = 0;    // the heap has every pair that is more common
+  Buffer<Loss> losses_;
   std::vector<Shard> shards_;
 };
 

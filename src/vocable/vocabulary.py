@@ -23,6 +23,7 @@ __all__ = [
 
 Spelling: TypeAlias = Literal["text", "gpt2", "icefall"]
 SPACE_MARK = "▁"
+BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 
 
 class Kind:

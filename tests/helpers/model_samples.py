@@ -13,9 +13,8 @@ import sentencepiece
 
 import vocable
 from vocable import patterns
-from vocable.formats.tables.symbols import BYTE_TOKENS
 from vocable.formats.toolkits import dlib, wenet
-from vocable.vocabulary import byte_letters, spell
+from vocable.vocabulary import BYTE_TOKENS, byte_letters, spell
 
 _ENGLISH = "the The THE quick brown fox isn't I'LL we've over lazy dog speech token tokens hello world 12 345 2024 3.14"
 _CJK = "你好 世界 今天 天气 很 好 こんにちは カタカナ 안녕 하세요"

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from vocable._util.public import publish
 from vocable.corpus.block import Block, Utterance
-from vocable.corpus.encoding.to_file import Encoded, EncodedParts, encode_corpus
 from vocable.corpus.manifests.schema import FORMATS
 from vocable.corpus.parallel.mapping import map_blocks
 from vocable.corpus.parts_folder import part_paths
@@ -13,6 +12,7 @@ from vocable.corpus.reading.corpus import Corpus, CorpusLike, Monitor, as_corpus
 from vocable.corpus.reading.languages import Languages
 
 if TYPE_CHECKING:
+    from vocable.corpus.encoding.to_file import Encoded, EncodedParts, encode_corpus
     from vocable.corpus.encoding.to_parts import encode_parts
 
 __all__ = [
@@ -31,11 +31,17 @@ __all__ = [
     "map_blocks",
     "part_paths",
 ]
-publish(__name__, Block, Corpus, Encoded, EncodedParts, Languages, Monitor, Utterance)
+publish(__name__, Block, Corpus, Languages, Monitor, Utterance)
+# Late, since training and every command import this package.
+_WRITERS = {"Encoded": "to_file", "EncodedParts": "to_file", "encode_corpus": "to_file", "encode_parts": "to_parts"}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name == "encode_parts":  # late, since every command imports this package
-            return getattr(import_module("vocable.corpus.encoding.to_parts"), name)
+        if name in _WRITERS:
+            return getattr(import_module(f"vocable.corpus.encoding.{_WRITERS[name]}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,8 +1,8 @@
 """What a format declares, and what its reader is given. `sources/registry.py` lists the formats."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 from vocable._io.files import StrPath
 from vocable.formats.source_file import File
@@ -17,8 +17,7 @@ class Match(IntEnum):
     CERTAIN = 2
 
 
-@dataclass(frozen=True)
-class LoadOptions:
+class LoadOptions(NamedTuple):
     """The arguments of `load` that readers see."""
 
     format: str | None = None
@@ -30,8 +29,7 @@ class LoadOptions:
     language: str | None = None
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     """One entry of the table.
 
     A format that spreads over a folder has one main file, which `recognise` and `read` are given; its `siblings` and

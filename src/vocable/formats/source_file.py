@@ -15,11 +15,10 @@ from vocable._io.files import make_file_error, read_bom, read_bytes, read_pieces
 from vocable.errors import FileError, FormatError
 
 _HEAD_BYTES = 4096
-_NOT_MODELS = {
-    rb"version https://git-lfs": "a git-lfs pointer, not the file itself. Run `git lfs pull`",
-    rb"(?i)\s*<(!doctype|html[ >]\s*<|html lang)": "a web page, not a tokenizer. Download the raw file",
-    rb"PK\x03\x04": "a zip archive or a PyTorch checkpoint, not a tokenizer",
-    rb"\x80[\x02-\x05]": "a pickle. Loading it could run code, so vocable does not",
+_NOT_MODELS = {  # by how they start
+    (b"version https://git-lfs",): "a git-lfs pointer, not the file itself. Run `git lfs pull`",
+    (b"PK\x03\x04",): "a zip archive or a PyTorch checkpoint, not a tokenizer",
+    (b"\x80\2", b"\x80\3", b"\x80\4", b"\x80\5"): "a pickle. Loading it could run code, so vocable does not",
 }
 _JSON_LIST = rb'\[\s*"(?:[^"\\\n]|\\.)*"\s*(?:,\s*"|\]\s*$)'
 _YAML_KEY = rb"(?m)^[a-z_]{4,}:(?: +[^0-9\s]\S*)?\r?$"
@@ -134,8 +133,10 @@ def content(data: bytes, *, where: str) -> bytes:
         data = read_pieces(decompress([data], 1 << 24, where=where), where=f"{where}, unpacked")
     if not data or data.isspace() or data == codecs.BOM_UTF8:
         raise FormatError(f"{where}: the file is empty")
-    for start, what in _NOT_MODELS.items():
-        if re.match(start, data[:100]):
+    if (head := data[:100].lstrip()).startswith(b"<") and re.match(rb"(?i)<(!doctype|html[ >]\s*<|html lang)", head):
+        raise FormatError(f"{where}: this is a web page, not a tokenizer. Download the raw file.")
+    for starts, what in _NOT_MODELS.items():
+        if data.startswith(starts):
             raise FormatError(f"{where}: this is {what}.")
     return data
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from vocable._util.options import option
 from vocable.errors import SizeError, UsageError, shown
-from vocable.formats.tables.symbols import BYTE_TOKENS
 from vocable.training.options import Options
-from vocable.vocabulary import Kind
+from vocable.vocabulary import BYTE_TOKENS, Kind
 
 _BLANK_FIRST = {"icefall": ("<blk>", "<sos/eos>", "<unk>"), "wenet": ("<blank>", "<unk>", "<sos/eos>")}
 

@@ -16,6 +16,7 @@ from vocable._io.output_names import choose_format
 from vocable._io.sinks import Sink
 from vocable._native import _core
 from vocable._util.options import option
+from vocable._util.public import publish
 from vocable.corpus.block import Block
 from vocable.corpus.encoding import writers
 from vocable.corpus.encoding.indexed import indexed_writer
@@ -310,3 +311,6 @@ def _list_tokens(block: Block, batch: Batch, tokenizer: BaseTokenizer, plan: Pla
             spelled = [token.text for token in tokenizer.explain(texts[row], **plan.options) if token.id is not None]
             rows[row][: len(spelled)] = spelled
     return rows
+
+
+publish("vocable.corpus", Encoded, EncodedParts)

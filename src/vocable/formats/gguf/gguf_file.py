@@ -34,7 +34,7 @@ from vocable.spec import (
     Unknown,
     WordPiece,
 )
-from vocable.vocabulary import SPACE_MARK, Column, Kind, Vocabulary, unspell
+from vocable.vocabulary import BYTE_TOKENS, SPACE_MARK, Column, Kind, Vocabulary, unspell
 
 # The ids that llama.cpp assumes where the file names none. Its key for the separator is misspelled.
 _USUAL_IDS = {
@@ -118,7 +118,7 @@ def _build_pieces(table: Table, keys: Fields) -> Spec:
     if not all(map(math.isfinite, scores)):
         raise FormatError(f"{keys.where}: scores: one is not a finite number")
     prefix = keys.get("add_space_prefix", True)
-    has_bytes = all(token in table.ids for token in symbols.BYTE_TOKENS)
+    has_bytes = all(token in table.ids for token in BYTE_TOKENS)
     return Spec(
         "GGUF SentencePiece BPE",
         models.build_vocabulary(replace(table, scores=scores), on_bytes=False, byte_tokens=has_bytes),

@@ -18,7 +18,7 @@ from vocable.formats.packed_tokens import PackedTokens
 from vocable.formats.tables import symbols
 from vocable.formats.tables.symbols import Table
 from vocable.spec import NO_ID, Bpe, Segmenter, Unigram, Unknown, WordPiece, Words
-from vocable.vocabulary import Column, Kind, Vocabulary, byte_letters, unspell
+from vocable.vocabulary import BYTE_TOKENS, Column, Kind, Vocabulary, byte_letters, unspell
 
 NO_LIMIT = (1 << 31) - 1
 
@@ -120,9 +120,9 @@ def _read_bpe(model: Fields, table: Table, on_bytes: bool, merges_file: str | No
     # With a token for every byte nothing is unknown, and many files name an unk_token that they lack.
     is_complete = on_bytes and not prefix + suffix and all(letter in table.ids for letter in byte_letters("gpt2"))
     has_unknown = model.has("unk_token") and not (is_complete and model.need("unk_token", str) not in table.ids)
-    fallback = model.get("byte_fallback", False) and not on_bytes and any(t in table.ids for t in symbols.BYTE_TOKENS)
+    fallback = model.get("byte_fallback", False) and not on_bytes and any(t in table.ids for t in BYTE_TOKENS)
     if fallback:
-        for byte, token in enumerate(symbols.BYTE_TOKENS):
+        for byte, token in enumerate(BYTE_TOKENS):
             if token not in table.ids and not (byte < 0x80 and chr(byte) in table.ids):
                 raise FormatError(f"{model.where}: byte_fallback is on, but {token} is not in the vocabulary")
     return Model(
@@ -197,7 +197,7 @@ def build_vocabulary(table: Table, *, on_bytes: bool, byte_tokens: bool) -> Voca
     except ValueError:
         result = replace(table, tokens=table.tokens or list(table.ids)).vocabulary("gpt2" if on_bytes else "text")
     marked = bytearray(result.kinds)
-    for token in ("", *(symbols.BYTE_TOKENS if byte_tokens else ())):
+    for token in ("", *(BYTE_TOKENS if byte_tokens else ())):
         if token in table.ids:
             marked[table.ids[token]] = Kind.BYTE if token else Kind.UNUSED
     return replace(result, kinds=bytes(marked))

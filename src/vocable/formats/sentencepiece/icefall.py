@@ -31,10 +31,10 @@ from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Column, Kind, Vocabula
 STEPS: tuple[Step, ...] = (Case("upper"), SpaceAround(patterns.WIDE_CJK), Squeeze())
 _IDENTITY = PieceNormalize()
 # A first byte with no later one, a later one after ASCII or after a whole character, or a byte that UTF-8 never has.
-_NOT_UTF8 = re.compile(
+_NOT_UTF8 = (
     rb"[\xc2-\xf4][^\x80-\xbf]|[\0-\x7f][\x80-\xbf]|[\xc2-\xdf][\x80-\xbf]{2}|[\x80-\xbf]{4}|[\xc0\xc1\xf5-\xff]"
 )
-_PLAIN_ASCII = re.compile(f"[!-~{SPACE_MARK}]*")  # is the same with or without byte BPE, so it is no evidence
+_PLAIN_ASCII = f"[!-~{SPACE_MARK}]*"  # is the same with or without byte BPE, so it is no evidence
 _MANY_LETTERS = 32  # more than an alphabet has, if it has no é or any other letter of Latin-1
 
 
@@ -47,8 +47,8 @@ def is_byte_bpe(all_pieces: Iterable[str]) -> bool | None:
     (True, False, False)
     """
     high = []
-    for piece in filterfalse(_PLAIN_ASCII.fullmatch, all_pieces):
-        if (data := unspell(piece, "icefall")) is None or (not data.isascii() and _NOT_UTF8.search(data)):
+    for piece in filterfalse(re.compile(_PLAIN_ASCII).fullmatch, all_pieces):
+        if (data := unspell(piece, "icefall")) is None or (not data.isascii() and re.search(_NOT_UTF8, data)):
             return False
         if not data.isascii():
             high.append(data)

@@ -19,7 +19,7 @@ from vocable.formats.messages import describe
 from vocable.formats.sentencepiece import icefall, model_proto, model_scan, pieces
 from vocable.formats.source_file import File
 from vocable.spec import NO_ID, PieceNormalize, Spec, Unigram
-from vocable.vocabulary import Kind, Vocabulary
+from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
 
 MODEL_TYPES: dict[int, pieces.ModelType] = {1: "unigram", 2: "bpe", 3: "word", 4: "char"}
 BYTE_BPE = {"bbpe": True, "sentencepiece": False}  # whether each `format=` means icefall's byte BPE
@@ -67,7 +67,7 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
         },
         denormalizer=_make_normalizer(denormalizer) if denormalizer.precompiled_charsmap else None,
     )
-    if byte_bpe is None:
+    if byte_bpe is None and not vocabulary.tokens.blob.replace(SPACE_MARK.encode(), b"").isascii():
         byte_bpe = icefall.decide_byte_bpe(map(bytes.decode, vocabulary.tokens), where=where)
     if byte_bpe:
         return icefall.from_letters(spec, model_type, where=where)

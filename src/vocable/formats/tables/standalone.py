@@ -30,7 +30,7 @@ from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.sentencepiece import icefall, model_file
 from vocable.formats.source_file import File
 from vocable.formats.tables import symbols, tiktoken
-from vocable.formats.tables.symbols import BYTE_TOKENS, Table
+from vocable.formats.tables.symbols import Table
 from vocable.spec import (
     NO_ID,
     Bpe,
@@ -51,7 +51,7 @@ from vocable.spec import (
     WordPiece,
     Words,
 )
-from vocable.vocabulary import SPACE_MARK, Kind, unspell
+from vocable.vocabulary import BYTE_TOKENS, SPACE_MARK, Kind, unspell
 
 _UNKNOWN = ("<unk>", "<UNK>", "[UNK]")
 _NO_UNIT = re.compile(r"<.+>|\[.+\]|\{.+\}|#[0-9]+|!SIL")

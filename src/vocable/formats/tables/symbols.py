@@ -39,7 +39,6 @@ from vocable.vocabulary import LITERAL_KINDS, SPACE_MARK, Kind, Spelling, Vocabu
 TableSource: TypeAlias = StrPath | Mapping[str, int]
 _Entry: TypeAlias = tuple[str, int, int]  # a token, its id, and its line or 0
 SPECIAL = ("<blank>", "<blk>", "<eps>", "<unk>", "<sos/eos>", "<sos>", "<eos>", "<s>", "</s>", "<pad>")
-BYTE_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 NOT_IN_A_TABLE = frozenset("\t\n\r\0")
 RESERVED = re.compile(r"<.*>|\[.*\]|#[0-9]+|")  # names that differ from one of a model's files to the next
 

@@ -9,7 +9,6 @@ from vocable.counting.trainers import join_merges, learn_merges
 from vocable.editing.superwords import across_words, spell_in_tokens
 from vocable.errors import SizeError
 from vocable.formats import byte_level
-from vocable.formats.toolkits import dlib
 from vocable.spec import Bpe, Case, Protect, ProtectedToken, Spec, Split, Step
 from vocable.training import normalization
 from vocable.training.options import Options
@@ -31,6 +30,8 @@ def learn(job: Job, options: Options) -> Spec:
 
 
 def _learn_dlib(job: Job, options: Options) -> Spec:
+    from vocable.formats.toolkits import dlib
+
     size, least = options.vocab_size or 0, len(_BYTES) + len(dlib.SPECIAL_TOKENS)
     if size < least:
         raise SizeError(f"a size of {size} is too small: the least that works is {least}, for dlib's fixed tokens")

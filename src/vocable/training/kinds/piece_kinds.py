@@ -11,11 +11,8 @@ from vocable.counting.trainers import LONGEST_PIECE, join_merges, learn_merges, 
 from vocable.errors import UsageError
 from vocable.formats import overrides
 from vocable.formats.sentencepiece import icefall, pieces
-from vocable.formats.tables.symbols import Table
-from vocable.formats.toolkits import wenet
 from vocable.spec import PieceNormalize, Ranges, SpaceAround, Spec, Step
 from vocable.training import normalization
-from vocable.training.kinds.char_kind import non_language_symbols
 from vocable.training.options import Options
 from vocable.training.reserved_ids import Entry, ReservedIds, choose_alphabet
 from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
@@ -151,6 +148,10 @@ def _build(entries: list[Entry], options: Options, normalizer: PieceNormalize) -
 
 def _build_for_wenet(entries: list[Entry], options: Options, normalizer: PieceNormalize) -> Spec:
     """Return WeNet's pair: `entries` as the table, over a model with SentencePiece's usual first pieces."""
+    from vocable.formats.tables.symbols import Table  # late, as these three import most readers
+    from vocable.formats.toolkits import wenet
+    from vocable.training.kinds.char_kind import non_language_symbols
+
     usual = [Entry(b"<unk>", Kind.UNKNOWN), Entry(b"<s>", Kind.CONTROL), Entry(b"</s>", Kind.CONTROL)]
     own = [entry for entry in entries if entry.kind in (Kind.NORMAL, Kind.BYTE)]
     own.sort(key=lambda entry: -entry.score)
