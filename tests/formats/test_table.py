@@ -2,6 +2,7 @@ import pytest
 from model_samples import piece_model, units
 
 import vocable
+from vocable.vocabulary import BYTE_TOKENS
 
 TABLE = "<blank> 0\n<unk> 1\n你 2\n\u3000 3\n7 4\n"
 SAVED_AS = {
