@@ -8,6 +8,10 @@
 #include "corpus/id_lines.h"
 #include "corpus/records.h"
 
+#ifndef _WIN32
+#include <unistd.h>
+#endif
+
 namespace vocable::binding {
 
 namespace {
@@ -70,6 +74,24 @@ nb::object decode_lines(nb::handle decoder_object, const nb::bytes& data, std::o
   return nb::make_tuple(bytes_of(lines->text), lines->multiline, lines->has_key);
 }
 
+// The first `size` bytes of an open file, or none if they cannot all be read so. Most of the time of reading goes to
+// the first touch of fresh memory, which threads can share.
+nb::object read_in_parallel([[maybe_unused]] int descriptor, std::size_t size, unsigned threads) {
+  constexpr std::size_t kPieceBytes = 4 << 20;
+  const nb::object bytes = checked(PyBytes_FromStringAndSize(nullptr, Py_ssize_t(size)));
+  std::atomic<std::size_t> done = 0;
+  Interrupt interrupt(check_signals);
+  without_gil([&, out = PyBytes_AS_STRING(bytes.ptr())] {
+    parallel_for((size + kPieceBytes - 1) / kPieceBytes, threads, interrupt, [&](std::size_t task, unsigned) {
+#ifndef _WIN32
+      const std::size_t at = task * kPieceBytes, wanted = std::min(kPieceBytes, size - at);
+      if (pread(descriptor, out + at, wanted, off_t(at)) == ssize_t(wanted)) done += wanted;
+#endif
+    });
+  });
+  return done == size ? bytes : nb::bytes("");
+}
+
 }  // namespace
 
 void bind_corpus(nb::module_& module) {
@@ -78,6 +100,8 @@ void bind_corpus(nb::module_& module) {
              nb::sig("def decode_id_lines(decoder: Decoder, data: bytes, keys: bool | None, skip_special: bool, "
                      "natural_spacing: bool, /) -> tuple[bytes, int, bool] | None"));
 
+  module.def("read_in_parallel", read_in_parallel,
+             nb::sig("def read_in_parallel(descriptor: int, size: int, threads: int, /) -> bytes"));
   module.def("count_line_ends", [](const nb::bytes& data) {
     const std::string_view bytes = view_of(data);
     std::size_t count = 0;

@@ -13,6 +13,7 @@ from model_samples import FAMILIES, texts
 
 import vocable
 from vocable import FormatError, MissingFileError, UsageError, WrongTypeError
+from vocable._native import _core
 from vocable.engine import compiler
 
 LINES = ["Hello there", "", "你好 wörld 😀", "a text of more than twelve bytes"]
@@ -68,6 +69,14 @@ def test_a_large_file_is_cut_between_lines_and_its_first_bad_line_is_named(tok, 
     path.write_bytes(data.replace(b"line 20000 ", b"\xff").replace(b"line 29000 ", b"\xff"))
     with pytest.raises(FormatError, match="text: line 20001 is not valid UTF-8"):
         tok.encode_file(path, threads=3)
+
+
+def test_threads_read_a_file_whole_or_leave_it_to_python(tmp_path):
+    (path := tmp_path / "data").write_bytes(data := random.Random(0).randbytes(9_000_001))
+    with path.open("rb") as file:
+        for size in (0, 1, 4 << 20, len(data)):
+            assert _core.read_in_parallel(file.fileno(), size, 3) == data[: size * (os.name == "posix")]
+        assert _core.read_in_parallel(file.fileno(), len(data) + 1, 3) == b""
 
 
 def test_bytes_are_valid_exactly_where_python_decodes_them(tok):

@@ -7,6 +7,7 @@ from typing import BinaryIO, TypeAlias
 
 from vocable import limits
 from vocable._io import compression, inputs
+from vocable._native import _core
 from vocable._util.options import option
 from vocable.errors import FileError, FormatError, MissingFileError, UsageError, WrongTypeError, shown
 
@@ -68,13 +69,15 @@ def read_bytes(path: StrPath) -> bytes:
     return _read_whole(where, is_model=True)
 
 
-def _read_whole(where: str, *, is_model: bool) -> bytes:
+def _read_whole(where: str, *, is_model: bool, threads: int = 1) -> bytes:
     try:
         with open(where, "rb") as file:
             inputs.add(where)
             size = os.fstat(file.fileno()).st_size if os.path.isfile(where) else 0
             limits.check(size * is_model, limits.MODEL_BYTES, what="the size in bytes", where=where)
-            data = read_stream(file, where=where) if is_model else file.read()
+            if data := _core.read_in_parallel(file.fileno(), size, threads) if threads > 1 else b"":
+                file.seek(size)
+            data += read_stream(file, where=where) if is_model else file.read()
             check_not_shrunk(file, size, where)
     except FileError:
         raise
@@ -156,13 +159,13 @@ def decode_text(data: bytes, *, where: str, encoding: str | None = None) -> str:
     return "".join(decode_pieces([data], codec, where=where)).removeprefix("\ufeff")
 
 
-def read_utf8(path: StrPath, encoding: str | None) -> bytes:
+def read_utf8(path: StrPath, encoding: str | None, threads: int) -> bytes:
     """Return a text file of any size as UTF-8: unpacked, with no byte order mark, and with LF between lines.
 
     Raises FileError or FormatError. A file that is already UTF-8 is not validated here.
     """
     where = os.fspath(path)
-    data = _read_whole(where, is_model=False)
+    data = _read_whole(where, is_model=False, threads=threads)
     if compression.is_compressed(data[:64]):
         data = b"".join(compression.decompress([data], 1 << 24, where=where))
     if choose_encoding(data, encoding and resolve_codec(encoding)) != "utf-8":

@@ -318,7 +318,7 @@ class BaseTokenizer:
         if not isinstance(path, str | os.PathLike):
             raise WrongTypeError(f"encode_file needs a path, not {shown(path)}")
         threads = thread_count(threads)
-        data = read_utf8(path, encoding)
+        data = read_utf8(path, encoding, threads)
         try:
             rows, lost = self._encoder.encode_lines(data, threads, allow_special, bool(add_special), bool(loss))
         except FormatError as error:
