@@ -18,6 +18,8 @@ enum Role : char { kSign, kOdd, kNumber, kLower, kUpper, kUncased, kMark };
 
 class CharRoles {
  public:
+  static constexpr std::size_t kMostBytes = 1024;
+
   explicit CharRoles(const Regex& regex) : regex_(regex) {
     by_class_.fill(kOdd);
     // Of those that share a class, the last counts.
@@ -40,17 +42,23 @@ class CharRoles {
     }
   }
 
-  // `leads` has a bit for each character of several bytes, and `long_leads` for those of four. Writes their roles to
-  // the same places of `out`.
-  void write(const char* text, std::uint64_t leads, std::uint64_t long_leads, char* __restrict out) const {
-    const char* const roles = roles_.data();
-    for (; leads != 0; leads &= leads - 1) {
-      const auto i = std::size_t(std::countr_zero(leads));
-      out[i] = roles[std::size_t{pages_[place_of(text + i)]} * 64 + Byte(text[i + 2]) % 64];
+  // Writes the role of each character of several bytes that starts in the first `size` of `text` to its place in `out`.
+  template <class Vectors>
+  void write(const char* text, std::uint32_t size, char* __restrict out) const {
+    std::uint32_t leads[kMostBytes / 2 + 72], *end = leads;
+    std::uint64_t any_long = 0;
+    for (std::uint32_t at = 0; at < size; at += 64) {
+      const typename Vectors::Block block(text + at);
+      std::memset(out + at, 0, 64);
+      end = Vectors::write_places(block.between(0xC0, 0xF7) & low_bits(size - at), at, end);
+      any_long |= block.between(0xF0, 0xF7);
     }
-    for (; long_leads != 0; long_leads &= long_leads - 1) {
-      const int i = std::countr_zero(long_leads);
-      out[i] = role_of(read_char(text + i).code);
+    const char* const roles = roles_.data();
+#pragma GCC unroll 4
+    for (const std::uint32_t i : std::span(leads, end))
+      out[i] = roles[std::size_t{pages_[place_of(text + i)]} * 64 + Byte(text[i + 2]) % 64];
+    for (const std::uint32_t i : std::span(leads, any_long != 0 ? end : leads)) {
+      if (Byte(text[i]) >= 0xF0) out[i] = role_of(read_char(text + i).code);
     }
   }
 
@@ -69,6 +77,12 @@ class CharRoles {
   std::array<Role, 256> by_class_;
   std::array<std::uint16_t, 64 * 64> pages_{};  // by a character's first two bytes
   std::vector<char> roles_;                     // in pages of 64, by the third; first a page of each role alone
+};
+
+// The roles of a stretch of the text. They are written ahead of the windows, which overlap and wait for each other.
+struct RolesAhead {
+  std::size_t begin = 0, end = 0;
+  alignas(64) char roles[CharRoles::kMostBytes + 64];
 };
 
 using Bits = std::uint64_t;
@@ -115,10 +129,11 @@ class GptScanner final : public RegexMatcher {
       : RegexMatcher(regex), roles_(*regex), pattern_(pattern), paths_(paths) {}
 
   std::size_t find(std::string_view text, std::size_t from, Buffer<Range>& matches) const override {
+    RolesAhead ahead;
     for (Attempts attempts;;) {
       const std::size_t stop = std::min(text.size(), from + kScanStride);
       from = with_vectors(paths_[kAvx2], paths_[kAvx512],
-                          [&](auto vectors) { return scan(vectors, text, from, stop, matches); });
+                          [&](auto vectors) { return scan(vectors, text, from, stop, ahead, matches); });
       if (from >= stop) return from;
       const std::size_t end = match_end(text, from, attempts);
       if (end != from) matches.push_back({std::uint32_t(from), std::uint32_t(end)});
@@ -130,11 +145,12 @@ class GptScanner final : public RegexMatcher {
  private:
   // Takes matches until one ends at `stop` or later, or until a window settles none. Returns the end of the last.
   template <class Vectors>
-  std::size_t scan(Vectors, std::string_view text, std::size_t from, std::size_t stop, Buffer<Range>& matches) const {
+  std::size_t scan(Vectors, std::string_view text, std::size_t from, std::size_t stop, RolesAhead& ahead,
+                   Buffer<Range>& matches) const {
     std::uint32_t cuts[kScanRoom], *end = cuts;
     auto at = *end++ = std::uint32_t(from);
     while (at < stop) {
-      Window window = classify<typename Vectors::Block>({text.data() + at, text.size() - at});
+      Window window = classify<Vectors>(text, at, ahead);
       const Bits all = starts_in(window), solid = window.known & ~window.spaces;
       // The last known character may belong to what follows, and so may the whitespace before it.
       const std::size_t seen = std::size_t(std::bit_width(solid));
@@ -149,8 +165,10 @@ class GptScanner final : public RegexMatcher {
     return at;
   }
 
-  template <class Block>
-  Window classify(std::string_view text) const {
+  template <class Vectors>
+  Window classify(std::string_view all, std::size_t at, RolesAhead& ahead) const {
+    using Block = typename Vectors::Block;
+    const std::string_view text(all.data() + at, all.size() - at);
     const Block block(text.data());
     Window window{};
     window.text = text;
@@ -172,9 +190,12 @@ class GptScanner final : public RegexMatcher {
 
     const Bits leads = block.between(0xC0, 0xF7) & window.known;
     window.tails = ~window.ascii & ~leads;
-    char written[64] = {};
-    roles_.write(text.data(), leads, block.between(0xF0, 0xF7) & window.known, written);
-    const Block roles(written);
+    if (std::min(at + 64, all.size()) > ahead.end) {
+      ahead.begin = at, ahead.end = at + std::min(text.size(), CharRoles::kMostBytes);
+      roles_.write<Vectors>(text.data(), std::uint32_t(ahead.end - at), ahead.roles);
+      std::memset(ahead.roles + (ahead.end - at), 0, 64);
+    }
+    const Block roles(ahead.roles + (at - ahead.begin));
     const auto whole = [&](Bits firsts) { return firsts | (window.tails & ~((firsts << 1) + window.tails)); };
     window.letters |= whole(roles.between(kLower, kMark));
     window.numbers |= whole(roles.equal(kNumber));
