@@ -4,7 +4,7 @@ import warnings
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate, repeat
+from itertools import accumulate, compress, count, repeat
 from operator import not_
 from typing import Any, NamedTuple, TypeVar
 
@@ -19,6 +19,7 @@ from vocable.vocabulary import Column, Kind, Vocabulary
 
 T = TypeVar("T")
 FLAGS = ("special", "lstrip", "rstrip", "single_word")
+_SPECIAL = 1
 _NORMALIZED = 1 << len(FLAGS)  # matched after the normalizer, in its normalized form
 _FIELDS = ("content", "id", *FLAGS, "normalized")
 
@@ -56,8 +57,9 @@ class Listing:
 
     def set_flags(self, row: int, values: Mapping[str, Any]) -> None:
         """Give a row each flag that `values` has."""
-        for name in values.keys() & _FIELDS[2:]:
-            self._columns[name][row] = values[name]
+        for name in _FIELDS[2:]:
+            if name in values:
+                self._columns[name][row] = values[name]
 
     def column(self, name: str, kind: type[T], defaults: Iterable[T] | None = None) -> list[T]:
         """Return a field of every row. Raises FormatError if one is of another type, or missing with no default."""
@@ -70,10 +72,11 @@ class Listing:
 
 
 class AddedTokens(NamedTuple):
-    """The id of each added token, and its flags as bits, both by its text."""
+    """The text, id and flags of each added token. The flags are the bits of a byte."""
 
-    ids: dict[str, int]
-    flags: dict[str, int]
+    texts: list[str]
+    ids: list[int]
+    flags: bytes
 
 
 def read(listing: Listing, ids: Mapping[str, int], *, as_declared: bool) -> AddedTokens:
@@ -83,9 +86,16 @@ def read(listing: Listing, ids: Mapping[str, int], *, as_declared: bool) -> Adde
     a warning where that differs, unless `as_declared`. Raises FormatError for an id that is given twice.
     """
     texts, listed_ids = listing.column("content", str), listing.column("id", int)
-    flags = dict(zip(texts, _read_flags(listing), strict=True))
-    flags.pop("", None)
+    flags = _read_flags(listing)
     own_ids = ids.find_each(texts) if isinstance(ids, PackedTokens) else [ids.get(text, NO_ID) for text in texts]
+    free = count(len(ids))
+    in_order = [next(free) if token_id == NO_ID else token_id for token_id in own_ids] == listed_ids
+    if (
+        in_order
+        and max(listed_ids, default=0) < limits.ID_LIMIT
+        and len({*texts} - {""}) == len({*listed_ids}) == len(texts)
+    ):
+        return AddedTokens(texts, listed_ids, flags)  # as tokenizers writes them
     found: dict[str, int] = {}
     declared: dict[int, str] = {}
     next_id = size = len(ids)
@@ -108,7 +118,9 @@ def read(listing: Listing, ids: Mapping[str, int], *, as_declared: bool) -> Adde
         found[text] = token_id
     if renumbered:
         warnings.warn(f"{renumbered}, as it does in tokenizers", VocableWarning, stacklevel=2)
-    return AddedTokens(found, flags)
+    return AddedTokens(
+        list(found), list(found.values()), bytes(map(dict(zip(texts, flags, strict=True)).__getitem__, found))
+    )
 
 
 def _read_flags(listing: Listing) -> bytes:
@@ -125,35 +137,36 @@ def attach(spec: Spec, added: AddedTokens, normalizers: Sequence[Step], ids: Map
     `ids` are those of the tokens that `spec` has already. Raises FormatError if a new token's id is taken.
     """
     size = len(spec.vocabulary)
-    new = {token_id: text for text, token_id in added.ids.items() if token_id >= size or text not in ids}
-    raw = [text for text, flags in added.flags.items() if not flags & _NORMALIZED]
-    later = sorted((text for text, flags in added.flags.items() if flags & _NORMALIZED), key=added.ids.__getitem__)
-    forms = prefix_errors(where, lambda: _normalize(later, normalizers))
+    new = {i: text for text, i in zip(added.texts, added.ids, strict=True) if i >= size or text not in ids}
+    raw = [row for row, flags in enumerate(added.flags) if not flags & _NORMALIZED]
+    later = sorted([row for row, flags in enumerate(added.flags) if flags & _NORMALIZED], key=added.ids.__getitem__)
+    texts = [added.texts[row] for row in later]
+    forms = prefix_errors(where, lambda: _normalize(texts, normalizers))
     respell = list(spec.decoder.respell)
-    if forms != later:
-        by_form: dict[str, str] = {}
-        for text, form in zip(later, forms, strict=True):
-            by_form.setdefault(form, text)
+    if forms != texts:
+        rows: dict[str, int] = {}
+        for row, text, form in zip(later, texts, forms, strict=True):
+            rows.setdefault(form, row)
             # tokenizers decodes the form that it matches, except for the model's own tokens over bytes.
-            if form != text and (added.ids[text] in new or not spec.vocabulary.on_bytes):
-                respell.append((added.ids[text], form))
-        by_form.pop("", None)
-        forms, later = list(by_form), list(by_form.values())
-    special = (added.ids[text] for text, flags in added.flags.items() if flags & 1)
+            if form != text and (added.ids[row] in new or not spec.vocabulary.on_bytes):
+                respell.append((added.ids[row], form))
+        rows.pop("", None)
+        forms, later = list(rows), list(rows.values())
+    first, second = _make_step([added.texts[row] for row in raw], raw, added), _make_step(forms, later, added)
     return replace(
         spec,
         vocabulary=_add_tokens(spec.vocabulary, new, where),
-        steps=(*_make_step(raw, raw, added), *normalizers, *_make_step(forms, later, added), *spec.steps),
+        steps=(*first, *normalizers, *second, *spec.steps),
         decoder=replace(spec.decoder, respell=tuple(respell)),
-        special=tuple(sorted({*spec.special, *special})),
+        special=tuple(sorted({*spec.special, *compress(added.ids, [flags & _SPECIAL for flags in added.flags])})),
     )
 
 
-def _make_step(forms: list[str], texts: list[str], added: AddedTokens) -> list[Protect]:
-    """Return the step that finds each of `texts` as its form, unless there are none."""
-    ids = array("i", map(added.ids.__getitem__, texts)).tobytes()
-    flags = bytes(added.flags[text] % _NORMALIZED for text in texts)
-    return [ProtectColumns(Column.of(list(map(str.encode, forms))), ids, flags).to_step()] if texts else []
+def _make_step(forms: list[str], rows: list[int], added: AddedTokens) -> list[Protect]:
+    """Return the step that finds each of these rows as its form, unless there are none."""
+    ids = array("i", [added.ids[row] for row in rows]).tobytes()
+    flags = bytes([added.flags[row] & ~_NORMALIZED for row in rows])
+    return [ProtectColumns(Column.of(list(map(str.encode, forms))), ids, flags).to_step()] if rows else []
 
 
 def append_special(spec: Spec, tokens: tuple[ProtectedToken, ...], *, where: str) -> Spec:
@@ -191,10 +204,11 @@ def _add_tokens(vocabulary: Vocabulary, new: Mapping[int, str], where: str) -> V
     kept = min(len(vocabulary), *new)
     offsets = array("I", vocabulary.tokens.offsets)[: kept + 1]
     blob = vocabulary.tokens.blob[: offsets[-1]]
-    old = {token_id: vocabulary.tokens[token_id] for token_id in range(kept, len(vocabulary))}
-    parts = list(
-        map((old | dict(zip(new, map(str.encode, new.values()), strict=True))).get, range(kept, size), repeat(b""))
+    parts = [vocabulary.tokens[token_id] for token_id in range(kept, len(vocabulary))] + [b""] * (
+        size - len(vocabulary)
     )
+    for token_id, text in new.items():
+        parts[token_id - kept] = text.encode()
     offsets.extend(accumulate(map(len, parts), initial=offsets.pop()))
     scores = vocabulary.scores and vocabulary.scores.ljust(8 * size, b"\0")
     return Vocabulary(Column(blob + b"".join(parts), offsets.tobytes()), bytes(kinds), scores, vocabulary.spelling)

@@ -72,7 +72,7 @@ def from_json(
         tokenizer_classes.update_added_tokens(listing, model.table.ids, settings)
     extra = added.read(listing, model.table.ids, as_declared=ids_as_declared)
     # Over bytes, tokenizers joins the bytes and never runs the file's decoder.
-    texts = chain(model.table.ids, extra.ids)
+    texts = chain(model.table.ids, extra.texts)
     decoder = Decoder() if on_bytes else decoders.read_decoder(top, texts)
     byte_tokens = not on_bytes and (model.unknown.byte_fallback or decoder.byte_tokens)
     vocabulary = models.build_vocabulary(model.table, on_bytes=on_bytes, byte_tokens=byte_tokens)
@@ -84,7 +84,9 @@ def from_json(
     for role in ROLES:
         token = named.get(f"{role}_token", named.get(role, ""))
         token = (settings and settings.role(role, tokenizer_classes.defaults(settings))) or token
-        if token and (token_id := extra.ids.get(token, model.table.ids.get(token))) is not None:
-            roles.append((role, token_id))
+        if token and token in extra.texts:
+            roles.append((role, extra.ids[extra.texts.index(token)]))
+        elif token and token in model.table.ids:
+            roles.append((role, model.table.ids[token]))
     spec = replace(spec, roles=tuple(roles))
     return sidecars.attach(spec, settings, tokenizer_classes.defaults(settings)) if settings else spec

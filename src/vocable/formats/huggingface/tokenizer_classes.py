@@ -1,5 +1,6 @@
 """The tokenizer classes of transformers: their default special tokens, and what they add to their files."""
 
+from array import array
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,7 +9,7 @@ from vocable.formats.huggingface import added
 from vocable.formats.huggingface.settings import Settings
 from vocable.formats.json_yaml import Fields
 from vocable.formats.tables import whisper_tokens
-from vocable.spec import Bpe, Protect, ProtectedToken, Spec
+from vocable.spec import Bpe, Protect, ProtectColumns, ProtectedToken, Spec
 
 _END_OF_TEXT = dict.fromkeys(("bos", "eos", "unk"), "<|endoftext|>")
 _ANGLED = {"bos": "<s>", "eos": "</s>", "unk": "<unk>", "pad": "<pad>"}
@@ -80,7 +81,9 @@ def with_timestamps(spec: Spec, *, where: str) -> Spec:
     """
     if b"<|notimestamps|>" not in spec.vocabulary.tokens.blob:
         return spec
-    ids = {token.text: token.id for step in spec.steps if isinstance(step, Protect) for token in step.tokens}
+    ids: dict[str, int] = {}
+    for columns in (ProtectColumns.of(step) for step in spec.steps if isinstance(step, Protect)):
+        ids |= zip(map(bytes.decode, columns.texts), array("i", columns.ids), strict=True)
     if "<|notimestamps|>" not in ids or not (roles := whisper_tokens.roles(ids)):
         return spec
     stamps = whisper_tokens.timestamps(ids["<|notimestamps|>"] + 1)
