@@ -16,6 +16,7 @@ namespace vocable {
 namespace {
 
 constexpr Kinds kMergeable{Kind::kNormal, Kind::kUnused};
+constexpr std::size_t kMergeBytes = 3 * sizeof(Id);
 constexpr int kMaxUnusedDepth = 100;  // sentencepiece stops taking unused pieces apart here
 
 // Orders scores as sentencepiece does, which tells -0 from +0.
@@ -34,6 +35,7 @@ class Bpe final : public Model {
         suffix_(options.suffix),
         unknown_(unknown) {
     if (has_affixes() && !listed_) throw FormatError("a prefix or suffix needs listed merges");
+    if (listed_) check_merges(options.merges);
     index_units();
     if (options.whole_spans || has_affixes()) index_.emplace(pieces_, Kinds{Kind::kNormal, Kind::kByte});
     stored && !has_unused_ ? read_tables(*stored) : build_tables(options);
@@ -135,15 +137,18 @@ class Bpe final : public Model {
     if (!user_defined.empty()) user_defined_.emplace(user_defined, pieces_.on_bytes());
   }
 
+  // Even beside stored tables, since LateMerges reads them too.
+  void check_merges(std::string_view packed) const {
+    if (packed.size() % kMergeBytes != 0) throw FormatError("the merges are not whole triples of ids");
+    if (packed.size() / kMergeBytes >= kNoRank) throw LimitError("there are over four million merges");
+    for (std::size_t at = 0; at < packed.size(); at += sizeof(Id)) pieces_.check(load<Id>(&packed[at]), "a merge");
+  }
+
   void read_merges(std::string_view packed) {
-    constexpr std::size_t kBytes = 3 * sizeof(Id);
-    if (packed.size() % kBytes != 0) throw FormatError("the merges are not whole triples of ids");
-    if (packed.size() / kBytes >= kNoRank) throw LimitError("there are over four million merges");
-    std::vector<PairTable::Pair> pairs(packed.size() / kBytes);
+    std::vector<PairTable::Pair> pairs(packed.size() / kMergeBytes);
     std::vector<Id> joined(pairs.size());
     for (std::uint32_t rank = 0; rank < pairs.size(); ++rank) {
-      const auto ids = load<std::array<Id, 3>>(packed.data() + rank * kBytes);
-      for (const Id id : ids) pieces_.check(id, "a merge");
+      const auto ids = load<std::array<Id, 3>>(packed.data() + rank * kMergeBytes);
       pairs[rank] = {ids[0], ids[1], rank};
       joined[rank] = ids[2];
       // Boundaries are read off the pieces' text, so each merge must join just that.

@@ -16,13 +16,14 @@ from vocable import FormatError, LimitError, Tokenizer, UnsupportedError
 from vocable import spec as s
 from vocable._native import _core
 from vocable.engine import packing
+from vocable.spec.steps import ProtectColumns
 from vocable.vocabulary import Column, Vocabulary, byte_letters
 
 SOUND = s.Spec("test", Vocabulary.of([b"a"]), (), s.Characters())
 
 
 def one_column(text, token_id, flags):
-    return s.ProtectColumns(Column.of([text]), struct.pack("<i", token_id), bytes([flags])).to_step()
+    return ProtectColumns(Column.of([text]), struct.pack("<i", token_id), bytes([flags])).to_step()
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def one_column(text, token_id, flags):
         ({"steps": (one_column(b"x", 5, 0),)}, "steps[0].tokens[0]: a protected token has the id 5"),
         ({"steps": (one_column(b"\xff", 0, 0),)}, "steps[0].tokens[0]: a flag is unknown, or the text is not UTF-8"),
         ({"steps": (one_column(b"x", 0, 16),)}, "steps[0].tokens[0]: a flag is unknown"),
-        ({"steps": (s.ProtectColumns(Column.of([b"x"]), b"", b"\0"),)}, "steps[0]: its columns differ in length"),
+        ({"steps": (ProtectColumns(Column.of([b"x"]), b"", b"\0"),)}, "steps[0]: its columns differ in length"),
         ({"steps": (s.Squeeze(), s.Prepend("\ud800"))}, "steps[1].text: the text is not valid UTF-8"),
         ({"steps": (s.Squeeze(), s.Replace("", "a"))}, "steps[1]: a pattern to split at or to replace is empty"),
         ({"steps": (s.Characters(),)}, "steps[0]: Characters is not a step"),
@@ -64,7 +65,7 @@ def test_a_bad_field_is_named(fields, message):
 def test_a_step_made_from_columns_is_the_same_step():
     tokens = (s.ProtectedToken(f"é{i}", i - 1, *(bool(i >> bit & 1) for bit in range(4))) for i in range(16))
     plain = s.Protect(tuple(tokens), whole=True)
-    packed = s.ProtectColumns.of(plain)
+    packed = ProtectColumns.of(plain)
     assert packed.to_step() == plain == dataclasses.replace(packed.to_step(), whole=True)
     assert hash(packed.to_step()) == hash(plain)
     assert b"ProtectColumns" not in pickle.dumps(packed.to_step())

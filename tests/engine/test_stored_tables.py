@@ -3,6 +3,7 @@
 import random
 import zlib
 
+import pytest
 from model_samples import FAMILIES
 
 import vocable
@@ -34,6 +35,18 @@ def test_forged_tables_are_refused_or_give_ids_of_the_vocabulary():
             assert all(0 <= token_id < tok.id_limit() for token_id in encoder.encode(text))
             assert all(start <= end <= len(text) for _, start, end, _ in encoder.trace(text, False, False))
     assert refused == {"Bpe", "Unigram", "WordPiece"}
+
+
+def test_merges_are_checked_beside_their_tables():
+    spec = FAMILIES["Hugging Face byte-level BPE"]().spec
+    body, merges = packing.pack_file(spec)[:-4], spec.segmenter.merges
+    end = 17 + int.from_bytes(body[13:17], "little")
+    forged = body[:end].replace(merges, merges[:-4] + b"\xff\xff\xff\x7f")
+    forged += body[end:].replace(b"%d\n" % zlib.crc32(body[:end]), b"%d\n" % zlib.crc32(forged), 1)
+    native = _core.Spec.of_file(forged + zlib.crc32(forged).to_bytes(4, "little"))
+    assert native.has_tables
+    with pytest.raises(vocable.FormatError, match="a merge has the id 2147483647"):
+        _core.Encoder(native, patterns.regex_matcher, [])
 
 
 def test_the_checksum_is_zlibs_at_every_size():

@@ -62,7 +62,10 @@ def test_a_changed_file_gives_the_same_spec_or_error(document):
 
 @pytest.mark.parametrize(
     ("name", "format", "more"),
-    [("m.vocable", "runtime", {"dataclasses", "json"}), ("m.model", "sentencepiece", {"vocable.formats.hub"})],
+    [
+        ("m.vocable", "runtime", {"dataclasses", "json"}),
+        ("m.model", "sentencepiece", {"vocable.formats.hub", "vocable.spec.steps"}),
+    ],
 )
 def test_loading_and_encoding_import_only_what_they_use(tmp_path, name, format, more):
     tok = vocable.train(ROOT / "examples/data/text", kind="unigram", vocab_size=300)

@@ -46,7 +46,9 @@ def add(monkeypatch):
 
 
 def test_every_format_that_recognises_has_a_sample():
-    assert {entry.name for entry in registry.TABLE if entry.recognise is not Format.recognise} == set(SAMPLES)
+    assert {
+        entry.name for entry in registry.TABLE if entry.recognise is not Format._field_defaults["recognise"]
+    } == set(SAMPLES)
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from vocable import patterns
+from vocable import spec as specs
 from vocable._native import _core
 from vocable.engine import packing
 from vocable.errors import WrongTypeError, shown
-from vocable.spec import Spec, Step
+from vocable.spec import Spec
 
 
 def compile_spec(spec: Spec, *, without: Iterable[str] = ()) -> tuple[_core.Encoder, _core.Decoder]:
@@ -25,12 +26,12 @@ def compile_nbest(spec: Spec) -> _core.NBest:
     return _core.NBest(_core.Spec(packing.pack_quickly(spec)))
 
 
-def compile_steps(steps: Sequence[Step]) -> _core.Pipeline:
+def compile_steps(steps: "Sequence[specs.Step]") -> _core.Pipeline:
     """Return the native form of `steps` alone. Raises as `compile_spec` does."""
     return _core.Pipeline(packing.pack_steps(steps), patterns.regex_matcher)
 
 
-def normalize(steps: Sequence[Step], text: str) -> str:
+def normalize(steps: "Sequence[specs.Step]", text: str) -> str:
     """Return the pre-tokens that `steps` leave of `text`, joined. For many texts, keep `compile_steps` instead.
 
     >>> from vocable.spec import Case, Squeeze

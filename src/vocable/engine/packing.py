@@ -5,15 +5,21 @@ Nothing here knows a field: the dataclasses are walked as they are, and the core
 
 import dataclasses
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vocable import spec as specs
 from vocable import vocabulary
 from vocable._native import _core
+from vocable._util.extras import LateModule
 from vocable.engine import MAGIC
-from vocable.spec import Protect, ProtectColumns, Spec, Step
+from vocable.spec import Spec
+
+if TYPE_CHECKING:
+    from vocable.spec import steps as step_classes
+else:
+    step_classes = LateModule("vocable.spec.steps")
 
 _HEADER = MAGIC + struct.pack("<I", 1)
 _HEADER_WITH_COLUMNS = MAGIC + struct.pack("<I", 2)
@@ -26,20 +32,22 @@ def pack_spec(spec: Spec) -> bytes:
 
 def pack_quickly(spec: Spec) -> bytes:
     """Do as `pack_spec` does, but leave added tokens in any columns that they came in. Equal Specs may then differ."""
-    return _pack_columns(spec, ProtectColumns.held_by) if isinstance(spec.steps, tuple) else pack_spec(spec)
+    if not isinstance(spec.steps, tuple):
+        return pack_spec(spec)
+    return _pack_with_steps(spec, [getattr(step, "_columns", step) for step in spec.steps])
 
 
 def pack_file(spec: Spec) -> bytes:
     """Return the .vocable file of a Spec that the core has accepted."""
-    return _core.write_file(_pack_columns(spec, ProtectColumns.of))
+    packed = [step_classes.ProtectColumns.of(it) if isinstance(it, specs.Protect) else it for it in spec.steps]
+    return _core.write_file(_pack_with_steps(spec, packed))
 
 
-def _pack_columns(spec: Spec, get_columns: Callable[[Protect], ProtectColumns | None]) -> bytes:
-    steps: Any = [(isinstance(step, Protect) and get_columns(step)) or step for step in spec.steps]
+def _pack_with_steps(spec: Spec, steps: Any) -> bytes:
     return _core.pack_value(dataclasses.replace(spec, steps=steps), "", _list_fields, _HEADER_WITH_COLUMNS)
 
 
-def pack_steps(steps: Sequence[Step]) -> bytes:
+def pack_steps(steps: "Sequence[specs.Step]") -> bytes:
     """Return `steps` alone packed. Raises as `pack_spec` does."""
     fields = b"".join(_core.pack_value(value, "steps", _list_fields, b"") for value in ("Steps", "steps", steps))
     return _HEADER + struct.pack("<cI", b"R", len(fields)) + fields
@@ -59,11 +67,11 @@ def _unpack_values(rest: memoryview) -> Iterator[Any]:
         payload, rest = rest[5 : 5 + size], rest[5 + size :]
         if tag == b"R":
             name, *items = _unpack_values(payload)
-            cls = getattr(specs, name, None) or getattr(vocabulary, name)
+            cls = getattr(specs, name, None) or getattr(vocabulary, name, None) or getattr(step_classes, name)
             values = dict(zip(items[::2], items[1::2], strict=True))
             flags = _list_flags(cls) & values.keys()
             made = cls(**values | {flag: bool(values[flag]) for flag in flags})
-            yield made.to_step() if cls is ProtectColumns else made
+            yield made.to_step() if name == "ProtectColumns" else made
         elif tag == b"L":
             yield tuple(_unpack_values(payload))
         elif tag == b"I":
@@ -74,7 +82,7 @@ def _unpack_values(rest: memoryview) -> Iterator[Any]:
 
 @cache
 def _list_flags(cls: type) -> set[str]:
-    return {field.name for field in dataclasses.fields(cls) if field.type == "bool"}
+    return {field.name for field in dataclasses.fields(cls) if field.type in (bool, "bool")}
 
 
 @cache

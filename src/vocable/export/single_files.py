@@ -11,7 +11,8 @@ from vocable.formats import byte_level
 from vocable.formats.huggingface import reader, writer
 from vocable.formats.messages import describe
 from vocable.formats.own import runtime, stored
-from vocable.formats.sentencepiece import icefall, model_file
+from vocable.formats.sentencepiece import model_file
+from vocable.formats.sentencepiece.byte_letters import is_byte_bpe
 from vocable.formats.tables import symbols, tiktoken, whisper_tokens
 from vocable.formats.toolkits import dlib
 from vocable.spec import (
@@ -51,13 +52,13 @@ def to_runtime(spec: Spec) -> Draft:
 
 def to_sentencepiece(spec: Spec) -> Draft:
     """Return the draft of a `.model`. For byte BPE, the steps before the byte letters are the caller's."""
-    data, is_byte_bpe = model_file.write(spec), spec.vocabulary.spelling == "icefall"
+    data, on_letters = model_file.write(spec), spec.vocabulary.spelling == "icefall"
     with blame_export():
-        copy = model_file.read(data, where=WHERE, byte_bpe=is_byte_bpe)
+        copy = model_file.read(data, where=WHERE, byte_bpe=on_letters)
     left = []
     if spec.segmenter == Unigram("sentencepiece-0.2.1"):
         copy, left = replace(copy, segmenter=spec.segmenter), ["Run it with sentencepiece 0.2.1, for the same ties."]
-    if not is_byte_bpe:
+    if not on_letters:
         return Draft(data, check_steps(spec, copy), tuple(left))
     if any(isinstance(step, SpaceAround) and step not in _ICEFALL_STEPS for step in spec.steps):
         raise UnsupportedError(
@@ -67,7 +68,7 @@ def to_sentencepiece(spec: Spec) -> Draft:
     own = tuple(step for step in spec.steps if step in _ICEFALL_STEPS)
     todo = ", ".join([*(_ICEFALL_STEPS[step] for step in own), "write its bytes in icefall's letters (byte_encode)"])
     left.append(f"Before SentencePiece sees the text: {todo}.")
-    if not icefall.is_byte_bpe(spec.vocabulary.spelled()):
+    if not is_byte_bpe(spec.vocabulary.spelled()):
         left.append(f"The pieces do not show that this is byte BPE, so load it with {option(format='bbpe')}.")
     return Draft(data, check_steps(spec, copy), tuple(left))
 

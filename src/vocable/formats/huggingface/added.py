@@ -14,7 +14,8 @@ from vocable.errors import FormatError, VocableWarning, shown
 from vocable.formats.json_yaml import Fields
 from vocable.formats.messages import prefix_errors
 from vocable.formats.packed_tokens import Columns, PackedTokens
-from vocable.spec import NO_ID, Protect, ProtectColumns, ProtectedToken, Spec, Step
+from vocable.spec import NO_ID, Protect, ProtectedToken, Spec, Step
+from vocable.spec.steps import ProtectColumns
 from vocable.vocabulary import Column, Kind, Vocabulary
 
 T = TypeVar("T")

@@ -9,7 +9,8 @@ from vocable.formats.huggingface import added
 from vocable.formats.huggingface.settings import Settings
 from vocable.formats.json_yaml import Fields
 from vocable.formats.tables import whisper_tokens
-from vocable.spec import Bpe, Protect, ProtectColumns, ProtectedToken, Spec
+from vocable.spec import Bpe, Protect, ProtectedToken, Spec
+from vocable.spec.steps import ProtectColumns
 
 _END_OF_TEXT = dict.fromkeys(("bos", "eos", "unk"), "<|endoftext|>")
 _ANGLED = {"bos": "<s>", "eos": "</s>", "unk": "<unk>", "pad": "<pad>"}

@@ -16,7 +16,7 @@ from vocable import limits
 from vocable.errors import FormatError, UnsupportedError, shown
 from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.messages import describe
-from vocable.formats.sentencepiece import icefall, model_proto, model_scan, pieces
+from vocable.formats.sentencepiece import byte_letters, model_proto, model_scan, pieces
 from vocable.formats.source_file import File
 from vocable.spec import NO_ID, PieceNormalize, Spec, Unigram
 from vocable.vocabulary import SPACE_MARK, Kind, Vocabulary
@@ -68,8 +68,10 @@ def read(data: bytes, *, where: str, byte_bpe: bool | None = None) -> Spec:
         denormalizer=_make_normalizer(denormalizer) if denormalizer.precompiled_charsmap else None,
     )
     if byte_bpe is None and not vocabulary.tokens.blob.replace(SPACE_MARK.encode(), b"").isascii():
-        byte_bpe = icefall.decide_byte_bpe(map(bytes.decode, vocabulary.tokens), where=where)
+        byte_bpe = byte_letters.decide_byte_bpe(map(bytes.decode, vocabulary.tokens), where=where)
     if byte_bpe:
+        from vocable.formats.sentencepiece import icefall  # late, as it needs the steps' classes
+
         return icefall.from_letters(spec, model_type, where=where)
     return spec
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
+from vocable import spec as specs
 from vocable.formats import role_names
 from vocable.spec import (
     NO_ID,
@@ -13,7 +14,6 @@ from vocable.spec import (
     PieceNormalize,
     Segmenter,
     Spec,
-    Split,
     Unigram,
     Unknown,
     Words,
@@ -28,7 +28,6 @@ SEGMENTERS: dict[ModelType, Segmenter] = {
     "char": Characters(),
 }
 UNKNOWN_SURFACE = " ⁇ "
-BEFORE_MARKS = Split(SPACE_MARK, "merged_with_next", is_regex=False)
 ROLE_PIECES = {"bos": "<s>", "eos": "</s>", "pad": "<pad>"}
 _SPECIAL_IF_USER_DEFINED = ("<blk>", "<blank>", "<sos/eos>")
 _IDENTITY = PieceNormalize()
@@ -67,7 +66,7 @@ def build(
     return Spec(
         f"SentencePiece {'BPE' if model_type == 'bpe' else model_type}",
         vocabulary,
-        (normalizer, BEFORE_MARKS) if model_type == "word" else (normalizer,),
+        (normalizer, *([specs.Split(SPACE_MARK, "merged_with_next", is_regex=False)] if model_type == "word" else [])),
         SEGMENTERS[model_type],
         Unknown(unknown[0] if unknown else NO_ID, fuse=True, byte_fallback=Kind.BYTE in vocabulary.kinds),
         decoder,

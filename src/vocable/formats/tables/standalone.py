@@ -28,6 +28,7 @@ from vocable.errors import FormatError
 from vocable.formats import role_names
 from vocable.formats.format_entry import LoadOptions, Match
 from vocable.formats.sentencepiece import icefall, model_file
+from vocable.formats.sentencepiece.byte_letters import decide_byte_bpe
 from vocable.formats.source_file import File
 from vocable.formats.tables import symbols, tiktoken
 from vocable.formats.tables.symbols import Table
@@ -117,7 +118,7 @@ def build(table: Table, *, where: str, byte_bpe: bool | None = None, approximate
     table = table.without_fst_symbols()
     units = [token for token in table.ids if not _NO_UNIT.fullmatch(token)]
     longer = [unit for unit in units if len(unit) > 1]
-    if icefall.decide_byte_bpe(table.ids, where=where) if byte_bpe is None else byte_bpe:
+    if decide_byte_bpe(table.ids, where=where) if byte_bpe is None else byte_bpe:
         spec = _build_byte_pieces(table)
     elif not longer:
         if list(table.tokens[:3]) == _ICEFALL and not table.ids.keys() & {" ", SPACE_MARK, "<space>"}:
