@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "spec/lead_replacer.h"
 
 namespace vocable {
 
@@ -17,24 +18,40 @@ TokenTable::TokenTable(SharedVocabulary vocabulary, spec::Decoder rules, const s
       rules_(std::move(rules)),
       size_(std::size_t(vocabulary_->size())),
       table_(size_ + 2) {
-  std::string text;
+  const bool only_replaces = rules_.separator.empty() && !rules_.continuation && rules_.word_end.empty() &&
+                             rules_.respell.empty() && rules_.replace.size() <= 1;
+  const auto [from, to] = rules_.replace.empty() ? std::pair<std::string, std::string>() : rules_.replace[0];
+  const LeadReplacer replacer(from, to);
+  const std::string_view mark = vocabulary_->on_bytes() ? " " : kSpaceMark;
+  const auto has_lead = [&](Id id) {  // of one that the replacer took, which may be read past its end
+    const std::string_view token = (*vocabulary_)[id];
+    return (token.size() >= mark.size()) & (token.data()[0] == mark[0]) &
+           (mark.size() == 1 || std::memcmp(token.data(), kSpaceMark.data(), 3) == 0);
+  };
+  std::string rewritten;
+  long_texts_.room(vocabulary_->tokens.blob().size());
   for (Id id = 0; id < vocabulary_->size(); ++id) {
-    text.clear();
-    const std::uint16_t flags = rewrite(id, false, text);
-    if (text.size() > kMaxTextBytesOfToken || long_texts_.size() > kMaxTableBytes)
-      throw LimitError("the decoder's rules make tokens too long");
-    Entry& entry = table_[id];
-    entry.size = std::uint16_t(text.size());
-    entry.flags = std::uint16_t(flags | (text.size() > kCopyBytes ? kLong : 0));
-    if (text.size() <= sizeof entry.text) {
-      text.copy(entry.text, text.size());
-    } else {
-      const auto offset = std::uint32_t(long_texts_.size());
-      std::memcpy(entry.text, &offset, sizeof offset);
-      long_texts_ += text;
+    char* text = long_texts_.room(LeadReplacer::kRoom);
+    const bool is_plain = only_replaces && vocabulary_->kinds[id] == Kind::kNormal;
+    std::optional<std::size_t> size = is_plain ? replacer.write(vocabulary_->tokens, id, from[0], text) : std::nullopt;
+    std::uint16_t flags = size ? kAny | kLeadingMark * has_lead(id) : 0;
+    if (!size) {
+      rewritten.clear();
+      flags = rewrite(id, false, rewritten);
+      size = rewritten.copy(text = long_texts_.room(rewritten.size()), rewritten.size());
     }
+    if (*size > kMaxTextBytesOfToken || long_texts_.size() > kMaxTableBytes)
+      throw LimitError("the decoder's rules make tokens too long");
+    // With no branch: a long text stays where it was written, and its offset takes the place of its start.
+    Entry& entry = table_[id];
+    const std::uint32_t is_long = 0u - (*size > sizeof entry.text),
+                        start = (std::uint32_t(long_texts_.size()) & is_long) | (load<std::uint32_t>(text) & ~is_long);
+    std::memcpy(entry.text, text, sizeof entry.text);
+    std::memcpy(entry.text, &start, sizeof start);
+    entry.size = std::uint16_t(*size);
+    entry.flags = std::uint16_t(flags | (*size > kCopyBytes ? kLong : 0));
+    long_texts_.grow_to(text + (*size & is_long));
   }
-  long_texts_.append(kCopyBytes, '\0');
   first_gap_ = std::size_t(std::ranges::find(vocabulary_->kinds, Kind::kGap) - vocabulary_->kinds.begin());
   for (const Id id : special) table_[id].flags |= kSpecial;
 }

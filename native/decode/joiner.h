@@ -64,7 +64,7 @@ class TokenTable {
   spec::Decoder rules_;
   std::size_t size_;
   HugePageVector<Entry> table_;  // and two more, to read into
-  std::string long_texts_;
+  Buffer<char> long_texts_;
   std::size_t first_gap_;  // or size(); below it, has() reads no table
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/errors.h"
+#include "spec/lead_replacer.h"
 #include "text/char_table.h"
 
 namespace vocable {
@@ -92,14 +93,18 @@ Vocabulary Vocabulary::from_columns(Column tokens, std::string_view kinds, std::
 }
 
 Vocabulary Vocabulary::swapped() const {
-  Vocabulary made{{}, kinds, scores, spelling};
-  made.tokens.reserve(kinds.size(), tokens.blob().size());
-  Buffer<char> token;
+  const LeadReplacer replacer(kSpaceMark, " ");
+  const auto spaces = std::size_t(std::ranges::count(tokens.blob(), ' '));
+  std::string blob(tokens.blob().size() + spaces * kSpaceMark.size() + LeadReplacer::kRoom, '\0');
+  std::vector<std::uint32_t> offsets(kinds.size() + 1);
+  char* out = blob.data();
   for (Id id = 0; id < size(); ++id) {
-    char* const start = token.resize(tokens[id].size() * kSpaceMark.size());
-    made.tokens.push_back({start, write_swapped(tokens[id], start)});
+    const std::optional<std::size_t> written = replacer.write(tokens, id, ' ', out);
+    out = written ? out + *written : write_swapped(tokens[id], out);
+    offsets[id + 1] = std::uint32_t(out - blob.data());
   }
-  return made;
+  blob.resize(offsets.back());
+  return {Column(std::move(blob), std::move(offsets)), kinds, scores, spelling};
 }
 
 std::string Vocabulary::spell(std::string_view bytes) const {

@@ -40,6 +40,8 @@ class Column {
   Column() = default;
   // `offsets` is packed uint32. Throws FormatError unless they run in order over all of `blob`.
   Column(std::string_view blob, std::string_view offsets);
+  // Of parts that are known to fit.
+  Column(std::string blob, std::vector<std::uint32_t> offsets) : blob_(std::move(blob)), offsets_(std::move(offsets)) {}
 
   Id size() const { return Id(offsets_.size() - 1); }
   std::string_view operator[](Id index) const {

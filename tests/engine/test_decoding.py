@@ -242,6 +242,27 @@ def test_tokens_of_every_size_come_out_whole(decoder):
         assert tok.decode(ids) == streamed(tok, ids) == joining.decode(tok.spec, ids), ids
 
 
+@pytest.mark.parametrize(
+    "rule", [(), ("▁", " "), ("▁", ""), ("a", "xyz"), ("aa", "12345678"), ("a", "123456789"), ("▁▁▁", "b"), (" ", "▁")]
+)
+def test_a_pattern_is_replaced_wherever_it_lies_in_a_token(rule):
+    rng = random.Random(0)
+    tokens = {"▁": 0} | dict.fromkeys(
+        "".join(
+            rng.choices("▁ a€", k=rng.randrange(3)) + rng.choices("▁ a€bé", [1, 1, 1, 1, 40, 9], k=rng.randrange(34))
+        )
+        or "b"
+        for _ in range(600)
+    )
+    vocabulary = Vocabulary.of([token.encode() for token in tokens], scores=[-1] * len(tokens))
+    decoder = s.Decoder((rule,) if rule else (), lead="marks")
+    tok = Tokenizer(s.Spec("test", vocabulary, (s.MarkSpaces(prepend="never"),), s.Unigram(), decoder=decoder))
+    assert "compact_marker" in tok._encoder.fast_paths()
+    for token_id, token in enumerate(tokens):
+        assert tok.decode([token_id] * 2) == joining.decode(tok.spec, [token_id] * 2)
+        assert (tok.encode(token) == [token_id]) == (" " not in token)
+
+
 def test_streams_with_other_options_do_not_share_their_steps():
     tok = tokenizer(s.Decoder(MARKS, broken="each"))
     choices = [{}, {"skip_special": True}, {"errors": "ignore"}, {"errors": "replace"}, {"errors": "surrogateescape"}]
