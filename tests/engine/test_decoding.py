@@ -255,7 +255,7 @@ def test_a_pattern_is_replaced_wherever_it_lies_in_a_token(rule):
         for _ in range(600)
     )
     vocabulary = Vocabulary.of([token.encode() for token in tokens], scores=[-1] * len(tokens))
-    decoder = s.Decoder((rule,) if rule else (), lead="marks")
+    decoder = s.Decoder((rule,) if rule else (), lead="marks" if rule == ("▁", " ") else "keep")
     tok = Tokenizer(s.Spec("test", vocabulary, (s.MarkSpaces(prepend="never"),), s.Unigram(), decoder=decoder))
     assert "compact_marker" in tok._encoder.fast_paths()
     for token_id, token in enumerate(tokens):
