@@ -188,7 +188,7 @@ class Unigram final : public Model {
       max_abs_score_ = std::max(max_abs_score_, std::abs(scores[id]) + kUnknownPenalty);
     }
     unknown_score_ = Real(std::isinf(lowest) ? 0 : lowest) - Real(kUnknownPenalty);
-    Trie trie = stored ? Trie(*stored, pieces.on_bytes(), pieces.size(), scores) : Trie(entries, pieces.on_bytes());
+    Trie trie = stored ? Trie(*stored, pieces.on_bytes(), pieces.size()) : Trie(entries, pieces.on_bytes());
     if (!kResets) wide_scores_ = std::move(scores);
     return trie;
   }

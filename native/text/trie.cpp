@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -14,11 +15,6 @@ namespace vocable {
 namespace {
 
 constexpr std::size_t kMaxSlots = 1 << 26;
-
-struct StoredNode {
-  std::uint32_t base, parent;
-  Id id;
-};
 
 // Finds room for each node's children.
 class Slots {
@@ -175,35 +171,30 @@ Trie::Trie(const std::vector<Entry>& given, bool on_bytes) : on_bytes_(on_bytes)
   nodes_.resize(last_slot_ + 1);
 }
 
-Trie::Trie(TableReader& stored, bool on_bytes, Id id_limit, std::span<const double> scores)
-    : on_bytes_(on_bytes), alphabet_(stored.array<std::vector<char32_t>>()) {
+Trie::Trie(TableReader& stored, bool on_bytes, Id id_limit)
+    : on_bytes_(on_bytes),
+      alphabet_(stored.array<decltype(alphabet_)>()),
+      nodes_(stored.array<decltype(nodes_)>()),
+      last_slot_(std::uint32_t(nodes_.size() - 1)) {
   for (std::uint32_t label = 0; const char32_t code : alphabet_) {
     stored.check(code <= 0x10FFFF);
     labels_.at(code) = ++label;
   }
-  const std::string_view bytes = stored.raw(sizeof(StoredNode));
-  last_slot_ = std::uint32_t(bytes.size() / sizeof(StoredNode));
-  const auto node_at = [&](std::size_t slot) { return load<StoredNode>(bytes.data() + slot * sizeof(StoredNode)); };
-  std::vector<float> scores_or_none(scores.size() + 1, Node().score);
-  std::ranges::transform(scores, scores_or_none.begin(), [](double score) { return float(score); });
-  nodes_.resize(last_slot_ + 1);
-  bool is_sound = last_slot_ != 0;
-  // No branch depends on a node, so that the cache misses of many overlap.
-  for (std::uint32_t slot = 0; slot < last_slot_; ++slot) {
-    const auto [base, parent, id] = node_at(slot);
-    // A walk relies on the label 0 to end it.
-    is_sound &= (id >= kNoId) & (id < id_limit) & (parent != last_slot_) &
-                ((node_at(std::min(base, last_slot_ - 1)).parent != slot) | (base >= last_slot_));
-    nodes_[slot] = {base, parent, id, scores_or_none[std::min<std::size_t>(std::uint32_t(id), scores.size())]};
+  stored.check(nodes_.size() > 1 && nodes_.back().parent == kNone && nodes_.back().id == kNoId);
+  // With no branch, so that the cache misses overlap. A walk relies on the label 0 to end it.
+  bool is_sound = true;
+  for (std::uint32_t at = 0; const Node& node : nodes_) {
+    const bool is_key = (std::uint32_t(node.id) < std::uint32_t(id_limit)) & (std::abs(node.score) <= 1e20f);
+    const bool is_prefix = (node.id == kNoId) & (node.score == Node().score);
+    is_sound &= (is_key | is_prefix) & (node.parent != last_slot_) & (nodes_[slot(at, 0)].parent != at);
+    ++at;
   }
   stored.check(is_sound);
 }
 
 void Trie::save(TableWriter& out) const {
-  std::vector<StoredNode> nodes;
-  for (const Node& node : std::span(nodes_).first(last_slot_)) nodes.push_back({node.base, node.parent, node.id});
   out.array(alphabet_);
-  out.array(nodes);
+  out.array(nodes_);
 }
 
 std::uint32_t Trie::walk(std::string_view text) const {

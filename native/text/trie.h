@@ -39,8 +39,8 @@ class Trie {
 
   // Of two entries with one key, the later wins.
   Trie(const std::vector<Entry>& entries, bool on_bytes);
-  // The trie that save() wrote. Its ids are below `id_limit`, and `scores` is empty or has a finite one for each.
-  Trie(TableReader& stored, bool on_bytes, Id id_limit, std::span<const double> scores = {});
+  // The trie that save() wrote. Its ids are below `id_limit`.
+  Trie(TableReader& stored, bool on_bytes, Id id_limit);
 
   void save(TableWriter& out) const;
 
