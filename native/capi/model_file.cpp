@@ -17,7 +17,7 @@ void check_size(std::uintmax_t bytes) {
 
 }  // namespace
 
-HugePageVector<char> read_file(const char* name) {
+Buffer<char> read_file(const char* name) {
 #ifdef _WIN32
   const std::filesystem::path path(reinterpret_cast<const char8_t*>(name));
 #else
@@ -27,8 +27,8 @@ HugePageVector<char> read_file(const char* name) {
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   if (error) throw FileError("cannot read: " + error.message());
   check_size(size);
-  HugePageVector<char> bytes(static_cast<std::size_t>(size));
-  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::streamsize(size)))
+  Buffer<char> bytes;
+  if (!std::ifstream(path, std::ios::binary).read(bytes.resize(std::size_t(size)), std::streamsize(size)))
     throw FileError("cannot read: " + std::generic_category().message(errno));
   return bytes;
 }

@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "base/buffer.h"
 #include "base/errors.h"
-#include "base/huge_pages.h"
 #include "spec/file.h"
 
 namespace vocable::capi {
@@ -13,7 +13,7 @@ struct FileError : Error {
   using Error::Error;
 };
 
-HugePageVector<char> read_file(const char* path);  // throws FileError or LimitError
+Buffer<char> read_file(const char* path);  // throws FileError or LimitError
 
 // Throws as spec::read_file() does. `file` must outlive the result.
 spec::Spec read_model(std::span<const char> file);

@@ -41,7 +41,8 @@ Id found(Id id, const char* what) {
 }  // namespace
 
 int vocable_open(const char* path, vocable_tokenizer** out) {
-  return create(out, [&] { return new vocable_tokenizer(read_model(read_file(&required(path, "path")))); }, path);
+  return create(
+      out, [&] { return new vocable_tokenizer(read_model(read_file(&required(path, "path")).view())); }, path);
 }
 
 int vocable_open_memory(const void* data, size_t size, vocable_tokenizer** out) {
