@@ -22,19 +22,14 @@ TokenTable::TokenTable(SharedVocabulary vocabulary, spec::Decoder rules, const s
                              rules_.respell.empty() && rules_.replace.size() <= 1;
   const auto [from, to] = rules_.replace.empty() ? std::pair<std::string, std::string>() : rules_.replace[0];
   const LeadReplacer replacer(from, to);
-  const std::string_view mark = vocabulary_->on_bytes() ? " " : kSpaceMark;
-  const auto has_lead = [&](Id id) {  // of one that the replacer took, which may be read past its end
-    const std::string_view token = (*vocabulary_)[id];
-    return (token.size() >= mark.size()) & (token.data()[0] == mark[0]) &
-           (mark.size() == 1 || std::memcmp(token.data(), kSpaceMark.data(), 3) == 0);
-  };
+  const LeadReplacer marked(vocabulary_->on_bytes() ? " " : kSpaceMark, "");
   std::string rewritten;
   long_texts_.room(vocabulary_->tokens.blob().size());
   for (Id id = 0; id < vocabulary_->size(); ++id) {
     char* text = long_texts_.room(LeadReplacer::kRoom);
     const bool is_plain = only_replaces && vocabulary_->kinds[id] == Kind::kNormal;
     std::optional<std::size_t> size = is_plain ? replacer.write(vocabulary_->tokens, id, from[0], text) : std::nullopt;
-    std::uint16_t flags = size ? kAny | kLeadingMark * has_lead(id) : 0;
+    std::uint16_t flags = size ? kAny | kLeadingMark * marked.leads((*vocabulary_)[id]) : 0;
     if (!size) {
       rewritten.clear();
       flags = rewrite(id, false, rewritten);

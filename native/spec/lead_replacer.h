@@ -21,18 +21,23 @@ class LeadReplacer {
     mask_ = low_bits(8 * from.size());
   }
 
+  // Whether `text` starts with the pattern. It reads eight bytes.
+  bool leads(std::string_view text) const {
+    return int((load<std::uint64_t>(text.data()) & mask_) == from_) & int(text.size() >= from_size_);
+  }
+
   // Writes the string into kRoom bytes and returns its size; or nothing if it is long, lies near the end of the column,
   // or may hold the pattern or the byte `barred` later on.
   std::optional<std::size_t> write(const Column& column, Id index, char barred, char* out) const {
     const std::string_view text = column[index];
     if (!fits_ || text.size() > 32 || column.blob().size() - column.offsets()[index] < 64) return std::nullopt;
-    const bool leads = ((load<std::uint64_t>(text.data()) & mask_) == from_) & (text.size() >= from_size_);
+    const std::size_t found = leads(text);
     const Block block(text.data());
-    const std::uint64_t rest = low_bits(text.size()) & ~low_bits(leads * from_size_);
+    const std::uint64_t rest = low_bits(text.size()) & ~low_bits(found * from_size_);
     if (from_size_ != 0 && ((block.equal(char(from_)) | block.equal(barred)) & rest) != 0) return std::nullopt;
     std::memcpy(out, &to_, sizeof to_);
-    std::memcpy(out + leads * to_size_, text.data() + leads * from_size_, 32);
-    return text.size() + leads * (to_size_ - from_size_);
+    std::memcpy(out + found * to_size_, text.data() + found * from_size_, 32);
+    return text.size() + found * (to_size_ - from_size_);
   }
 
  private:
