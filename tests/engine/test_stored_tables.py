@@ -5,6 +5,7 @@ import zlib
 
 import pytest
 from model_samples import FAMILIES
+from runtime_files import split_file, with_checksum
 
 import vocable
 from vocable import patterns
@@ -20,11 +21,11 @@ def test_forged_tables_are_refused_or_give_ids_of_the_vocabulary():
     refused = set()
     for tok, file in stored * 300:
         body = bytearray(file[:-4])
-        start = body.index(b"\n", 17 + int.from_bytes(body[13:17], "little")) + 1
+        start = len(body) - len(split_file(file)[2])
         at = start + 4 * int((len(body) - start) // 4 * rng.random() ** 2)
         value = rng.choice([0, 1, 2**21 - 1, 2**31, 2**32 - 1, rng.randrange(400), rng.getrandbits(32)])
         body[at : at + 4] = value.to_bytes(4, "little")
-        native = _core.Spec.of_file(bytes(body) + zlib.crc32(body).to_bytes(4, "little"))
+        native = _core.Spec.of_file(with_checksum(body))
         try:
             encoder = _core.Encoder(native, patterns.regex_matcher, [])
         except vocable.FormatError as error:
@@ -39,11 +40,10 @@ def test_forged_tables_are_refused_or_give_ids_of_the_vocabulary():
 
 def test_merges_are_checked_beside_their_tables():
     spec = FAMILIES["Hugging Face byte-level BPE"]().spec
-    body, merges = packing.pack_file(spec)[:-4], spec.segmenter.merges
-    end = 17 + int.from_bytes(body[13:17], "little")
-    forged = body[:end].replace(merges, merges[:-4] + b"\xff\xff\xff\x7f")
-    forged += body[end:].replace(b"%d\n" % zlib.crc32(body[:end]), b"%d\n" % zlib.crc32(forged), 1)
-    native = _core.Spec.of_file(forged + zlib.crc32(forged).to_bytes(4, "little"))
+    (packed, stamp, tables), merges = split_file(packing.pack_file(spec)), spec.segmenter.merges
+    forged = packed.replace(merges, merges[:-4] + b"\xff\xff\xff\x7f")
+    forged += b"%s %d\n%s" % (stamp.rpartition(b" ")[0], zlib.crc32(forged), tables)
+    native = _core.Spec.of_file(with_checksum(forged))
     assert native.has_tables
     with pytest.raises(vocable.FormatError, match="a merge has the id 2147483647"):
         _core.Encoder(native, patterns.regex_matcher, [])

@@ -3,11 +3,11 @@
 import dataclasses
 import io
 import json
-import zlib
 from pathlib import Path
 
 import pytest
 from model_samples import FAMILIES, HUGGING_FACE, piece_model
+from runtime_files import split_file, with_checksum
 from support import ROOT
 from toolkit_samples import FILES
 
@@ -25,16 +25,6 @@ EVERY = FAMILIES | {name: lambda make=make: vocable.load(make()) for name, make 
 def exported(tok):
     tok.export(out := io.BytesIO(), "runtime")
     return out.getvalue()
-
-
-def with_checksum(body):
-    return bytes(body) + zlib.crc32(body).to_bytes(4, "little")
-
-
-def split_file(data):
-    """Return the header and the Spec, and then the stamp and the tables."""
-    end = 17 + int.from_bytes(data[13:17], "little")
-    return data[:end], *data[end:-4].partition(b"\n")[::2]
 
 
 def open_directly(data):

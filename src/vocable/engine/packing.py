@@ -1,6 +1,6 @@
 """Packs a Spec into the bytes that the core reads. native/spec/packed.h gives the layout.
 
-Nothing here knows a field: the dataclasses are walked as they are, and the core's reader judges the result.
+The dataclasses are walked as they are, and the core's reader judges the result. Only added tokens may go as columns.
 """
 
 import dataclasses

@@ -16,9 +16,8 @@ NO_ID = -1
 def _as_tuples(value: object) -> object:
     if not isinstance(value, Iterable) or isinstance(value, str | bytes | Column):
         return value
-    if type(value) is tuple and not any(
-        issubclass(kind, Iterable) for kind in set(map(type, value))
-    ):  # quick for the long ones
+    # A long tuple of ids or tokens is judged by its types, with no call for each item.
+    if type(value) is tuple and not any(issubclass(kind, Iterable) for kind in set(map(type, value))):
         return value
     return tuple(map(_as_tuples, value.items() if isinstance(value, Mapping) else value))
 
